@@ -1,0 +1,72 @@
+"""Convert a SmolLM2 checkpoint from safetensors to 8-bit GGUF, without torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes  # noqa: F401 (importing it teaches numpy the checkpoint's bfloat16)
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+
+def convert(checkpoint: Path, target: Path) -> None:
+    config = json.loads((checkpoint / "config.json").read_bytes())
+    writer = gguf.GGUFWriter(target, "llama")
+    _add_sizes(writer, config)
+    _add_tokenizer(writer, checkpoint)
+    _add_tensors(writer, checkpoint, config)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path) -> None:
+    tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
+    ids = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.get)
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_add_bos_token(False)
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(writer)
+
+
+def _add_tensors(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    with safe_open(checkpoint / "model.safetensors", framework="numpy") as tensors:
+        for name in sorted(tensors.keys()):
+            gguf_name = names.get_name(name, try_suffixes=[".weight"])
+            if gguf_name is None:
+                raise ValueError(f"tensor {name} has no place in a llama model")
+            values = tensors.get_tensor(name).astype(np.float32)
+            if name.endswith(("q_proj.weight", "k_proj.weight")):
+                values = _pair_rotary_rows(values, head_size)
+            types = gguf.GGMLQuantizationType
+            storage = types.Q8_0 if values.ndim == 2 else types.F32
+            writer.add_tensor(gguf_name, gguf.quantize(values, storage), raw_dtype=storage)
+
+
+def _pair_rotary_rows(matrix: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
+    """The checkpoint rotates a head's row i with row i + half; llama.cpp rotates neighbours."""
+    halves = np.arange(len(matrix)).reshape(-1, 2, head_size // 2)
+    return matrix[halves.transpose(0, 2, 1).ravel()]

@@ -1,0 +1,105 @@
+"""Start llama-server on the loopback interface, and stop it again."""
+
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from . import cache, install, weights
+from .progress import failure, say
+
+HOST = "127.0.0.1"
+# Fixed, because the endpoint is part of the key under which sennit's journal keeps a reply.
+DEFAULT_PORT = 8360
+START_SECONDS = 120
+STOP_SECONDS = 5
+
+
+def base_url(port: int) -> str:
+    return f"http://{HOST}:{port}/v1"
+
+
+@contextmanager
+def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
+    """Yield a server that is ready for requests. Raise on exit if it died meanwhile."""
+    if not 0 < port < 65536:
+        raise ValueError(f"port must be from 1 to 65535, not {port}")
+    model = weights.gguf_file()
+    command = [str(install.llama_server()), "--model", str(model), "--alias", weights.MODEL_NAME]
+    command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
+    command += ["--parallel", "1", "--ctx-size", "4096"]
+    command += ["--threads", str(min(os.cpu_count() or 1, 4))]
+    # Settings and keys meant for the user's other servers must not reach this one.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("LLAMA_", "OPENAI_"))}
+    log = cache.directory() / f"server-{port}.log"
+
+    _require_free(port)
+    say(f"starting llama-server on {HOST}:{port}")
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+    try:
+        _wait_until_healthy(process, port, log)
+        try:
+            yield process
+        except Exception:
+            # If the server died, its log explains more than the caller's failed request.
+            # Its connections drop a moment before its exit shows, hence the wait.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+            _require_alive(process, log)
+            raise
+        _require_alive(process, log)
+    finally:
+        _stop(process)
+
+
+def _require_free(port: int) -> None:
+    """Without this, whatever holds the port could answer the health check."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise RuntimeError(
+            f"cannot listen on {HOST}:{port} ({os.strerror(error.errno or 0)}): "
+            "stop what is using it, or choose another with serve(port=...) or --port"
+        ) from None
+
+
+def _require_alive(process: subprocess.Popen[bytes], log: Path) -> None:
+    if process.poll() is not None:
+        raise failure(f"llama-server exited with status {process.returncode}", log)
+
+
+def _wait_until_healthy(process: subprocess.Popen[bytes], port: int, log: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not _is_healthy(port):
+        _require_alive(process, log)
+        if time.monotonic() > deadline:
+            raise failure(f"llama-server was not ready after {START_SECONDS} seconds", log)
+        time.sleep(0.1)
+
+
+def _is_healthy(port: int) -> bool:
+    # Unlike urllib, http.client never goes through a proxy.
+    with closing(HTTPConnection(HOST, port, timeout=2)) as connection:
+        try:
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:  # Also reached when a second Ctrl-C cuts the wait short.
+        process.kill()
+        process.wait()
