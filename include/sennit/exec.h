@@ -1,0 +1,72 @@
+/* The executor: a state machine without I/O, clocks or threads. Start runs, take the requests that
+ * are ready, and reply to each exactly once, in any order. Include <sennit.h>, not this file. */
+
+typedef struct sn_exec sn_exec;
+typedef struct sn_run sn_run; /* lasts until the reply to its SN_REQUEST_DONE */
+
+typedef enum {
+    /* `args` is a record: "model", "messages" (records of "role" and "content"), the settings
+     * that the program set, and "schema" (a JSON schema) if the answer must follow one. Reply
+     * with the answer's text, or with a record that has "text", and perhaps "finish", "usage"
+     * ("input", "output"), "tool_calls" and "logprobs". */
+    SN_REQUEST_MODEL,
+    SN_REQUEST_HOST,     /* reply with what `function` gives for `args` and `params` */
+    SN_REQUEST_EQUATION, /* reply with the result of `prim` on the tree `args`, and `params` */
+    SN_REQUEST_DONE      /* `args` is the run's result, or its failure; reply with anything */
+} sn_request_kind;
+
+/* Owned by the executor, and valid until the reply. */
+typedef struct {
+    sn_request_kind kind;
+    sn_run *run;
+    void *tag;      /* the run's */
+    unsigned flags; /* the run's */
+    const sn_eqn *eqn;
+    sn_prim *prim;
+    sn_rule rule; /* which of a host primitive's rules `function` is */
+    sn_value *function, *args, *params;
+    bool overlaps; /* sn_sched lets it run beside others */
+} sn_request;
+
+typedef enum {
+    SN_RUN_KEEP = 1,         /* a failed row of a batch holds its failure; the others finish */
+    SN_RUN_SERIAL = 2,       /* undoes sn_sched, and makes model calls wait their turn too */
+    SN_RUN_OWN_MODELS = 4,   /* the caller answers model requests, which wait their turn */
+    SN_RUN_CHECKPOINTS = 8,  /* checkpoints come as SN_REQUEST_EQUATION */
+    SN_RUN_EQUATIONS = 16,   /* so do all equations but maps */
+    SN_RUN_INNER = 32,       /* ... except the program's own: only those nested in them */
+    SN_RUN_SEQUENTIAL = 64,  /* those requests come one at a time, by equation and then by row */
+    SN_RUN_ROW_BY_ROW = 128, /* batch rules are not called */
+} sn_run_flag;
+
+typedef struct {
+    unsigned flags;
+    void *tag;
+    sn_value *memo;     /* from sn_memo_new: equal requests are made once */
+    sn_request *parent; /* the host request on whose behalf it runs, which prefixes addresses */
+    uint64_t row;       /* its row in a data set, from 1, which prefixes addresses; else 0 */
+} sn_run_options;
+
+sn_exec *sn_exec_new(void);
+void sn_exec_free(sn_exec *exec); /* also ends its runs, and voids their requests */
+/* `args` is a tuple. Bad arguments make a run that is done at once. `options` may be NULL. */
+sn_run *sn_exec_start(sn_exec *exec, sn_ir *ir, sn_value *args, const sn_run_options *options);
+/* Computes until there is a request, and gives NULL if none can come before a reply. Without
+ * `new_rows`, rows that would add requests stay unstarted: a driver that is full says so. */
+sn_request *sn_exec_next(sn_exec *exec, bool new_rows);
+void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply);
+/* The run makes no more requests. It is done, with a failure, when those out have replies. */
+void sn_exec_cancel(sn_exec *exec, sn_run *run);
+
+/* False once a failure or a cancellation has made its reply useless. Any reply will then do. */
+bool sn_request_needed(const sn_request *request);
+/* Text that names its path through rows, loops and rules, the same in every run. */
+sn_value *sn_request_address(const sn_request *request);
+/* Bytes that sort requests by equation and then by row. */
+sn_value *sn_request_order(const sn_request *request);
+
+/* A table of results by primitive, tree and params, which runs on any threads may share. */
+sn_value *sn_memo_new(void);
+sn_value *sn_memo_get(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params); /* or NULL */
+sn_value *sn_memo_put(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params,
+                      sn_value *result);
