@@ -1,4 +1,5 @@
-/* Growing text. A buffer starts zeroed, and remembers running out of memory until it is finished. */
+/* Growing text. A buffer starts zeroed, and remembers running out of memory until it is finished.
+ */
 #ifndef SN_VALUE_BUFFER_H
 #define SN_VALUE_BUFFER_H
 

@@ -1,5 +1,6 @@
 /* Types are interned and never freed, so equal ones are one pointer and nobody releases them.
- * Where memory runs out, a function gives out_of_memory() for a type, which is never freed either. */
+ * Where memory runs out, a function gives out_of_memory() for a type, which is never freed either.
+ */
 #ifndef SN_VALUE_TYPE_H
 #define SN_VALUE_TYPE_H
 
@@ -39,6 +40,8 @@ sn_value *type_admit(sn_type *type, sn_value *value);
 size_t type_rank(const sn_type *type);
 size_t type_dim(const sn_type *type, size_t axis);
 sn_type *type_cell(sn_type *type);
+sn_type *type_with_cell(sn_type *type, sn_type *cell);
+bool type_is_number(const sn_type *type); /* bool, int or float */
 
 sn_value *array_row(sn_value *array, size_t index);
 /* An array of `type` from a container of its rows, or from a number. Zeros count as 0. */

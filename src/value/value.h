@@ -57,6 +57,16 @@ sn_value *out_of_memory(void);
 
 sn_value *value_new(sn_kind kind, size_t payload); /* NULL when memory runs out */
 void value_free(sn_value *value);
+/* Moves a value that has one owner to where its payload has room for `size` bytes, of which it
+ * keeps the `used`. NULL, and the value untouched, when memory runs out. */
+sn_value *value_grow(sn_value *value, size_t used, size_t size);
+sn_value *boxed_new(sn_kind kind, const sn_host_class *host_class, void *object);
+static inline const sn_host_class *class_of(const sn_value *host) {
+    return ((const boxed_value *)host)->host_class;
+}
+static inline bool is_unshared(const sn_value *value) {
+    return atomic_load_explicit(&value->refs, memory_order_acquire) == 1;
+}
 
 static inline sn_value *retain(sn_value *value) {
     if (value && atomic_load_explicit(&value->refs, memory_order_relaxed))
@@ -107,9 +117,12 @@ sn_value *empty_list(void);
 sn_value *empty_tuple(void);
 sn_value *empty_record(void);
 size_t record_index(const sn_value *record, const sn_value *key); /* its length if absent */
+sn_value *record_of(sn_value *keys, sn_value *items); /* takes two lists of one length */
 sn_value *record_with(sn_value *record, const char *name, sn_value *item); /* NULL removes it */
 /* Takes a record, and gives its items in the order of `like`'s keys; NULL if the keys differ. */
 sn_value *record_aligned(sn_value *record, const sn_value *like);
+sn_value *container_aligned(sn_value *container, const sn_value *like); /* borrows; any kind */
+sn_value *record_padded(sn_value *record, const sn_value *like); /* with none for missing keys */
 sn_value *first_failure(sn_value *value); /* borrowed, from one that HOLDS_FAILURE */
 
 /* ---- Failures: each takes `failure` ---- */
@@ -132,7 +145,7 @@ typedef struct {
         sn_value *key;
         void *item;
         uint64_t hash;
-    } *entries;
+    } * entries;
     size_t count, capacity;
 } table;
 void *table_get(const table *t, const sn_value *key);
