@@ -7,10 +7,31 @@ typedef struct sn_session sn_session;
  * socket opened before the first model request. Wherever a runtime is asked for, NULL stands for
  * the process's own, which has the default settings. */
 sn_runtime *sn_runtime_new(sn_value *settings);
-sn_value *sn_runtime_close(sn_runtime *runtime); /* later requests fail */
-sn_value *sn_runtime_stats(sn_runtime *runtime); /* a record of counts: calls, tokens, retries */
+/* Shares the connections, limits, budget, counts and journal of `runtime`, but counts afresh which
+ * stored replies have served a call: make one for each evaluation. `settings` is NULL, or a record
+ * of "offline" and "replay_failures" (the caller deals with failed calls: do not ask them again). */
+sn_runtime *sn_runtime_afresh(sn_runtime *runtime, sn_value *settings);
+/* Fails with SN_FAULT_CONFIG unless it can serve each of a list of model names. Sends nothing. */
+sn_value *sn_runtime_check(sn_runtime *runtime, sn_value *models);
+size_t sn_runtime_window(sn_runtime *runtime); /* how many rows are worth keeping in flight */
+/* A record of counts, and of what a dry run held back; docs/runtime.md lists its fields. */
+sn_value *sn_runtime_stats(sn_runtime *runtime);
+/* Waits until every reply on its way is in the journal, or the time is up; true if the former.
+ * After a fault of the whole run: cancel the runs, drain, and only then close. */
+bool sn_runtime_drain(sn_runtime *runtime, int milliseconds);
+/* Stores the replies received and waits for no other. Later requests fail. */
+sn_value *sn_runtime_close(sn_runtime *runtime);
 
-/* Runs a program to its end on this thread, calling host functions as they come. */
+/* A tool's results in the journal, by its name, a digest of its source and its arguments. As with
+ * replies, each serves one call, and the address of `request` (or NULL) decides among equals.
+ * Arguments and results are kept as JSON. Recall gives NULL if there is no such result. */
+sn_value *sn_tool_recall(sn_runtime *runtime, const sn_request *request, const char *name,
+                         const char *source, sn_value *args);
+sn_value *sn_tool_store(sn_runtime *runtime, const sn_request *request, const char *name,
+                        const char *source, sn_value *args, sn_value *result);
+
+/* Runs a program to its end on this thread, calling host functions as they come. A call from inside
+ * such a function inherits the runtime, memo and parent that it is not given. */
 sn_value *sn_call(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options);
 
 /* A session is an executor whose model requests go to a runtime, for a caller with a loop of its
