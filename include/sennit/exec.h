@@ -5,10 +5,25 @@ typedef struct sn_exec sn_exec;
 typedef struct sn_run sn_run; /* lasts until the reply to its SN_REQUEST_DONE */
 
 typedef enum {
-    /* `args` is a record: "model", "messages" (records of "role" and "content"), the settings
-     * that the program set, and "schema" (a JSON schema) if the answer must follow one. Reply
-     * with the answer's text, or with a record that has "text", and perhaps "finish", "usage"
-     * ("input", "output"), "tool_calls" and "logprobs". */
+    /* `args` is a record, close to OpenAI's chat format. What the program did not set is absent.
+     *   "model"     text
+     *   "messages"  a list of {role, content}, perhaps with "name". Content is text, or a list of
+     *               parts: {type: "text", text}, bytes (an image, with its media type), or any
+     *               other record, to be sent as it is. An assistant's message may have
+     *               "tool_calls", a list of {id, type: "function", function: {name, arguments}}
+     *               whose arguments are JSON text; its content may then be "". A tool's message
+     *               has "tool_call_id".
+     *   "temperature", "top_p" (numbers), "max_tokens", "seed" (ints), "stop" (a list of texts)
+     *   "tools"     a list of {type: "function", function: {name, description, parameters}}
+     *   "schema"    the JSON schema that the answer's text must follow; its root may be any type
+     *   "extra"     a record of more fields for the body, which win over all others
+     * Reply with the answer's text, or with a record of which any field may be absent or none:
+     *   "text"; "refusal" (text); "usage" ({input, output}, in tokens)
+     *   "finish"      "stop", "tool_calls", "length", "content_filter", or another text
+     *   "tool_calls"  a list of {id, name, arguments}, the arguments as JSON text
+     *   "logprobs"    a list of {token, logprob}
+     * A refusal, "length" and "content_filter" fail the call with SN_FAULT_MODEL. A text off its
+     * schema fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
     SN_REQUEST_MODEL,
     SN_REQUEST_HOST,     /* reply with what `function` gives for `args` and `params` */
     SN_REQUEST_EQUATION, /* reply with the result of `prim` on the tree `args`, and `params` */
