@@ -199,6 +199,8 @@ static bool is_surrogate(const char *s, const char *seconds) {
 static bool is_huge_integer(const char *s, size_t size) {
     char *end;
     errno = 0;
+    if (s[size + strspn(s + size, " \t\r\n")] == ':') /* as text it would pass for a key */
+        return false;
     return strtoll(s, &end, 10) && errno == ERANGE && end == s + size && s[*s == '-'] != '0';
 }
 

@@ -89,16 +89,16 @@ void buffer_float(buffer *b, double number) {
 
 /* ---- Text and bytes ---- */
 
+const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 void buffer_base64(buffer *b, const void *bytes, size_t size) {
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t i = 0; i < size; i += 3) {
         unsigned char in[3] = {0};
         size_t count = size - i < 3 ? size - i : 3;
         memcpy(in, (const char *)bytes + i, count);
-        char out[4] = {alphabet[in[0] >> 2], alphabet[(in[0] << 4 | in[1] >> 4) & 63],
-                       count > 1 ? alphabet[(in[1] << 2 | in[2] >> 6) & 63] : '=',
-                       count > 2 ? alphabet[in[2] & 63] : '='};
+        char out[4] = {base64_digits[in[0] >> 2], base64_digits[(in[0] << 4 | in[1] >> 4) & 63],
+                       count > 1 ? base64_digits[(in[1] << 2 | in[2] >> 6) & 63] : '=',
+                       count > 2 ? base64_digits[in[2] & 63] : '='};
         buffer_add(b, out, 4);
     }
 }
@@ -182,14 +182,15 @@ static void repr_container(repr *r, const sn_value *value, void (*item)(repr *, 
     say(r, is_keyed(value) ? "}" : value->kind == SN_LIST ? "]" : value->length == 1 ? ",)" : ")");
 }
 
+const char *const type_names[] = {"any", "bool", "int", "float", "text", "bytes"};
+
 void repr_type(repr *r, const sn_type *type) {
-    static const char *const names[] = {"any", "bool", "int", "float", "text", "bytes"};
     if (is_container(type)) {
         repr_container(r, type, repr_type);
     } else if (type->kind != SN_TYPE) {
         repr_value(r, type);
     } else if (type->detail <= SN_TYPE_BYTES) {
-        say(r, names[type->detail]);
+        say(r, type_names[type->detail]);
     } else if (type->detail == SN_TYPE_ARRAY) {
         repr_type(r, type->aux->items[0]);
         say(r, "[");

@@ -4,6 +4,9 @@
 
 #include "value/buffer.h"
 
+extern const char base64_digits[];
+extern const char *const type_names[SN_TYPE_BYTES + 1];
+
 void buffer_int(buffer *b, int64_t number);
 void buffer_float(buffer *b, double number); /* as Python's repr does, in any locale */
 void buffer_base64(buffer *b, const void *bytes, size_t size);
