@@ -52,6 +52,7 @@ typedef enum {
     SN_RUN_INNER = 32,       /* ... except the program's own: only those nested in them */
     SN_RUN_SEQUENTIAL = 64,  /* those requests come one at a time, by equation and then by row */
     SN_RUN_ROW_BY_ROW = 128, /* batch rules are not called */
+    SN_RUN_REPLAY = 256,     /* a runtime answers model requests from its journal, or fails them */
 } sn_run_flag;
 
 typedef struct {
