@@ -71,6 +71,7 @@ size_t sn_ir_size(const sn_ir *ir);
 const sn_eqn *sn_ir_eqn(const sn_ir *ir, size_t index);
 sn_value *sn_ir_verify(sn_ir *ir);
 
+sn_value *sn_eqn_owner(const sn_eqn *eqn); /* a value that keeps the equation alive */
 sn_prim *sn_eqn_prim(const sn_eqn *eqn);
 sn_value *sn_eqn_inputs(const sn_eqn *eqn); /* trees of typed holes and constants */
 sn_value *sn_eqn_outputs(const sn_eqn *eqn);

@@ -1,7 +1,7 @@
 /* Building programs from inside the engine.
  *
  * Everything here is borrowed from a pool, which a builder shares with its children and which
- * lasts until the last of them ends. The pool also keeps the first failure. After one, each call
+ * lasts until that builder is freed. The pool also keeps the first failure. After one, each call
  * does nothing harmful and gives failures, so that a transform checks once, when it finishes. */
 #ifndef SN_IR_BUILDER_H
 #define SN_IR_BUILDER_H
@@ -15,7 +15,14 @@ typedef struct {
 } values;
 
 /* Past the end, which only a failed build reaches, it gives a failure. */
-static inline sn_value *at(values v, size_t i) { return i < v.count ? v.items[i] : out_of_memory(); }
+static inline sn_value *at(values v, size_t i) {
+    return i < v.count ? v.items[i] : out_of_memory();
+}
+static inline void put(values v, size_t i, sn_value *value) {
+    if (i < v.count)
+        v.items[i] = value;
+}
+values repeated(sn_builder *b, sn_value *value, size_t count);
 values slice(values v, size_t from, size_t to);
 void push(sn_builder *b, values *v, sn_value *value);
 values joined(sn_builder *b, values first, values second);
@@ -43,8 +50,11 @@ sn_builder *builder_child(sn_builder *b);
 sn_value *add_input(sn_builder *b, sn_type *type);
 sn_value *add_static(sn_builder *b, sn_value *value);
 sn_value *add_param(sn_builder *b, sn_value *name, sn_value *value);
-/* Turns the tracers of `owner` that `b` has closed over into inputs, and lists them. */
-values captures_to_inputs(sn_builder *b, const sn_builder *owner);
+/* Turns the tracers of `owner` that `b` has closed over into inputs. Lists them, and appends the
+ * inputs that stand for them to `inputs`. */
+values captures_to_inputs(sn_builder *b, const sn_builder *owner, values *inputs);
+void order_inputs(sn_builder *b, values inputs); /* all those of the arguments, in a new order */
+sn_value *param_default(const sn_value *value);  /* of a param's tracer; else NULL */
 static inline bool is_owned(const sn_value *value, const sn_builder *b) {
     return value->kind == SN_TRACER && value->owner == b;
 }
@@ -77,8 +87,21 @@ static inline sn_value *emit1(sn_builder *b, sn_prim *prim, values in, sn_value 
 values emit_as(sn_builder *b, const sn_eqn *like, values in, sn_value *types);
 /* Records an equation of another program as it is, on other values for all its operands. */
 values emit_copy(sn_builder *b, const sn_eqn *eqn, values in);
+/* Records an equation whose results have the tree of `types`, if the primitive agrees. It runs no
+ * host code. */
+values emit_checked(sn_builder *b, const sn_eqn *like, sn_value *tree, sn_value *types);
+/* Records a control equation like `like`, with other sub-programs. Only a scan uses `carries`. */
+values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, size_t carries);
 /* Makes the equations that follow take this one's source line and tags. */
 void builder_follow(sn_builder *b, const sn_eqn *eqn);
+/* A program of no arguments that applies `prim` to a tree. The caller releases it. */
+sn_ir *program_of(sn_prim *prim, sn_value *tree, sn_value *params);
+
+/* For an entry point of the public interface: between the two, what the pool takes is released
+ * and a failure spoils nothing. Gives the caller `result`, or that failure. */
+size_t scope_enter(sn_builder *b);
+sn_value *scope_leave(sn_builder *b, size_t scope, sn_value *result);
+sn_value *bind_traced(sn_builder *b, sn_prim *prim, sn_value *tree, sn_value *params);
 
 /* ---- The walker ---- */
 
@@ -94,5 +117,18 @@ values inputs_like(sn_builder *b, const code *c);
 values extras_of(sn_builder *b, sn_ir *ir);
 /* The operands, among `in`, that are the extras of sub-program `sub`. */
 values sub_extras(const sn_eqn *eqn, size_t sub, values in);
+
+/* A sub-program that is being built anew: its builder, and values for the old one's inputs. */
+typedef struct {
+    sn_builder *b;
+    const code *c;
+    values args, in; /* `in` has the extras too */
+} opened;
+opened open_sub(sn_builder *b, const sn_eqn *eqn, size_t sub, values in);
+/* The same for a whole program, with a builder of its own. Gives NULL or a failure. */
+sn_value *open_program(opened *o, sn_ir *ir);
+/* Records a control equation again, with its sub-programs walked by `handle`. */
+values rebuild(sn_builder *b, const sn_eqn *eqn, values in, handler handle, void *state);
+sn_ir *rewrite(sn_ir *ir, handler handle, void *state); /* the caller releases it */
 
 #endif

@@ -26,12 +26,13 @@ enum {
 /* How a primitive runs its sub-programs. ir/control.c gives their signatures. */
 typedef enum {
     CONTROL_NONE,
-    CONTROL_CALL,   /* (args) {body} */
-    CONTROL_ONCE,   /* (row count, args) {body}: a call on behalf of all rows of a batch */
-    CONTROL_SWITCH, /* (key, args) {branches} */
-    CONTROL_WHILE,  /* (state) {cond_ir, body_ir, max_iters} */
-    CONTROL_SCAN,   /* (carries, lists) {body, carries, length, reverse} */
-    CONTROL_MAP     /* (lists) {body, rows} */
+    CONTROL_CALL,    /* (args) {body} */
+    CONTROL_ONCE,    /* (row count, args) {body}: a call on behalf of all rows of a batch */
+    CONTROL_ATTEMPT, /* (args) {body} -> (ok, error, result) */
+    CONTROL_SWITCH,  /* (key, args) {branches} */
+    CONTROL_WHILE,   /* (state) {cond_ir, body_ir, max_iters} */
+    CONTROL_SCAN,    /* (carries, lists) {body, carries, length, reverse} */
+    CONTROL_MAP      /* (lists) {body, rows} */
 } control;
 
 /* What passes through an operand. */
@@ -62,6 +63,7 @@ struct sn_prim {
     sn_value *(*eval)(const sn_eqn *eqn, sn_value *const *in);
     /* With EFFECT_MODEL: the result from a reply, which is NULL if no request was made. */
     sn_value *(*finish)(const sn_eqn *eqn, sn_value *reply);
+    sn_prim *multiplies;    /* with EFFECT_FACTOR: makes one weight of two */
     bool takes_first;       /* `eval` owns in[0], so that it can grow it in place */
     bool takes_failed_rows; /* else an operand with a failed row fails the equation */
 
@@ -95,6 +97,7 @@ struct sn_eqn {
     uint8_t effects; /* its sub-programs' too */
     uint8_t ordered; /* the effects that sn_sched has not set free */
     bool overlaps;   /* sn_sched chose it */
+    bool rowwise;    /* a host call in a derivative, which needs no batch rule */
 };
 
 typedef struct {
@@ -116,10 +119,11 @@ struct code {
     size_t var_count;
     sn_value **constants;
     size_t constant_count;
-    atom *operands; /* of all the equations */
-    sn_value *names, *in_shape, *out_shape;
-    size_t widest;  /* the most operands or results that one equation has */
-    size_t nesting; /* 0 if it has no sub-program */
+    atom *operands;                 /* of all the equations */
+    sn_value *names;                /* a tuple, or NULL */
+    sn_value *in_shape, *out_shape; /* the first is a tuple */
+    size_t widest;                  /* the most operands or results that one equation has */
+    size_t nesting;                 /* 0 if it has no sub-program */
     uint8_t effects, ordered;
 };
 
@@ -131,7 +135,9 @@ static inline sn_type *atom_type(const code *c, atom a) {
 }
 static inline size_t sub_count(const sn_eqn *eqn) { return eqn->subs ? eqn->subs->length : 0; }
 static inline sn_ir *sub_of(const sn_eqn *eqn, size_t i) { return eqn->subs->items[i]; }
-static inline bool is_host(const sn_prim *prim) { return prim->base || prim->derived[SN_RULE_PUSH]; }
+static inline bool is_host(const sn_prim *prim) {
+    return prim->base || prim->derived[SN_RULE_PUSH];
+}
 
 /* The operand at which the values for sub-program `sub`'s extras start. */
 size_t extras_start(const sn_eqn *eqn, size_t sub);
@@ -154,9 +160,23 @@ sn_value *program_arguments(sn_ir *ir, sn_value *args);
 
 /* ---- The primitives that give programs their structure ---- */
 
-extern sn_prim call_prim, once_prim, switch_prim, while_prim, scan_prim, map_prim;
+extern sn_prim call_prim, once_prim, attempt_prim, switch_prim, while_prim, scan_prim, map_prim;
 extern sn_prim pack_prim;   /* a tree of operands -> one value */
-extern sn_prim unpack_prim; /* (one value of a tree type) -> the tree of its leaves */
+extern sn_prim unpack_prim; /* (one value) {types} -> that tree, by default its type's own */
+
+sn_value *type_expanded(sn_type *type);  /* a tree of types, none of them a tree's */
+sn_value *shape_of(sn_value *tree);      /* takes the tree, whose leaves may be holes */
+sn_value *one_operand(sn_value *params); /* two `shape` rules: a lone value, and a pair */
+sn_value *two_operands(sn_value *params);
+/* NULL if the equation has so many operands; else the failure to give. */
+sn_value *wrong_count(const sn_eqn *eqn, size_t count);
+static inline sn_value *param_of(const sn_eqn *eqn, const char *name) {
+    sn_value *value = sn_field(eqn->params, name);
+    return value && value->kind != SN_NONE ? value : NULL;
+}
+static inline bool flag_of(const sn_eqn *eqn, const char *name) {
+    return sn_as_int(param_of(eqn, name));
+}
 
 /* How many own operands come before those that the sub-programs take. */
 static inline size_t key_count(const sn_eqn *eqn) {
@@ -164,5 +184,16 @@ static inline size_t key_count(const sn_eqn *eqn) {
 }
 /* How many of a loop's first operands and results go from step to step. */
 size_t carry_count(const sn_eqn *eqn);
+/* How many results come before those that the sub-programs give. */
+static inline size_t verdict_count(const sn_eqn *eqn) {
+    return eqn->prim->control == CONTROL_ATTEMPT ? 2 : 0;
+}
+static inline bool is_repeated(const sn_eqn *eqn) { return eqn->prim->control >= CONTROL_WHILE; }
+/* The sub-program that gives its first results: any branch, or a loop's body. */
+static inline size_t body_index(const sn_eqn *eqn) { return eqn->prim->control == CONTROL_WHILE; }
+/* Which of the equation's operands is input `i` of sub-program `sub`. */
+size_t operand_of_input(const sn_eqn *eqn, size_t sub, size_t i);
+/* Which of its results is output `i` of `sub`. SIZE_MAX for the verdict of a loop's test. */
+size_t result_of_output(const sn_eqn *eqn, size_t sub, size_t i);
 
 #endif

@@ -211,6 +211,7 @@ static void write_equation(printer *p, const sn_eqn *eqn) {
         write_tree(p, HOLES_NONE, eqn->tags, 0);
     }
     say(p, eqn->overlaps ? " overlaps" : "");
+    say(p, eqn->rowwise ? " rowwise" : "");
     if (p->r.unreadable != unreadable && !p->refused)
         p->refused = eqn;
     p->in.eqn = NULL;

@@ -273,6 +273,13 @@ sn_type *type_unify(sn_type *a, sn_type *b) {
     return both ? both : unify_into(b, a);
 }
 
+sn_type *sn_type_unify(sn_type *a, sn_type *b) {
+    if (failed(a) || failed(b))
+        return retain(failed(a) ? a : b);
+    sn_type *both = type_unify(sn_type_of(a), sn_type_of(b));
+    return both ? both : sn_fail(SN_FAULT_TYPE, "%s and %s do not agree", SHOW(a), SHOW(b));
+}
+
 static bool items_fit(sn_type *wanted, sn_value *given) {
     bool each = type_is(wanted, SN_TYPE_LIST);
     sn_value *aligned = each ? retain(given) : container_aligned(given, wanted->aux);
