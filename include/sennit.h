@@ -6,7 +6,7 @@
  * One convention for errors. A function that can fail returns a value, and that value is then a
  * failure (see sn_failed). One with nothing to give returns sn_none(). A failure passed as an
  * argument comes back as the result, so a chain of calls needs one check, at its end. Only the
- * constructors of builders, executors and sessions return NULL, and only when memory runs out.
+ * constructors of builders, executors, runs, sessions and jobs return NULL, when memory runs out.
  *
  * Values, which include types, programs and runtimes, may be shared between threads. A builder,
  * an executor or a session belongs to one thread at a time.

@@ -27,6 +27,7 @@ typedef enum {
     SN_REQUEST_MODEL,
     SN_REQUEST_HOST,     /* reply with what `function` gives for `args` and `params` */
     SN_REQUEST_EQUATION, /* reply with the result of `prim` on the tree `args`, and `params` */
+    SN_REQUEST_TICK,     /* a pause in a long computation, to look for signals; no need to reply */
     SN_REQUEST_DONE      /* `args` is the run's result, or its failure; reply with anything */
 } sn_request_kind;
 
@@ -40,17 +41,18 @@ typedef struct {
     sn_prim *prim;
     sn_rule rule; /* which of a host primitive's rules `function` is */
     sn_value *function, *args, *params;
-    bool overlaps; /* sn_sched lets it run beside others */
+    bool overlaps;  /* sn_sched lets it run beside others */
+    bool attempted; /* the program deals with its failure */
 } sn_request;
 
 typedef enum {
     SN_RUN_KEEP = 1,         /* a failed row of a batch holds its failure; the others finish */
-    SN_RUN_SERIAL = 2,       /* undoes sn_sched, and makes model calls wait their turn too */
+    SN_RUN_SERIAL = 2,       /* all requests come one at a time, by equation and then by row */
     SN_RUN_OWN_MODELS = 4,   /* the caller answers model requests, which wait their turn */
     SN_RUN_CHECKPOINTS = 8,  /* checkpoints come as SN_REQUEST_EQUATION */
     SN_RUN_EQUATIONS = 16,   /* so do all equations but maps */
     SN_RUN_INNER = 32,       /* ... except the program's own: only those nested in them */
-    SN_RUN_SEQUENTIAL = 64,  /* those requests come one at a time, by equation and then by row */
+    SN_RUN_SEQUENTIAL = 64,  /* those requests come as under SN_RUN_SERIAL */
     SN_RUN_ROW_BY_ROW = 128, /* batch rules are not called */
     SN_RUN_REPLAY = 256,     /* a runtime answers model requests from its journal, or fails them */
 } sn_run_flag;
@@ -58,9 +60,9 @@ typedef enum {
 typedef struct {
     unsigned flags;
     void *tag;
-    sn_value *memo;     /* from sn_memo_new: equal requests are made once */
-    sn_request *parent; /* the host request on whose behalf it runs, which prefixes addresses */
-    uint64_t row;       /* its row in a data set, from 1, which prefixes addresses; else 0 */
+    sn_value *memo;   /* from sn_memo_new: equal requests are made once */
+    sn_value *parent; /* from sn_request_scope: the request on whose behalf it runs */
+    uint64_t row;     /* its row in a data set, from 1, which prefixes addresses; else 0 */
 } sn_run_options;
 
 sn_exec *sn_exec_new(void);
@@ -78,11 +80,14 @@ void sn_exec_cancel(sn_exec *exec, sn_run *run);
 bool sn_request_needed(const sn_request *request);
 /* Text that names its path through rows, loops and rules, the same in every run. */
 sn_value *sn_request_address(const sn_request *request);
+/* The `parent` for runs on its behalf, which prefixes their addresses. It outlives the reply. */
+sn_value *sn_request_scope(const sn_request *request);
 /* Bytes that sort requests by equation and then by row. */
 sn_value *sn_request_order(const sn_request *request);
 
 /* A table of results by primitive, tree and params, which runs on any threads may share. */
 sn_value *sn_memo_new(void);
-sn_value *sn_memo_get(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params); /* or NULL */
+sn_value *sn_memo_get(sn_value *memo, sn_prim *prim, sn_value *tree,
+                      sn_value *params); /* or NULL */
 sn_value *sn_memo_put(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params,
                       sn_value *result);
