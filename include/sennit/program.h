@@ -22,8 +22,9 @@ typedef enum {
     /* A custom function: its `body` param is a program, which stands in for each rule that it
      * lacks. The residual of its backward rule is (tree, result). */
     SN_PRIM_CUSTOM = 1,
-    SN_PRIM_KEPT = 2,       /* sn_dce keeps it */
-    SN_PRIM_NO_MEMO = 4,    /* a memo never answers for it */
+    SN_PRIM_KEPT = 2,    /* sn_dce keeps it */
+    SN_PRIM_NO_MEMO = 4, /* a memo never answers for it */
+    SN_PRIM_ROWWISE = 8  /* sn_batch asks for no batch rule: it runs row by row */
 } sn_prim_flag;
 
 sn_prim *sn_prim_find(const char *name); /* the latest of that name, or NULL */

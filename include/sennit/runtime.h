@@ -9,7 +9,8 @@ typedef struct sn_session sn_session;
 sn_runtime *sn_runtime_new(sn_value *settings);
 /* Shares the connections, limits, budget, counts and journal of `runtime`, but counts afresh which
  * stored replies have served a call: make one for each evaluation. `settings` is NULL, or a record
- * of "offline" and "replay_failures" (the caller deals with failed calls: do not ask them again). */
+ * of "offline" and "replay_failures" (the caller deals with failed calls: do not ask them again).
+ */
 sn_runtime *sn_runtime_afresh(sn_runtime *runtime, sn_value *settings);
 /* Fails with SN_FAULT_CONFIG unless it can serve each of a list of model names. Sends nothing. */
 sn_value *sn_runtime_check(sn_runtime *runtime, sn_value *models);

@@ -35,9 +35,6 @@ void request_send(task *t) {
 
 /* ---- Results ---- */
 
-static const char *const rule_names[] = {"impl", "abstract", "batch",
-                                         "push", "pull_fwd", "pull_bwd"};
-
 static bool spreads_zero(const sn_value *value) { return is_zero(value); }
 
 sn_value *admit_result(const task *t, sn_value *result, bool rows) {

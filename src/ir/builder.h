@@ -92,6 +92,8 @@ values emit_copy(sn_builder *b, const sn_eqn *eqn, values in);
 values emit_checked(sn_builder *b, const sn_eqn *like, sn_value *tree, sn_value *types);
 /* Records a control equation like `like`, with other sub-programs. Only a scan uses `carries`. */
 values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, size_t carries);
+/* Records a switch that gives one of two sequences of values. */
+values emit_choice(sn_builder *b, sn_value *flag, values if_false, values if_true);
 /* Makes the equations that follow take this one's source line and tags. */
 void builder_follow(sn_builder *b, const sn_eqn *eqn);
 /* A program of no arguments that applies `prim` to a tree. The caller releases it. */
@@ -115,6 +117,8 @@ values copy_equation(sn_builder *b, const sn_eqn *eqn, values in, void *unused);
 values inputs_like(sn_builder *b, const code *c);
 /* The values of a program's extras: params of `b`, and what it closes over. */
 values extras_of(sn_builder *b, sn_ir *ir);
+/* The values for a program's arguments in the tuple `args`, checked against its inputs. */
+values traced_arguments(sn_builder *b, const code *c, sn_value *args);
 /* The operands, among `in`, that are the extras of sub-program `sub`. */
 values sub_extras(const sn_eqn *eqn, size_t sub, values in);
 

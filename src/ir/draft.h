@@ -46,8 +46,6 @@ atom atom_of(sn_builder *b, sn_value *value);
 sn_value *source_text(const sn_value *file, int line); /* "file:line", or none */
 /* A list of what the tuple `args` has for each input of the arguments. */
 sn_value *argument_leaves(const code *c, sn_value *args);
-/* The values for a program's arguments in the tree `args`, checked against its inputs. */
-values traced_arguments(sn_builder *b, const code *c, sn_value *args);
 /* NULL if `value` suits input `i`; else a failure whose message starts with the path. */
 sn_value *misfit(const code *c, size_t i, sn_value *value);
 /* Takes a failure whose message starts with the path into the arguments, and names the argument. */

@@ -220,6 +220,12 @@ values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, s
                    NULL);
 }
 
+values emit_choice(sn_builder *b, sn_value *flag, values if_false, values if_true) {
+    sn_ir *no = builder_end(builder_child(b), (signature){0}, if_false);
+    sn_ir *yes = builder_end(builder_child(b), (signature){0}, if_true);
+    return emit(b, &switch_prim, VALUES(flag), keep(b, sn_build("{s:(vv)}", "branches", no, yes)));
+}
+
 void builder_follow(sn_builder *b, const sn_eqn *eqn) {
     values tags = b->outer_tags ? items_of(b->outer_tags) : (values){0};
     for (size_t i = 0, outer = tags.count; outer && i < sn_length(eqn->tags); i++) {

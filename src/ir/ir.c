@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-void eqn_clear(sn_eqn *eqn) {
+const char *const rule_names[] = {"impl", "abstract", "batch", "push", "pull_fwd", "pull_bwd"};
+
+static void eqn_clear(sn_eqn *eqn) {
     sn_value *owned[] = {eqn->in_shape, eqn->out_shape, eqn->params, eqn->prepared,
                          eqn->subs,     eqn->tags,      eqn->file};
     for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)

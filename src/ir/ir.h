@@ -79,6 +79,8 @@ struct sn_prim {
     sn_rule role;
 };
 
+extern const char *const rule_names[SN_RULE_COUNT];
+
 typedef struct code code;
 
 struct sn_eqn {
@@ -144,7 +146,6 @@ size_t extras_start(const sn_eqn *eqn, size_t sub);
 /* The same code with other defaults: a tuple, one for each extra. */
 sn_ir *program_new(const code *c, sn_value *defaults);
 void code_release(code *c);
-void eqn_clear(sn_eqn *eqn);
 /* The failure to give for something that should be a program and is not; else NULL. */
 sn_value *not_a_program(sn_value *value);
 /* The tree of an equation's own operands, from their values. */

@@ -75,10 +75,10 @@ static void write_block(printer *p, const sn_value *text) {
 
 /* The layout depends on no text's length, so that a new prompt moves nothing else. */
 static bool needs_lines(const sn_value *value) {
-    bool plain = is_container(value) && value->kind != SN_NODE && value->length > 1;
+    bool plain = is_container(value) && value->length > 1;
     for (size_t i = 0; plain && i < value->length; i++)
         if (value->items[i]->kind == SN_PROGRAM ||
-            (value->items[i]->kind == SN_RECORD && value->items[i]->length > 1))
+            (is_keyed(value->items[i]) && value->items[i]->length > 1))
             return true;
     return false;
 }
@@ -150,7 +150,7 @@ static bool intercept(repr *r, const sn_value *value) {
              memchr(value->bytes, '\n', value->length - 1) &&
              strspn(value->bytes, "\n") < value->length)
         write_block(p, value);
-    else if (needs_lines(value))
+    else if (needs_lines(value) && (value->kind != SN_NODE || r->plain_nodes))
         write_lines(p, value);
     else
         return false;
@@ -189,6 +189,8 @@ static void write_equation(printer *p, const sn_eqn *eqn) {
     const char *name = is_plain_call(eqn->prim) ? call_prim.name : eqn->prim->name;
     p->in.eqn = eqn;
     p->in.atoms = eqn->in;
+    /* Host code would miss its classes. */
+    p->r.plain_nodes = !is_host(eqn->prim) || is_plain_call(eqn->prim);
     new_line(p);
     write_tree(p, HOLES_RESULTS, eqn->out_shape ? eqn->out_shape : &lone, 0);
     say(p, " = ");
@@ -215,6 +217,7 @@ static void write_equation(printer *p, const sn_eqn *eqn) {
     if (p->r.unreadable != unreadable && !p->refused)
         p->refused = eqn;
     p->in.eqn = NULL;
+    p->r.plain_nodes = true;
 }
 
 static void write_arguments(printer *p, const sn_value *names) {
@@ -292,6 +295,7 @@ static sn_value *printed(printer *p, sn_ir *ir) {
     if (failure)
         return failure;
     p->r.intercept = intercept;
+    p->r.plain_nodes = true;
     buffer_printf(&p->r.out, "sennit %d\n\n", TEXT_VERSION);
     write_program(p, ir);
     say(p, "\n");

@@ -28,16 +28,29 @@ sn_value *emit_join(sn_builder *b, values feedback, sn_type *about, bool distinc
 /* Makes an equation's `type` rule give feedback about the type in its param "about". */
 sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *in);
 
+/* Feedback as it should be on a value of type `about`: a list of rows' feedback may become an
+ * array, and a zero gets that type. */
+sn_value *retyped(sn_builder *b, sn_value *feedback, sn_type *about);
+
 /* Ready rules. */
 passage passes_nothing(const sn_eqn *eqn, size_t operand);
 passage passes_steering(const sn_eqn *eqn, size_t operand);
-void push_same(derivation *d);  /* the same equation, on the tangents */
-void pull_each(derivation *d);  /* the one result's feedback goes to each operand unchanged */
+void push_same(derivation *d);   /* the same equation, on the tangents */
+void pull_each(derivation *d);   /* the one result's feedback goes to each operand unchanged */
 void pull_across(derivation *d); /* result i's feedback goes to operand i */
 
 /* Run time: feedback as prose. A note is itself; a derivative or a tree of them is written out. */
 void buffer_feedback(buffer *b, const sn_value *feedback);
 /* Run time: whether it is a zero, an empty note, or a container of nothing else. */
 bool says_nothing(const sn_value *feedback);
+
+/* Run time: joins feedback on one value. `about` is its type. */
+sn_value *join_feedback(sn_value *const *feedback, size_t count, sn_type *about, bool distinct);
+
+/* The primitives that transforms emit: feedback.c and rows.c. */
+extern sn_prim join_prim, join_rows_prim, spread_prim, steer_prim;
+extern sn_prim count_rows_prim, fill_rows_prim, last_row_prim;
+sn_value *emit_join_rows(sn_builder *b, sn_value *rows, sn_type *about, bool reverse,
+                         bool distinct);
 
 #endif

@@ -197,6 +197,10 @@ sn_value *record_aligned(sn_value *record, const sn_value *like) {
 }
 
 sn_value *container_aligned(sn_value *container, const sn_value *like) {
+    if (container->kind == SN_NODE && like->kind == SN_RECORD) { /* as a saved program has it */
+        sn_value *record = sn_record(sn_keys(container), container->items);
+        return failed(record) ? record : record_aligned(record, like);
+    }
     if (container->kind != like->kind || container->length != like->length)
         return NULL;
     if (like->kind == SN_RECORD)

@@ -165,7 +165,7 @@ static void repr_host(repr *r, const sn_value *value) {
 }
 
 static void repr_container(repr *r, const sn_value *value, void (*item)(repr *, const sn_value *)) {
-    if (value->kind == SN_NODE) {
+    if (value->kind == SN_NODE && !r->plain_nodes) {
         unreadable(r, value);
         repr_value(r, sn_node_class(value));
     }

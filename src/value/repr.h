@@ -27,6 +27,7 @@ struct repr {
     buffer out;
     size_t limit; /* if not 0, it stops soon after this many bytes */
     bool (*intercept)(repr *r, const sn_value *value); /* optional; true if it wrote the value */
+    bool plain_nodes;           /* write a node as the record of its fields */
     const sn_value *unreadable; /* the first value written that could not be read back */
 };
 void repr_value(repr *r, const sn_value *value);

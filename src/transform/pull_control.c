@@ -1,0 +1,219 @@
+/* pullback through control flow.
+ *
+ * Each sub-program's backward pass is built beside its forward pass. What the former closes over
+ * are the residuals: they become more outputs of the one and more inputs of the other. So no
+ * forward equation runs twice. */
+#include "transform/tape.h"
+
+/* One sub-program, with both of its builders still open. */
+typedef struct {
+    opened forward;
+    values out;
+    sn_builder *b;
+    values given;            /* the backward inputs for feedback */
+    values feedback;         /* its outputs */
+    values residuals, taken; /* forward values, and the backward inputs that stand for them */
+} part;
+
+static bool result_is_active(const activity *a, const sn_eqn *eqn, size_t i) {
+    return is_active(a, (atom)(eqn->out + i));
+}
+
+/* Whether a sub-program's backward pass gives feedback on this operand. Branches all give the
+ * same; a loop's test and body give only what they take. */
+static bool gives(const activity *a, const sn_eqn *eqn, size_t sub, size_t operand) {
+    bool foreign = operand >= eqn->own_count &&
+                   (operand < extras_start(eqn, sub) || operand >= extras_start(eqn, sub + 1));
+    return !(foreign && is_repeated(eqn)) && operand_is_active(a, eqn, operand);
+}
+
+static part build_part(sn_builder *b, const tape *outer, const sn_eqn *eqn, size_t sub, values in) {
+    part p = {open_sub(b, eqn, sub, in), .b = builder_child(b)};
+    tape t = {subs_of(outer->a, eqn)[sub], outer->options};
+    const code *c = t.a->c;
+    p.out = pull_forward(p.forward.b, &t, p.forward.in);
+    values given = zeros_for(b, p.out);
+    for (size_t i = 0; i < given.count; i++) {
+        size_t result = result_of_output(eqn, sub, i);
+        bool heard = sub < body_index(eqn) ? !i : result_is_active(outer->a, eqn, result);
+        if (heard)
+            push(b, &p.given, given.items[i] = add_input(p.b, feedback_on(p.out.items[i])));
+    }
+    values all = pull_backward(p.b, &t, given), by_operand = zeros_for(b, in);
+    for (size_t i = carry_count(eqn); eqn->prim->control >= CONTROL_SCAN && i < eqn->own_count; i++)
+        put(by_operand, i, zero_for(at(p.forward.args, i)));
+    for (size_t i = 0; i < c->input_count; i++)
+        put(by_operand, operand_of_input(eqn, sub, i), at(all, i));
+    for (size_t i = 0; i < by_operand.count; i++)
+        if (gives(outer->a, eqn, sub, i))
+            push(b, &p.feedback, by_operand.items[i]);
+    p.residuals = captures_to_inputs(p.b, p.forward.b, &p.taken);
+    return p;
+}
+
+/* Every branch gives the residuals of all, with zeros for the others'. */
+static void end_branch(sn_builder *b, part *parts, size_t count, size_t sub) {
+    part *p = &parts[sub];
+    for (size_t i = 0; i < count; i++) {
+        values others = parts[i].residuals;
+        p->out = joined(b, p->out, i == sub ? others : zeros_for(b, others));
+        for (size_t j = 0; j < others.count; j++)
+            push(b, &p->given,
+                 i == sub ? at(p->taken, j) : add_input(p->b, sn_type_of(others.items[j])));
+    }
+}
+
+/* A body's first residual tells the backward pass how many steps there were. A test's tells which
+ * way it went. */
+static void end_step(sn_builder *b, part *p, size_t carried, bool is_test) {
+    p->out =
+        joined(b, p->out, joined(b, VALUES(is_test ? at(p->out, 0) : sn_bool(true)), p->residuals));
+    values rows = joined(b, joined(b, VALUES(add_input(p->b, TYPE_BOOL)), p->taken),
+                         slice(p->given, carried, p->given.count));
+    p->given = joined(b, slice(p->given, 0, carried), rows);
+}
+
+static size_t active_carries(const activity *a, const sn_eqn *eqn) {
+    size_t count = 0;
+    for (size_t i = 0; i < carry_count(eqn); i++)
+        count += result_is_active(a, eqn, i);
+    return count;
+}
+
+void save_control(sn_builder *b, const tape *t, const sn_eqn *eqn, step *s) {
+    size_t count = sub_count(eqn);
+    part *parts = scratch(b, count, sizeof *parts);
+    if (!parts)
+        return;
+    for (size_t i = 0; i < count; i++)
+        parts[i] = build_part(b, t, eqn, i, s->in);
+    for (size_t i = 0; i < count; i++) {
+        bool is_test = i < body_index(eqn);
+        is_repeated(eqn) ? end_step(b, &parts[i], is_test ? 1 : active_carries(t->a, eqn), is_test)
+                         : end_branch(b, parts, count, i);
+    }
+    values subs = {0};
+    for (size_t i = 0; i < count; i++) {
+        order_inputs(parts[i].b, parts[i].given);
+        push(b, &s->backward, builder_end(parts[i].b, (signature){0}, parts[i].feedback));
+        push(b, &subs, builder_end(parts[i].forward.b, (signature){0}, parts[i].out));
+    }
+    sn_eqn like = *eqn; /* a custom function without the rule is its body */
+    like.prim = is_host(eqn->prim) ? &call_prim : eqn->prim;
+    values all = emit_control(b, &like, slice(s->in, 0, eqn->own_count), subs, carry_count(eqn));
+    /* The body's results and residuals come first, and then those of a loop's test. */
+    size_t results = verdict_count(eqn) + parts[body_index(eqn)].forward.c->output_count;
+    size_t tested = verdict_count(eqn) + parts[body_index(eqn)].out.count,
+           rest = tested + eqn->out_count - results;
+    s->out = joined(b, slice(all, 0, results), slice(all, tested, rest));
+    s->saved = joined(b, slice(all, results, tested), slice(all, rest, all.count));
+}
+
+/* ---- Backward ---- */
+
+static values inlined(sn_builder *b, sn_ir *ir, values args) {
+    return build_failure(b)
+               ? (values){0}
+               : walk(b, code_of(ir), joined(b, args, extras_of(b, ir)), copy_equation, NULL);
+}
+
+static sn_value *emit_steer(derivation *d, sn_value *way, bool loop) {
+    sn_value *params =
+        keep(d->b, sn_build("{s:v, s:b}", "about", type_primal(sn_type_of(way)), "loop", loop));
+    return emit1(d->b, &steer_prim, joined(d->b, VALUES(way), d->given), params);
+}
+
+static values heard_feedback(derivation *d, const activity *a, size_t from, size_t to) {
+    values heard = {0};
+    for (size_t i = from; i < to; i++)
+        if (result_is_active(a, d->eqn, i))
+            push(d->b, &heard, at(d->given, i));
+    return heard;
+}
+
+/* A failed attempt has no residuals, and passes no feedback. */
+static values pull_attempt(derivation *d, sn_ir *backward, values in) {
+    sn_builder *b = d->b, *nothing = builder_child(b);
+    values zeros = {0};
+    for (size_t i = 0; i < in.count; i++)
+        add_input(nothing, sn_type_of(in.items[i]));
+    for (size_t i = 0; i < d->in.count; i++)
+        if (d->wanted[i])
+            push(b, &zeros, zero_for(d->in.items[i]));
+    sn_value *params = keep(
+        b, sn_build("{s:(vv)}", "branches", builder_end(nothing, (signature){0}, zeros), backward));
+    return emit(b, &switch_prim, joined(b, VALUES(at(d->out, 0)), in), params);
+}
+
+static void pull_branches(derivation *d, const activity *a, const step *s) {
+    sn_builder *b = d->b;
+    const sn_eqn *eqn = d->eqn;
+    values in = joined(b, heard_feedback(d, a, verdict_count(eqn), eqn->out_count), s->saved),
+           feedback;
+    if (eqn->prim->control == CONTROL_SWITCH) {
+        feedback = emit_control(b, eqn, joined(b, VALUES(at(d->in, 0)), in), s->backward, 0);
+        if (is_steered(a, eqn->in[0]))
+            put(d->derived, 0, emit_steer(d, at(d->in, 0), false));
+    } else {
+        feedback = verdict_count(eqn) ? pull_attempt(d, at(s->backward, 0), in)
+                                      : inlined(b, at(s->backward, 0), in);
+    }
+    for (size_t i = 0, next = 0; i < d->derived.count; i++)
+        if (d->wanted[i])
+            d->derived.items[i] = at(feedback, next++);
+}
+
+/* The note on a loop's result goes to its last test, and from there to the state that it ended in.
+ */
+static void pull_test(derivation *d, const activity *a, sn_ir *backward, values saved) {
+    sn_builder *b = d->b;
+    const activity *test = subs_of(a, d->eqn)[0];
+    if (!is_steered(test, test->c->outputs[0]))
+        return;
+    values last = {0};
+    for (size_t i = 0; i < saved.count; i++)
+        push(b, &last, emit1(b, &last_row_prim, VALUES(saved.items[i]), NULL));
+    values feedback =
+        inlined(b, backward, joined(b, VALUES(emit_steer(d, at(last, 0), true)), last));
+    for (size_t i = 0, next = 0; i < d->derived.count; i++) {
+        if (!gives(a, d->eqn, 0, i))
+            continue;
+        if (i >= d->eqn->own_count)
+            d->derived.items[i] = at(feedback, next++);
+        else
+            put(d->given, i,
+                emit_join(b, VALUES(at(d->given, i), at(feedback, next++)),
+                          sn_type_of(at(d->out, i)), d->options->distinct));
+    }
+}
+
+static void pull_steps(derivation *d, const activity *a, const step *s) {
+    sn_builder *b = d->b;
+    const sn_eqn *eqn = d->eqn;
+    size_t body = body_index(eqn), carries = carry_count(eqn), carried = active_carries(a, eqn);
+    sn_ir *backward = at(s->backward, body);
+    values heard = heard_feedback(d, a, carries, code_of(sub_of(eqn, body))->output_count);
+    size_t residuals = code_of(backward)->arg_count - carried - heard.count;
+    if (body)
+        pull_test(d, a, at(s->backward, 0), slice(s->saved, residuals, s->saved.count));
+    values in = joined(b, heard_feedback(d, a, 0, carries),
+                       joined(b, slice(s->saved, 0, residuals), heard));
+    bool is_map = eqn->prim->control == CONTROL_MAP, reverse = !is_map && !flag_of(eqn, "reverse");
+    values feedback = is_map ? emit_control(b, eqn, in, s->backward, 0)
+                             : emit(b, &scan_prim, in,
+                                    keep(b, sn_build("{s:v, s:i, s:b}", "body", backward, "carries",
+                                                     (int64_t)carried, "reverse", reverse)));
+    for (size_t i = 0, next = 0; i < d->derived.count; i++) {
+        if (!gives(a, eqn, body, i))
+            continue;
+        sn_type *about = sn_type_of(at(d->in, i));
+        sn_value *each = at(feedback, next++);
+        d->derived.items[i] = i < eqn->own_count
+                                  ? retyped(b, each, about)
+                                  : emit_join_rows(b, each, about, reverse, d->options->distinct);
+    }
+}
+
+void pull_control(derivation *d, const activity *a, const step *s) {
+    is_repeated(d->eqn) ? pull_steps(d, a, s) : pull_branches(d, a, s);
+}
