@@ -16,6 +16,7 @@ typedef enum {
      *   "temperature", "top_p" (numbers), "max_tokens", "seed" (ints), "stop" (a list of texts)
      *   "tools"     a list of {type: "function", function: {name, description, parameters}}
      *   "schema"    the JSON schema that the answer's text must follow; its root may be any type
+     *   "logprobs"  true to ask for them
      *   "extra"     a record of more fields for the body, which win over all others
      * Reply with the answer's text, or with a record of which any field may be absent or none:
      *   "text"; "refusal" (text); "usage" ({input, output}, in tokens)

@@ -27,8 +27,10 @@ typedef enum {
     SN_PRIM_ROWWISE = 8  /* sn_batch asks for no batch rule: it runs row by row */
 } sn_prim_flag;
 
-sn_prim *sn_prim_find(const char *name); /* the latest of that name, or NULL */
-sn_prim *sn_prim_new(const char *name);  /* a host primitive; NULL when memory runs out */
+/* The built-in one of that name, else the host's latest, else NULL. "host.NAME" is only a host's.
+ */
+sn_prim *sn_prim_find(const char *name);
+sn_prim *sn_prim_new(const char *name); /* a host primitive; NULL when memory runs out */
 const char *sn_prim_name(const sn_prim *prim);
 void sn_prim_set_flag(sn_prim *prim, sn_prim_flag flag);
 bool sn_prim_has_flag(const sn_prim *prim, sn_prim_flag flag);
@@ -77,6 +79,9 @@ sn_prim *sn_eqn_prim(const sn_eqn *eqn);
 sn_value *sn_eqn_inputs(const sn_eqn *eqn); /* trees of typed holes and constants */
 sn_value *sn_eqn_outputs(const sn_eqn *eqn);
 sn_value *sn_eqn_params(const sn_eqn *eqn);
+/* From a list of the values of all its operands, a tuple of the tree and the params that sn_bind
+ * takes for it. */
+sn_value *sn_eqn_arguments(const sn_eqn *eqn, sn_value *operands);
 sn_value *sn_eqn_tags(const sn_eqn *eqn);
 sn_value *sn_eqn_source(const sn_eqn *eqn); /* "file:line", or none */
 

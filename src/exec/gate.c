@@ -1,6 +1,7 @@
 /* Holding requests until nothing else can move: for batch rules, which see the rows of a map
  * together, and for runs whose requests come one at a time. */
 #include "exec/machine.h"
+#include <string.h>
 
 static void look_at(sn_exec *exec, gate *g) {
     if (!g->busy && g->count && !g->ripe) {
@@ -122,7 +123,7 @@ static task *take_group(gate *g) {
     size_t size = path_size(place);
     task *leader = NULL, **end = NULL;
     while (g->count && path_size(g->held[0]->order) == size &&
-           !__builtin_memcmp(g->held[0]->order->bytes, place->bytes, size)) {
+           !memcmp(g->held[0]->order->bytes, place->bytes, size)) {
         task *t = take_first(g);
         if (is_doomed(t->frame, index_of(t))) {
             task_finish_with(t, skipped());

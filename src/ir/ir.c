@@ -315,6 +315,14 @@ sn_value *sn_eqn_outputs(const sn_eqn *eqn) {
     return shown_tree(eqn->out_shape, leaves);
 }
 
+sn_value *sn_eqn_arguments(const sn_eqn *eqn, sn_value *operands) {
+    if (!is_container(operands) || operands->length != eqn->in_count)
+        return failed(operands) ? retain(operands)
+                                : sn_fail(SN_FAULT_VALUE, "%s takes %u operands, not %s",
+                                          eqn->prim->name, eqn->in_count, SHOW(operands));
+    return sn_build("(oo)", eqn_tree(eqn, operands->items), closed_params(eqn, operands->items));
+}
+
 sn_value *sn_eqn_params(const sn_eqn *eqn) { return retain(eqn->params); }
 sn_value *sn_eqn_tags(const sn_eqn *eqn) { return eqn->tags ? retain(eqn->tags) : empty_tuple(); }
 sn_value *sn_eqn_source(const sn_eqn *eqn) { return source_text(eqn->file, eqn->line); }

@@ -167,8 +167,9 @@ extern sn_prim unpack_prim; /* (one value) {types} -> that tree, by default its 
 
 sn_value *type_expanded(sn_type *type);  /* a tree of types, none of them a tree's */
 sn_value *shape_of(sn_value *tree);      /* takes the tree, whose leaves may be holes */
-sn_value *one_operand(sn_value *params); /* two `shape` rules: a lone value, and a pair */
+sn_value *one_operand(sn_value *params); /* `shape` rules: a lone value, and tuples */
 sn_value *two_operands(sn_value *params);
+sn_value *three_operands(sn_value *params);
 /* NULL if the equation has so many operands; else the failure to give. */
 sn_value *wrong_count(const sn_eqn *eqn, size_t count);
 static inline sn_value *param_of(const sn_eqn *eqn, const char *name) {

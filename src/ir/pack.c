@@ -11,6 +11,11 @@ sn_value *two_operands(sn_value *params) {
     return flat_shape(2);
 }
 
+sn_value *three_operands(sn_value *params) {
+    (void)params;
+    return flat_shape(3);
+}
+
 static sn_value *expand_leaf(sn_value *type, void *unused) {
     return type_is(type, SN_TYPE_TREE) ? tree_map(type->aux, expand_leaf, unused) : type;
 }

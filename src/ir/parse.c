@@ -147,11 +147,13 @@ static sn_prim *read_primitive(parser *p) {
     const char *place = p->s.at;
     sn_value *name = scan_name(&p->s, "the name of a primitive");
     sn_prim *prim = failed(name) ? NULL : p->find(name->bytes);
-    if (!prim)
+    if (!prim && !strncmp(sn_as_text(name), HOST_MARK, sizeof HOST_MARK - 1))
         release(scan_fail(&p->s, place,
-                          "there is no primitive %s; if it is a tool or another "
-                          "host primitive, define it in Python before you call sennit.load there",
-                          SHOW(name)));
+                          "this program needs the tool or host primitive %s; define it "
+                          "in Python, and there call sennit.run(sennit.load(path), rows)",
+                          name->bytes + sizeof HOST_MARK - 1));
+    else if (!prim)
+        release(scan_fail(&p->s, place, "there is no primitive %s", SHOW(name)));
     release(name);
     return prim;
 }

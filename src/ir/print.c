@@ -186,15 +186,19 @@ static bool is_plain_call(const sn_prim *prim) {
 static void write_equation(printer *p, const sn_eqn *eqn) {
     static const sn_value lone = {.kind = SN_HOLE};
     const sn_value *unreadable = p->r.unreadable;
-    const char *name = is_plain_call(eqn->prim) ? call_prim.name : eqn->prim->name;
+    const sn_prim *prim = is_plain_call(eqn->prim) ? &call_prim : eqn->prim;
+    buffer name = {0};
+    buffer_printf(&name, "%s%s", is_host(prim) ? HOST_MARK : "", prim->name);
+    p->r.out.exhausted |= name.exhausted;
     p->in.eqn = eqn;
     p->in.atoms = eqn->in;
     /* Host code would miss its classes. */
-    p->r.plain_nodes = !is_host(eqn->prim) || is_plain_call(eqn->prim);
+    p->r.plain_nodes = !is_host(prim);
     new_line(p);
     write_tree(p, HOLES_RESULTS, eqn->out_shape ? eqn->out_shape : &lone, 0);
     say(p, " = ");
-    write_name(p, name, strlen(name));
+    write_name(p, name.bytes, name.size);
+    buffer_free(&name);
     say(p, eqn->in_shape && eqn->in_shape->kind != SN_TUPLE ? " " : "");
     write_tree(p, HOLES_ATOMS, eqn->in_shape, eqn->own_count);
     p->in.next_sub = 0;

@@ -6,6 +6,9 @@
 
 enum { TEXT_VERSION = 1, MAX_TEXT_BYTES = 1 << 30 };
 
+/* Before a host primitive's name, so that no built-in one, now or later, is taken for it. */
+#define HOST_MARK "host."
+
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline bool starts_word(char c) { return c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
 static inline bool continues_word(char c) { return starts_word(c) || is_digit(c) || c == '.'; }

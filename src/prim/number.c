@@ -154,14 +154,14 @@ static sn_value *elementwise_fill(const sn_eqn *eqn, sn_value *const *in, sn_typ
     static int64_t name##_ints(int64_t x, int64_t y, const char **fault) {                         \
         return (void)fault, (void)y, (void)x, (on_ints);                                           \
     }                                                                                              \
-    static number_op name##_op = {{#name, .type = op_type, .eval = elementwise_eval, SLOPE_RULES}, \
-                                  arity,                                                           \
-                                  elementwise_result,                                              \
-                                  elementwise_fill,                                                \
-                                  domain,                                                          \
-                                  name##_reals,                                                    \
-                                  name##_ints,                                                     \
-                                  {__VA_ARGS__}};
+    number_op name##_op = {{#name, .type = op_type, .eval = elementwise_eval, SLOPE_RULES},        \
+                           arity,                                                                  \
+                           elementwise_result,                                                     \
+                           elementwise_fill,                                                       \
+                           domain,                                                                 \
+                           name##_reals,                                                           \
+                           name##_ints,                                                            \
+                           {__VA_ARGS__}};
 ELEMENTWISE(DEFINE)
 
 static sn_type *least_cell(const number_op *op) {

@@ -101,7 +101,7 @@ sn_value *derived_type(const sn_eqn *eqn, sn_value *const *in);
 /* What op_eval does, without its check of the operands. */
 sn_value *op_compute(const sn_eqn *eqn, sn_value *const *in);
 
-extern number_op scale_op, reduce_sum_op, reduce_prod_op, reduce_max_op, reduce_min_op,
+extern number_op mul_op, scale_op, reduce_sum_op, reduce_prod_op, reduce_max_op, reduce_min_op,
     reduce_and_op, reduce_or_op, argmax_op, argmin_op, dot_general_op, iota_op, reshape_op,
     transpose_op, broadcast_op, slice_op, gather_op, concatenate_op, pick_op, scatter_add_op;
 

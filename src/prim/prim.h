@@ -4,7 +4,17 @@
 
 #include "transform/rule.h"
 
-extern sn_prim *const text_prims[], *const number_prims[], *const model_prims[],
-    *const marker_prims[];
+extern sn_prim *const text_prims[],
+    *const number_prims[], *const list_prims[], *const model_prims[], *const marker_prims[];
+extern sn_prim format_prim, parse_prim;
+
+/* NULL if operand `i` may be of that type, as a tracer, or is, as a value; else a failure. */
+sn_value *wrong_type(sn_value *const *in, size_t i, sn_type *type);
+
+/* Rules for a primitive that feedback cannot be traced through part by part: it passes as prose. */
+sn_value *emit_note(sn_builder *b, sn_value *feedback);
+void push_as_note(derivation *d);
+void pull_as_note(derivation *d);
+#define NOTE_RULES .push = push_as_note, .pull = pull_as_note
 
 #endif

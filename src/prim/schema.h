@@ -13,6 +13,9 @@
  * words that can be quoted to the model. */
 sn_value *answer_parse(sn_value *schema, sn_value *text);
 
+/* NULL if a reply, as exec.h describes it, holds a whole answer; else the failure of its call. */
+sn_value *unusable_reply(const sn_value *reply);
+
 /* None if the value follows the schema; else a failure, as above. */
 sn_value *schema_check(const sn_value *schema, const sn_value *value);
 /* None, or a failure that names a mistake in the schema itself. */

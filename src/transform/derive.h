@@ -8,10 +8,7 @@
 values zeros_for(sn_builder *b, values v);
 sn_type *feedback_on(sn_value *value); /* the type of feedback on a tracer or a constant */
 sn_value *pair_shape(sn_builder *b, sn_value *first, sn_value *second);
-sn_value *in_shape_of(sn_builder *b, const sn_eqn *eqn); /* these two are never NULL */
-sn_value *out_shape_of(sn_builder *b, const sn_eqn *eqn);
-/* Feedback as a program gives it out: that on a list has the list's length. */
-sn_value *presented(sn_builder *b, sn_value *feedback, sn_value *value);
+sn_value *in_shape_of(sn_builder *b, const sn_eqn *eqn); /* never NULL */
 
 /* Copies an equation that nothing is derived from. */
 values copy_underived(sn_builder *b, const sn_eqn *eqn, values in, void *unused);
@@ -28,7 +25,6 @@ typedef struct {
     values types;
 } rule_call;
 values emit_rule(sn_builder *b, const sn_eqn *eqn, values in, sn_rule rule, rule_call call);
-values types_of(sn_builder *b, values v, bool feedback);
 values result_types(const sn_eqn *eqn);
 
 /* Analyses `*ir`, after tracing the host rules in it that are themselves to be differentiated.

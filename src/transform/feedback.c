@@ -302,11 +302,6 @@ static sn_value *spread_eval(const sn_eqn *eqn, sn_value *const *in) {
     return spread(in[0], in[1], about_of(eqn));
 }
 
-static passage passes_first(const sn_eqn *eqn, size_t operand) {
-    (void)eqn;
-    return operand ? PASSES_NOTHING : PASSES_ALL;
-}
-
 sn_prim spread_prim = {"spread",
                        .shape = two_operands,
                        .type = feedback_type,

@@ -45,11 +45,6 @@ static sn_value *fill_eval(const sn_eqn *eqn, sn_value *const *in) {
     return container_seal(rows, false);
 }
 
-static passage fill_passes(const sn_eqn *eqn, size_t operand) {
-    (void)eqn;
-    return operand ? PASSES_NOTHING : PASSES_ALL;
-}
-
 static void fill_pull(derivation *d) {
     put(d->derived, 0,
         emit_join_rows(d->b, at(d->given, 0), sn_type_of(at(d->in, 0)), false,
@@ -57,7 +52,7 @@ static void fill_pull(derivation *d) {
 }
 
 sn_prim fill_rows_prim = {"fill_rows",       .shape = two_operands,     .type = fill_type,
-                          .eval = fill_eval, .takes_failed_rows = true, .passes = fill_passes,
+                          .eval = fill_eval, .takes_failed_rows = true, .passes = passes_first,
                           .push = push_same, .pull = fill_pull};
 
 /* ---- last_row (list): a zero if there is none ---- */

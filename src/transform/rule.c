@@ -82,6 +82,11 @@ passage passes_steering(const sn_eqn *eqn, size_t operand) {
     return PASSES_STEERING;
 }
 
+passage passes_first(const sn_eqn *eqn, size_t operand) {
+    (void)eqn;
+    return operand ? PASSES_NOTHING : PASSES_ALL;
+}
+
 /* An operand that passes no tangent stays as it is. */
 void push_same(derivation *d) {
     primal(d);
@@ -105,7 +110,7 @@ void pull_across(derivation *d) {
         put(d->derived, i, d->given.items[i]);
 }
 
-static values emit_unpack(sn_builder *b, sn_value *feedback, sn_value *shape, values like) {
+values emit_unpack(sn_builder *b, sn_value *feedback, sn_value *shape, values like) {
     sn_value *types = tree_of(b, shape, types_of(b, like, true));
     return emit(b, &unpack_prim, VALUES(feedback), keep(b, sn_build("{s:v}", "types", types)));
 }

@@ -32,9 +32,17 @@ sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *in);
  * array, and a zero gets that type. */
 sn_value *retyped(sn_builder *b, sn_value *feedback, sn_type *about);
 
+/* Feedback as a program gives it out: that on a list has the list's length. */
+sn_value *presented(sn_builder *b, sn_value *feedback, sn_value *value);
+sn_value *out_shape_of(sn_builder *b, const sn_eqn *eqn); /* never NULL */
+values types_of(sn_builder *b, values v, bool feedback);
+/* Takes feedback on a tree apart. `like` has a tracer or a constant for each hole of `shape`. */
+values emit_unpack(sn_builder *b, sn_value *feedback, sn_value *shape, values like);
+
 /* Ready rules. */
 passage passes_nothing(const sn_eqn *eqn, size_t operand);
 passage passes_steering(const sn_eqn *eqn, size_t operand);
+passage passes_first(const sn_eqn *eqn, size_t operand);
 void push_same(derivation *d);   /* the same equation, on the tangents */
 void pull_each(derivation *d);   /* the one result's feedback goes to each operand unchanged */
 void pull_across(derivation *d); /* result i's feedback goes to operand i */
