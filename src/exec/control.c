@@ -60,6 +60,7 @@ static void fail_row(task *t, size_t row, sn_value *failure) {
     } else if (!t->failure || row < t->failed_row) {
         t->failure = releasing(t->failure, retain(failure));
         t->failed_row = row;
+        t->request.run->exec->setbacks++;
     }
     release(failure);
 }

@@ -7,6 +7,7 @@ sn_exec *sn_exec_new(void) {
     sn_exec *exec = mem_zeroed(1, sizeof *exec);
     if (exec) {
         exec->fuel = FUEL;
+        exec->window = 1024;
         exec->tick.kind = SN_REQUEST_TICK;
     }
     return exec;
@@ -83,6 +84,14 @@ static void resume(frame *f) {
     frame_free(f);
 }
 
+/* The innermost map that may start a row. */
+static task *map_with_room(const sn_exec *exec) {
+    task *t = exec->open.last;
+    while (t && t->live && t->request.run->gate.busy >= exec->window)
+        t = t->previous;
+    return t;
+}
+
 /* Does one piece of work, and gives false if there is none. Rows that have started go first. */
 static bool work(sn_exec *exec, bool new_rows) {
     if (exec->answered.first) {
@@ -93,8 +102,8 @@ static bool work(sn_exec *exec, bool new_rows) {
         resume(f);
     } else if (exec->ready.first) {
         return false;
-    } else if (new_rows && exec->open.last) {
-        map_open_rows(exec->open.last);
+    } else if (new_rows && map_with_room(exec)) {
+        map_open_rows(map_with_room(exec));
     } else {
         return gates_open_one(exec);
     }
@@ -129,6 +138,7 @@ void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
         return;
     }
     t->reply = reply ? retain(reply) : sn_none();
+    exec->setbacks += failed(reply) && reply != skipped();
     if (failed(reply) && reply != skipped() && ends_run(reply) && !request->run->stopped &&
         sn_request_needed(request))
         request->run->stopped = failure_at(retain(reply), request->eqn);
@@ -138,6 +148,7 @@ void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
 void sn_exec_cancel(sn_exec *exec, sn_run *run) {
     if (!run->stopped)
         run->stopped = skipped();
+    exec->setbacks++;
     /* Its maps close now, even if the driver never asks for rows again. */
     for (task *t = exec->open.first, *next; t; t = next) {
         next = t->next;

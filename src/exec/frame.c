@@ -70,6 +70,7 @@ bool is_doomed(const frame *f, size_t eqn_index) {
 /* Takes `failure`. The earliest one in the frame counts. */
 static void frame_fail(frame *f, uint32_t at, sn_value *failure) {
     if (failure != skipped()) {
+        f->run->exec->setbacks++;
         failure = failure_at(failure, &f->c->eqns[at]);
         if (ends_run(failure) && !f->run->stopped)
             f->run->stopped = retain(failure);

@@ -87,7 +87,9 @@ struct sn_exec {
     gate *ripe;
     table leaders; /* by memo key: the requests that are on their way */
     sn_run *runs;
-    long fuel; /* work until the next tick */
+    size_t window;   /* no more rows start while a run has so many requests out */
+    size_t setbacks; /* counts failures and cancellations, after which requests may be useless */
+    long fuel;       /* work until the next tick */
     sn_request tick;
 };
 

@@ -260,10 +260,6 @@ static void set_derived(derivation *d, size_t i, sn_value *feedback) {
         d->derived.items[i] = feedback;
 }
 
-static passage passes_first(const sn_eqn *eqn, size_t operand) {
-    return !operand ? PASSES_ALL : op_of(eqn) == &gather_op ? PASSES_STEERING : PASSES_NOTHING;
-}
-
 static void move_push(derivation *d) {
     sn_value *result = primal(d);
     set_derived(d, 0, emit_placed(d, &pick_op, at(d->given, 0), emit_sources(d), result));
