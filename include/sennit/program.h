@@ -42,6 +42,8 @@ sn_value *sn_prim_rule(const sn_prim *prim, sn_rule rule); /* borrowed; NULL if 
 /* Applies a primitive to a tree. With a builder this records an equation and gives tracers; with
  * NULL it computes at once, on the default runtime. `params` is a record, or NULL. */
 sn_value *sn_bind(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params);
+/* A program of no arguments that does the same. */
+sn_ir *sn_ir_of(sn_prim *prim, sn_value *tree, sn_value *params);
 /* The result of a built-in primitive that needs no executor, or NULL for any other. */
 sn_value *sn_compute(sn_prim *prim, sn_value *tree, sn_value *params);
 

@@ -24,8 +24,8 @@ bool sn_runtime_drain(sn_runtime *runtime, int milliseconds);
 sn_value *sn_runtime_close(sn_runtime *runtime);
 
 /* A tool's results in the journal, by its name, a digest of its source and its arguments. As with
- * replies, each serves one call, and `address` (from sn_request_address, or NULL) decides among equals.
- * Arguments and results are kept as JSON. Recall gives NULL if there is no such result. */
+ * replies, each serves one call, and `address` (from sn_request_address, or NULL) decides among
+ * equals. Arguments and results are kept as JSON. Recall gives NULL if there is no such result. */
 sn_value *sn_tool_recall(sn_runtime *runtime, sn_value *address, const char *name,
                          const char *source, sn_value *args);
 sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,

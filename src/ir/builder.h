@@ -96,8 +96,6 @@ values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, s
 values emit_choice(sn_builder *b, sn_value *flag, values if_false, values if_true);
 /* Makes the equations that follow take this one's source line and tags. */
 void builder_follow(sn_builder *b, const sn_eqn *eqn);
-/* A program of no arguments that applies `prim` to a tree. The caller releases it. */
-sn_ir *program_of(sn_prim *prim, sn_value *tree, sn_value *params);
 
 /* For an entry point of the public interface: between the two, what the pool takes is released
  * and a failure spoils nothing. Gives the caller `result`, or that failure. */

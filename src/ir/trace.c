@@ -38,7 +38,7 @@ sn_value *bind_traced(sn_builder *b, sn_prim *prim, sn_value *tree, sn_value *pa
     return scope_leave(b, scope, last_result(b, emit_tree(b, prim, tree, params)));
 }
 
-sn_ir *program_of(sn_prim *prim, sn_value *tree, sn_value *params) {
+sn_ir *sn_ir_of(sn_prim *prim, sn_value *tree, sn_value *params) {
     sn_builder *b = sn_builder_new();
     if (!b)
         return out_of_memory();

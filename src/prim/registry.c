@@ -113,7 +113,7 @@ sn_value *sn_compute(sn_prim *prim, sn_value *tree, sn_value *params) {
     if (tree->holds & HOLDS_TRACER)
         return sn_fail(SN_FAULT_TYPE, "%s: a traced value is used outside the trace that made it",
                        prim->name);
-    sn_ir *ir = program_of(prim, tree, params);
+    sn_ir *ir = sn_ir_of(prim, tree, params);
     if (failed(ir))
         return ir;
     const code *c = code_of(ir);

@@ -1,5 +1,6 @@
 /* A program's model calls: which models they ask, and how many there can be. */
 #include "ir/builder.h"
+#include <math.h>
 
 /* The operand that a model call has under `name`, or NULL. */
 static const sn_value *hole_named(const sn_eqn *eqn, const char *name) {
@@ -43,8 +44,6 @@ sn_value *sn_ir_models(sn_ir *ir) {
 
 /* ---- cost ---- */
 
-#define UNBOUNDED __builtin_inf()
-
 typedef struct {
     double least, most;
 } range;
@@ -60,13 +59,13 @@ static range rows_of(sn_value *value) {
     sn_type *type = sn_type_of(value);
     double count = type_rank(type) ? (double)type_dim(type, 0) : (double)sn_length(type->aux);
     return type_rank(type) || type_is(type, SN_TYPE_TREE) ? (range){count, count}
-                                                          : (range){0, UNBOUNDED};
+                                                          : (range){0, INFINITY};
 }
 
 static range steps_of(const sn_eqn *eqn, const range *rows) {
     const sn_value *bound = param_of(eqn, eqn->prim == &while_prim ? "max_iters" : "length");
     range steps = {bound && eqn->prim != &while_prim ? (double)bound->integer : 0,
-                   bound ? (double)bound->integer : UNBOUNDED};
+                   bound ? (double)bound->integer : INFINITY};
     for (size_t i = carry_count(eqn); i < eqn->own_count; i++) {
         range each = eqn->in[i] < 0 ? rows_of(eqn->code->constants[~eqn->in[i]]) : rows[eqn->in[i]];
         steps = each.most < steps.most ? each : steps;

@@ -1,0 +1,40 @@
+/* The journal: docs/journal-format.md. All of it is thread-safe. */
+#ifndef SN_IO_JOURNAL_H
+#define SN_IO_JOURNAL_H
+
+#include "io/sha256.h"
+#include "value/value.h"
+
+typedef struct journal journal;
+
+typedef enum { REPLY_GOOD, REPLY_FAILED, REPLY_REPLACED } reply_state;
+
+typedef struct {
+    digest key;
+    const sn_value *address, *model; /* texts */
+    const char *request;
+    size_t request_size;
+    sn_value *reply;
+    reply_state state;
+} entry;
+
+/* Which stored replies have served a call. It starts zeroed, but for its bounds. */
+typedef struct {
+    int64_t floor, horizon; /* it may serve the replies after the one, up to the other */
+    unsigned char *served;
+    table cursors; /* for requests with many replies: the first that may not have served */
+} ledger;
+void ledger_free(ledger *l);
+
+/* Gives none or a failure. With `read_only`, a missing file gives no journal and no failure. */
+sn_value *journal_open(journal **j, const char *path, bool read_only);
+void journal_shut(journal *j); /* leaves one file. It then recalls nothing and stores nothing. */
+void journal_close(journal *j);
+int64_t journal_horizon(journal *j);
+/* A reply that has not served yet, or NULL, or a failure. */
+sn_value *journal_recall(journal *j, ledger *l, digest key, const sn_value *address,
+                         bool failed_too);
+/* Stores all or none. Replies to the same requests, up to number `replaces`, serve no more. */
+sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t replaces);
+
+#endif
