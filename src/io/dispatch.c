@@ -1,6 +1,7 @@
 /* Which call is sent when, and what becomes of it: limits, budgets, retries and the journal. */
 #include "io/station.h"
 #include <math.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 

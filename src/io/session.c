@@ -95,7 +95,7 @@ static bool flush(sn_session *s) {
     s->unsent_count = 0;
     bool refused = s->unsent.first;
     for (call *c; (c = dequeue(&s->unsent));)
-        answer(s, c, outcome);
+        c->abandoned ? call_free(c) : answer(s, c, outcome);
     release(outcome);
     return refused;
 }

@@ -260,6 +260,10 @@ static void set_derived(derivation *d, size_t i, sn_value *feedback) {
         d->derived.items[i] = feedback;
 }
 
+static passage move_passes(const sn_eqn *eqn, size_t operand) {
+    return !operand ? PASSES_ALL : op_of(eqn) == &gather_op ? PASSES_STEERING : PASSES_NOTHING;
+}
+
 static void move_push(derivation *d) {
     sn_value *result = primal(d);
     set_derived(d, 0, emit_placed(d, &pick_op, at(d->given, 0), emit_sources(d), result));
@@ -329,12 +333,12 @@ MOVE(reshape, 1, view, move, NULL);
 MOVE(broadcast, 1, view, move, NULL);
 MOVE(transpose, 1, view, move, NULL);
 MOVE(slice, 1, view, move, NULL);
-MOVE(gather, 2, gather, move, passes_first);
+MOVE(gather, 2, gather, move, move_passes);
 MOVE(concatenate, VARIADIC, concatenate, concatenate, NULL);
 
 #define PLACED(name)                                                                               \
     number_op name##_op = {{#name, .type = derived_type, .eval = placed_eval,                      \
-                            .passes = passes_first, .push = placed_push, .pull = placed_pull},     \
+                            .passes = move_passes, .push = placed_push, .pull = placed_pull},      \
                            2,                                                                      \
                            placed_result,                                                          \
                            placed_fill}
