@@ -133,7 +133,8 @@ typedef enum {
 
 sn_type *sn_type_new(sn_type_tag tag, sn_value *detail); /* NULL detail for the first six */
 sn_type *sn_type_of(sn_value *value);
-sn_type *sn_type_unify(sn_type *a, sn_type *b); /* one that the values of both fit */
+/* One that both fit: lists of two lengths give a list, and none beside another an optional. */
+sn_type *sn_type_unify(sn_type *a, sn_type *b);
 sn_type_tag sn_type_tag_of(const sn_type *type);
 sn_value *sn_type_detail(const sn_type *type);
 sn_value *sn_zero(sn_type *type);

@@ -43,7 +43,7 @@ static sn_value *conformed(const sn_eqn *eqn, const sn_value *shape, sn_value *v
     if (!is_container(shape))
         return sn_none();
     bool whole = is_zero(value) || value->kind == SN_TEXT;
-    if (!whole && (!is_container(value) || value->length != shape->length))
+    if (!whole && (!is_container(value) || (!is_keyed(shape) && value->length != shape->length)))
         return sn_fail(SN_FAULT_VALUE, ": expected a tree like %s, got %s", SHOW(shape),
                        SHOW(value));
     sn_value *tree = container_new(shape, shape->length);

@@ -232,14 +232,10 @@ static sn_prim filter_prim = {"filter", .shape = two_operands, .type = filter_ty
 
 static sn_value *extend_type(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
-    sn_type *first = row_type(in[0]), *second = failed(first) ? NULL : row_type(in[1]);
-    if (failed(first) || failed(second))
-        return failed(first) ? first : second;
-    sn_type *both = type_unify(first, second);
-    if (!both && type_is(first, SN_TYPE_TREE) && type_is(second, SN_TYPE_TREE))
-        both = TYPE_ANY; /* records with different fields, as a chat's messages are */
-    return both ? list_of(both)
-                : sn_fail(SN_FAULT_TYPE, "a list of %s cannot take %s", SHOW(first), SHOW(second));
+    sn_type *both = type_joined_list(sn_type_of(in[0]), sn_type_of(in[1]));
+    return both ? both
+                : sn_fail(SN_FAULT_TYPE, "expected two lists of like items, got %s and %s",
+                          SHOW(sn_type_of(in[0])), SHOW(sn_type_of(in[1])));
 }
 
 static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {

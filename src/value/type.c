@@ -218,14 +218,14 @@ sn_type *type_row(sn_type *type) {
     return row;
 }
 
-static sn_type *unify_trees(sn_value *a, sn_value *b) {
+static sn_type *unify_trees(sn_value *a, sn_value *b, sn_type *(*unify)(sn_type *, sn_type *)) {
     sn_value *aligned = container_aligned(b, a);
     if (!aligned || failed(aligned))
         return aligned;
     sn_value *both = container_new(a, a->length);
     bool agree = true;
     for (size_t i = 0; both && agree && i < a->length; i++) {
-        both->items[i] = type_unify(a->items[i], aligned->items[i]);
+        both->items[i] = unify(a->items[i], aligned->items[i]);
         agree = both->items[i];
     }
     release(aligned);
@@ -266,18 +266,70 @@ sn_type *type_unify(sn_type *a, sn_type *b) {
     if (a == b || failed(a) || failed(b))
         return failed(b) ? b : a;
     if (is_container_type(a) && is_container_type(b))
-        return unify_trees(a->aux, b->aux);
+        return unify_trees(a->aux, b->aux, type_unify);
     if (type_is(a, SN_TYPE_HOST) && type_is(b, SN_TYPE_HOST))
         return same_host_type(a, b) ? a : NULL;
     sn_type *both = unify_into(a, b);
     return both ? both : unify_into(b, a);
 }
 
+static bool is_listed(const sn_type *type) {
+    return type_is(type, SN_TYPE_LIST) || (is_container_type(type) && type->aux->kind == SN_LIST);
+}
+
+static sn_type *widened(sn_type *a, sn_type *b);
+
+/* Takes the rows of `list` into `row`, which is NULL before the first. False if they differ. */
+static bool widen_row(sn_type **row, sn_type *list) {
+    bool lone = type_is(list, SN_TYPE_LIST);
+    for (size_t i = 0; i < (lone ? 1 : list->aux->length); i++) {
+        sn_type *item = lone ? list->aux : list->aux->items[i],
+                *both = *row ? widened(*row, item) : item;
+        if (!both && (!is_container_type(*row) || !is_container_type(item)))
+            return false;
+        *row = both ? both : TYPE_ANY; /* records with different fields, as a chat's messages are */
+    }
+    return true;
+}
+
+sn_type *type_joined_list(sn_type *a, sn_type *b) {
+    sn_type *row = NULL, *both[] = {type_primal(a), type_primal(b)};
+    for (size_t i = 0; i < 2; i++) {
+        both[i] = both[i] == TYPE_ANY ? type_list(TYPE_ANY) : both[i];
+        if ((!type_is(both[i], SN_TYPE_LIST) && !is_container_type(both[i])) ||
+            !widen_row(&row, both[i]))
+            return NULL;
+    }
+    return type_list(row ? row : TYPE_ANY);
+}
+
+static sn_type *present(sn_type *type) {
+    return type_is(type, SN_TYPE_OPTIONAL) ? type->aux : type;
+}
+
+static sn_type *widened(sn_type *a, sn_type *b) {
+    if (a == b || a == TYPE_ANY || b == TYPE_ANY)
+        return a == b ? a : TYPE_ANY;
+    if (is_none_type(a) || is_none_type(b))
+        return intern(SN_TYPE_OPTIONAL, present(is_none_type(a) ? b : a));
+    if (present(a) != a || present(b) != b) {
+        sn_type *inner = widened(present(a), present(b));
+        return inner ? intern(SN_TYPE_OPTIONAL, inner) : NULL;
+    }
+    sn_type *both =
+        is_container_type(a) && is_container_type(b) ? unify_trees(a->aux, b->aux, widened) : NULL;
+    if (!both && is_listed(a) && is_listed(b))
+        return type_joined_list(a, b);
+    return both ? both : type_unify(a, b);
+}
+
 sn_type *sn_type_unify(sn_type *a, sn_type *b) {
     if (failed(a) || failed(b))
         return retain(failed(a) ? a : b);
-    sn_type *both = type_unify(sn_type_of(a), sn_type_of(b));
-    return both ? both : sn_fail(SN_FAULT_TYPE, "%s and %s do not agree", SHOW(a), SHOW(b));
+    sn_type *both = widened(sn_type_of(a), sn_type_of(b));
+    return both ? both
+                : sn_fail(SN_FAULT_TYPE, "%s and %s do not agree", SHOW(sn_type_of(a)),
+                          SHOW(sn_type_of(b)));
 }
 
 static bool items_fit(sn_type *wanted, sn_value *given) {

@@ -30,7 +30,8 @@ sn_type *type_feedback(sn_type *about);
 sn_type *type_primal(sn_type *type); /* what feedback is about; any other type as it is */
 sn_type *type_array(sn_type *cell, const size_t *dims, size_t rank);
 sn_type *type_row(sn_type *type); /* of a list's or an array's rows; NULL if it has none */
-sn_type *type_unify(sn_type *a, sn_type *b); /* one that both fit, or NULL */
+sn_type *type_unify(sn_type *a, sn_type *b);       /* one that both fit, or NULL */
+sn_type *type_joined_list(sn_type *a, sn_type *b); /* of two lists, end to end; or NULL */
 bool type_fits(sn_type *wanted, sn_type *given);
 /* The value as a program of that type takes it (an int as a float, none as no feedback), or a
  * failure whose message starts with the path to the wrong part: "[2]: expected text, got 7". */
