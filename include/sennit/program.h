@@ -72,6 +72,9 @@ sn_value *sn_ir_inputs(sn_ir *ir);  /* a tuple of trees of typed holes and stati
 sn_value *sn_ir_outputs(sn_ir *ir); /* a tree of typed holes and constants */
 sn_value *sn_ir_params(sn_ir *ir);  /* a record of the params' defaults */
 sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record); /* refuses unknown names */
+/* The program without its trees, as three lists: the holes of its inputs (the arguments' leaves,
+ * then its params and what it closes over), their params' names or none, and its outputs. */
+sn_value *sn_ir_flat(sn_ir *ir);
 size_t sn_ir_size(const sn_ir *ir);
 const sn_eqn *sn_ir_eqn(const sn_ir *ir, size_t index);
 sn_value *sn_ir_verify(sn_ir *ir);
@@ -80,6 +83,8 @@ sn_value *sn_eqn_owner(const sn_eqn *eqn); /* a value that keeps the equation al
 sn_prim *sn_eqn_prim(const sn_eqn *eqn);
 sn_value *sn_eqn_inputs(const sn_eqn *eqn); /* trees of typed holes and constants */
 sn_value *sn_eqn_outputs(const sn_eqn *eqn);
+/* A list: its own operands, and then one for each input of a sub-program beyond its arguments. */
+sn_value *sn_eqn_operands(const sn_eqn *eqn);
 sn_value *sn_eqn_params(const sn_eqn *eqn);
 /* From a list of the values of all its operands, a tuple of the tree and the params that sn_bind
  * takes for it. */

@@ -1,7 +1,7 @@
 /* The module, and its functions on values and types. */
 #include "native.h"
 
-static PyObject *finish(const function *f, sn_value *result) {
+static PyObject *finish(const binding *f, sn_value *result) {
     PyObject *object =
         f->manner & AS_HANDLE && !sn_failed(result) ? handle_new(result, true) : to_python(result);
     if (object && sn_failed(result)) {
@@ -13,7 +13,7 @@ static PyObject *finish(const function *f, sn_value *result) {
 }
 
 static PyObject *dispatch(PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    const function *f = PyLong_AsVoidPtr(self);
+    const binding *f = PyLong_AsVoidPtr(self);
     if (count != f->arity)
         return PyErr_Format(PyExc_TypeError, "%s takes %d arguments", f->name, f->arity);
     sn_value *in[MOST_ARGUMENTS], *result = NULL;
@@ -32,7 +32,6 @@ static PyObject *dispatch(PyObject *self, PyObject *const *args, Py_ssize_t coun
 
 /* ---- Values ---- */
 
-static sn_value *same(sn_value *const *in) { return sn_retain(in[0]); }
 static sn_value *equal(sn_value *const *in) { return sn_bool(sn_equal(in[0], in[1])); }
 static sn_value *shown(sn_value *const *in) { return sn_repr(in[0]); }
 static sn_value *identity(sn_value *const *in) { return sn_int(address_of(in[0])); }
@@ -120,38 +119,38 @@ static sn_value *detail(sn_value *const *in) {
     return sn_build("v", sn_type_detail(primal(in[0])));
 }
 
-const function value_functions[] = {{"exactly", 1, same, AS_HANDLE, 1},
-                                    {"converted", 1, same},
-                                    {"equal", 2, equal},
-                                    {"shown", 1, shown},
-                                    {"identity", 1, identity},
-                                    {"number", 1, number},
-                                    {"is_traced", 1, is_traced},
-                                    {"zero", 1, zero},
-                                    {"materialize", 1, materialize},
-                                    {"shape", 1, shape, AS_HANDLE},
-                                    {"leaves", 1, leaves},
-                                    {"flatten_as", 2, flatten_as},
-                                    {"unflatten", 2, unflatten},
-                                    {"node", 3, node, AS_HANDLE, 3},
-                                    {"array", 2, array},
-                                    {"bytes", 2, bytes, CONVERTED, 1},
-                                    {"bytes_parts", 1, bytes_parts},
-                                    {"type_new", 2, type_new, CONVERTED, 2},
-                                    {"type_of", 1, type_of},
-                                    {"unify", 2, unify},
-                                    {"tag", 1, tag},
-                                    {"detail", 1, detail},
-                                    {0}};
+const binding value_functions[] = {
+                                   
+                                   {"equal", 2, equal},
+                                   {"shown", 1, shown},
+                                   {"identity", 1, identity},
+                                   {"number", 1, number},
+                                   {"is_traced", 1, is_traced},
+                                   {"zero", 1, zero},
+                                   {"materialize", 1, materialize},
+                                   {"shape", 1, shape, AS_HANDLE},
+                                   {"leaves", 1, leaves},
+                                   {"flatten_as", 2, flatten_as},
+                                   {"unflatten", 2, unflatten},
+                                   {"node", 3, node, AS_HANDLE, 3},
+                                   {"array", 2, array},
+                                   {"bytes", 2, bytes, CONVERTED, 1},
+                                   {"bytes_parts", 1, bytes_parts},
+                                   {"type_new", 2, type_new, CONVERTED, 2},
+                                   {"type_of", 1, type_of},
+                                   {"unify", 2, unify},
+                                   {"tag", 1, tag},
+                                   {"detail", 1, detail},
+                                   {0}};
 
 /* ---- The module ---- */
 
 static PyObject *opaque(PyObject *module, PyObject *object) {
     (void)module;
-    return finish(&(function){.manner = AS_HANDLE}, sn_host(&python_class, Py_NewRef(object)));
+    return finish(&(binding){.manner = AS_HANDLE}, sn_host(&python_class, Py_NewRef(object)));
 }
 
-static int add_functions(PyObject *module, const function *f) {
+static int add_functions(PyObject *module, const binding *f) {
     for (; f->name; f++) {
         PyMethodDef *method = PyMem_Calloc(1, sizeof *method); /* for the life of the process */
         PyObject *self = method ? PyLong_FromVoidPtr((void *)f) : PyErr_NoMemory();

@@ -22,13 +22,13 @@ typedef struct {
         WITHOUT_GIL = 2 /* it may take long, or wait for a lock */
     } manner;
     unsigned exact; /* by bit: arguments that must come back as the very objects that they are */
-} function;
+} binding;
 
 #define PLAIN(name, arity)                                                                         \
     { #name, arity, name }
 #define SLOW(name, arity)                                                                          \
     { #name, arity, name, WITHOUT_GIL }
-extern const function value_functions[], program_functions[], run_functions[];
+extern const binding value_functions[], program_functions[], run_functions[];
 
 /* ---- convert.c. The first four need the GIL. ---- */
 

@@ -15,8 +15,7 @@ static const char *const statements[STATEMENTS] = {
     CANDIDATES "address = ?4 ORDER BY state, id DESC",
     CANDIDATES "address >= ?4 || '@' AND address < ?4 || 'A' ORDER BY state, id",
     CANDIDATES "address >= ?4 ORDER BY address",
-    "INSERT INTO replies (digest, time, state, address, model, request, reply) VALUES (?, ?, ?, ?, "
-    "?, ?, ?)",
+    "INSERT INTO replies VALUES (NULL, ?1, ?4, ?3, ?2, ?5, ?7, ?6)",
     "UPDATE replies SET state = 2 WHERE digest = ?1 AND id <= ?2 AND state < 2",
     "UPDATE replies SET address = ?2 WHERE id = ?1",
     "BEGIN IMMEDIATE",

@@ -209,11 +209,11 @@ static sn_value *shown_tree(sn_value *shape, sn_value *leaves) {
                                    : sn_tuple(leaves->items, leaves->length));
 }
 
-static sn_value *shown_atoms(const code *c, sn_value *shape, const atom *atoms, size_t count) {
+static sn_value *atom_list(const code *c, const atom *atoms, size_t count) {
     sn_value *leaves = empty_list();
     for (size_t i = 0; i < count; i++)
         leaves = list_append(leaves, shown_atom(c, atoms[i]));
-    return shown_tree(shape, leaves);
+    return leaves;
 }
 
 sn_value *sn_ir_names(sn_ir *ir) {
@@ -243,7 +243,7 @@ sn_value *sn_ir_inputs(sn_ir *ir) {
 sn_value *sn_ir_outputs(sn_ir *ir) {
     sn_value *failure = not_a_program(ir);
     const code *c = failure ? NULL : code_of(ir);
-    return c ? shown_atoms(c, c->out_shape, c->outputs, c->output_count) : failure;
+    return c ? shown_tree(c->out_shape, atom_list(c, c->outputs, c->output_count)) : failure;
 }
 
 sn_value *sn_ir_params(sn_ir *ir) {
@@ -294,6 +294,19 @@ sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
     return failed(verdict) ? releasing(changed, verdict) : changed;
 }
 
+sn_value *sn_ir_flat(sn_ir *ir) {
+    sn_value *holes = not_a_program(ir), *names = empty_list();
+    if (holes)
+        return holes;
+    const code *c = code_of(ir);
+    holes = empty_list();
+    for (size_t i = 0; i < c->input_count; i++) {
+        holes = list_append(holes, shown_atom(c, (atom)c->inputs[i].var));
+        names = list_append(names, c->inputs[i].name ? retain(c->inputs[i].name) : sn_none());
+    }
+    return sn_build("(ooo)", holes, names, atom_list(c, c->outputs, c->output_count));
+}
+
 size_t sn_ir_size(const sn_ir *ir) { return ir->kind == SN_PROGRAM ? code_of(ir)->eqn_count : 0; }
 
 const sn_eqn *sn_ir_eqn(const sn_ir *ir, size_t index) {
@@ -303,7 +316,11 @@ const sn_eqn *sn_ir_eqn(const sn_ir *ir, size_t index) {
 sn_prim *sn_eqn_prim(const sn_eqn *eqn) { return eqn->prim; }
 
 sn_value *sn_eqn_inputs(const sn_eqn *eqn) {
-    return shown_atoms(eqn->code, eqn->in_shape, eqn->in, eqn->own_count);
+    return shown_tree(eqn->in_shape, atom_list(eqn->code, eqn->in, eqn->own_count));
+}
+
+sn_value *sn_eqn_operands(const sn_eqn *eqn) {
+    return atom_list(eqn->code, eqn->in, eqn->in_count);
 }
 
 sn_value *sn_eqn_outputs(const sn_eqn *eqn) {

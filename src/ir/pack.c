@@ -32,7 +32,8 @@ static sn_value *unpack_type(const sn_eqn *eqn, sn_value *const *in) {
     return types ? retain(types) : type_expanded(sn_type_of(in[0]));
 }
 
-/* A list may stand for a tuple, and a zero or a note for a whole tree. */
+/* A list may stand for a tuple, and a zero or a note for a whole tree. A record may have more
+ * fields, and feedback fewer. */
 static sn_value *conformed(const sn_eqn *eqn, const sn_value *shape, sn_value *value) {
     if (shape->kind == SN_HOLE) {
         sn_type *type = eqn->code->types[eqn->out + shape->integer];
@@ -40,8 +41,8 @@ static sn_value *conformed(const sn_eqn *eqn, const sn_value *shape, sn_value *v
                : type_is_open(type) ? retain(value)
                                     : type_admit(type, value);
     }
-    if (!is_container(shape))
-        return sn_none();
+    if (!shape_size(shape))
+        return retain((sn_value *)shape);
     bool whole = is_zero(value) || value->kind == SN_TEXT;
     if (!whole && (!is_container(value) || (!is_keyed(shape) && value->length != shape->length)))
         return sn_fail(SN_FAULT_VALUE, ": expected a tree like %s, got %s", SHOW(shape),
@@ -51,6 +52,8 @@ static sn_value *conformed(const sn_eqn *eqn, const sn_value *shape, sn_value *v
         sn_value *item = whole             ? value
                          : is_keyed(shape) ? sn_lookup(value, sn_keys(shape)->items[i])
                                            : value->items[i];
+        item = item || !type_is(eqn->code->types[eqn->out], SN_TYPE_FEEDBACK) ? item
+                                                                              : sn_zero(TYPE_ANY);
         item =
             item ? conformed(eqn, shape->items[i], item) : sn_fail(SN_FAULT_KEY, ": it is missing");
         tree->items[i] = failed(item) ? failure_in_item(item, shape, i) : item;

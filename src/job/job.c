@@ -10,6 +10,7 @@
 #include <math.h>
 
 enum { CHUNK_ROWS = 256, WINDOW_BYTES = 256 << 20, ROWS_PER_TICK = 256 };
+enum { OWN_RUN = 1 << 30 }; /* a flag: the caller may start other runs on the same session */
 
 /* The rows of one run. */
 typedef struct flight {
@@ -114,7 +115,7 @@ static void launch(sn_job *job, flight *f, sn_ir *ir, sn_value *args) {
     sn_run_options run = job->options.run;
     run.tag = f;
     run.row = f ? f->rows[0].index + 1 : 0;
-    run.flags |= (job->meets ? SN_RUN_KEEP : 0) |
+    run.flags |= OWN_RUN | (job->meets ? SN_RUN_KEEP : 0) |
                  (job->options.feedback && !(f && f->backward) ? SN_RUN_REPLAY : 0);
     if (!sn_exec_start(sn_session_exec(job->session), ir, args, &run))
         goes_on(job, out_of_memory());
@@ -257,7 +258,7 @@ sn_request *sn_job_next(sn_job *job) {
         sn_request *r = job->outcome ? NULL : sn_session_next(job->session);
         if (!r && !session_fault(job->session))
             return NULL;
-        if (r && r->kind == SN_REQUEST_DONE) {
+        if (r && r->kind == SN_REQUEST_DONE && r->flags & OWN_RUN) {
             land(job, r->tag, r->args);
             sn_exec_reply(exec, r, NULL);
         } else if (r && job->options.dry_run && r->kind != SN_REQUEST_TICK) {

@@ -163,6 +163,19 @@ static sn_value *join_items(sn_value *const *feedback, size_t count, const sn_va
     return column ? container_seal(result, true) : releasing(result, out_of_memory());
 }
 
+/* A container like the longest, or for records one with all their keys. */
+static sn_value *widest_of(sn_value *const *feedback, size_t count, sn_value *longest) {
+    sn_value *like = retain(longest);
+    for (size_t i = 0; i < count; i++) {
+        const sn_value *keys = sn_keys(feedback[i]);
+        for (size_t j = 0; like->kind == SN_RECORD && keys && keys != like->aux && j < keys->length;
+             j++)
+            if (keys->items[j]->kind == SN_TEXT && !sn_lookup(like, keys->items[j]))
+                like = releasing(like, record_with(like, keys->items[j]->bytes, sn_none()));
+    }
+    return like;
+}
+
 static bool holds_only_derivatives(const sn_value *feedback) {
     for (size_t i = 0; is_container(feedback) && i < feedback->length; i++)
         if (!holds_only_derivatives(feedback->items[i]))
@@ -229,8 +242,9 @@ sn_value *join_feedback(sn_value *const *feedback, size_t count, sn_type *about,
     if (container && arrays)
         return join_as_rows(feedback, count, about, distinct);
     if (container && first->kind != SN_HOST) {
-        sn_value *items =
-            given == 1 ? retain(first) : join_items(feedback, count, container, about, distinct);
+        sn_value *items = widest_of(feedback, count, container);
+        if (given > 1 && !failed(items))
+            items = releasing(items, join_items(feedback, count, items, about, distinct));
         return type_rank(about) ? for_array(items, about, distinct) : items;
     }
     if (given == 1)

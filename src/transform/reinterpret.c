@@ -317,7 +317,10 @@ static values enter(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
         if (eqn->prim->rules[rule]) /* a custom function's rules know nothing of a context */
             return emit_copy(b, eqn, in);
     switch (eqn->prim->control) {
-    case CONTROL_NONE:
+    case CONTROL_NONE: /* a handler may have put other operands in */
+        for (size_t i = 0; !is_host(eqn->prim) && i < in.count; i++)
+            if (!type_fits(atom_type(eqn->code, eqn->in[i]), sn_type_of(in.items[i])))
+                return emit_as(b, eqn, in, NULL);
         return emit_copy(b, eqn, in);
     case CONTROL_CALL:
         return walk(b, code_of(sub_of(eqn, 0)), in, handle, t);
