@@ -241,5 +241,5 @@ def entered(tracing: Tracing) -> Block[Tracing]:
     return Block(
         tracing,
         (active_interpreter, lambda _: tracing),
-        (context, lambda now: now.but(tracing=tracing, folding=False)),
+        (context, lambda now: now.but(tracing=tracing, folding=False, watchers=(), memo=None)),
     )

@@ -201,6 +201,12 @@ class IR(_core.Handle):
         changed: IR = _core.replace_model(self, old, new)
         return changed
 
+    def retrace(self, function: Callable[..., Any], /) -> IR:
+        """Traces another function on arguments with this program's names, trees and types."""
+        examples = self.in_ir_tree
+        static = _types.tree_map(lambda leaf: not isinstance(leaf, IRVar), examples)
+        return build(function, examples, list(self.names), static)
+
     def verify(self) -> None:
         """Raises unless each equation's types agree with its primitive's."""
         _core.ir_verify(self)
