@@ -43,13 +43,13 @@ def dtype_named(given: Any) -> DType:
 
 
 def shape_of(x: Any) -> Shape:
-    if hasattr(x, "shape") and not isinstance(x, Operand):
+    if not isinstance(x, Operand) and hasattr(x, "shape"):
         return tuple(x.shape)
     return tuple(_core.detail(x)[1:]) if _core.tag(x) == ARRAY else ()
 
 
 def dtype_of(x: Any) -> DType:
-    if hasattr(x, "dtype") and not isinstance(x, Operand):
+    if not isinstance(x, Operand) and hasattr(x, "dtype"):
         return dtype_named(x.dtype)
     return DTYPES[_core.tag(_core.detail(x)[0] if _core.tag(x) == ARRAY else x)]
 

@@ -34,12 +34,6 @@ class Uninitialized:
     shape: tuple[int, ...]
     dtype: Any
 
-    def _engine_type(self) -> Any:
-        return _UNSET
-
-
-_UNSET = _core.type_new(0, None)
-
 
 def _sentinel(leaf: Any) -> Any:
     if not isinstance(leaf, Type):
@@ -48,9 +42,15 @@ def _sentinel(leaf: Any) -> Any:
     return _core.opaque(Uninitialized(shape_of(leaf), dtype_of(leaf) if _core.tag(leaf) in NUMBERS else other))
 
 
+def _initialized(initializer: Pairwise, entry: Any, types: Any) -> Any:
+    """The engine takes a type for a leaf that is still unset."""
+    context = initializer(entry, tree_map(_sentinel, types))
+    return tree_map(lambda x: _core.type_of(x) if isinstance(x, Uninitialized) else x, context)
+
+
 def _loop(initializer: Pairwise | None, updater: Pairwise | None, stacked: Any) -> tuple[Any, ...]:
     return (
-        initializer and (lambda args, _: initializer(args[0], tree_map(_sentinel, args[1]))),
+        initializer and (lambda args, _: _initialized(initializer, *args)),
         updater and (lambda args, _: updater(*args)),
         stacked,
         None,

@@ -111,7 +111,8 @@ void frame_set(frame *f, uint32_t var, sn_value *value) {
         release(value);
         return;
     }
-    f->slots[var] = value;
+    /* A zero that has come from afar takes the type of what it is now about. */
+    f->slots[var] = is_zero(value) && f->c->types[var] != TYPE_ANY ? sn_zero(f->c->types[var]) : value;
     for (waits *w = f->waits; w && w->waiters[var];) {
         uint32_t at = w->waiters[var] - 1;
         w->waiters[var] = w->next[at];

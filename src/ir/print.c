@@ -32,7 +32,9 @@ typedef struct {
     repr r;
     scope in;
     size_t indent, next_number;
-    const sn_eqn *refused; /* where r.unreadable is, if in an equation */
+    table hosts;            /* by name: the host primitives met */
+    const sn_eqn *namesake; /* one whose primitive has another's name */
+    const sn_eqn *refused;  /* where r.unreadable is, if in an equation */
 } printer;
 
 static void write_program(printer *p, const sn_ir *ir);
@@ -183,6 +185,16 @@ static bool is_plain_call(const sn_prim *prim) {
     return !prim->base && prim->flags & SN_PRIM_CUSTOM;
 }
 
+static void note_host(printer *p, const sn_eqn *eqn) {
+    sn_value *name = sn_string(eqn->prim->name);
+    void **known = failed(name) ? NULL : table_slot(&p->hosts, name);
+    p->r.out.exhausted |= !known;
+    p->namesake = known && *known && *known != eqn->prim ? eqn : p->namesake;
+    if (known)
+        *known = eqn->prim;
+    release(name);
+}
+
 static void write_equation(printer *p, const sn_eqn *eqn) {
     static const sn_value lone = {.kind = SN_HOLE};
     const sn_value *unreadable = p->r.unreadable;
@@ -190,6 +202,8 @@ static void write_equation(printer *p, const sn_eqn *eqn) {
     buffer name = {0};
     buffer_printf(&name, "%s%s", is_host(prim) ? HOST_MARK : "", prim->name);
     p->r.out.exhausted |= name.exhausted;
+    if (is_host(prim))
+        note_host(p, eqn);
     p->in.eqn = eqn;
     p->in.atoms = eqn->in;
     /* Host code would miss its classes. */
@@ -303,6 +317,7 @@ static sn_value *printed(printer *p, sn_ir *ir) {
     buffer_printf(&p->r.out, "sennit %d\n\n", TEXT_VERSION);
     write_program(p, ir);
     say(p, "\n");
+    table_free(&p->hosts, NULL);
     return buffer_finish(&p->r.out);
 }
 
@@ -370,6 +385,13 @@ sn_value *sn_ir_save(sn_ir *ir, const char *path) {
     sn_value *text = printed(&p, ir);
     if (failed(text))
         return text;
+    if (p.namesake)
+        return releasing(text,
+                         failure_at(sn_fail(SN_FAULT_UNSUPPORTED,
+                                            "cannot save the program: two of its "
+                                            "primitives are named %s, and loading goes by name",
+                                            p.namesake->prim->name),
+                                    p.namesake));
     if (p.r.unreadable)
         return releasing(text, refusal(&p));
     int error = text->length > MAX_TEXT_BYTES ? EFBIG : replace_file(path, text);

@@ -103,8 +103,9 @@ static sn_value *scatter_type(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 static sn_value *scatter_eval(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
     if (is_zero(in[0]) || !is_container(in[2]))
-        return sn_zero(eqn->code->types[eqn->out]);
+        return retain(in[0]);
     sn_value *result = container_new(in[2], in[2]->length), *places = in[1];
     for (size_t i = 0; result && i < result->length; i++)
         result->items[i] = sn_zero(TYPE_ANY);
@@ -120,6 +121,22 @@ static sn_value *scatter_eval(const sn_eqn *eqn, sn_value *const *in) {
 static sn_prim scatter_prim = {"scatter", .type = scatter_type, .eval = scatter_eval,
                                .passes = passes_first, NOTE_RULES};
 
+/* places (list): 0, 1, ... for its items. A note in a list's place has none. */
+static sn_value *places_type(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    return type_is_open(sn_type_of(in[0])) ? type_feedback(type_list(TYPE_INT))
+                                           : type_list(TYPE_INT);
+}
+
+static sn_value *places_eval(const sn_eqn *eqn, sn_value *const *in) {
+    sn_value count = {.kind = SN_INT, .integer = (int64_t)sn_length(in[0])};
+    return is_container(in[0]) ? range_eval(eqn, (sn_value *[]){&count})
+                               : sn_zero(type_list(TYPE_INT));
+}
+
+static sn_prim places_prim = {"places", .shape = one_operand, .type = places_type,
+                              .eval = places_eval, .passes = passes_nothing};
+
 /* The same selection from the list's places tells where each item came from. */
 static void selection_pull(derivation *d) {
     sn_builder *b = d->b;
@@ -129,7 +146,7 @@ static void selection_pull(derivation *d) {
             d->derived.items[i] = note = note ? note : emit_note(b, at(d->given, 0));
     if (!d->wanted[0] || is_text_like(list))
         return;
-    sn_value *all = emit1(b, &range_prim, VALUES(emit1(b, &length_prim, VALUES(list), NULL)), NULL);
+    sn_value *all = emit1(b, &places_prim, VALUES(list), NULL);
     sn_value *places = emit1(b, d->eqn->prim, joined(b, VALUES(all), slice(d->in, 1, d->in.count)),
                              d->eqn->params);
     put(d->derived, 0,
@@ -378,6 +395,7 @@ static sn_prim or_default_prim = {"or_default",         .shape = two_operands,
                                   .type = default_type, .eval = default_eval,
                                   .push = default_push, .pull = default_pull};
 
-sn_prim *const list_prims[] = {&length_prim, &range_prim,       &contains_prim,   &scatter_prim,
-                               &item_prim,   &sublist_prim,     &filter_prim,     &extend_prim,
-                               &sum_prim,    &most_common_prim, &or_default_prim, NULL};
+sn_prim *const list_prims[] = {&length_prim, &range_prim, &contains_prim,    &scatter_prim,
+                               &places_prim, &item_prim,  &sublist_prim,     &filter_prim,
+                               &extend_prim, &sum_prim,   &most_common_prim, &or_default_prim,
+                               NULL};

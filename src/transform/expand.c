@@ -62,8 +62,13 @@ static values expand_equation(sn_builder *b, const sn_eqn *eqn, values in, void 
         return (values){0};
     sn_value *leaves =
         shape_leaves(out_shape_of(b, eqn), result, backward ? is_whole_feedback : NULL);
-    return items_of(keep(b, failure_prefixed(leaves, "the %s rule of %s: its result",
-                                             rule_names[eqn->prim->role], eqn->prim->base->name)));
+    leaves = keep(b, failure_prefixed(leaves, "the %s rule of %s: its result",
+                                      rule_names[eqn->prim->role], eqn->prim->base->name));
+    values out = joined(b, items_of(leaves), (values){0});
+    for (size_t i = 0; i < out.count; i++)
+        if (type_is(eqn->code->types[eqn->out + i], SN_TYPE_FEEDBACK))
+            out.items[i] = retyped(b, out.items[i], eqn->code->types[eqn->out + i]);
+    return out;
 }
 
 activity *analyse_expanded(sn_builder *b, sn_ir **ir, const question *q) {

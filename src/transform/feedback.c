@@ -195,6 +195,15 @@ static sn_value *for_array(sn_value *rows, sn_type *about, bool distinct) {
                                     : join_notes(rows->items, rows->length));
 }
 
+/* The feedback on the items that one note stood for, as feedback on that note. */
+static sn_value *gathered(sn_value *items, bool distinct) {
+    sn_value *pair = sn_flatten(items);
+    return failed(pair)
+               ? pair
+               : releasing(pair, join_feedback(pair->items[1]->items, pair->items[1]->length,
+                                               TYPE_TEXT, distinct));
+}
+
 /* Feedback on a list may come as an array. */
 static sn_value *join_as_rows(sn_value *const *feedback, size_t count, sn_type *about,
                               bool distinct) {
@@ -239,6 +248,10 @@ sn_value *join_feedback(sn_value *const *feedback, size_t count, sn_type *about,
     about = type_primal(about);
     if (!given)
         return sn_zero(about);
+    if (container && about == TYPE_TEXT) {
+        sn_value *all = sn_list(feedback, count);
+        return releasing(all, gathered(all, distinct));
+    }
     if (container && arrays)
         return join_as_rows(feedback, count, about, distinct);
     if (container && first->kind != SN_HOST) {
@@ -293,11 +306,13 @@ sn_prim join_prim = {"join",
                      .push = push_same,
                      .pull = pull_each};
 
-/* ---- spread (feedback, value): a list gets feedback for each of its items ---- */
+/* ---- spread (feedback, value): feedback in the value's shape, as for each item of a list ---- */
 
 static sn_value *spread(sn_value *feedback, sn_value *value, sn_type *about) {
     if (failed(feedback) || failed(value))
         return retain(failed(value) ? value : feedback);
+    if (is_container(feedback) && (value->kind == SN_TEXT || is_zero(value)))
+        return gathered(feedback, false);
     if (!is_container(value) || type_is(about, SN_TYPE_HOST) || feedback->kind == SN_ARRAY)
         return is_zero(feedback) && about != TYPE_ANY ? sn_zero(about) : retain(feedback);
     sn_value *result = container_new(value, value->length);

@@ -131,18 +131,17 @@ static values heard_feedback(derivation *d, const activity *a, size_t from, size
     return heard;
 }
 
-/* A failed attempt has no residuals, and passes no feedback. */
-static values pull_attempt(derivation *d, sn_ir *backward, values in) {
-    sn_builder *b = d->b, *nothing = builder_child(b);
+/* A failed attempt, and a test that never ran, have no residuals and pass no feedback. */
+static values pull_if(sn_builder *b, sn_value *ran, sn_ir *backward, values in) {
+    sn_builder *nothing = builder_child(b);
     values zeros = {0};
     for (size_t i = 0; i < in.count; i++)
         add_input(nothing, sn_type_of(in.items[i]));
-    for (size_t i = 0; i < d->in.count; i++)
-        if (d->wanted[i])
-            push(b, &zeros, zero_for(d->in.items[i]));
-    sn_value *params = keep(
-        b, sn_build("{s:(vv)}", "branches", builder_end(nothing, (signature){0}, zeros), backward));
-    return emit(b, &switch_prim, joined(b, VALUES(at(d->out, 0)), in), params);
+    for (size_t i = 0; !failed(backward) && i < code_of(backward)->output_count; i++)
+        push(b, &zeros, zero_for(atom_type(code_of(backward), code_of(backward)->outputs[i])));
+    sn_ir *first = builder_end(nothing, (signature){0}, zeros);
+    return emit(b, &switch_prim, joined(b, VALUES(ran), in),
+                keep(b, sn_build("{s:(vv)}", "branches", first, backward)));
 }
 
 static void pull_branches(derivation *d, const activity *a, const step *s) {
@@ -155,7 +154,7 @@ static void pull_branches(derivation *d, const activity *a, const step *s) {
         if (is_steered(a, eqn->in[0]))
             put(d->derived, 0, emit_steer(d, at(d->in, 0), false));
     } else {
-        feedback = verdict_count(eqn) ? pull_attempt(d, at(s->backward, 0), in)
+        feedback = verdict_count(eqn) ? pull_if(b, at(d->out, 0), at(s->backward, 0), in)
                                       : inlined(b, at(s->backward, 0), in);
     }
     for (size_t i = 0, next = 0; i < d->derived.count; i++)
@@ -173,8 +172,8 @@ static void pull_test(derivation *d, const activity *a, sn_ir *backward, values 
     values last = {0};
     for (size_t i = 0; i < saved.count; i++)
         push(b, &last, emit1(b, &last_row_prim, VALUES(saved.items[i]), NULL));
-    values feedback =
-        inlined(b, backward, joined(b, VALUES(emit_steer(d, at(last, 0), true)), last));
+    values feedback = pull_if(b, emit1(b, &count_rows_prim, VALUES(at(saved, 0)), NULL), backward,
+                              joined(b, VALUES(emit_steer(d, at(last, 0), true)), last));
     for (size_t i = 0, next = 0; i < d->derived.count; i++) {
         if (!gives(a, d->eqn, 0, i))
             continue;

@@ -75,6 +75,12 @@ static void pull_host(derivation *d) {
         put(d->derived, i, feedback.items[i]);
 }
 
+/* In a second derivative, a value that should be a list may be one note that stands for all. */
+static sn_value *in_its_shape(sn_builder *b, sn_value *feedback, sn_value *value) {
+    bool may_be_note = type_is(sn_type_of(value), SN_TYPE_FEEDBACK) && !is_zero(feedback);
+    return may_be_note ? presented(b, feedback, value) : feedback;
+}
+
 static void pull_equation(sn_builder *b, const tape *t, const sn_eqn *eqn, values *arrived) {
     const step *s = &t->steps[eqn - t->a->c->eqns];
     derivation d = {b, eqn, s->in, s->out, .saved = s->saved, .options = t->options};
@@ -98,7 +104,7 @@ static void pull_equation(sn_builder *b, const tape *t, const sn_eqn *eqn, value
         rules_of(eqn->prim)->pull(&d);
     for (size_t i = 0; i < d.derived.count; i++)
         if (eqn->in[i] >= 0 && (d.wanted[i] || i < key_count(eqn)))
-            push(b, &arrived[eqn->in[i]], d.derived.items[i]);
+            push(b, &arrived[eqn->in[i]], in_its_shape(b, d.derived.items[i], at(s->in, i)));
 }
 
 values pull_backward(sn_builder *b, const tape *t, values feedback) {

@@ -133,35 +133,53 @@ static bool is_inside(const sn_value *value, const walked *branches, size_t coun
     return false;
 }
 
+/* Whether the branches' leaves at one place differ, or are computed inside them. */
+static bool is_decided(const walked *branches, const values *own, size_t count, size_t leaf) {
+    for (size_t i = 0; i < count; i++)
+        if (is_inside(at(own[i], leaf), branches, count) ||
+            !sn_equal(at(own[i], leaf), at(own[0], leaf)))
+            return true;
+    return false;
+}
+
 static values enter_branches(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
                              const sn_threading *threading) {
     size_t count = sub_count(eqn);
     walked *branches = scratch(b, count, sizeof *branches);
-    if (!branches)
+    values *own = scratch(b, count, sizeof *own), subs = {0}, before = {0};
+    if (!branches || !own)
         return (values){0};
     for (size_t i = 0; i < count; i++)
         branches[i] = walk_from(t, open_sub(b, eqn, i, in), t->context);
     sn_value *shape;
-    values common = leaves_of(b, combined(b, t, threading, branches, count), &shape), subs = {0};
+    values leaves =
+        joined(b, leaves_of(b, combined(b, t, threading, branches, count), &shape), (values){0});
     for (size_t i = 0; i < count; i++) {
-        values own = counterparts(b, shape, branches[i].context);
-        for (size_t j = 0; j < own.count; j++)
-            if (!own.items[j])
-                own.items[j] = is_inside(at(common, j), branches, count) ? blank(b, at(common, j))
-                                                                         : at(common, j);
-        branches[i].out = joined(b, branches[i].out, own);
+        own[i] = counterparts(b, shape, branches[i].context);
+        for (size_t j = 0; j < own[i].count; j++)
+            if (!own[i].items[j])
+                own[i].items[j] = is_inside(at(leaves, j), branches, count)
+                                      ? blank(b, at(leaves, j))
+                                      : at(leaves, j);
+    }
+    values entry = counterparts(b, shape, t->context);
+    for (size_t j = 0; j < leaves.count; j++) {
+        bool decided = is_decided(branches, own, count, j) ||
+                       (verdict_count(eqn) && !sn_equal(at(own[0], j), at(entry, j)));
+        for (size_t i = 0; decided && i < count; i++)
+            push(b, &branches[i].out, at(own[i], j));
+        if (decided)
+            push(b, &before, at(entry, j) ? at(entry, j) : blank(b, at(own[0], j)));
+        leaves.items[j] = decided ? NULL : at(own[0], j);
     }
     for (size_t i = 0; i < count; i++)
         push(b, &subs, builder_end(branches[i].o.b, (signature){0}, branches[i].out));
-    values all = emit_control(b, eqn, slice(in, 0, eqn->own_count), subs, 0);
-    values leaves = slice(all, eqn->out_count, all.count);
-    if (verdict_count(eqn) &&
-        leaves.count) { /* a failed attempt leaves the entry's data as it was */
-        values before = counterparts(b, shape, t->context);
-        for (size_t i = 0; i < before.count; i++)
-            before.items[i] = before.items[i] ? before.items[i] : at(leaves, i);
-        leaves = emit_choice(b, at(all, 0), before, leaves);
-    }
+    values all = emit_control(b, eqn, slice(in, 0, eqn->own_count), subs, 0),
+           after = slice(all, eqn->out_count, all.count);
+    if (verdict_count(eqn) && after.count) /* a failed attempt leaves the entry's data as it was */
+        after = emit_choice(b, at(all, 0), before, after);
+    for (size_t j = 0, next = 0; j < leaves.count; j++)
+        leaves.items[j] = leaves.items[j] ? leaves.items[j] : at(after, next++);
     t->context = tree_of(b, shape, leaves);
     return slice(all, 0, eqn->out_count);
 }
@@ -299,10 +317,11 @@ static values enter_loop(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
                      joined(b, inserted(b, body.out, carries, carried), added)));
     values all = emit_control(b, eqn, inserted(b, slice(in, 0, eqn->own_count), carries, initial),
                               subs, carries + carried.count);
-    for (size_t i = 0, carry = carries, stack = results; i < entry.count; i++)
-        entry.items[i] = !stacked[i]      ? at(all, carry++)
-                         : entry.items[i] ? entry.items[i]
-                                          : at(all, stack++);
+    for (size_t i = 0, carry = carries, stack = results; i < entry.count; carry += !stacked[i++])
+        if (!stacked[i]) /* one that no step changes is still the entry's own */
+            entry.items[i] = at(next, i) == at(running, i) ? at(first, i) : at(all, carry);
+        else if (!entry.items[i])
+            entry.items[i] = at(all, stack++);
     t->context = tree_of(b, shape, entry);
     return joined(b, slice(all, 0, carries),
                   joined(b, slice(all, carries + carried.count, results),
