@@ -16,7 +16,9 @@ COMMAND = str(Path(sys.executable).parent / "sennit")
 
 def traced(function, *examples):
     """Without examples, each argument is text."""
-    return sn.trace(function)(*(examples or ["x"] * len(inspect.signature(function).parameters)))
+    parameters = inspect.signature(function).parameters.values()
+    texts = ["x" for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty]
+    return sn.trace(function)(*(examples or texts))
 
 
 def ask(prompt, system=None, **settings):

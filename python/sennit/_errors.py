@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-HOST, CANCELLED = 11, 14  # of sn_fault
+VALUE, UNSUPPORTED, HOST, CANCELLED = 2, 8, 11, 14  # of sn_fault
 
 
 class Error(Exception):
@@ -75,3 +75,7 @@ def describe(error: BaseException) -> tuple[int, str]:
         fault = HOST if isinstance(error, Exception) else CANCELLED
         message = f"{type(error).__name__}: {error}"
     return fault, message.replace("\0", " ").encode(errors="replace").decode()
+
+
+for _public in (Error, ModelError, ConfigError, Stopped):
+    _public.__module__ = "sennit"

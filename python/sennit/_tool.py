@@ -21,7 +21,7 @@ from ._schema import Optional, Spec, spec_of
 from ._serving import Call
 from ._text import format
 from ._types import ANY, TEXT, new_type
-from ._values import Zero
+from ._values import Zero, unpack_p
 
 
 def _source_digest(function: Callable[..., Any]) -> str:
@@ -59,7 +59,7 @@ class Tool:
                 p.name: spec if p.default is p.empty or "anyOf" in spec.json else Optional(spec)
                 for p, spec in zip(parameters, self._arguments.values(), strict=True)
             }
-        )
+        ).but(required=[p.name for p in parameters if p.default is p.empty])
         described = {"name": self.name, "description": inspect.getdoc(function) or ""}
         #: As `lm_call(tools=...)` sends it
         self.definition = {"type": "function", "function": described | {"parameters": self.schema.json}}
@@ -105,8 +105,7 @@ class Tool:
     def _backward(self, pair: tuple[Any, Any]) -> Any:
         (tree, result), feedback = pair
         template = "The tool {} was called with {} and gave {!r}. The feedback on that: {}"
-        note = format(template, self.name, tree, result, _note(feedback))
-        return note
+        return format(template, self.name, tree, result, _note(feedback))
 
     def _push(self, pair: tuple[dict[str, Any], Any]) -> tuple[Any, Any]:
         result, change = bind(self.prim, pair[0], {}), _note(pair[1])
@@ -157,7 +156,7 @@ class Tool:
         return Call(run, None, threaded=in_loop or not self._lock)
 
     def _from_json(self, value: Any) -> Any:
-        return _core.compute(_binding.built_in("unpack")._address, value, {"types": self._result.types})[0] if not self._result.plain else value
+        return bind(unpack_p, value, {"types": _core.type_of(self._result.types)})
 
 
 def _note(feedback: Any) -> Any:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self, overload
 from . import _core
 from ._binding import Prim, context
 from ._contexts import tag
+from ._errors import UNSUPPORTED, VALUE, exception
 from ._program import IR, IREqn, build
 from ._values import Operand
 from .lax import ALIASES
@@ -136,21 +137,21 @@ class Interpreter:
     def _functions(self) -> tuple[Any, ...]:
         return self._handle, _method("push"), _method("pop"), self._mismatch
 
-    def _object(self, error: type[Exception], message: str) -> None:
+    def _object(self, fault: int, message: str) -> None:
         message = f"{self.label}: {message}" if self.label else message
         if self.policy is InterpreterPolicy.RAISE:
-            raise error(message)
+            raise exception(fault, message, None, "")
         if self.policy is InterpreterPolicy.WARN:
             warnings.warn(message, stacklevel=2)
 
     def _mismatch(self, args: tuple[str], _: object) -> None:
-        self._object(ValueError, args[0])
+        self._object(VALUE, args[0])
 
     def _handle(self, invocation: tuple[Any, Any, list[Any]], _: object) -> tuple[Any, list[Any]]:
         ctx, eqn, invals = invocation[0], IREqn(*invocation[1]), invocation[2]
         handler = self.dispatcher._find(ctx, eqn, invals)
         if handler is True:
-            self._object(NotImplementedError, f"a rule matches {eqn.prim}, which has no handler")
+            self._object(UNSUPPORTED, f"a rule matches {eqn.prim}, which has no handler")
         if isinstance(handler, bool):
             ctx, outvals = self._enter(ctx, eqn, invals)
             return ctx, list(outvals)

@@ -74,35 +74,38 @@ static void add_leaf(graph *g, const activity *a, const sn_eqn *eqn) {
 
 static activity *add_code(graph *g, const code *c, size_t around, size_t verdict);
 
+static size_t input_node(const activity *a, size_t i) {
+    return a->first_node + a->c->inputs[i].var;
+}
+
+/* The body's input stands for a carry at every step. */
 static void add_sub(graph *g, const activity *a, const sn_eqn *eqn, size_t sub,
-                    const activity *inner) {
+                    activity *const *subs) {
+    const activity *inner = subs[sub], *body = subs[body_index(eqn)];
     const code *c = inner->c;
-    size_t results = a->first_node + eqn->out;
+    size_t results = a->first_node + eqn->out, carries = carry_count(eqn);
     for (size_t i = 0; i < c->input_count; i++) {
-        size_t from =
-            i < carry_count(eqn) ? results + i : node_of(a, eqn->in[operand_of_input(eqn, sub, i)]);
-        connect(g, from, inner->first_node + c->inputs[i].var, FLOW | NEED);
+        size_t operand = node_of(a, eqn->in[operand_of_input(eqn, sub, i)]);
+        connect(g, i < carries && inner != body ? input_node(body, i) : operand,
+                input_node(inner, i), FLOW | NEED);
+        connect(g, i < carries && inner == body ? input_node(body, i) : SIZE_MAX, results + i,
+                FLOW | NEED);
     }
     for (size_t i = 0; i < c->output_count; i++) {
         size_t result = result_of_output(eqn, sub, i), from = node_of(inner, c->outputs[i]);
         if (result == SIZE_MAX)
             connect(g, from, hub_of(a, eqn), STEER | NEED);
         else
-            connect(g, from, results + result, sub < body_index(eqn) ? NEED : FLOW | NEED);
+            connect(g, from, result < carries ? input_node(body, i) : results + result,
+                    sub < body_index(eqn) ? NEED : FLOW | NEED);
     }
 }
 
-/* A carry's result stands for it at every step. The hub stands for the way that the equation goes.
- */
+/* The hub stands for the way that the equation goes. */
 static activity **add_control(graph *g, const activity *a, const sn_eqn *eqn, size_t verdict) {
     size_t hub = hub_of(a, eqn), results = a->first_node + eqn->out;
-    for (size_t i = 0; i < eqn->own_count; i++) {
-        size_t operand = node_of(a, eqn->in[i]);
-        if (i < carry_count(eqn))
-            connect(g, operand, results + i, FLOW | NEED);
-        else if (i < key_count(eqn) || is_repeated(eqn))
-            connect(g, operand, hub, eqn->prim->control == CONTROL_SWITCH ? STEER | NEED : NEED);
-    }
+    for (size_t i = carry_count(eqn); i < (is_repeated(eqn) ? eqn->own_count : key_count(eqn)); i++)
+        connect(g, node_of(a, eqn->in[i]), hub, eqn->prim == &switch_prim ? STEER | NEED : NEED);
     for (size_t i = 0; i < eqn->out_count; i++)
         connect(g, hub, results + i, STEER | NEED);
     if (verdict_count(eqn)) { /* whether it fails depends on all that it does */
@@ -112,8 +115,9 @@ static activity **add_control(graph *g, const activity *a, const sn_eqn *eqn, si
     }
     activity **subs = (activity **)scratch(g->b, sub_count(eqn), sizeof(void *));
     for (size_t i = 0; subs && i < sub_count(eqn); i++)
-        if ((subs[i] = add_code(g, code_of(sub_of(eqn, i)), hub, verdict)))
-            add_sub(g, a, eqn, i, subs[i]);
+        subs[i] = add_code(g, code_of(sub_of(eqn, i)), hub, verdict);
+    for (size_t i = 0; !build_failure(g->b) && i < sub_count(eqn); i++)
+        add_sub(g, a, eqn, i, subs);
     return subs;
 }
 
@@ -210,9 +214,16 @@ bool is_active(const activity *a, atom value) {
     return has_marks(a, node_of(a, value), VARIED | USEFUL) || is_steered(a, value);
 }
 
+bool result_is_active(const activity *a, const sn_eqn *eqn, size_t result) {
+    if (result >= carry_count(eqn))
+        return is_active(a, (atom)(eqn->out + result));
+    const activity *body = subs_of(a, eqn)[body_index(eqn)];
+    return is_active(body, (atom)body->c->inputs[result].var);
+}
+
 bool operand_is_active(const activity *a, const sn_eqn *eqn, size_t operand) {
     if (operand < carry_count(eqn))
-        return is_active(a, (atom)(eqn->out + operand));
+        return result_is_active(a, eqn, operand);
     for (size_t sub = 0, start = eqn->own_count; operand >= key_count(eqn) && sub < sub_count(eqn);
          sub++) {
         const activity *inner = subs_of(a, eqn)[sub];

@@ -30,7 +30,8 @@ bool equation_is_active(const activity *a, const sn_eqn *eqn);
 static inline activity **subs_of(const activity *a, const sn_eqn *eqn) {
     return a->subs[eqn - a->c->eqns];
 }
-/* Whether an entered equation's operand is active inside it. A carry is as its result is. */
+/* Whether those of an entered equation are active inside it. A carry is, if it is at any step. */
+bool result_is_active(const activity *a, const sn_eqn *eqn, size_t result);
 bool operand_is_active(const activity *a, const sn_eqn *eqn, size_t operand);
 
 #endif

@@ -15,10 +15,6 @@ typedef struct {
     values residuals, taken; /* forward values, and the backward inputs that stand for them */
 } part;
 
-static bool result_is_active(const activity *a, const sn_eqn *eqn, size_t i) {
-    return is_active(a, (atom)(eqn->out + i));
-}
-
 /* Whether a sub-program's backward pass gives feedback on this operand. Branches all give the
  * same; a loop's test and body give only what they take. */
 static bool gives(const activity *a, const sn_eqn *eqn, size_t sub, size_t operand) {

@@ -66,7 +66,7 @@ static void push_control(derivation *d, const activity *a) {
     for (size_t i = 0; i < eqn->own_count; i++)
         operands[i] = operand_is_active(a, eqn, i);
     for (size_t i = verdict_count(eqn); i < given; i++) {
-        results[i] = is_active(a, (atom)(eqn->out + i));
+        results[i] = result_is_active(a, eqn, i);
         carried += i < carries && results[i];
     }
     values subs = {0};

@@ -37,11 +37,20 @@ static sn_value *admit_array_rows(sn_type *type, sn_value *array) {
 static sn_value *admit_tree(sn_type *type, sn_value *value, bool feedback) {
     if (type->aux->kind == SN_NONE)
         return value->kind == SN_NONE ? value : refusal(type, value);
+    /* What JSON has no form for may come as what it has. */
+    sn_value view = {.kind = value->kind == SN_LIST && type->aux->kind == SN_TUPLE ? SN_LIST
+                                                                                   : SN_RECORD,
+                     .length = type->aux->length,
+                     .aux = sn_keys(type->aux)};
+    bool plain = value->kind != type->aux->kind && value->kind == view.kind &&
+                 (view.aux || view.kind == SN_LIST);
     sn_value *aligned = NULL;
-    if (feedback && value->kind == SN_RECORD && type->aux->kind == SN_RECORD)
-        aligned = record_padded(value, type->aux);
+    if (feedback && value->kind == SN_RECORD && view.aux)
+        aligned = record_padded(value, &view);
     else
-        aligned = container_aligned(value, type->aux);
+        aligned = container_aligned(value, plain ? &view : type->aux);
+    if (plain && aligned && !failed(aligned))
+        aligned = releasing(aligned, sn_with_items(type->aux, aligned->items));
     if (!aligned || failed(aligned))
         return aligned ? aligned : refusal(type, value);
     return releasing(aligned, admit_items(aligned, NULL, type->aux, feedback));

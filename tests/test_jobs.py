@@ -1,0 +1,201 @@
+import csv
+import json
+import os
+import pty
+import resource
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sennit as sn
+from stand_in import KEY, error, prompt_of
+from support import COMMAND, Probe, ask, command, traced
+
+
+def labelled(text):
+    return {"label": ask(text, system=sn.param("guide", "Label it.")), "size": sn.length(text)}
+
+
+@pytest.fixture(autouse=True)
+def files(own_folder):
+    traced(labelled).save("job.sennit")
+    Path("in.csv").write_text("id,text\n1,a\n2,bb\n3,ccc\n")
+
+
+def run(*flags, source="in.csv", output="out.csv", status=0):
+    done = command("run", "job.sennit", source, "-o", output, *flags)
+    assert done.returncode == status, done.stderr
+    return done.stderr + done.stdout
+
+
+def table(path="out.csv"):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+def test_rows_gain_their_outputs_and_a_second_run_pays_nothing(server):
+    assert "3 rows in" in run() and "0 calls, 3 answered from the journal" in run()
+    assert table()[1] == {"id": "2", "text": "bb", "label": "bb", "size": "2", "error": ""}
+    assert sorted(os.listdir()) == ["in.csv", "job.sennit", "out.csv", "out.csv.journal"]
+    assert KEY.encode() not in Path("out.csv.journal").read_bytes()
+
+
+def test_an_output_never_overwrites_an_input_column(server):
+    Path("in.csv").write_text("Message,label\nhi,mine\n")
+    assert 'there is a column "label" already' in run("--input", "text=Message")
+    assert list(table()[0].values()) == ["hi", "mine", "hi", "2", ""]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--concurency", "2"], "no flag --concurency"), (["--limit"], "needs a value"), (["--limit", "ten"], "whole number"),
+        (["--price", "1"], "two numbers"), (["--input", "text=Body"], 'no column "Body"; its columns are "id", "text"'),
+        (["--input", "body=text"], 'inputs are "text"'), (["--model", "a/b=openai/c"], "the program's models are"),
+        (["--model", "gpt"], "provider/name"), (["--max-cost", "1"], "needs a price"), (["extra"], "usage:"),
+        (["--journal", "in.csv"], "a file of its own"), (["--feedback", "id"], "there is no in.csv.journal"),
+    ],
+)  # fmt: skip
+def test_bad_usage_is_refused_before_any_request(server, flags, words):
+    assert words in run(*flags, status=2)
+    assert not server.requests and sorted(os.listdir()) == ["in.csv", "job.sennit"]
+
+
+def test_a_missing_key_and_a_bad_program_are_bad_usage():
+    assert "OPENAI_API_KEY" in run(status=2)
+    Path("job.sennit").write_text("sennit 1\nprogram(%text: text) {\n    return %txt\n}")
+    assert "job.sennit:3:12: %txt is not defined" in run(status=2)
+
+
+def test_a_program_that_needs_python_says_what_to_call():
+    @sn.tool
+    def look_up(text: str) -> str:
+        return text
+
+    traced(lambda text: look_up(text)).save("job.sennit")
+    assert "look_up; define it in Python, and there call sennit.run(" in run(status=2)
+
+
+def test_one_model_of_several_can_be_replaced(server):
+    traced(lambda text: sn.lm_call(ask(text), model="openai/big")).save("job.sennit")
+    assert "OLD=NEW" in run("--model", "openai/new", status=2)
+    run("--model", "openai/big=openai/new", "--limit", 1)
+    assert [request["model"] for request in server.requests] == ["stand-in", "new"]
+
+
+def test_show_prints_a_program_as_it_is_or_transformed():
+    ir = sn.load("job.sennit")
+    assert command("show", "job.sennit").stdout == f"{ir}\n"
+    assert command("show", "job.sennit", "--pullback", "--batch").stdout == f"{sn.batch(sn.pullback(ir))}\n"
+    assert command("show", "job.sennit", "--wrt", "guide").stdout == f"{sn.pullback(ir, wrt='guide')}\n"
+
+
+def test_what_depends_on_no_row_is_asked_once(server):
+    traced(lambda text: ask(ask("plan") + text)).save("job.sennit")
+    assert "expect 4 calls" in run("--dry-run")
+    run()
+    assert sorted(server.prompts) == ["plan", "plana", "planbb", "planccc"]
+    assert "expect 0 calls" in run("--dry-run")
+
+
+def test_notes_in_an_output_are_pulled_back_to_the_answers_given(server):
+    server.reply = lambda body: f"answer {len(server.requests)}"
+    Path("in.csv").write_text("text\nsame\nsame\nsame\n")
+    run()
+    rows = table()
+    notes = ["", "too vague", "", "never ran"]
+    with open("out.csv", "w", newline="") as file:
+        lines = zip([*rows, rows[0] | {"text": "new"}], notes, strict=True)
+        csv.writer(file).writerows([["text", "label", "note"], *([r["text"], r["label"], n] for r, n in lines)])
+    server.reply = lambda _: "be exact"
+    run("--feedback", "note", source="out.csv", output="feedback.csv", status=1)
+    assert [row["guide"] for row in table("feedback.csv")] == ["", "be exact", "", ""]
+    assert "journal has no answer" in table("feedback.csv")[3]["error"]
+    assert len(server.requests) == 4 and f"<reply>\n{rows[1]['label']}\n" in server.prompts[3]
+
+
+def test_two_processes_share_a_journal(server):
+    Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(200)))
+    argv = [COMMAND, "run", "job.sennit", "in.csv", "--journal", "both.db", "-o"]
+    children = [subprocess.Popen([*argv, name], stderr=subprocess.DEVNULL) for name in ("a.csv", "b.csv")]
+    assert [child.wait(60) for child in children] == [0, 0]
+    run("--journal", "both.db", "--offline")
+    assert table() == table("a.csv") == table("b.csv")
+
+
+def limited(kind, most, *flags):
+    argv = [COMMAND, "run", "job.sennit", "in.csv", "-o", "out.csv", *flags]
+    return subprocess.run(argv, capture_output=True, text=True, timeout=60, preexec_fn=lambda: resource.setrlimit(kind, (most, most)))
+
+
+@pytest.mark.parametrize("room", range(24_000, 100_000, 8_240))
+def test_a_journal_write_that_fails_stops_the_run_and_loses_no_stored_reply(server, room):
+    Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(40)))
+    done = limited(resource.RLIMIT_FSIZE, room + 9000, "--concurrency", "1")
+    assert done.returncode == 3 and "cannot write the journal" in done.stderr and not Path("out.csv").exists()
+    run()
+    assert len(server.requests) == 41 and len(table()) == 40
+
+
+def test_concurrency_stays_within_the_descriptors_there_are(server):
+    Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(300)))
+    assert limited(resource.RLIMIT_NOFILE, 40, "--concurrency", "200", "--retries", "0").returncode == 0
+
+
+def test_a_terminal_gets_a_progress_bar(server):
+    reader, writer = pty.openpty()
+    subprocess.run([COMMAND, "run", "job.sennit", "in.csv", "-o", "out.csv"], stderr=writer, check=True)
+    shown = os.read(reader, 4096).decode()
+    os.close(reader), os.close(writer)
+    assert "[####################] 3/3 rows" in shown and "0 failed  45 tokens" in shown
+
+
+# From Python
+
+
+def test_mappings_come_back_with_their_outputs_and_the_journal_is_named(server, capsys):
+    server.reply = lambda body: error(400) if prompt_of(body) == "bad" else "ok"
+    rows = sn.run("job.sennit", ({"text": text} for text in ["a", "bad", "\ud800"]))
+    assert rows[0] == {"text": "a", "label": "ok", "size": 1, "error": None}
+    assert rows[1]["label"] is None and "400" in rows[1]["error"] and "surrogate" in rows[2]["error"]
+    assert os.path.abspath("sennit.journal") in capsys.readouterr().err
+
+
+def test_a_frame_comes_back_as_a_frame(server):
+    ir = traced(lambda text, weight: {"words": text.split(), "weight": sn.or_default(weight, 1.0)}, "", sn.Optional(float))
+    frame = pd.DataFrame({"text": ["a b", None, "c"], "weight": [2, 3, float("nan")]}, index=["x", "y", "z"])
+    out = sn.run(ir, frame, journal=None, progress=False)
+    assert list(out.index) == ["x", "y", "z"] and len(out.columns) == 5 and len(frame.columns) == 2
+    assert (out.words["x"], out.iloc[2, 3], out.error.notna().tolist()) == (["a", "b"], 1.0, [False, True, False])
+
+
+def test_rows_meet_in_fixed_chunks_and_go_to_a_file():
+    probe = Probe()
+    counts = sn.run(traced(lambda text: probe(text)), [{"text": str(i)} for i in range(600)], "out.jsonl", progress=False)
+    assert (counts["rows"], sorted(map(len, probe.groups))) == (600, [88, 256, 256])
+    assert json.loads(Path("out.jsonl").read_text().splitlines()[599])["output"] == "p(599)"
+
+
+def test_a_tool_is_not_called_again_by_the_next_run_or_by_feedback(server):
+    calls = []
+
+    @sn.tool
+    def look_up(text: str) -> str:
+        calls.append(text)
+        return text.upper()
+
+    ir = traced(lambda text: look_up(ask(text, system=sn.param("guide", "g"))))
+    rows = sn.run(ir, "in.csv", progress=False)
+    assert sn.run(ir, "in.csv", progress=False) == rows
+    pulled = sn.run(ir, [row | {"note": "too loud"} for row in rows], feedback="note", progress=False)
+    assert sorted(calls) == ["a", "bb", "ccc"] and "look_up" in pulled[0]["guide"]
+
+
+def test_an_iterable_that_raises_leaves_no_output():
+    def rows():
+        yield {"text": "a"}
+        raise LookupError("mine")
+
+    with pytest.raises(LookupError, match="mine"):
+        sn.run(traced(lambda text: text), rows(), "out.csv", journal=None)
+    assert not Path("out.csv").exists()
