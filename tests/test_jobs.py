@@ -157,7 +157,7 @@ def test_mappings_come_back_with_their_outputs_and_the_journal_is_named(server, 
     server.reply = lambda body: error(400) if prompt_of(body) == "bad" else "ok"
     rows = sn.run("job.sennit", ({"text": text} for text in ["a", "bad", "\ud800"]))
     assert rows[0] == {"text": "a", "label": "ok", "size": 1, "error": None}
-    assert rows[1]["label"] is None and "400" in rows[1]["error"] and "surrogate" in rows[2]["error"]
+    assert rows[1]["label"] is None and "400" in rows[1]["error"] and "\ufffd" in server.prompts
     assert os.path.abspath("sennit.journal") in capsys.readouterr().err
 
 

@@ -269,8 +269,9 @@ def test_an_invalid_reply_is_stored_and_replays_only_where_it_was_dealt_with(ser
     assert stored == [(2, "junk"), (2, "junk"), (1, "junk"), (2, "junk"), (0, '{"n": 1}')]
 
 
-def test_a_file_that_is_no_journal_of_this_version_is_left_untouched(tmp_path):
-    sn.Runtime(journal="newer.db").close()
+def test_a_file_that_is_no_journal_of_this_version_is_left_untouched(server, tmp_path):
+    with sn.Runtime(journal="newer.db"):
+        ASK.call("a")
     for name, statement in (("newer.db", "PRAGMA user_version = 2"), ("other.db", "CREATE TABLE mine (a)")):
         db = sqlite3.connect(name)
         db.execute(statement)

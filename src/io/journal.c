@@ -34,7 +34,7 @@ struct journal {
     pthread_mutex_t lock;
     sqlite3 *db;
     sqlite3_stmt *prepared[STATEMENTS];
-    bool read_only;
+    bool read_only, unmade; /* the file is made for the first call that needs it */
     time_t synced;
     char path[];
 };
@@ -90,37 +90,44 @@ static sn_value *prepare(journal *j) {
     return ready ? sn_none() : trouble(j, SN_FAULT_CONFIG, "open");
 }
 
-sn_value *journal_open(journal **result, const char *path, bool read_only) {
-    *result = NULL;
-    if (read_only && access(path, F_OK))
-        return sn_none();
-    journal *j = mem_zeroed(1, sizeof *j + strlen(path) + 1);
-    if (!j)
-        return out_of_memory();
-    pthread_mutex_init(&j->lock, NULL);
-    memcpy(j->path, path, strlen(path));
-    j->read_only = read_only;
+static void disconnect(journal *j) {
+    for (size_t i = 0; i < STATEMENTS; i++)
+        sqlite3_finalize(j->prepared[i]);
+    memset((void *)j->prepared, 0, sizeof j->prepared);
+    sqlite3_close(j->db);
+    j->db = NULL;
+}
+
+static sn_value *connect_to_file(journal *j) {
     buffer plain = {0}; /* so that a name such as ":memory:" is a file's too */
-    buffer_printf(&plain, "%s%s", *path == '/' ? "" : "./", path);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (read_only ? 0 : SQLITE_OPEN_CREATE);
+    buffer_printf(&plain, "%s%s", *j->path == '/' ? "" : "./", j->path);
+    int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (j->read_only ? 0 : SQLITE_OPEN_CREATE);
     sn_value *outcome = plain.exhausted ? out_of_memory()
                         : sqlite3_open_v2(plain.bytes, &j->db, flags, NULL)
                             ? trouble(j, SN_FAULT_CONFIG, "open")
                             : prepare(j);
     buffer_free(&plain);
-    if (outcome && !failed(outcome))
-        *result = j;
-    else
-        journal_close(j);
+    if (!outcome || failed(outcome))
+        disconnect(j);
     return outcome ? outcome : sn_none();
+}
+
+sn_value *journal_open(journal **result, const char *path, bool read_only) {
+    journal *j = *result = mem_zeroed(1, sizeof *j + strlen(path) + 1);
+    if (!j)
+        return out_of_memory();
+    pthread_mutex_init(&j->lock, NULL);
+    memcpy(j->path, path, strlen(path) + 1);
+    j->read_only = read_only;
+    j->unmade = access(path, F_OK);
+    return j->unmade ? sn_none() : connect_to_file(j);
 }
 
 void journal_shut(journal *j) {
     pthread_mutex_lock(&j->lock);
-    for (size_t i = 0; j->db && i < STATEMENTS; i++)
-        sqlite3_finalize(j->prepared[i]);
-    sqlite3_close(j->db);
-    j->db = NULL;
+    disconnect(j);
+    j->unmade = false;
     pthread_mutex_unlock(&j->lock);
 }
 
@@ -210,11 +217,11 @@ static sn_value *any_free(search *q) {
 
 sn_value *journal_recall(journal *j, ledger *l, digest key, const sn_value *address,
                          bool failed_too) {
-    if (l->horizon == l->floor)
-        return NULL;
     pthread_mutex_lock(&j->lock);
-    if (!j->db)
-        return pthread_mutex_unlock(&j->lock), NULL;
+    sn_value *made = j->unmade && !j->read_only ? connect_to_file(j) : NULL;
+    j->unmade &= !j->db;
+    if (!j->db || l->horizon == l->floor)
+        return pthread_mutex_unlock(&j->lock), failed(made) ? made : NULL;
     search q = {j, l, key, failed_too};
     l->served = l->served ? l->served : mem_zeroed((size_t)l->horizon / 8 + 1, 1);
     sn_value *reply =

@@ -26,7 +26,7 @@ typedef struct {
 } ledger;
 void ledger_free(ledger *l);
 
-/* Gives none or a failure. With `read_only`, a missing file gives no journal and no failure. */
+/* Gives none or a failure; close it either way. A missing file is made by the first recall. */
 sn_value *journal_open(journal **j, const char *path, bool read_only);
 void journal_shut(journal *j); /* leaves one file. It then recalls nothing and stores nothing. */
 void journal_close(journal *j);

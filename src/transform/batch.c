@@ -120,6 +120,8 @@ sn_value *split_shared(sn_ir *ir) {
     sn_ir *rest = builder_end(row, signature_of(c), walk(row, c, in, hoist, &(hoisting){b}));
     sn_ir *shared =
         builder_end(b, (signature){0}, failed(rest) ? (values){0} : items_of(rest->aux));
+    if (!build_failure(b)) /* it is not to hold tracers */
+        rest = keep(b, close_shared(rest, tuple_of(b, repeated(b, sn_none(), rest->aux->length))));
     return builder_free(b, tuple_of(b, VALUES(shared, rest)));
 }
 
