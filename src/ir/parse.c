@@ -79,7 +79,7 @@ static sn_value *read_tree(parser *p, leaf_reader leaf) {
 }
 
 static void define(parser *p, const char *place, sn_value *name, sn_value *tracer) {
-    void **slot = failed(name) || failed(tracer) ? NULL : table_slot(&p->in->vars, name);
+    void **slot = failed(name) || failed(built(p, place, tracer)) ? NULL : table_slot(&p->in->vars, name);
     if (slot && *slot)
         release(scan_fail(&p->s, place, "%%%s is defined twice",
                           name->kind == SN_TEXT ? name->bytes : SHOW(name)));

@@ -103,6 +103,8 @@ static void write_lines(printer *p, const sn_value *container) {
 }
 
 static void write_spelling(printer *p, spelling s) {
+    if (p->r.out.exhausted) /* its definition may have been passed over */
+        return;
     if (s.sigil) {
         buffer_char(&p->r.out, s.sigil);
         if (s.value)
@@ -211,7 +213,7 @@ static void write_equation(printer *p, const sn_eqn *eqn) {
     new_line(p);
     write_tree(p, HOLES_RESULTS, eqn->out_shape ? eqn->out_shape : &lone, 0);
     say(p, " = ");
-    write_name(p, name.bytes, name.size);
+    write_name(p, name.bytes ? name.bytes : "", name.size);
     buffer_free(&name);
     say(p, eqn->in_shape && eqn->in_shape->kind != SN_TUPLE ? " " : "");
     write_tree(p, HOLES_ATOMS, eqn->in_shape, eqn->own_count);

@@ -1,0 +1,44 @@
+"""An agent that answers questions by searching a small corpus, in as many hops as it needs.
+
+python examples/research.py openai/gpt-4.1-mini "Who built the ferry that serves Ostrel?"
+"""
+
+import re
+import sqlite3
+import sys
+from typing import Any
+
+import sennit as sn
+
+# All of it is invented, so no model can answer from memory.
+PAGES = {
+    "Ostrel": "Ostrel is an island of 400 people. Its only ferry is the Grey Tern.",
+    "Grey Tern": "The Grey Tern is a car ferry, launched in 1987 at the Halvik yard.",
+    "Halvik yard": "The Halvik yard built ferries and tugs until it closed in 2004.",
+    "Marn": "Marn is the market town on the mainland, two hours from Ostrel by sea.",
+    "Ostrel light": "The lighthouse on Ostrel was first lit in 1871, and is 31 metres tall.",
+}
+index = sqlite3.connect(":memory:", check_same_thread=False)
+index.execute("CREATE VIRTUAL TABLE pages USING fts5(title, body)")
+index.executemany("INSERT INTO pages VALUES (?, ?)", PAGES.items())
+
+
+@sn.tool(serial=True)  # the calls share one connection
+def search(query: str) -> list[str]:
+    """Gives the two pages that match some words best."""
+    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
+    found = index.execute("SELECT body FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 2", [words])
+    return [body for (body,) in found]
+
+
+def program(model: str) -> sn.IR:
+    def answer(question: str) -> Any:
+        guide = sn.param("guide", "Search until you know the answer. Then give it in one sentence.")
+        messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
+        return sn.agent(messages, tools=[search], model=model, max_steps=5)
+
+    return sn.trace(answer)("an example")
+
+
+if __name__ == "__main__":
+    print(program(sys.argv[1]).call(sys.argv[2]))

@@ -1,0 +1,111 @@
+import asyncio
+import json
+import time
+from decimal import Decimal
+
+import draft_and_critique
+import httpx
+import invoices
+import majority_vote
+import monitoring_pipeline
+import pytest
+import research
+import sennit as sn
+import serve
+import triage
+from stand_in import Says, echo, prompt_of, schema_of
+from support import MODEL, ROOT
+
+
+def scripted(forward):
+    """Answers a request for notes with the word "mend" for each message."""
+
+    def reply(body):
+        if "<feedback>" not in prompt_of(body):
+            return forward(body)
+        return json.dumps(dict.fromkeys(schema_of(body)["properties"], "mend")) if schema_of(body) else "mend"
+
+    return reply
+
+
+def reads_invoices(body):
+    wrong = body["model"] == "cheap" and "hard" in prompt_of(body)
+    line = {"item": body["model"], "quantity": 2, "unit_price": 1.25}
+    confidence = 0.2 if "faint" in prompt_of(body) else 0.9
+    return json.dumps({"lines": [line], "total": 9 if wrong else 2.5, "confidence": confidence})
+
+
+def searches_twice(body):
+    hop = sum(message["role"] == "tool" for message in body["messages"])
+    if hop < 2:
+        return Says(tools=[("search", {"query": ("Ostrel ferry?", 'the "Grey Tern" launched')[hop]})])
+    return "The Halvik yard." if "Halvik" in prompt_of(body) else "I do not know."
+
+
+def drafts(body):
+    if schema_of(body):
+        return json.dumps({"fault": "long", "ready": "second" in prompt_of(body)})
+    return "second" if "Mend this: long" in prompt_of(body) else "first"
+
+
+def test_invoices_go_to_the_strong_model_only_when_they_must(server):
+    server.reply = scripted(reads_invoices)
+    ir = invoices.program("openai/cheap", "openai/strong")
+    assert ir.call("easy") == invoices.Invoice([invoices.Line("cheap", 2, Decimal("1.25"))], Decimal("2.5"), 0.9)
+    batched = sn.batch(ir).call(["easy", "hard", "faint"])
+    assert [lines[0].item for lines in batched.lines] == ["cheap", "strong", "strong"]
+    assert "mend" in sn.pullback(ir, wrt="guide").call(("hard",), "a line is missing")[1]["guide"]
+    assert sn.run(ir, [{"text": "easy"}], progress=False)[0]["total"] == Decimal("2.5")
+    ir.save("invoices.sennit")
+    assert sn.load("invoices.sennit").call("hard")["lines"][0]["item"] == "strong"
+
+
+@pytest.mark.parametrize(
+    ("example", "reply", "expected", "reached"),
+    [
+        (research, searches_twice, "The Halvik yard.", ["guide"]),
+        (draft_and_critique, drafts, "second", ["writer", "critic"]),
+        (majority_vote, lambda _: '{"reasoning": "r", "answer": " Yes"}', {"answer": "yes", "share": 1.0}, ["guide"]),
+    ],
+)
+def test_an_example_runs_alone_batched_and_with_feedback(server, example, reply, expected, reached):
+    server.reply = scripted(reply)
+    ir = sn.loads(str(example.program(MODEL)))
+    assert ir.call("q") == expected
+    assert sn.batch(ir).call(["q", "r"]) == sn.tree.map(lambda leaf: [leaf, leaf], expected)
+    result, feedback = sn.pullback(ir, wrt=reached, join="distinct").call(("q",), "wrong")
+    assert (result, feedback) == (expected, dict.fromkeys(reached, "mend"))
+
+
+def test_a_hundred_web_requests_share_one_limit(server):
+    server.reply = lambda body: (time.sleep(0.005), searches_twice(body))[1]
+
+    async def main():
+        transport = httpx.ASGITransport(serve.create_app(MODEL, concurrency=4))
+        async with httpx.AsyncClient(transport=transport, base_url="http://app") as client:
+            return await asyncio.gather(*(client.get("/answer", params={"question": i}) for i in range(100)))
+
+    assert [response.json() for response in asyncio.run(main())] == [{"answer": "The Halvik yard."}] * 100
+    assert (len(server.requests), server.peak <= 4, server.connections <= 4) == (300, True, True)
+
+
+def test_the_demo_shows_the_accuracy_and_what_arrived(server, capsys):
+    server.reply = scripted(echo)
+    triage.main(MODEL)
+    shown = capsys.readouterr().out
+    assert "6 of 24 right" in shown and "  - mend\n" in shown and "42 calls" in shown
+
+
+def test_the_monitor_finds_the_line_of_the_first_nan():
+    assert monitoring_pipeline.report([4.0, 5.0, 6.0]) == "7 steps watched; no NaN"
+    file, _, line = monitoring_pipeline.report([9.0, 1.0, 8.0]).partition("log at ")[2].rpartition(":")
+    assert "snp.log(reading)" in (ROOT / file).read_text().splitlines()[int(line) - 1]
+
+
+def test_the_notebook_runs(server, capsys):
+    names = {}
+    for cell in json.loads((ROOT / "examples/tour.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert [row["output"] for row in names["rows"]] == ["good", "good"]
+    assert "0 calls, 2 answered from the journal" in capsys.readouterr().err
