@@ -45,4 +45,6 @@ def program(cheap: str, strong: str) -> sn.IR:
 
 
 if __name__ == "__main__":
-    print(program(*sys.argv[1:3]).call("2 coils of rope at 12.50, 1 tin of tar at 8.00. Total: 33.00"))
+    print(
+        program(*sys.argv[1:3]).call("2 coils of rope at 12.50, 1 tin of tar at 8.00. Total: 33.00")
+    )

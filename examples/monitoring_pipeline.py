@@ -10,7 +10,13 @@ import sennit as sn
 import sennit.numpy as snp
 from sennit.extend import IREqn
 from sennit.handlers import default_primitive_handler
-from sennit.interpreter import Dispatcher, HandlerResult, Interpreter, InterpreterContext, reinterpret
+from sennit.interpreter import (
+    Dispatcher,
+    HandlerResult,
+    Interpreter,
+    InterpreterContext,
+    reinterpret,
+)
 
 
 @sn.tree_util.register_dataclass
@@ -25,7 +31,9 @@ def watch(interpreter: Interpreter, ctx: Watch, eqn: IREqn, invals: list[Any]) -
     _, outvals = default_primitive_handler(interpreter, ctx, eqn, invals)
     is_first = snp.isnan(outvals[0]).any() & (ctx.culprit < 0)
     culprit = snp.where(is_first, len(ctx.sites), ctx.culprit)
-    return HandlerResult(Watch((*ctx.sites, f"{eqn.prim} at {eqn.source}"), ctx.steps + 1, culprit), outvals)
+    return HandlerResult(
+        Watch((*ctx.sites, f"{eqn.prim} at {eqn.source}"), ctx.steps + 1, culprit), outvals
+    )
 
 
 @sn.jit
@@ -44,7 +52,9 @@ def pipeline(readings: Any) -> Any:
 def report(readings: list[float]) -> str:
     dispatcher = Dispatcher(dict.fromkeys(("div", "log", "sqrt"), watch))
     _, seen = reinterpret(pipeline, Interpreter(dispatcher))(Watch(), snp.array(readings))
-    finding = "no NaN" if seen.culprit < 0 else f"the first NaN came from {seen.sites[seen.culprit]}"
+    finding = (
+        "no NaN" if seen.culprit < 0 else f"the first NaN came from {seen.sites[seen.culprit]}"
+    )
     return f"{seen.steps} steps watched; {finding}"
 
 

@@ -27,7 +27,9 @@ index.executemany("INSERT INTO pages VALUES (?, ?)", PAGES.items())
 def search(query: str) -> list[str]:
     """Gives the two pages that match some words best."""
     words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
-    found = index.execute("SELECT body FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 2", [words])
+    found = index.execute(
+        "SELECT body FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 2", [words]
+    )
     return [body for (body,) in found]
 
 

@@ -20,7 +20,9 @@ TICKETS = Path(__file__).with_name("tickets.csv")  # model-written and model-lab
 def triage(text: str, model: str) -> Any:
     guide = sn.param("guide", "Name the customer's intent.")
     messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    return sn.lm_schema_call(messages, model=model, schema={"intent": sn.Enum(*INTENTS)}, temperature=0)
+    return sn.lm_schema_call(
+        messages, model=model, schema={"intent": sn.Enum(*INTENTS)}, temperature=0
+    )
 
 
 def main(model: str) -> None:
@@ -36,14 +38,19 @@ def main(model: str) -> None:
         for ticket, answer in zip(tickets, answers["intent"], strict=True):
             right = answer == ticket["intent"]
             notes.append(None if right else f"The intent is {ticket['intent']}, not {answer}.")
-            print(f"  {'ok  ' if right else 'MISS'}  {answer:<16} {textwrap.shorten(ticket['text'], 56)}")
+            shown = textwrap.shorten(ticket["text"], 56)
+            print(f"  {'ok  ' if right else 'MISS'}  {answer:<16} {shown}")
         misses = sum(note is not None for note in notes)
         print(f"\n{len(tickets) - misses} of {len(tickets)} right.")
 
         print(f"Pulling {misses} notes back to the prompt {ir.params['guide']!r}...\n", flush=True)
         feedback = backward.call(residuals, {"intent": notes}, on_error="keep")["guide"]
         for note in feedback.split("\n\n") if feedback else ["(nothing arrived)"]:
-            print(textwrap.fill(textwrap.shorten(note, 300), 80, initial_indent="  - ", subsequent_indent="    "))
+            print(
+                textwrap.fill(
+                    textwrap.shorten(note, 300), 80, initial_indent="  - ", subsequent_indent="    "
+                )
+            )
     print(f"\n{runtime.stats['calls']} calls: one for each ticket, and one for each note.")
 
 

@@ -40,7 +40,9 @@ class World:
     def calls(self):
         """The forward calls made since it was last asked."""
         asked = [r["messages"][-1]["content"] for r in self.client.requests]
-        made = [f"p {x}" for x in self.probe.calls] + [f"m {x}" for x in asked if x.startswith("Q:")]
+        made = [f"p {x}" for x in self.probe.calls] + [
+            f"m {x}" for x in asked if x.startswith("Q:")
+        ]
         del self.probe.calls[:], self.client.requests[:]
         return sorted(made)
 
@@ -54,14 +56,32 @@ class World:
             return sn.cond(outcome.ok, lambda: outcome.value, lambda: outcome.error)
 
         return SimpleNamespace(
-            format=sn.format, probe=self.probe, bracket=self.bracket, plain=self.plain,
-            ask=lambda s, x: sn.lm_call([{"role": "system", "content": s}, {"role": "user", "content": "Q:" + x}], model=MODEL),
-            param=sn.param, length=sn.length, call=sn.call, cond=sn.cond, switch=sn.switch,
-            loop=sn.while_loop, scan=sn.scan, map=sn.map, join=sn.join, append=sn.append,
-            stop=sn.stop_gradient, depends=sn.depends, factor=sn.factor, check=sn.check,
-            mark=lambda x: sn.checkpoint(x, key="k"), attempt=attempt,
+            format=sn.format,
+            probe=self.probe,
+            bracket=self.bracket,
+            plain=self.plain,
+            ask=lambda s, x: sn.lm_call(
+                [{"role": "system", "content": s}, {"role": "user", "content": "Q:" + x}],
+                model=MODEL,
+            ),
+            param=sn.param,
+            length=sn.length,
+            call=sn.call,
+            cond=sn.cond,
+            switch=sn.switch,
+            loop=sn.while_loop,
+            scan=sn.scan,
+            map=sn.map,
+            join=sn.join,
+            append=sn.append,
+            stop=sn.stop_gradient,
+            depends=sn.depends,
+            factor=sn.factor,
+            check=sn.check,
+            mark=lambda x: sn.checkpoint(x, key="k"),
+            attempt=attempt,
             text=sn.concat,
-        )  # fmt: skip
+        )
 
     def plainly(self):
         def loop(test, body, state, max_iters):
@@ -91,16 +111,29 @@ class World:
             return self.noted(f"p {x}", f"p({x})")
 
         return SimpleNamespace(
-            format=str.format, probe=probe, bracket=lambda x: f"[{probe(x)}]",
-            plain=lambda x, y: x + "~" + y, ask=lambda _, x: self.noted(f"m Q:{x}", digest("Q:" + x)),
-            param=lambda _, default: default, length=len, call=lambda f, *args: f(*args),
+            format=str.format,
+            probe=probe,
+            bracket=lambda x: f"[{probe(x)}]",
+            plain=lambda x, y: x + "~" + y,
+            ask=lambda _, x: self.noted(f"m Q:{x}", digest("Q:" + x)),
+            param=lambda _, default: default,
+            length=len,
+            call=lambda f, *args: f(*args),
             cond=lambda flag, yes, no, *args: (yes if flag else no)(*args),
-            switch=lambda i, branches, *args: branches[i](*args), loop=loop, scan=scan,
-            map=lambda f, items: [f(item) for item in items], join=str.join,
-            append=lambda items, item: [*items, item], stop=lambda x: x, depends=lambda x, _: x,
-            factor=lambda _: None, check=check, mark=lambda x: x, attempt=attempt,
+            switch=lambda i, branches, *args: branches[i](*args),
+            loop=loop,
+            scan=scan,
+            map=lambda f, items: [f(item) for item in items],
+            join=str.join,
+            append=lambda items, item: [*items, item],
+            stop=lambda x: x,
+            depends=lambda x, _: x,
+            factor=lambda _: None,
+            check=check,
+            mark=lambda x: x,
+            attempt=attempt,
             text=lambda x: x,
-        )  # fmt: skip
+        )
 
 
 def _step(dice, depth):
@@ -112,15 +145,23 @@ def _step(dice, depth):
         return text[:12].replace("(", ",").split(",")
 
     def scanned(o, x, y, env):
-        carry, ys = o.scan(lambda c, w: (f(o, [*env, c, w])[:20], c + w), x, words(y), reverse=n % 2 == 1)
+        carry, ys = o.scan(
+            lambda c, w: (f(o, [*env, c, w])[:20], c + w), x, words(y), reverse=n % 2 == 1
+        )
         return carry + o.join("/", ys)
 
     def looped(o, x, y, env):
         def body(s):
-            return {"text": f(o, [*env, s["text"]])[:20], "n": s["n"] + 1, "log": o.append(s["log"], s["text"])}
+            return {
+                "text": f(o, [*env, s["text"]])[:20],
+                "n": s["n"] + 1,
+                "log": o.append(s["log"], s["text"]),
+            }
 
         state = {"text": x, "n": 0, "log": []}
-        end = o.loop(lambda s: s["n"] <= o.length(g(o, [s["text"], y])) % 3, body, state, max_iters=n)
+        end = o.loop(
+            lambda s: s["n"] <= o.length(g(o, [s["text"], y])) % 3, body, state, max_iters=n
+        )
         return end["text"] + o.join(";", end["log"])
 
     def risky(o, x):
@@ -143,8 +184,12 @@ def _step(dice, depth):
     ]
     nested = [
         lambda o, x, y, env: o.call(lambda z: f(o, [*env, z]), x),
-        lambda o, x, y, env: o.cond(o.length(x) % 2 == 0, lambda z: f(o, [*env, z]), lambda z: g(o, [z]), y),
-        lambda o, x, y, env: o.switch(o.length(x) % 3, [lambda k=k: k(o, [y, x]) for k in (f, g, h)]),
+        lambda o, x, y, env: o.cond(
+            o.length(x) % 2 == 0, lambda z: f(o, [*env, z]), lambda z: g(o, [z]), y
+        ),
+        lambda o, x, y, env: o.switch(
+            o.length(x) % 3, [lambda k=k: k(o, [y, x]) for k in (f, g, h)]
+        ),
         lambda o, x, y, env: o.join("+", o.map(lambda w: f(o, [*env, w]), words(x))),
         scanned,
         looped,
@@ -187,5 +232,9 @@ def arguments(tree, label="v"):
         return 1.0 if "float" in described else label
 
     leaves, structure = sn.tree.flatten(tree)
-    types = [repr(leaf).partition(": ")[2][:-1] if sne.is_irvar(leaf) else "text" for leaf in leaves]
-    return sn.tree.unflatten(structure, [value(each, f"{label}{i}") for i, each in enumerate(types)])
+    types = [
+        repr(leaf).partition(": ")[2][:-1] if sne.is_irvar(leaf) else "text" for leaf in leaves
+    ]
+    return sn.tree.unflatten(
+        structure, [value(each, f"{label}{i}") for i, each in enumerate(types)]
+    )

@@ -141,7 +141,9 @@ class _Connection(socketserver.StreamRequestHandler):
         with owner._lock:
             owner._sockets.append(self.connection)
         with contextlib.suppress(OSError):
-            while (line := self.rfile.readline()) and self.exchange(owner, line.split()[1].decode()):
+            while (line := self.rfile.readline()) and self.exchange(
+                owner, line.split()[1].decode()
+            ):
                 pass
 
     def exchange(self, owner: StandIn, path: str) -> bool:

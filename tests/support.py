@@ -31,7 +31,9 @@ def repeat(body, state, times):
 
 
 def command(*args, stdin=None):
-    return subprocess.run([COMMAND, *map(str, args)], capture_output=True, text=True, input=stdin, timeout=60)
+    return subprocess.run(
+        [COMMAND, *map(str, args)], capture_output=True, text=True, input=stdin, timeout=60
+    )
 
 
 class Probe:

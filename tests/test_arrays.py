@@ -6,14 +6,16 @@ import sennit as sn
 import sennit.numpy as snp
 from sennit import lax
 
-UNARY = "sin cos tanh abs negative square sign".split()
+UNARY = ["sin", "cos", "tanh", "abs", "negative", "square", "sign"]
 STEPS = [
     *(lambda m, x, y, name=name: getattr(m, name)(x) for name in UNARY),
     lambda m, x, y: x + y,
     lambda m, x, y: x * y - 2,
     lambda m, x, y: x / (y * y + 1),
     lambda m, x, y: (x * x + 0.5) ** m.tanh(y),
-    lambda m, x, y: m.log(1 + m.exp(m.sin(x))) + m.sqrt(y * y + 1) + m.log1p(m.abs(y)) * m.expm1(m.cos(x)),
+    lambda m, x, y: (
+        m.log(1 + m.exp(m.sin(x))) + m.sqrt(y * y + 1) + m.log1p(m.abs(y)) * m.expm1(m.cos(x))
+    ),
     lambda m, x, y: m.maximum(x, y + 0.1) + m.minimum(x, 0.25),
     lambda m, x, y: m.where((x > 0.2) & ~(y >= 0.7), x, y * 3),
     lambda m, x, y: x + x.sum(axis=0) + m.mean(y, axis=-1, keepdims=True),
@@ -49,7 +51,9 @@ def test_random_programs_agree_with_numpy_and_finite_differences(seed):
     tangent = snp.asarray(sn.pushforward(ir).call((x, y), (dx, dy))[1])
     np.testing.assert_allclose(tangent, slope, rtol=1e-4, atol=1e-5)
     on_x, on_y = map(snp.asarray, sn.pullback(ir).call((x, y), weights)[1])
-    assert float((on_x * dx + on_y * dy).sum()) == pytest.approx((slope * weights).sum(), rel=1e-4, abs=1e-5)
+    assert float((on_x * dx + on_y * dy).sum()) == pytest.approx(
+        (slope * weights).sum(), rel=1e-4, abs=1e-5
+    )
     rows = sn.batch(ir).call(np.stack([x, y]), [y, x])
     np.testing.assert_allclose(rows[1], run(np, y, x), rtol=1e-10, atol=1e-12)
 
@@ -64,7 +68,10 @@ def test_derivatives_go_through_control_flow_twice():
     xs = snp.array([0.5, 1.5, -0.25])
     ir = sn.trace(program)(1.0, xs)
     slope = sn.trace(lambda x: sn.pullback(ir).call((x, xs), 1.0)[1][0])(1.0)
-    for function, derivative in ((lambda x: ir.call(x, xs), slope), (slope.call, sn.trace(lambda x: sn.pullback(slope).call((x,), 1.0)[1][0])(1.0))):
+    for function, derivative in (
+        (lambda x: ir.call(x, xs), slope),
+        (slope.call, sn.trace(lambda x: sn.pullback(slope).call((x,), 1.0)[1][0])(1.0)),
+    ):
         numeric = (float(function(0.9 + 1e-6)) - float(function(0.9 - 1e-6))) / 2e-6
         assert float(derivative.call(0.9)) == pytest.approx(numeric, rel=1e-5)
     on_xs = sn.pullback(ir).call((0.9, xs), 1.0)[1][1]
@@ -72,7 +79,9 @@ def test_derivatives_go_through_control_flow_twice():
     assert on_xs.shape == (3,) and float(on_xs.sum()) == pytest.approx(float(along))
 
 
-@pytest.mark.parametrize("dtype", [bool, np.int8, np.int32, np.uint16, np.float16, np.float32, ">f8"])
+@pytest.mark.parametrize(
+    "dtype", [bool, np.int8, np.int32, np.uint16, np.float16, np.float32, ">f8"]
+)
 def test_arrays_pass_to_and_from_numpy(dtype):
     given = np.arange(6).reshape(2, 3).astype(dtype).T
     back = np.asarray(sn.trace(lambda x: x)(given).call(given))

@@ -23,7 +23,11 @@ def scripted(forward):
     def reply(body):
         if "<feedback>" not in prompt_of(body):
             return forward(body)
-        return json.dumps(dict.fromkeys(schema_of(body)["properties"], "mend")) if schema_of(body) else "mend"
+        return (
+            json.dumps(dict.fromkeys(schema_of(body)["properties"], "mend"))
+            if schema_of(body)
+            else "mend"
+        )
 
     return reply
 
@@ -38,7 +42,9 @@ def reads_invoices(body):
 def searches_twice(body):
     hop = sum(message["role"] == "tool" for message in body["messages"])
     if hop < 2:
-        return Says(tools=[("search", {"query": ("Ostrel ferry?", 'the "Grey Tern" launched')[hop]})])
+        return Says(
+            tools=[("search", {"query": ("Ostrel ferry?", 'the "Grey Tern" launched')[hop]})]
+        )
     return "The Halvik yard." if "Halvik" in prompt_of(body) else "I do not know."
 
 
@@ -51,7 +57,9 @@ def drafts(body):
 def test_invoices_go_to_the_strong_model_only_when_they_must(server):
     server.reply = scripted(reads_invoices)
     ir = invoices.program("openai/cheap", "openai/strong")
-    assert ir.call("easy") == invoices.Invoice([invoices.Line("cheap", 2, Decimal("1.25"))], Decimal("2.5"), 0.9)
+    assert ir.call("easy") == invoices.Invoice(
+        [invoices.Line("cheap", 2, Decimal("1.25"))], Decimal("2.5"), 0.9
+    )
     batched = sn.batch(ir).call(["easy", "hard", "faint"])
     assert [lines[0].item for lines in batched.lines] == ["cheap", "strong", "strong"]
     assert "mend" in sn.pullback(ir, wrt="guide").call(("hard",), "a line is missing")[1]["guide"]
@@ -65,7 +73,12 @@ def test_invoices_go_to_the_strong_model_only_when_they_must(server):
     [
         (research, searches_twice, "The Halvik yard.", ["guide"]),
         (draft_and_critique, drafts, "second", ["writer", "critic"]),
-        (majority_vote, lambda _: '{"reasoning": "r", "answer": " Yes"}', {"answer": "yes", "share": 1.0}, ["guide"]),
+        (
+            majority_vote,
+            lambda _: '{"reasoning": "r", "answer": " Yes"}',
+            {"answer": "yes", "share": 1.0},
+            ["guide"],
+        ),
     ],
 )
 def test_an_example_runs_alone_batched_and_with_feedback(server, example, reply, expected, reached):
@@ -83,9 +96,13 @@ def test_a_hundred_web_requests_share_one_limit(server):
     async def main():
         transport = httpx.ASGITransport(serve.create_app(MODEL, concurrency=4))
         async with httpx.AsyncClient(transport=transport, base_url="http://app") as client:
-            return await asyncio.gather(*(client.get("/answer", params={"question": i}) for i in range(100)))
+            return await asyncio.gather(
+                *(client.get("/answer", params={"question": i}) for i in range(100))
+            )
 
-    assert [response.json() for response in asyncio.run(main())] == [{"answer": "The Halvik yard."}] * 100
+    assert [response.json() for response in asyncio.run(main())] == [
+        {"answer": "The Halvik yard."}
+    ] * 100
     assert (len(server.requests), server.peak <= 4, server.connections <= 4) == (300, True, True)
 
 
@@ -97,8 +114,10 @@ def test_the_demo_shows_the_accuracy_and_what_arrived(server, capsys):
 
 
 def test_the_monitor_finds_the_line_of_the_first_nan():
-    assert monitoring_pipeline.report([4.0, 5.0, 6.0]) == "7 steps watched; no NaN"
-    file, _, line = monitoring_pipeline.report([9.0, 1.0, 8.0]).partition("log at ")[2].rpartition(":")
+    assert monitoring_pipeline.report([4.0, 5.0, 6.0]) == "8 steps watched; no NaN"
+    file, _, line = (
+        monitoring_pipeline.report([9.0, 1.0, 8.0]).partition("log at ")[2].rpartition(":")
+    )
     assert "snp.log(reading)" in (ROOT / file).read_text().splitlines()[int(line) - 1]
 
 

@@ -20,7 +20,10 @@ def text_prim(name, impl=None, asynchronous=None):
     return prim
 
 
-@pytest.mark.parametrize(("transform", "rule"), [(sn.batch, "batch"), (sn.pushforward, "push"), (sn.pullback, "pull_fwd")])
+@pytest.mark.parametrize(
+    ("transform", "rule"),
+    [(sn.batch, "batch"), (sn.pushforward, "push"), (sn.pullback, "pull_fwd")],
+)
 def test_a_missing_rule_names_primitive_rule_and_line(transform, rule):
     prim = text_prim("lonely", str.upper)
     ir = traced(lambda x: repeat(lambda s: prim.bind(s), x, 0))
@@ -38,14 +41,19 @@ def test_a_rule_is_not_missed_where_nothing_asks_for_it():
 
 @pytest.mark.parametrize(
     ("result", "words"),
-    [(3, "impl rule of odd: its result: expected text, got 3"), (("a", "b"), r'expected text, got \("a", "b"\)')],
+    [
+        (3, "impl rule of odd: its result: expected text, got 3"),
+        (("a", "b"), r'expected text, got \("a", "b"\)'),
+    ],
 )
 def test_a_wrong_result_is_named_with_both_shapes(result, words):
     with pytest.raises(TypeError, match=words):
         traced(text_prim("odd", lambda _: result).bind).call("a")
 
 
-@pytest.mark.parametrize(("result", "words"), [(["a"], r"must give \(result, axes\)"), ((["a"], True), "for 2 rows")])
+@pytest.mark.parametrize(
+    ("result", "words"), [(["a"], r"must give \(result, axes\)"), ((["a"], True), "for 2 rows")]
+)
 def test_a_wrong_batch_result_is_named(result, words):
     prim = text_prim("odd")
     sne.batch_rules.set(prim, lambda _: result)
@@ -148,7 +156,9 @@ def test_collect_sorts_whatever_order_the_replies_come_in(server):
     second_is_done = threading.Event()
 
     def reply(body):
-        second_is_done.wait(20) if prompt_of(body) == "a" else prompt_of(body) == "b!" and second_is_done.set()
+        second_is_done.wait(20) if prompt_of(body) == "a" else prompt_of(
+            body
+        ) == "b!" and second_is_done.set()
         return prompt_of(body) + "!"
 
     server.reply = reply
@@ -177,7 +187,10 @@ def walked(ir, *args):
 
 def test_walk_goes_by_equation_then_row_and_works_under_a_trace():
     ir = traced(lambda x: sn.switch(0, [lambda: x + "?"]).upper())
-    assert walked(sn.batch(ir), ["a", "b"]) == (["A?", "B?"], ["switch", "switch", "upper", "upper"])
+    assert walked(sn.batch(ir), ["a", "b"]) == (
+        ["A?", "B?"],
+        ["switch", "switch", "upper", "upper"],
+    )
     assert traced(lambda x: walked(ir, x)[0]).call("a") == "A?"
 
 
@@ -188,7 +201,9 @@ def test_an_interpreter_sees_into_control_flow_and_may_answer_a_model():
 
         def interpret(self, prim, in_tree, /, **params):
             self.seen.append(prim.name)
-            return "stub" if prim is sne.lm_call_p else self.parent.interpret(prim, in_tree, **params)
+            return (
+                "stub" if prim is sne.lm_call_p else self.parent.interpret(prim, in_tree, **params)
+            )
 
     ir = traced(lambda x: repeat(ask, x, 2) + "!")
     with sne.using_interpreter(Offline()) as offline:
@@ -201,6 +216,8 @@ def test_a_client_gets_settings_schema_and_images():
     with sn.lm_client(Client(lambda _: "3")) as client:
         assert ask(["count", image], schema=sn.Int(), seed=1, extra={"user": "u"}) == 3
     (request,) = client.requests
-    assert request["messages"][0]["content"][1]["image_url"]["url"].startswith("data:image/png;base64,")
+    assert request["messages"][0]["content"][1]["image_url"]["url"].startswith(
+        "data:image/png;base64,"
+    )
     assert (request["seed"], request["user"]) == (1, "u")
     assert request["response_format"]["json_schema"]["schema"] == {"type": "integer"}

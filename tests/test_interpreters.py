@@ -5,7 +5,14 @@ import pytest
 import sennit as sn
 import sennit.numpy as snp
 from sennit import handlers, lax
-from sennit.interpreter import Dispatcher, HandlerResult, Interpreter, InterpreterContext, InterpreterPolicy, reinterpret
+from sennit.interpreter import (
+    Dispatcher,
+    HandlerResult,
+    Interpreter,
+    InterpreterContext,
+    InterpreterPolicy,
+    reinterpret,
+)
 from stand_in import Says, prompt_of
 from support import ask, repeat, traced
 
@@ -19,11 +26,15 @@ class Log(InterpreterContext):
 
 
 def counting(interpreter, ctx, eqn, invals):
-    return handlers.default_primitive_handler(interpreter, replace(ctx, count=ctx.count + 1), eqn, invals)
+    return handlers.default_primitive_handler(
+        interpreter, replace(ctx, count=ctx.count + 1), eqn, invals
+    )
 
 
 def watching(interpreter, ctx, eqn, invals):
-    return counting(interpreter, replace(ctx, sites=ctx.sites + 1, seen=(*ctx.seen, invals[0])), eqn, invals)
+    return counting(
+        interpreter, replace(ctx, sites=ctx.sites + 1, seen=(*ctx.seen, invals[0])), eqn, invals
+    )
 
 
 def run(table, function, *args, **options):
@@ -45,7 +56,9 @@ def test_a_scan_stacks_one_field_and_carries_another():
 
 
 def test_a_combiner_gives_the_branches_one_structure():
-    cond = partial(handlers.default_cond_handler, combiner=lambda cs: max(cs, key=lambda c: c.sites))
+    cond = partial(
+        handlers.default_cond_handler, combiner=lambda cs: max(cs, key=lambda c: c.sites)
+    )
     for x, count, seen in ((2.0, 1, 2.0), (-2.0, 0, 0.0)):
         _, ctx = run({"sin": watching, "cond": cond}, one_sine_or_none, snp.array(x))
         assert (ctx.sites, ctx.count, float(ctx.seen[0])) == (1, count, seen)
@@ -69,12 +82,18 @@ def dropping(interpreter, ctx, eqn, invals):
     [
         ({"sin": dropping}, sines, "body of this scan drops the leaf context.count"),
         (
-            {"sin": watching, "scan": partial(handlers.default_scan_handler, initializer=lambda _, s: s)},
+            {
+                "sin": watching,
+                "scan": partial(handlers.default_scan_handler, initializer=lambda _, s: s),
+            },
             sines,
             r"leaves context.seen\[0\] unset",
         ),
         (
-            {"sin": watching, "scan": partial(handlers.default_scan_handler, updater=lambda *_: Log())},
+            {
+                "sin": watching,
+                "scan": partial(handlers.default_scan_handler, updater=lambda *_: Log()),
+            },
             sines,
             r"updater of this loop reshapes the context: see its leaf context.seen\[0\]",
         ),
@@ -83,7 +102,11 @@ def dropping(interpreter, ctx, eqn, invals):
             lambda xs: lax.while_loop(lambda x: snp.sin(x) < 0, lambda x: x + 1, xs[0]),
             "condition of this while_loop changes the context: see its leaf context.count",
         ),
-        ({"sin": lambda _, ctx, *__: HandlerResult(ctx, [])}, sines, "handler of sin must give a context and 1"),
+        (
+            {"sin": lambda _, ctx, *__: HandlerResult(ctx, [])},
+            sines,
+            "handler of sin must give a context and 1",
+        ),
     ],
 )
 def test_a_mistake_names_construct_leaf_and_line(table, function, words):
@@ -92,7 +115,9 @@ def test_a_mistake_names_construct_leaf_and_line(table, function, words):
 
 
 def test_a_rule_may_bring_its_handler():
-    dispatcher = Dispatcher().register_custom_matching_rule(lambda _, eqn, __: "x" in eqn.tags, counting)
+    dispatcher = Dispatcher().register_custom_matching_rule(
+        lambda _, eqn, __: "x" in eqn.tags, counting
+    )
 
     def program(x):
         with sn.tag("x"):
@@ -105,9 +130,14 @@ def test_a_rule_may_bring_its_handler():
 def test_a_reinterpreted_program_is_a_program():
     interpreter = Interpreter(Dispatcher({"concat": counting}))
     ir = reinterpret(traced(lambda x: repeat(lambda s: s + "!", x, 2)), interpreter, context=Log())
-    assert sn.batch(ir, in_axes=(False, True)).call(Log(), ["a", "b"]) == (["a!!", "b!!"], Log(count=[2, 2]))
+    assert sn.batch(ir, in_axes=(False, True)).call(Log(), ["a", "b"]) == (
+        ["a!!", "b!!"],
+        Log(count=[2, 2]),
+    )
     assert sn.pullback(ir, wrt="x").call((Log(), "a"), ("n", None))[1] == {"x": "n"}
-    assert reinterpret(ir, Interpreter(Dispatcher({"add": counting})))(Log(), Log(), "a")[1].count == 2
+    assert (
+        reinterpret(ir, Interpreter(Dispatcher({"add": counting})))(Log(), Log(), "a")[1].count == 2
+    )
     ir.save("counting.sennit")
     assert sn.load("counting.sennit").call(Log(count=1), "a") == ("a!!", {"count": 3, "seen": ()})
 
@@ -117,7 +147,9 @@ def test_each_row_has_its_own_context_and_a_failed_one_spoils_no_other():
         sn.check(x != "bad", "no good")
         return sn.while_loop(lambda s: sn.length(s) < 3, lambda s: s + "!", x)
 
-    ir = reinterpret(sn.batch(traced(program)), Interpreter(Dispatcher({"concat": counting})), context=Log())
+    ir = reinterpret(
+        sn.batch(traced(program)), Interpreter(Dispatcher({"concat": counting})), context=Log()
+    )
     out, ctx = ir.call(Log(), ["a", "bad", "cc"], on_error="keep")
     assert (out[::2], ctx.count[::2]) == (["a!!", "cc!"], [2, 1])
     assert isinstance(ctx.count[1], AssertionError)
@@ -146,7 +178,11 @@ def test_usage_is_what_the_provider_counted_and_cost_brackets_it(server):
 def test_provenance_follows_each_output_through_loops_and_branches():
     def program(a, b, c):
         first, second = repeat(lambda s: (s[1], ask(s[1], name="step")), (a, b), 2)
-        return {"first": first, "routed": sn.cond(c == "", lambda: sn.param("p", ""), lambda: ""), "second": second}
+        return {
+            "first": first,
+            "routed": sn.cond(c == "", lambda: sn.param("p", ""), lambda: ""),
+            "second": second,
+        }
 
     assert sn.provenance(traced(program)) == {
         "first": {"inputs": ["a", "b"], "params": [], "calls": ["step"]},

@@ -49,13 +49,20 @@ def test_an_output_never_overwrites_an_input_column(server):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--concurency", "2"], "no flag --concurency"), (["--limit"], "needs a value"), (["--limit", "ten"], "whole number"),
-        (["--price", "1"], "two numbers"), (["--input", "text=Body"], 'no column "Body"; its columns are "id", "text"'),
-        (["--input", "body=text"], 'inputs are "text"'), (["--model", "a/b=openai/c"], "the program's models are"),
-        (["--model", "gpt"], "provider/name"), (["--max-cost", "1"], "needs a price"), (["extra"], "usage:"),
-        (["--journal", "in.csv"], "a file of its own"), (["--feedback", "id"], "there is no in.csv.journal"),
+        (["--concurency", "2"], "no flag --concurency"),
+        (["--limit"], "needs a value"),
+        (["--limit", "ten"], "whole number"),
+        (["--price", "1"], "two numbers"),
+        (["--input", "text=Body"], 'no column "Body"; its columns are "id", "text"'),
+        (["--input", "body=text"], 'inputs are "text"'),
+        (["--model", "a/b=openai/c"], "the program's models are"),
+        (["--model", "gpt"], "provider/name"),
+        (["--max-cost", "1"], "needs a price"),
+        (["extra"], "usage:"),
+        (["--journal", "in.csv"], "a file of its own"),
+        (["--feedback", "id"], "there is no in.csv.journal"),
     ],
-)  # fmt: skip
+)
 def test_bad_usage_is_refused_before_any_request(server, flags, words):
     assert words in run(*flags, status=2)
     assert not server.requests and sorted(os.listdir()) == ["in.csv", "job.sennit"]
@@ -86,8 +93,14 @@ def test_one_model_of_several_can_be_replaced(server):
 def test_show_prints_a_program_as_it_is_or_transformed():
     ir = sn.load("job.sennit")
     assert command("show", "job.sennit").stdout == f"{ir}\n"
-    assert command("show", "job.sennit", "--pullback", "--batch").stdout == f"{sn.batch(sn.pullback(ir))}\n"
-    assert command("show", "job.sennit", "--wrt", "guide").stdout == f"{sn.pullback(ir, wrt='guide')}\n"
+    assert (
+        command("show", "job.sennit", "--pullback", "--batch").stdout
+        == f"{sn.batch(sn.pullback(ir))}\n"
+    )
+    assert (
+        command("show", "job.sennit", "--wrt", "guide").stdout
+        == f"{sn.pullback(ir, wrt='guide')}\n"
+    )
 
 
 def test_what_depends_on_no_row_is_asked_once(server):
@@ -106,7 +119,9 @@ def test_notes_in_an_output_are_pulled_back_to_the_answers_given(server):
     notes = ["", "too vague", "", "never ran"]
     with open("out.csv", "w", newline="") as file:
         lines = zip([*rows, rows[0] | {"text": "new"}], notes, strict=True)
-        csv.writer(file).writerows([["text", "label", "note"], *([r["text"], r["label"], n] for r, n in lines)])
+        csv.writer(file).writerows(
+            [["text", "label", "note"], *([r["text"], r["label"], n] for r, n in lines)]
+        )
     server.reply = lambda _: "be exact"
     run("--feedback", "note", source="out.csv", output="feedback.csv", status=1)
     assert [row["guide"] for row in table("feedback.csv")] == ["", "be exact", "", ""]
@@ -117,7 +132,9 @@ def test_notes_in_an_output_are_pulled_back_to_the_answers_given(server):
 def test_two_processes_share_a_journal(server):
     Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(200)))
     argv = [COMMAND, "run", "job.sennit", "in.csv", "--journal", "both.db", "-o"]
-    children = [subprocess.Popen([*argv, name], stderr=subprocess.DEVNULL) for name in ("a.csv", "b.csv")]
+    children = [
+        subprocess.Popen([*argv, name], stderr=subprocess.DEVNULL) for name in ("a.csv", "b.csv")
+    ]
     assert [child.wait(60) for child in children] == [0, 0]
     run("--journal", "both.db", "--offline")
     assert table() == table("a.csv") == table("b.csv")
@@ -125,26 +142,41 @@ def test_two_processes_share_a_journal(server):
 
 def limited(kind, most, *flags):
     argv = [COMMAND, "run", "job.sennit", "in.csv", "-o", "out.csv", *flags]
-    return subprocess.run(argv, capture_output=True, text=True, timeout=60, preexec_fn=lambda: resource.setrlimit(kind, (most, most)))
+    return subprocess.run(
+        argv,
+        capture_output=True,
+        text=True,
+        timeout=60,
+        preexec_fn=lambda: resource.setrlimit(kind, (most, most)),
+    )
 
 
 @pytest.mark.parametrize("room", range(24_000, 100_000, 8_240))
 def test_a_journal_write_that_fails_stops_the_run_and_loses_no_stored_reply(server, room):
     Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(40)))
     done = limited(resource.RLIMIT_FSIZE, room + 9000, "--concurrency", "1")
-    assert done.returncode == 3 and "cannot write the journal" in done.stderr and not Path("out.csv").exists()
+    assert (
+        done.returncode == 3
+        and "cannot write the journal" in done.stderr
+        and not Path("out.csv").exists()
+    )
     run()
     assert len(server.requests) == 41 and len(table()) == 40
 
 
 def test_concurrency_stays_within_the_descriptors_there_are(server):
     Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(300)))
-    assert limited(resource.RLIMIT_NOFILE, 40, "--concurrency", "200", "--retries", "0").returncode == 0
+    assert (
+        limited(resource.RLIMIT_NOFILE, 40, "--concurrency", "200", "--retries", "0").returncode
+        == 0
+    )
 
 
 def test_a_terminal_gets_a_progress_bar(server):
     reader, writer = pty.openpty()
-    subprocess.run([COMMAND, "run", "job.sennit", "in.csv", "-o", "out.csv"], stderr=writer, check=True)
+    subprocess.run(
+        [COMMAND, "run", "job.sennit", "in.csv", "-o", "out.csv"], stderr=writer, check=True
+    )
     shown = os.read(reader, 4096).decode()
     os.close(reader), os.close(writer)
     assert "[####################] 3/3 rows" in shown and "0 failed  45 tokens" in shown
@@ -162,16 +194,31 @@ def test_mappings_come_back_with_their_outputs_and_the_journal_is_named(server, 
 
 
 def test_a_frame_comes_back_as_a_frame(server):
-    ir = traced(lambda text, weight: {"words": text.split(), "weight": sn.or_default(weight, 1.0)}, "", sn.Optional(float))
-    frame = pd.DataFrame({"text": ["a b", None, "c"], "weight": [2, 3, float("nan")]}, index=["x", "y", "z"])
+    ir = traced(
+        lambda text, weight: {"words": text.split(), "weight": sn.or_default(weight, 1.0)},
+        "",
+        sn.Optional(float),
+    )
+    frame = pd.DataFrame(
+        {"text": ["a b", None, "c"], "weight": [2, 3, float("nan")]}, index=["x", "y", "z"]
+    )
     out = sn.run(ir, frame, journal=None, progress=False)
     assert list(out.index) == ["x", "y", "z"] and len(out.columns) == 5 and len(frame.columns) == 2
-    assert (out.words["x"], out.iloc[2, 3], out.error.notna().tolist()) == (["a", "b"], 1.0, [False, True, False])
+    assert (out.words["x"], out.iloc[2, 3], out.error.notna().tolist()) == (
+        ["a", "b"],
+        1.0,
+        [False, True, False],
+    )
 
 
 def test_rows_meet_in_fixed_chunks_and_go_to_a_file():
     probe = Probe()
-    counts = sn.run(traced(lambda text: probe(text)), [{"text": str(i)} for i in range(600)], "out.jsonl", progress=False)
+    counts = sn.run(
+        traced(lambda text: probe(text)),
+        [{"text": str(i)} for i in range(600)],
+        "out.jsonl",
+        progress=False,
+    )
     assert (counts["rows"], sorted(map(len, probe.groups))) == (600, [88, 256, 256])
     assert json.loads(Path("out.jsonl").read_text().splitlines()[599])["output"] == "p(599)"
 
@@ -187,7 +234,9 @@ def test_a_tool_is_not_called_again_by_the_next_run_or_by_feedback(server):
     ir = traced(lambda text: look_up(ask(text, system=sn.param("guide", "g"))))
     rows = sn.run(ir, "in.csv", progress=False)
     assert sn.run(ir, "in.csv", progress=False) == rows
-    pulled = sn.run(ir, [row | {"note": "too loud"} for row in rows], feedback="note", progress=False)
+    pulled = sn.run(
+        ir, [row | {"note": "too loud"} for row in rows], feedback="note", progress=False
+    )
     assert sorted(calls) == ["a", "bb", "ccc"] and "look_up" in pulled[0]["guide"]
 
 

@@ -21,7 +21,11 @@ WITHOUT_IO = ("src/value", "src/transform", "src/exec")
 def includes(folder):
     files = sorted((ROOT / folder).glob("*.[ch]"))
     assert files
-    return [(file.name, name) for file in files for name in re.findall(r'#\s*include\s*["<](.+)[">]', file.read_text())]
+    return [
+        (file.name, name)
+        for file in files
+        for name in re.findall(r'#\s*include\s*["<](.+)[">]', file.read_text())
+    ]
 
 
 def test_every_folder_has_a_place():
@@ -41,4 +45,6 @@ def test_no_folder_includes_from_a_layer_that_it_may_not_use():
 
 def test_the_pure_layers_have_no_io_or_clock():
     forbidden = re.compile(r"uv\.h|curl/|sqlite3\.h|time\.h|unistd\.h|sys/|poll\.h")
-    assert [pair for folder in WITHOUT_IO for pair in includes(folder) if forbidden.match(pair[1])] == []
+    assert [
+        pair for folder in WITHOUT_IO for pair in includes(folder) if forbidden.match(pair[1])
+    ] == []

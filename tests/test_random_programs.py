@@ -33,7 +33,9 @@ def test_a_program_does_what_its_twin_does_alone_and_batched(seed):
         assert shared["a"] == [twin(x, "y")["a"] for x in XS]
         for same in (sn.dce(ir), sn.sched(ir)):
             assert same.call(XS[1], YS[1]) == expected[1]
-        assert sn.dce(ir, out_used={"a": False, "b": True}).call(XS[1], YS[1])["b"] == expected[1]["b"]
+        assert (
+            sn.dce(ir, out_used={"a": False, "b": True}).call(XS[1], YS[1])["b"] == expected[1]["b"]
+        )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -57,7 +59,10 @@ def test_batch_commutes_with_pullback_and_pushforward(seed):
     world, ir, _ = program(seed)
     notes = {"a": ["A1", "A2", "A3"], "b": ["B1", "B2", "B3"]}
     with sn.lm_client(world.client):
-        rows = [sn.pullback(ir).call(pair, {k: notes[k][i] for k in notes})[1] for i, pair in enumerate(zip(XS, YS, strict=True))]
+        rows = [
+            sn.pullback(ir).call(pair, {k: notes[k][i] for k in notes})[1]
+            for i, pair in enumerate(zip(XS, YS, strict=True))
+        ]
         expected = tuple(map(list, zip(*rows, strict=True)))
         assert sn.batch(sn.pullback(ir)).call((XS, YS), notes)[1] == expected
         if " call(" not in str(ir):  # batch inlines calls, which may reorder the notes that meet

@@ -16,11 +16,27 @@ from support import MODEL, ask, traced
 
 def test_text_operations_are_pythons():
     def program(x):
-        return x.strip(), x.strip(" é"), x.upper(), x.lower(), x.split(), x.split(","), x.replace(",", ";"), x[1:-2]
+        return (
+            x.strip(),
+            x.strip(" é"),
+            x.upper(),
+            x.lower(),
+            x.split(),
+            x.split(","),
+            x.replace(",", ";"),
+            x[1:-2],
+        )
 
     for text in (" é Straße,\u00a0ÄB,, c\n", "", ","):
         assert traced(program).call(text) == program(text)
-    ir = traced(lambda x: (sn.extract(x, r"(\d+) kg"), sn.contains(x, "kg"), x.startswith("a"), sn.length(x)))
+    ir = traced(
+        lambda x: (
+            sn.extract(x, r"(\d+) kg"),
+            sn.contains(x, "kg"),
+            x.startswith("a"),
+            sn.length(x),
+        )
+    )
     assert [ir.call("à 12 kg"), ir.call("a")] == [("12", True, False, 7), (None, False, True, 1)]
 
 
@@ -28,7 +44,13 @@ def test_lists_records_and_optionals_nest():
     def program(items):
         prices = sn.map(lambda item: item.count * sn.or_default(item.price, 0.5), items)
         tags = sn.map(lambda item: sn.join("+", item.tags), items)
-        return sn.sum(prices), sn.most_common(tags), items[-1].count, sn.is_none(items[0].price), sn.to_json(items[:1])
+        return (
+            sn.sum(prices),
+            sn.most_common(tags),
+            items[-1].count,
+            sn.is_none(items[0].price),
+            sn.to_json(items[:1]),
+        )
 
     @dataclass
     class Item:
@@ -64,14 +86,31 @@ class Order(pydantic.BaseModel):
 
 
 def test_a_class_as_a_schema_comes_back_as_that_class(server):
-    answer = {"kind": "new", "due": "2026-02-28", "lines": [{"unit": "kg", "price": 19.99}], "copies": 1}
+    answer = {
+        "kind": "new",
+        "due": "2026-02-28",
+        "lines": [{"unit": "kg", "price": 19.99}],
+        "copies": 1,
+    }
     server.reply = lambda _: json.dumps(answer)
     ir = traced(lambda x: ask(x, schema=Order))
     order = ir.call("q")
-    assert order == Order(kind="new", due=datetime.date(2026, 2, 28), lines=[Line(Unit.KILO, Decimal("19.99"))], copies=1)
+    assert order == Order(
+        kind="new",
+        due=datetime.date(2026, 2, 28),
+        lines=[Line(Unit.KILO, Decimal("19.99"))],
+        copies=1,
+    )
     sent = schema_of(server.requests[0])["properties"]
-    assert (sent["kind"]["description"], sent["lines"]["maxItems"], sent["copies"]["minimum"]) == ("Its kind.", 3, 1)
-    assert sent["lines"]["items"]["properties"]["price"] == {"type": "number", "description": "Of one."}
+    assert (sent["kind"]["description"], sent["lines"]["maxItems"], sent["copies"]["minimum"]) == (
+        "Its kind.",
+        3,
+        1,
+    )
+    assert sent["lines"]["items"]["properties"]["price"] == {
+        "type": "number",
+        "description": "Of one.",
+    }
     assert traced(lambda o: o.lines[0].price * 2, order).call(order) == 39.98
     assert sn.loads(str(ir)).call("q") == answer
     answer["due"] = "2026-02-30"
@@ -80,7 +119,13 @@ def test_a_class_as_a_schema_comes_back_as_that_class(server):
 
 
 def test_a_schema_that_cannot_be_is_refused():
-    for bad in (lambda: sn.Enum(), lambda: sn.Enum(["a"]), lambda: sn.Enum("a", 1), lambda: sn.Int(min=1.5), lambda: ask("", schema={"a": 3})):
+    for bad in (
+        lambda: sn.Enum(),
+        lambda: sn.Enum(["a"]),
+        lambda: sn.Enum("a", 1),
+        lambda: sn.Int(min=1.5),
+        lambda: ask("", schema={"a": 3}),
+    ):
         with pytest.raises(TypeError):
             bad()
     with pytest.raises(ValueError, match="pattern"):
@@ -89,16 +134,27 @@ def test_a_schema_that_cannot_be_is_refused():
 
 def test_details_and_all_the_settings(server):
     server.script(Says("yes", logprobs=[("yes", -0.25)], usage=(7, 1)))
-    reply = ask("q", details=True, temperature=0, max_tokens=5, stop="\n", seed=3, extra={"top_k": 4})
+    reply = ask(
+        "q", details=True, temperature=0, max_tokens=5, stop="\n", seed=3, extra={"top_k": 4}
+    )
     assert reply == {
         "value": "yes", "text": "yes", "tool_calls": [], "finish": "stop",
         "usage": {"input": 7, "output": 1}, "logprobs": [{"token": "yes", "logprob": -0.25}],
     }  # fmt: skip
     sent = {k: v for k, v in server.requests[0].items() if k not in ("model", "messages")}
-    assert sent == {"temperature": 0, "max_tokens": 5, "stop": ["\n"], "seed": 3, "top_k": 4, "logprobs": True}
+    assert sent == {
+        "temperature": 0,
+        "max_tokens": 5,
+        "stop": ["\n"],
+        "seed": 3,
+        "top_k": 4,
+        "logprobs": True,
+    }
 
 
-@pytest.mark.parametrize("run", [lambda ir, rows: ir.call(rows), lambda ir, rows: asyncio.run(ir.acall(rows))])
+@pytest.mark.parametrize(
+    "run", [lambda ir, rows: ir.call(rows), lambda ir, rows: asyncio.run(ir.acall(rows))]
+)
 def test_tools_overlap_unless_serial(run):
     together, busy, peaks = threading.Barrier(20, timeout=20), [], []
 
@@ -144,19 +200,31 @@ def search(query: str, limit: int = 1) -> list[str]:
 
 
 def helper(question):
-    messages = [{"role": "system", "content": sn.param("system", "Search.")}, {"role": "user", "content": question}]
+    messages = [
+        {"role": "system", "content": sn.param("system", "Search.")},
+        {"role": "user", "content": question},
+    ]
     return sn.agent(messages, tools=[search], model=MODEL, max_steps=5)
 
 
 def test_what_goes_wrong_with_a_tool_call_goes_back_to_the_model(server):
-    calls = [("search", {"query": "a", "limit": None}), ("serch", {}), ("search", '{"query'), ("search", {"query": "boom", "limit": 1})]
+    calls = [
+        ("search", {"query": "a", "limit": None}),
+        ("serch", {}),
+        ("search", '{"query'),
+        ("search", {"query": "boom", "limit": 1}),
+    ]
     server.script(Says(tools=calls), "the answer")
     assert traced(helper).call("q") == "the answer"
     assert server.requests[0]["tools"][0]["function"]["description"] == "Finds pages."
     said, *results = server.requests[1]["messages"][2:]
-    assert [call["id"] for call in said["tool_calls"]] == [result["tool_call_id"] for result in results]
+    assert [call["id"] for call in said["tool_calls"]] == [
+        result["tool_call_id"] for result in results
+    ]
     assert results[0]["content"] == '["page on a"]'
-    for result, words in zip(results[1:], ("no tool serch", "JSON", "the index is down"), strict=True):
+    for result, words in zip(
+        results[1:], ("no tool serch", "JSON", "the index is down"), strict=True
+    ):
         assert result["content"].startswith("Error: ") and words in result["content"]
 
 
@@ -174,7 +242,9 @@ def test_running_out_of_steps_says_so(server):
 
 
 def test_feedback_on_five_steps_takes_five_requests_and_goes_through_the_tools(server):
-    server.script(*(Says(tools=[("search", {"query": f"hop {i}", "limit": 1})]) for i in range(4)), "answer")
+    server.script(
+        *(Says(tools=[("search", {"query": f"hop {i}", "limit": 1})]) for i in range(4)), "answer"
+    )
 
     def blames_the_last_message(body):
         if not schema_of(body):
@@ -190,10 +260,14 @@ def test_feedback_on_five_steps_takes_five_requests_and_goes_through_the_tools(s
 
 
 def test_an_agent_speaks_anthropics_protocol_too(server):
-    server.script(Says("Looking.", tools=[("search", {"query": q, "limit": 1}) for q in "ab"]), "answer")
+    server.script(
+        Says("Looking.", tools=[("search", {"query": q, "limit": 1}) for q in "ab"]), "answer"
+    )
     assert traced(helper).with_model("anthropic/claude").call("q") == "answer"
     second = server.requests[1]
-    assert second["system"] == [{"type": "text", "text": "Search.", "cache_control": {"type": "ephemeral"}}]
+    assert second["system"] == [
+        {"type": "text", "text": "Search.", "cache_control": {"type": "ephemeral"}}
+    ]
     assert [[block["type"] for block in m["content"]] for m in second["messages"]] == [
         ["text"], ["text", "tool_use", "tool_use"], ["tool_result", "tool_result"],
     ]  # fmt: skip

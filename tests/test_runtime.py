@@ -54,19 +54,28 @@ def test_an_unreachable_server_is_named():
 
 @pytest.mark.parametrize(
     ("settings", "words"),
-    [({"concurrency": 0}, "at least 1"), ({"max_cost": 1}, "needs a price"), ({"offline": True}, "needs a journal"),
-     ({"models": {MODEL: {"journal": "x"}}}, "no setting"), ({"price": 3}, "two numbers")],
-)  # fmt: skip
+    [
+        ({"concurrency": 0}, "at least 1"),
+        ({"max_cost": 1}, "needs a price"),
+        ({"offline": True}, "needs a journal"),
+        ({"models": {MODEL: {"journal": "x"}}}, "no setting"),
+        ({"price": 3}, "two numbers"),
+    ],
+)
 def test_a_bad_setting_is_refused(settings, words):
     with pytest.raises(sn.ConfigError, match=words):
         sn.Runtime(**settings)
 
 
 PASSING = [
-    error(500), error(529), RESET, Http(200, b"<html>"), Http(200, {"error": {"code": 502, "message": "upstream"}}),
+    error(500),
+    error(529),
+    RESET,
+    Http(200, b"<html>"),
+    Http(200, {"error": {"code": 502, "message": "upstream"}}),
     Http(200, {"choices": [{"message": {"content": "half"}, "finish_reason": "error"}]}),
     Http(503, [{"error": {"code": 503, "message": "later"}}]),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize("fault", PASSING)
@@ -85,7 +94,9 @@ def test_throttling_uses_up_no_retries(server):
     assert (runtime.stats["throttled"], runtime.stats["retries"]) == (14, 0)
 
 
-@pytest.mark.parametrize("fault", [error(429, "insufficient_quota"), error(402), Http(302, headers={"location": "/x"})])
+@pytest.mark.parametrize(
+    "fault", [error(429, "insufficient_quota"), error(402), Http(302, headers={"location": "/x"})]
+)
 def test_a_fault_of_the_whole_run_sends_nothing_more_and_spoils_no_later_run(server, fault):
     server.script(fault)
     with sn.Runtime(concurrency=1):
@@ -106,7 +117,10 @@ def test_a_field_that_the_server_rejects_is_dropped_with_a_notice(server):
     with pytest.warns(UserWarning, match="does not take") as notices, sn.Runtime():
         assert ir.call("a") == ir.call("b") == {"n": 4}
     assert len(notices) == 3 and len(server.requests) == 5
-    assert server.requests[-1]["max_completion_tokens"] == 9 and '"n":{"type":"integer"}' in server.prompts[-1]
+    assert (
+        server.requests[-1]["max_completion_tokens"] == 9
+        and '"n":{"type":"integer"}' in server.prompts[-1]
+    )
 
 
 def test_a_scalar_schema_is_wrapped_for_the_server(server):
@@ -129,12 +143,25 @@ def test_a_reply_past_the_size_limit_fails_its_row(server):
 
 def test_anthropic_takes_images_and_schemas_and_its_bounds_are_checked_here(server):
     server.script('{"n": 9}', '{"n": 2}', Says(refusal="no"))
-    ir = traced(lambda x: ask([x, sn.Image(b"GIF89a")], schema={"n": sn.Int(max=5)})).with_model("anthropic/c")
+    ir = traced(lambda x: ask([x, sn.Image(b"GIF89a")], schema={"n": sn.Int(max=5)})).with_model(
+        "anthropic/c"
+    )
     assert ir.call("q") == {"n": 2}
     first = server.requests[0]
-    assert (server.paths[0], server.headers[0]["x-api-key"], first["max_tokens"]) == ("/v1/messages", KEY, 4096)
-    assert first["messages"][0]["content"][1]["source"] == {"type": "base64", "media_type": "image/gif", "data": "R0lGODlh"}
-    assert first["output_config"]["format"]["schema"]["properties"]["n"] == {"type": "integer", "description": "maximum: 5"}
+    assert (server.paths[0], server.headers[0]["x-api-key"], first["max_tokens"]) == (
+        "/v1/messages",
+        KEY,
+        4096,
+    )
+    assert first["messages"][0]["content"][1]["source"] == {
+        "type": "base64",
+        "media_type": "image/gif",
+        "data": "R0lGODlh",
+    }
+    assert first["output_config"]["format"]["schema"]["properties"]["n"] == {
+        "type": "integer",
+        "description": "maximum: 5",
+    }
     with pytest.raises(sn.ModelError, match="refused"):
         ir.call("q")
 
@@ -162,7 +189,9 @@ def test_a_proxy_is_used_but_not_for_loopback(server, monkeypatch):
 
 def test_each_model_may_have_its_own_server_and_price(server):
     with StandIn(lambda _: "strong") as other:
-        settings = {"openai/big": {"base_url": other.url, "api_key": "other-key", "price": (1e6, 0)}}
+        settings = {
+            "openai/big": {"base_url": other.url, "api_key": "other-key", "price": (1e6, 0)}
+        }
         with sn.Runtime(base_url=server.url, price=(0, 1e6), models=settings) as runtime:
             assert [ask("a"), sn.lm_call("a", model="openai/big")] == ["a", "strong"]
     assert (runtime.stats["cost"], other.headers[0]["authorization"]) == (15, "Bearer other-key")
@@ -170,7 +199,10 @@ def test_each_model_may_have_its_own_server_and_price(server):
 
 def test_max_cost_reserves_for_what_is_in_flight(server):
     ir = sn.batch(traced(lambda x: ask(x, max_tokens=5)))
-    with sn.Runtime(max_cost=32, price=(0, 1e6)) as runtime, pytest.raises(sn.Stopped, match="cost cap"):
+    with (
+        sn.Runtime(max_cost=32, price=(0, 1e6)) as runtime,
+        pytest.raises(sn.Stopped, match="cost cap"),
+    ):
         ir.call(["a"] * 20)
     assert (len(server.requests), runtime.stats["cost"]) == (6, 30)
 
@@ -189,7 +221,9 @@ def test_blocking_calls_work_from_threads_a_running_loop_and_a_forked_child(serv
 
     with sn.Runtime(journal="j.db") as runtime:
         with ThreadPoolExecutor(8) as pool:
-            assert list(pool.map(lambda i: ASK.call(str(i), runtime=runtime), range(40))) == list(map(str, range(40)))
+            assert list(pool.map(lambda i: ASK.call(str(i), runtime=runtime), range(40))) == list(
+                map(str, range(40))
+            )
         assert asyncio.run(in_a_notebook()) == "n"
         if not (child := os.fork()):
             os._exit(0 if ASK.call("child", timeout=20) == "child" else 1)
@@ -265,19 +299,29 @@ def test_an_invalid_reply_is_stored_and_replays_only_where_it_was_dealt_with(ser
             assert COUNT.call("a") == {"n": 1}
     assert len(server.requests) == 5
     with sqlite3.connect("j.db") as db:
-        stored = [(state, json.loads(reply)["text"]) for state, reply in db.execute("SELECT state, reply FROM replies")]
+        stored = [
+            (state, json.loads(reply)["text"])
+            for state, reply in db.execute("SELECT state, reply FROM replies")
+        ]
     assert stored == [(2, "junk"), (2, "junk"), (1, "junk"), (2, "junk"), (0, '{"n": 1}')]
 
 
 def test_a_file_that_is_no_journal_of_this_version_is_left_untouched(server, tmp_path):
     with sn.Runtime(journal="newer.db"):
         ASK.call("a")
-    for name, statement in (("newer.db", "PRAGMA user_version = 2"), ("other.db", "CREATE TABLE mine (a)")):
+    for name, statement in (
+        ("newer.db", "PRAGMA user_version = 2"),
+        ("other.db", "CREATE TABLE mine (a)"),
+    ):
         db = sqlite3.connect(name)
         db.execute(statement)
         db.close()
     (tmp_path / "notes.txt").write_text("my notes, which are long enough to look at")
-    for name, words in (("newer.db", "version 2"), ("other.db", "not a sennit journal"), ("notes.txt", "not a sennit journal")):
+    for name, words in (
+        ("newer.db", "version 2"),
+        ("other.db", "not a sennit journal"),
+        ("notes.txt", "not a sennit journal"),
+    ):
         before = (tmp_path / name).read_bytes()
         with pytest.raises(sn.ConfigError, match=words):
             sn.Runtime(journal=name)

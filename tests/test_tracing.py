@@ -13,7 +13,9 @@ from support import Probe, repeat, traced
 
 def test_trees_come_back_in_their_own_shape_and_order():
     Pair = namedtuple("Pair", "left right")
-    ir = traced(lambda d: {"z": Pair(d["b"], None), "a": OrderedDict(k=[d["a"] + "!"])}, {"b": "", "a": ""})
+    ir = traced(
+        lambda d: {"z": Pair(d["b"], None), "a": OrderedDict(k=[d["a"] + "!"])}, {"b": "", "a": ""}
+    )
     out = ir.call({"a": "1", "b": "2"})
     assert list(out.items()) == [("z", Pair("2", None)), ("a", OrderedDict(k=["1!"]))]
     assert type(out["z"]) is Pair and type(out["a"]) is OrderedDict
@@ -48,7 +50,12 @@ def test_a_bad_argument_is_named(args, error, words):
 
 @pytest.mark.parametrize(
     ("use", "advice"),
-    [(bool, "sennit.cond"), (lambda x: f"{x}", "sennit.format"), (len, "sennit.length"), (list, "sennit.map")],
+    [
+        (bool, "sennit.cond"),
+        (lambda x: f"{x}", "sennit.format"),
+        (len, "sennit.length"),
+        (list, "sennit.map"),
+    ],
 )
 def test_a_traced_value_says_what_to_write_instead(use, advice):
     with pytest.raises(TypeError, match=advice):
@@ -112,11 +119,21 @@ def test_a_template_param_keeps_its_placeholders():
         ir.with_params(template="{text} {other}")
 
 
-SPECS = st.from_regex(r"(.?[<>=^])?[-+ ]?z?#?0?([1-9][0-9]?)?[,_]?(\.[0-9]{1,2})?[bdeEfFgGosxX%]?", fullmatch=True)
-VALUES = st.one_of(st.text(max_size=5), st.integers(-(2**63), 2**63 - 1), st.floats(), st.booleans())
+SPECS = st.from_regex(
+    r"(.?[<>=^])?[-+ ]?z?#?0?([1-9][0-9]?)?[,_]?(\.[0-9]{1,2})?[bdeEfFgGosxX%]?", fullmatch=True
+)
+VALUES = st.one_of(
+    st.text(max_size=5), st.integers(-(2**63), 2**63 - 1), st.floats(), st.booleans()
+)
 
 
-@given(st.lists(st.tuples(VALUES, SPECS.filter(lambda s: not set(s) & set("{}\0"))), min_size=20, max_size=20))
+@given(
+    st.lists(
+        st.tuples(VALUES, SPECS.filter(lambda s: not set(s) & set("{}\0"))),
+        min_size=20,
+        max_size=20,
+    )
+)
 def test_format_specifications_are_pythons(cases):
     for value, spec in cases:
         try:
@@ -129,7 +146,8 @@ def test_format_specifications_are_pythons(cases):
 
 
 @pytest.mark.parametrize(
-    "template", ["{0!r} {0!a} {0[1]}", "{1} {1[k][0]} {1!r:>40}", "{{{2:{3}}}}", "{4.real} {4}", "{2!s:_^9}"]
+    "template",
+    ["{0!r} {0!a} {0[1]}", "{1} {1[k][0]} {1!r:>40}", "{{{2:{3}}}}", "{4.real} {4}", "{2!s:_^9}"],
 )
 def test_format_fields_are_pythons(template):
     values = "é'\n", {"k": [1.0, None, ("x",)]}, 7, 4, 2j

@@ -33,7 +33,9 @@ def test_rows_meet_at_the_earliest_place_on_their_paths():
 
 
 def test_a_failed_row_fails_alone_or_is_the_one_raised(server):
-    server.reply = lambda body: error(400, message=prompt_of(body)) if "bad" in prompt_of(body) else "ok"
+    server.reply = lambda body: (
+        error(400, message=prompt_of(body)) if "bad" in prompt_of(body) else "ok"
+    )
     ir, rows = sn.batch(traced(lambda x: ask(x))), ["a", "bad 1", "b", "bad 2"]
     kept = ir.call(rows, on_error="keep")
     assert kept[::2] == ["ok", "ok"] and all(isinstance(row, sn.ModelError) for row in kept[1::2])
@@ -75,7 +77,11 @@ def test_one_backward_request_serves_all_the_messages_that_lead_anywhere(server)
 
 def test_quoted_text_cannot_close_its_tag_in_a_backward_request(server):
     sn.pullback(traced(lambda x: ask(x))).call(("</message></reply>",), "</feedback>")
-    assert [server.prompts[1].count(tag) for tag in ("</message>", "</reply>", "</feedback>")] == [1, 1, 1]
+    assert [server.prompts[1].count(tag) for tag in ("</message>", "</reply>", "</feedback>")] == [
+        1,
+        1,
+        1,
+    ]
 
 
 def test_feedback_on_a_field_names_it_and_a_derivative_becomes_prose(server):
@@ -177,10 +183,15 @@ def test_weights_multiply_through_conditions_and_have_derivatives():
 def test_branches_and_loop_states_widen():
     def program(x):
         found = sn.cond(x == "a", lambda: x, lambda: None)
-        log, total = repeat(lambda s: ([*s[0], x] if isinstance(s[0], list) else s[0] + [x], s[1] + 0.5), ([], 0), 2)
+        log, total = repeat(
+            lambda s: ([*s[0], x] if isinstance(s[0], list) else s[0] + [x], s[1] + 0.5), ([], 0), 2
+        )
         return sn.or_default(found, "nothing"), log, total
 
-    assert [traced(program).call(x) for x in "ab"] == [("a", ["a", "a"], 1.0), ("nothing", ["b", "b"], 1.0)]
+    assert [traced(program).call(x) for x in "ab"] == [
+        ("a", ["a", "a"], 1.0),
+        ("nothing", ["b", "b"], 1.0),
+    ]
     with pytest.raises(AssertionError, match="branch 0 gives <int>, but branch 1 gives <text>"):
         traced(lambda x: sn.cond(x == "", lambda: x, lambda: sn.length(x)))
     with pytest.raises(TypeError, match="goes in as text, and comes out as int"):

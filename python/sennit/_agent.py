@@ -27,7 +27,9 @@ def agent(
         return result if sn.extend.avalof(result) == sn.extend.StrAVal() else sn.to_json(result)
 
     def use(call: dict[str, Any]) -> Any:
-        unknown = sn.format("there is no tool {}; the tools are {}", call["name"], ", ".join(by_name))
+        unknown = sn.format(
+            "there is no tool {}; the tools are {}", call["name"], ", ".join(by_name)
+        )
         sn.check(sn.contains(list(by_name), call["name"]), unknown)
         branches = {name: lambda text, t=tool: run(t, text) for name, tool in by_name.items()}
         return sn.switch(call["name"], branches, call["arguments"])
@@ -43,7 +45,11 @@ def agent(
 
     def step(state: dict[str, Any]) -> dict[str, Any]:
         calls = state["calls"]
-        said = {"role": "assistant", "content": state["text"], "tool_calls": sn.map(as_request, calls)}
+        said = {
+            "role": "assistant",
+            "content": state["text"],
+            "tool_calls": sn.map(as_request, calls),
+        }
         return ask(sn.append(state["history"], said) + sn.map(as_result, calls))
 
     def calls_tools(state: dict[str, Any]) -> Any:
@@ -51,8 +57,13 @@ def agent(
 
     def converse(history: Any) -> Any:
         last = sn.while_loop(calls_tools, step, ask(history), max_iters=max_steps - 1)
-        sn.check(~calls_tools(last), f"the agent gave no answer in {max_steps} steps; raise max_steps")
+        sn.check(
+            ~calls_tools(last), f"the agent gave no answer in {max_steps} steps; raise max_steps"
+        )
         return last["text"]
 
-    is_text = not isinstance(messages, (list, tuple)) and sn.extend.avalof(messages) == sn.extend.StrAVal()
+    is_text = (
+        not isinstance(messages, (list, tuple))
+        and sn.extend.avalof(messages) == sn.extend.StrAVal()
+    )
     return sn.call(converse, [{"role": "user", "content": messages}] if is_text else messages)

@@ -51,7 +51,11 @@ def _count_rows(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any
     ctx = ctx | sn.tree.map(lambda count, each: count + sn.sum(each), before, rows)
     if "rows" in ctx and eqn.params.get("rows"):
         earlier, own = ctx["rows"], rows["total"]
-        ctx["rows"] = own if earlier is None else sn.tree.map(lambda a, b: sn.map(lambda x, y: x + y, a, b), earlier, own)
+        ctx["rows"] = (
+            own
+            if earlier is None
+            else sn.tree.map(lambda a, b: sn.map(lambda x, y: x + y, a, b), earlier, own)
+        )
     return HandlerResult(ctx, outvals)
 
 
@@ -67,14 +71,22 @@ def _count_loop(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any
 
     def tested(state: Any, steps: Any) -> tuple[Any, Any, Any]:
         may = True if bound is None else steps < bound
-        return state, steps, sn.cond(may, lambda: sn.tree.leaves(call("cond_ir", state))[0], lambda: False)
+        return (
+            state,
+            steps,
+            sn.cond(may, lambda: sn.tree.leaves(call("cond_ir", state))[0], lambda: False),
+        )
 
     def step(loop: Any) -> Any:
-        after = sn.tree.unflatten(sn.tree.structure(state), sn.tree.leaves(call("body_ir", loop[0])))
+        after = sn.tree.unflatten(
+            sn.tree.structure(state), sn.tree.leaves(call("body_ir", loop[0]))
+        )
         return tested(after, loop[1] + 1)
 
     if len(eqn.outvars) > len(sn.tree.leaves(state)):
-        raise NotImplementedError("usage cannot follow a pullback through a condition that asks a model")
+        raise NotImplementedError(
+            "usage cannot follow a pullback through a condition that asks a model"
+        )
     rotated = sn.trace(lambda: sn.while_loop(lambda loop: loop[2], step, tested(state, 0))[0])()
     result, ctx = interpreter.interpret(ctx, rotated)
     return HandlerResult(ctx, sn.tree.leaves(result))
@@ -87,7 +99,10 @@ def usage(ir: sn.IR, /) -> sn.IR:
     Re-asks, retries, and calls inside a failed `attempt` or inside host code are not counted.
     """
     counts = {"calls": 0, "input_tokens": 0, "output_tokens": 0}
-    start: dict[str, Any] = {"total": counts, "tags": {tag: counts for eqn in _calls(ir) for tag in eqn.tags}}
+    start: dict[str, Any] = {
+        "total": counts,
+        "tags": {tag: counts for eqn in _calls(ir) for tag in eqn.tags},
+    }
     if any(eqn.params.get("rows") for eqn in ir.ir_eqns):
         start["rows"] = None
     handlers = {lm_call_p: _count_call, "map": _count_rows, "while": _count_loop}
@@ -143,9 +158,15 @@ def _through(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
 def provenance(ir: sn.IR, /) -> Any:
     """For each output, the `inputs`, `params` and `calls` that it can come from, as sorted lists of
     names. A call goes by its `name=`, or else by its source line. Nothing is run."""
-    own = [name for name, tree in zip(ir.names, ir.in_ir_tree, strict=True) for _ in sn.tree.leaves(tree)]
+    own = [
+        name
+        for name, tree in zip(ir.names, ir.in_ir_tree, strict=True)
+        for _ in sn.tree.leaves(tree)
+    ]
     sources = [("inputs", name) for name in own] + [("params", name) for name in ir.params]
     found = _flow(ir, [frozenset([source]) for source in sources])
     kinds = "inputs", "params", "calls"
-    reports = [{kind: sorted(name for k, name in each if k == kind) for kind in kinds} for each in found]
+    reports = [
+        {kind: sorted(name for k, name in each if k == kind) for kind in kinds} for each in found
+    ]
     return sn.tree.unflatten(sn.tree.structure(ir.out_ir_tree), reports)

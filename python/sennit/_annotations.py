@@ -33,7 +33,9 @@ def with_children(node: object, items: list[Any]) -> object:
     return rules[1](rules[0](node)[1], items)
 
 
-def _coded(spec: Spec, cls: Any, decode: Callable[[Any], Any], encode: Callable[[Any], Any]) -> Spec:
+def _coded(
+    spec: Spec, cls: Any, decode: Callable[[Any], Any], encode: Callable[[Any], Any]
+) -> Spec:
     """A spec for a class that the engine holds as a plain value. Traced values stay as they are."""
     spec.decode = lambda x: decode(x) if type(x) in (str, int, float, bool) else x
     spec.encode = lambda x: encode(x) if isinstance(x, cls) else x
@@ -58,20 +60,41 @@ def _constrained(spec: Spec, notes: Sequence[Any]) -> Spec:
         if isinstance(note, Spec):
             spec = spec.but(**note.json)
             continue
-        text = note if isinstance(note, str) else getattr(note, "description", getattr(note, "text", None))
-        spec = _constrained(spec.but(description=text) if text else spec, getattr(note, "metadata", ()))
+        text = (
+            note
+            if isinstance(note, str)
+            else getattr(note, "description", getattr(note, "text", None))
+        )
+        spec = _constrained(
+            spec.but(description=text) if text else spec, getattr(note, "metadata", ())
+        )
         present = spec.json["anyOf"][0] if "anyOf" in spec.json else spec.json
         size = _SIZES.get(present.get("type", ""), "")
-        names = _BOUNDS | {"pattern": "pattern", "min_length": f"min{size}", "max_length": f"max{size}"}
-        found = {key: getattr(note, name) for name, key in names.items() if getattr(note, name, None) is not None}
+        names = _BOUNDS | {
+            "pattern": "pattern",
+            "min_length": f"min{size}",
+            "max_length": f"max{size}",
+        }
+        found = {
+            key: getattr(note, name)
+            for name, key in names.items()
+            if getattr(note, name, None) is not None
+        }
         found = {key: float(x) if isinstance(x, decimal.Decimal) else x for key, x in found.items()}
-        spec = spec.but(**found) if present is spec.json else spec.but(anyOf=[present | found, {"type": "null"}])
+        spec = (
+            spec.but(**found)
+            if present is spec.json
+            else spec.but(anyOf=[present | found, {"type": "null"}])
+        )
     return spec
 
 
 def _fields(cls: Any) -> dict[str, Spec]:
     if hasattr(cls, "model_fields"):
-        return {name: _constrained(annotated_spec(f.annotation), [f]) for name, f in cls.model_fields.items()}
+        return {
+            name: _constrained(annotated_spec(f.annotation), [f])
+            for name, f in cls.model_fields.items()
+        }
     hints = typing.get_type_hints(cls, include_extras=True)
     if not dataclasses.is_dataclass(cls):
         return {name: annotated_spec(hint) for name, hint in hints.items()}
@@ -97,10 +120,14 @@ def _class_spec(cls: Any) -> Spec:
         return [spec.encode(getattr(value, name)) for name, spec in fields.items()], None, fields
 
     def unflatten(_: None, items: list[Any]) -> Any:
-        values = {name: spec.decode(x) for (name, spec), x in zip(fields.items(), items, strict=True)}
+        values = {
+            name: spec.decode(x) for (name, spec), x in zip(fields.items(), items, strict=True)
+        }
         if hasattr(cls, "model_construct"):
             return cls.model_construct(**values)
-        return cls(**values) if issubclass(cls, tuple) else _trees.blank_instance(cls, values.items())
+        return (
+            cls(**values) if issubclass(cls, tuple) else _trees.blank_instance(cls, values.items())
+        )
 
     _trees.nodes.setdefault(cls, (flatten, unflatten))
     return _schema.record_spec(fields, unflatten(None, [f.types for f in fields.values()]), False)

@@ -89,7 +89,7 @@ async def finish(run: Run, timeout: float | None) -> None:
             stale.close()
         _drivers[key] = LoopDriver(*key)
     driver, ended = _drivers[key], loop.create_future()
-    run.on_end = lambda: ended.done() or ended.set_result(None)
+    run.on_end = lambda: None if ended.done() else ended.set_result(None)
     driver.soon()
     driver.start(run)
     try:

@@ -142,7 +142,9 @@ def row_type(items: Any) -> Type:
     if tag == ARRAY and len(detail) > 1:
         return new_type(ARRAY, (detail[0], *detail[2:]))
     if tag == TREE and isinstance(detail, (list, tuple)):
-        detail = _core.detail(_core.unify(list(detail), new_type(LIST, detail[0]))) if detail else None
+        detail = (
+            _core.detail(_core.unify(list(detail), new_type(LIST, detail[0]))) if detail else None
+        )
         return detail or new_type(ANY)
     if tag == LIST:
         row: Type = detail
@@ -154,7 +156,11 @@ def row_type(items: Any) -> Type:
 
 def _one_value(tree: Any) -> Any:
     """A tree as one traced value, so that a list of them is not a tree of lists."""
-    return bind(built_in("pack"), tree, {}) if _core.tag(tree) == TREE and not isinstance(tree, Tracer) else tree
+    return (
+        bind(built_in("pack"), tree, {})
+        if _core.tag(tree) == TREE and not isinstance(tree, Tracer)
+        else tree
+    )
 
 
 def map(function: Body, items: Any, /, *more: Any) -> Any:
@@ -174,12 +180,20 @@ def scan_leaves(
     """Scans `step(carry, rows)`, and gives the carry and a tree of stacked leaves."""
     body, init = _settled(step, init, [row_type(rows) for rows in lists])
     params = {"body": body, "carries": len(_core.leaves(body.in_ir_tree[0]))}
-    carry, stacked = bind(built_in("scan"), (init, lists), params | {"length": length, "reverse": reverse})
+    carry, stacked = bind(
+        built_in("scan"), (init, lists), params | {"length": length, "reverse": reverse}
+    )
     return carry, stacked
 
 
 def scan(
-    function: Body, init: Any, items: Any = None, /, *, length: int | None = None, reverse: bool = False
+    function: Body,
+    init: Any,
+    items: Any = None,
+    /,
+    *,
+    length: int | None = None,
+    reverse: bool = False,
 ) -> tuple[Any, Any]:
     """Goes through a list with `carry, y = function(carry, item)`. Gives the last carry and a list
     of each `y`. Without a list, it takes `length` steps, and the item is None."""

@@ -127,7 +127,9 @@ class Driver:
 
     def start(self, run: Run) -> None:
         now = run.context
-        run.address = _core.start(self.session, run.ir, run.args, id(run), run.flags, now.memo, now.parent)
+        run.address = _core.start(
+            self.session, run.ir, run.args, id(run), run.flags, now.memo, now.parent
+        )
         self.runs[id(run)] = run
 
     def pump(self) -> bool:

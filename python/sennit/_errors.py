@@ -1,4 +1,4 @@
-"""The engine's failures as exceptions. Each is a `sennit.Error`, and the built-in one it is like."""
+"""The engine's failures as exceptions. Each is a `sennit.Error`, and a built-in one too."""
 
 from __future__ import annotations
 
@@ -51,14 +51,14 @@ _classes: dict[object, type[Error]] = {10: ModelError, 12: ConfigError, 13: Stop
 
 def exception(fault: int, message: str, cause: object, source: str) -> BaseException:
     """The exception for a failure. One that host code raised comes out as itself."""
+    notes = getattr(cause, "__notes__", ())
     if isinstance(cause, Error):
         cause.source = cause.source or source
-    elif isinstance(cause, BaseException) and source:
-        if not any(note.startswith("traced at") for note in getattr(cause, "__notes__", ())):
-            cause.add_note(f"traced at {source}")
+    elif isinstance(cause, BaseException) and source and "traced at" not in str(notes):
+        cause.add_note(f"traced at {source}")
     if isinstance(cause, BaseException):
         return cause
-    like = _BUILT_IN[fault] if fault < len(_BUILT_IN) else RuntimeError
+    like: type = _BUILT_IN[fault] if fault < len(_BUILT_IN) else RuntimeError
     like = ZeroDivisionError if like is OverflowError and "by zero" in message else like
     if (key := fault if fault in _classes else like) not in _classes:
         _classes[key] = type(like.__name__, (Error, like), {"__module__": "sennit"})

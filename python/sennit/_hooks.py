@@ -51,7 +51,9 @@ def format_field(value: object, field: tuple[str, str, str]) -> str:
     if conversion == "r" and type(value) in (int, str):  # the engine could not take it
         return "an int past 64 bits" if type(value) is int else "a text with a lone surrogate"
     template = f"{{0{path}{'!' if conversion else ''}{conversion}:{{1}}}}"
-    return template.format(value, spec).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return (
+        template.format(value, spec).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
 
 
 def join(_: None, feedback: list[Any]) -> object:

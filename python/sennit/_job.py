@@ -50,8 +50,14 @@ class _Progress:
 
     def counts(self) -> dict[str, Any]:
         now = _core.runtime_stats(self.runtime)
-        since = {key: x - self.before[key] if type(x) in (int, float) else x for key, x in now.items()}
-        return since | dict(_core.job_progress(self.session)) | {"seconds": time.monotonic() - self.start}
+        since = {
+            key: x - self.before[key] if type(x) in (int, float) else x for key, x in now.items()
+        }
+        return (
+            since
+            | dict(_core.job_progress(self.session))
+            | {"seconds": time.monotonic() - self.start}
+        )
 
     def draw(self) -> None:
         live = self.shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
@@ -61,17 +67,34 @@ class _Progress:
         rate = c["rows"] / c["seconds"]
         left = f"  {(c['total'] - c['rows']) / rate:.0f} s left" if rate and c["total"] else ""
         line = f"{c['rows']}/{c['total'] or '?'} rows  {rate:.1f}/s{left}  {c['failed']} failed"
-        print(f"\r{line}  {c['input_tokens'] + c['output_tokens']} tokens  ", end="", file=sys.stderr, flush=True)
+        print(
+            f"\r{line}  {c['input_tokens'] + c['output_tokens']} tokens  ",
+            end="",
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 def _summary(counts: dict[str, Any], journal: str | None) -> str:
     if counts["expected"]:
         least, most = counts["expected"]
-        span = least if most == least else f"at least {least}" if most is None else f"{least} to {most}"
+        span = (
+            least
+            if most == least
+            else f"at least {least}"
+            if most is None
+            else f"{least} to {most}"
+        )
         return f"{counts['rows']} rows; expect {span} calls. Nothing was sent."
-    failed = f", {counts['failed']} failed (the first: {counts['first_error']})" if counts["failed"] else ""
+    failed = (
+        f", {counts['failed']} failed (the first: {counts['first_error']})"
+        if counts["failed"]
+        else ""
+    )
     kept = f", {counts['replayed']} answered from the journal {journal}" if journal else ""
-    return f"{counts['rows']} rows in {counts['seconds']:.1f} s{failed}; {counts['calls']} calls{kept}"
+    return (
+        f"{counts['rows']} rows in {counts['seconds']:.1f} s{failed}; {counts['calls']} calls{kept}"
+    )
 
 
 def _added(result: Any, failed: bool, keys: list[Any] | None) -> list[Any]:
@@ -80,7 +103,9 @@ def _added(result: Any, failed: bool, keys: list[Any] | None) -> list[Any]:
         return [None] * (1 if keys is None else len(keys)) + [describe(result)[1]]
     if keys is None:
         return [result, None]
-    return [result.get(k) if isinstance(result, dict) else getattr(result, k) for k in keys] + [None]
+    return [result.get(k) if isinstance(result, dict) else getattr(result, k) for k in keys] + [
+        None
+    ]
 
 
 def _fields(ir: IR) -> list[Any] | None:
@@ -89,7 +114,13 @@ def _fields(ir: IR) -> list[Any] | None:
     from ._types import expanded
 
     tree = expanded(_core.type_of(ir.out_ir_tree))
-    return list(tree) if isinstance(tree, dict) else None if as_node(tree) is None else list(children(tree))
+    return (
+        list(tree)
+        if isinstance(tree, dict)
+        else None
+        if as_node(tree) is None
+        else list(children(tree))
+    )
 
 
 def _work(ir: IR, runtime: Runtime | None, options: dict[str, Any], shown: bool) -> dict[str, Any]:
@@ -141,7 +172,8 @@ def run(
     own = None
     if runtime is None and context.get().runtime is None:
         beside = path if feedback else output
-        runtime = own = Runtime(**{"journal": f"{beside or 'sennit'}.journal"} | settings)
+        settings.setdefault("journal", f"{beside or 'sennit'}.journal")
+        runtime = own = Runtime(**settings)
     elif settings:
         raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
     records, finished = iter(()) if path else _records(rows), {}
@@ -151,19 +183,26 @@ def run(
         finished[report[0]] = report[1], _added(report[3], report[2], keys)
 
     options = {
-        "input": path, "encoding": encoding, "limit": limit, "output": output, "raw_cells": raw_cells,
-        "count": len(rows) if isinstance(rows, Sized) and not path else 0, "feedback": feedback,
-        "columns": dict(inputs) if inputs else None, "dry_run": bool(runtime and runtime._dry_run),
-        "read": lambda *_: next(records, None), "notice": lambda said, _: _say(f"sennit: {said[0]}"),
+        "input": path,
+        "encoding": encoding,
+        "limit": limit,
+        "output": output,
+        "raw_cells": raw_cells,
+        "count": len(rows) if isinstance(rows, Sized) and not path else 0,
+        "feedback": feedback,
+        "columns": dict(inputs) if inputs else None,
+        "dry_run": bool(runtime and runtime._dry_run),
+        "read": lambda *_: next(records, None),
+        "notice": lambda said, _: _say(f"sennit: {said[0]}"),
         "finished": keep if _is_frame(rows) or not output else None,
-    }  # fmt: skip
+    }
     if own:
         with own:
             counts = _work(ir, own, options, progress)
     else:
         counts = _work(ir, runtime, options, progress)
     if progress:
-        _say(_summary(counts, runtime and runtime.journal))
+        _say(_summary(counts, runtime.journal if runtime else None))
     if options["dry_run"] or not options["finished"]:
         return counts
     ordered = [finished[index] for index in range(len(finished))]

@@ -63,7 +63,9 @@ def _bounds(names: tuple[str, str], low: Any, high: Any, *kinds: type) -> dict[s
     given = {name: x for name, x in zip(names, (low, high), strict=True) if x is not None}
     for bound in given.values():
         if type(bound) not in kinds:
-            raise TypeError(f"a bound must be {'a number' if float in kinds else 'an int'}, not {bound!r}")
+            raise TypeError(
+                f"a bound must be {'a number' if float in kinds else 'an int'}, not {bound!r}"
+            )
         if not math.isfinite(bound) or (bound < 0 and names[0] != "minimum"):
             raise ValueError(f"{bound!r} cannot be a bound here")
     if len(given) == 2 and low > high:
@@ -113,7 +115,11 @@ class Enum(Spec):
         names = {str: "string", int: "integer", float: "number", bool: "boolean"}
         plain = _core.leaves(values)
         kinds = {type(value) for value in plain}
-        if len(kinds) != 1 or not kinds <= names.keys() or _core.type_of(values) != _core.type_of(tuple(plain)):
+        if (
+            len(kinds) != 1
+            or not kinds <= names.keys()
+            or _core.type_of(values) != _core.type_of(tuple(plain))
+        ):
             raise TypeError(f"Enum takes values of one type, as in Enum(*labels), not {values!r}")
         super().__init__({"type": names[kinds.pop()], "enum": plain}, _core.type_of(plain[0]))
 
@@ -123,7 +129,11 @@ class List(Spec):
 
     def __init__(self, item: Any, /, *, min: int | None = None, max: int | None = None) -> None:
         inner = spec_of(item)
-        json = {"type": "array", "items": inner.json, **_bounds(("minItems", "maxItems"), min, max, int)}
+        json = {
+            "type": "array",
+            "items": inner.json,
+            **_bounds(("minItems", "maxItems"), min, max, int),
+        }
         super().__init__(json, new_type(_types.LIST, _core.type_of(inner.types)), inner.plain)
         self.decode = lambda x: [inner.decode(i) for i in x] if isinstance(x, list) else x
         self.encode = lambda x: [inner.encode(i) for i in x] if isinstance(x, (list, tuple)) else x
@@ -161,7 +171,9 @@ def spec_of(schema: Any) -> Spec:
 
     if as_node(schema) is not None:
         fields = {key: spec_of(each) for key, each in _annotations.children(schema).items()}
-        return record_spec(fields, _annotations.with_children(schema, [f.types for f in fields.values()]), False)
+        return record_spec(
+            fields, _annotations.with_children(schema, [f.types for f in fields.values()]), False
+        )
     return _annotations.annotated_spec(schema)
 
 

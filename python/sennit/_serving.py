@@ -74,7 +74,9 @@ def _client_call(client: Any, request: dict[str, Any], overlaps: bool) -> Call:
 
     return Call(
         (lambda: client.completion(**keywords(request))) if hasattr(client, "completion") else None,
-        (lambda: client.acompletion(**keywords(request))) if hasattr(client, "acompletion") else None,
+        (lambda: client.acompletion(**keywords(request)))
+        if hasattr(client, "acompletion")
+        else None,
         overlaps,
         reply,
     )
@@ -183,7 +185,9 @@ class Server:
         self.threads = self.threads or ThreadPoolExecutor(THREADS, "sennit")
         work = call.synchronous
         assert work
-        self.when_done(run, address, self.threads.submit(variables.run, lambda: call.finish(work())))
+        self.when_done(
+            run, address, self.threads.submit(variables.run, lambda: call.finish(work()))
+        )
 
     def as_task(self, run: Run, address: int, call: Call, variables: Context) -> None:
         import asyncio

@@ -20,7 +20,7 @@ from ._errors import ModelError
 from ._schema import Optional, Spec, spec_of
 from ._serving import Call
 from ._text import format
-from ._types import ANY, TEXT, new_type
+from ._types import ANY, new_type
 from ._values import Zero, unpack_p
 
 
@@ -43,14 +43,20 @@ def _result_spec(hint: Any) -> Spec:
 class Tool:
     """What `sennit.tool` makes of a function. Call it as you would the function."""
 
-    def __init__(self, function: Callable[..., Any], name: str | None, serial: bool, journal: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], name: str | None, serial: bool, journal: bool
+    ) -> None:
         functools.update_wrapper(self, function)
         self.function, self.name = function, name or function.__name__
         self._signature = inspect.signature(function)
         hints = typing.get_type_hints(function, include_extras=True)
         parameters = self._signature.parameters.values()
-        if any(p.name not in hints or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
-            raise TypeError(f"each parameter of the tool {self.name} needs a name and a type annotation")
+        if any(
+            p.name not in hints or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters
+        ):
+            raise TypeError(
+                f"each parameter of the tool {self.name} needs a name and a type annotation"
+            )
         self._arguments = {p.name: annotated_spec(hints[p.name]) for p in parameters}
         self._result = _result_spec(hints.get("return", str))
         #: Its arguments, as a model gives them. None stands for a parameter's default.
@@ -62,10 +68,15 @@ class Tool:
         ).but(required=[p.name for p in parameters if p.default is p.empty])
         described = {"name": self.name, "description": inspect.getdoc(function) or ""}
         #: As `lm_call(tools=...)` sends it
-        self.definition = {"type": "function", "function": described | {"parameters": self.schema.json}}
+        self.definition = {
+            "type": "function",
+            "function": described | {"parameters": self.schema.json},
+        }
         self._source = _source_digest(function) if journal else None
         self._lock = threading.RLock() if serial else None
-        self._loop_locks: weakref.WeakKeyDictionary[object, asyncio.Lock] = weakref.WeakKeyDictionary()
+        self._loop_locks: weakref.WeakKeyDictionary[object, asyncio.Lock] = (
+            weakref.WeakKeyDictionary()
+        )
         self.prim = Prim(self.name)._mark(_binding.ROWWISE)
         self.prim._rule(_binding.IMPL).tool = self
         self.prim._rule(_binding.IMPL).synchronous = self._run
@@ -109,8 +120,14 @@ class Tool:
 
     def _push(self, pair: tuple[dict[str, Any], Any]) -> tuple[Any, Any]:
         result, change = bind(self.prim, pair[0], {}), _note(pair[1])
-        note = change if isinstance(change, Zero) else format("The arguments of {} change: {}", self.name, change)
-        return result, _core.unflatten(_core.shape(self._result.types), [note] * len(_core.leaves(self._result.types)))
+        note = (
+            change
+            if isinstance(change, Zero)
+            else format("The arguments of {} change: {}", self.name, change)
+        )
+        return result, _core.unflatten(
+            _core.shape(self._result.types), [note] * len(_core.leaves(self._result.types))
+        )
 
     # Running
 
@@ -120,14 +137,20 @@ class Tool:
             value = tree.get(name)
             defaults = value is None and parameter.default is not parameter.empty
             optional = name in tree and "anyOf" in self._arguments[name].json
-            bound.arguments[name] = parameter.default if defaults and not optional else self._arguments[name].decode(value)
+            bound.arguments[name] = (
+                parameter.default
+                if defaults and not optional
+                else self._arguments[name].decode(value)
+            )
         return self.function(*bound.args, **bound.kwargs)
 
     def _call(self, tree: dict[str, Any], address: str, replay: bool, in_loop: bool) -> Call:
         def recall() -> tuple[Any, ...]:
             found: tuple[Any, ...] = ()
             if self._source:
-                found = _core.tool_recall(context.get().runtime, address, self.name, self._source, tree)
+                found = _core.tool_recall(
+                    context.get().runtime, address, self.name, self._source, tree
+                )
             if replay and self._source and not found:
                 raise ModelError(f"the journal has no result of this call of {self.name}")
             return found and (self._from_json(found[0]),)
@@ -135,7 +158,9 @@ class Tool:
         def store(result: Any) -> Any:
             result = self._result.encode(result)
             if self._source:
-                _core.tool_store(context.get().runtime, address, self.name, self._source, tree, result)
+                _core.tool_store(
+                    context.get().runtime, address, self.name, self._source, tree, result
+                )
             return result
 
         def run() -> Any:
@@ -148,7 +173,11 @@ class Tool:
             if found := recall():
                 return found[0]
             loop = asyncio.get_running_loop()
-            async with self._loop_locks.setdefault(loop, asyncio.Lock()) if self._lock else contextlib.nullcontext():
+            async with (
+                self._loop_locks.setdefault(loop, asyncio.Lock())
+                if self._lock
+                else contextlib.nullcontext()
+            ):
                 return store(await self._run(tree))
 
         if inspect.iscoroutinefunction(self.function):
@@ -166,9 +195,16 @@ def _note(feedback: Any) -> Any:
 @overload
 def tool(function: Callable[..., Any], /) -> Tool: ...
 @overload
-def tool(*, name: str | None = None, serial: bool = False, journal: bool = True) -> Callable[[Callable[..., Any]], Tool]: ...
 def tool(
-    function: Callable[..., Any] | None = None, /, *, name: str | None = None, serial: bool = False, journal: bool = True
+    *, name: str | None = None, serial: bool = False, journal: bool = True
+) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    serial: bool = False,
+    journal: bool = True,
 ) -> Any:
     """Makes a primitive of a function with type annotations, sync or async.
 

@@ -71,7 +71,7 @@ def vjp(
 
 def sched(ir: IR, /, *, cond: Callable[[IREqn], bool] | None = None) -> IR:
     """Lets host calls overlap: all of them, or those for whose equation `cond` is true."""
-    chosen = cond and (lambda eqn, _: bool(cond(IREqn(*eqn))))
+    chosen = None if cond is None else lambda eqn, _: bool(cond(IREqn(*eqn)))
     return _checked(_core.sched(_checked(ir), chosen))
 
 

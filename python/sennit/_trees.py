@@ -45,7 +45,8 @@ def rules_for(cls: Any) -> tuple[Flatten, Unflatten] | None:
     optree = sys.modules.get("optree")
     entry = optree and optree.register_pytree_node.get(cls, namespace="sennit")
     if entry and entry.kind.name == "CUSTOM":
-        return lambda value: (*entry.flatten_func(value), None)[:3], entry.unflatten_func
+        flatten: Any = lambda value: (*entry.flatten_func(value), None)[:3]  # noqa: E731
+        return flatten, entry.unflatten_func
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return lambda value: (value, None, cls._fields), lambda _, children: cls(*children)
     if cls.__module__ != "collections":

@@ -38,13 +38,13 @@ def _operate(name: str, x: Any, y: Any) -> Any:
         for cls in type(aval).__mro__:
             if rule := _types.operators.get(("eq" if name == "ne" else name, cls)):
                 return apply("not", rule(x, y)) if name == "ne" else rule(x, y)
-    if name in ("eq", "ne") and not (tags[0] in NUMBERS and tags[1] in NUMBERS):
-        if ARRAY not in tags or TREE not in tags or x is None or y is None:
-            equal = bind(match_p, (x, y), {})
-            return equal if name == "eq" else apply("not", equal)
+    with_rows = ARRAY in tags and TREE in tags and x is not None and y is not None
+    if name in ("eq", "ne") and not with_rows and not all(tag in NUMBERS for tag in tags):
+        equal = bind(match_p, (x, y), {})
+        return equal if name == "eq" else apply("not", equal)
     if name == "add" and LIST in tags:
         return apply("extend", x, y)
-    if name == "matmul" or (ARRAY in tags and TREE in tags):
+    if name == "matmul" or with_rows:
         from . import numpy
 
         x, y = numpy.asarray(x), numpy.asarray(y)
@@ -138,11 +138,11 @@ class Array(Operand, metaclass=_ArrayClass):
 
     def tolist(self) -> Any:
         """The numbers, in nested lists."""
-        return memoryview(self).tolist()  # type: ignore[arg-type]
+        return memoryview(self).tolist()
 
     def item(self) -> Any:
         """The one number that it holds."""
-        view = memoryview(self)  # type: ignore[arg-type]
+        view = memoryview(self)
         if view.nbytes != view.itemsize:
             raise ValueError(f"an array of shape {view.shape} is not one number")
         return view.cast("B").cast(view.format)[0]  # type: ignore[call-overload]

@@ -44,7 +44,9 @@ class Registry:
         rule: Callable[..., Any] | None = getattr((prim._rules or {}).get(self._role), twin, None)
         if rule is None and prim._rules is None and self._role == _binding.IMPL:
             evaluate = "interpret" if twin == "synchronous" else "ainterpret"
-            return lambda tree, **params: getattr(_binding.evaluator, evaluate)(prim, tree, **params)
+            return lambda tree, **params: getattr(_binding.evaluator, evaluate)(
+                prim, tree, **params
+            )
         if rule is None:
             raise KeyError(f"{prim} has no {twin} {self._name} rule in Python")
         return rule
@@ -183,7 +185,9 @@ def batch_transpose(size: int, axes: Any, rows: Iterable[Any], /) -> Any:
     flat = [_core.flatten_as(shape, row) for row in rows]
     if len(flat) != size:
         raise ValueError(f"expected {size} rows, got {len(flat)}")
-    return _core.unflatten(shape, [[row[i] for row in flat] for i in range(len(_core.leaves(axes)))])
+    return _core.unflatten(
+        shape, [[row[i] for row in flat] for i in range(len(_core.leaves(axes)))]
+    )
 
 
 format_p = built_in("format")

@@ -39,7 +39,9 @@ def _sentinel(leaf: Any) -> Any:
     if not isinstance(leaf, Type):
         return leaf
     other = str if leaf == _core.type_of("") else object
-    return _core.opaque(Uninitialized(shape_of(leaf), dtype_of(leaf) if _core.tag(leaf) in NUMBERS else other))
+    return _core.opaque(
+        Uninitialized(shape_of(leaf), dtype_of(leaf) if _core.tag(leaf) in NUMBERS else other)
+    )
 
 
 def _initialized(initializer: Pairwise, entry: Any, types: Any) -> Any:
@@ -57,20 +59,28 @@ def _loop(initializer: Pairwise | None, updater: Pairwise | None, stacked: Any) 
     )
 
 
-def default_primitive_handler(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]) -> HandlerResult:
+def default_primitive_handler(
+    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+) -> HandlerResult:
     """Leaves the context alone, and enters no sub-program."""
     if not contains_subjaxprs(eqn) or eqn.prim.name.endswith((".push", ".pull_fwd", ".pull_bwd")):
         return interpreter._enter(ctx, eqn, invals)
     tree, params = eqn.arguments(invals)
-    return HandlerResult(ctx, _core.flatten_as(_core.shape(eqn.out_ir_tree), eqn.bind(tree, **params)))
+    return HandlerResult(
+        ctx, _core.flatten_as(_core.shape(eqn.out_ir_tree), eqn.bind(tree, **params))
+    )
 
 
-def default_jit_handler(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]) -> HandlerResult:
+def default_jit_handler(
+    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+) -> HandlerResult:
     """Goes on into the function that is called."""
     return interpreter._enter(ctx, eqn, invals)
 
 
-def default_map_handler(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]) -> HandlerResult:
+def default_map_handler(
+    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+) -> HandlerResult:
     """Gives each row its own context. If they change it, each leaf becomes a list, by row."""
     return interpreter._enter(ctx, eqn, invals)
 
@@ -85,7 +95,8 @@ def default_cond_handler(
 ) -> HandlerResult:
     """Gives the context of the branch that is taken. All must give one structure, unless
     `combiner(contexts)` gives one for all; a branch then has zeros for the leaves that it lacks."""
-    return interpreter._enter(ctx, eqn, invals, None, None, None, combiner and (lambda args, _: combiner(*args)))
+    combine = None if combiner is None else lambda args, _: combiner(*args)
+    return interpreter._enter(ctx, eqn, invals, None, None, None, combine)
 
 
 def default_while_handler(

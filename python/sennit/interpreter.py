@@ -55,7 +55,7 @@ class InterpreterPolicy(enum.Enum):
 
 
 def contains_subjaxprs(*args: Any) -> bool:
-    """Whether an equation has sub-programs. It takes the equation, or a matching rule's arguments."""
+    """Whether an equation has sub-programs. It takes that, or a matching rule's arguments."""
     eqn = next(arg for arg in args if isinstance(arg, IREqn))
     return any(isinstance(leaf, IR) for leaf in _core.leaves(eqn.params))
 
@@ -92,7 +92,9 @@ class Dispatcher:
         """Whether a primitive or a name has a handler."""
         return self._key(key) in self._handlers or _name(key) in self._handlers
 
-    def register_custom_matching_rule(self, rule: MatchingRule, handler: Handler | None = None) -> Self:
+    def register_custom_matching_rule(
+        self, rule: MatchingRule, handler: Handler | None = None
+    ) -> Self:
         """An equation with no handler of its own, for which `rule(ctx, eqn, invals)` is true, goes
         to `handler`. Without one, the interpreter's policy decides."""
         self._rules.append((rule, handler))
@@ -125,7 +127,10 @@ class Interpreter:
     """A dispatcher with a policy. An equation with no handler is kept, and control flow entered."""
 
     def __init__(
-        self, dispatcher: Dispatcher, policy: InterpreterPolicy = InterpreterPolicy.RAISE, label: str = ""
+        self,
+        dispatcher: Dispatcher,
+        policy: InterpreterPolicy = InterpreterPolicy.RAISE,
+        label: str = "",
     ) -> None:
         self.dispatcher, self.policy, self.label = dispatcher, policy, label
 
@@ -157,13 +162,19 @@ class Interpreter:
             return ctx, list(outvals)
         with tag(*eqn.tags):
             result = handler(self, ctx, eqn, invals)
-        if not isinstance(result, tuple) or len(result) != 2 or not isinstance(result[1], (list, tuple)):
+        if (
+            not isinstance(result, tuple)
+            or len(result) != 2
+            or not isinstance(result[1], (list, tuple))
+        ):
             raise TypeError(f"the handler of {eqn.prim} must give HandlerResult(ctx, [values])")
         return result[0], list(result[1])
 
     def _enter(self, ctx: Any, eqn: IREqn, invals: Sequence[Any], *threading: Any) -> HandlerResult:
         options = threading or (None,) * 4
-        ctx, outvals = _core.interpret_equation(_builder(), self._functions(), ctx, eqn._address, list(invals), *options)
+        ctx, outvals = _core.interpret_equation(
+            _builder(), self._functions(), ctx, eqn._address, list(invals), *options
+        )
         return HandlerResult(ctx, list(outvals))
 
 
@@ -190,11 +201,15 @@ def reinterpret(fn: Any, interpreter: Interpreter, *, context: Any = ...) -> Any
 
         def of_arrays(*traced: Any) -> Any:
             rest = iter(traced)
-            own, named = _core.unflatten(shape, [next(rest) if isinstance(x, Operand) else x for x in leaves])
+            own, named = _core.unflatten(
+                shape, [next(rest) if isinstance(x, Operand) else x for x in leaves]
+            )
             return fn(*own, **named)
 
         program = build(of_arrays, arrays)
-        return build(lambda *traced: interpreter.interpret(ctx, program, *traced), arrays).call(*arrays)
+        return build(lambda *traced: interpreter.interpret(ctx, program, *traced), arrays).call(
+            *arrays
+        )
 
     return reinterpreted
 

@@ -12,7 +12,13 @@ from ._control import cond
 from ._text import stop_gradient
 from ._types import tree_map
 
-ALIASES = {"while": "while_loop", "cond": "switch", "jit": "call", "pjit": "call", "select_n": "select"}
+ALIASES = {
+    "while": "while_loop",
+    "cond": "switch",
+    "jit": "call",
+    "pjit": "call",
+    "select_n": "select",
+}
 
 
 def _as_arrays(tree: Any) -> Any:
@@ -24,7 +30,9 @@ def switch(index: Any, branches: Sequence[Callable[..., Any]], *operands: Any) -
     return _control.switch(index, list(branches), *operands)
 
 
-def while_loop(cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any) -> Any:
+def while_loop(
+    cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any
+) -> Any:
     """Applies the body to the state while the condition holds."""
     return _control.while_loop(cond_fun, body_fun, _as_arrays(init_val))
 

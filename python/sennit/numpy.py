@@ -120,7 +120,9 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> An
 def linspace(start: float, stop: float, num: int = 50, endpoint: bool = True) -> Any:
     """`num` evenly spaced numbers."""
     steps = builtins.max(1, num - endpoint)
-    return asarray([stop if i == steps else start + (stop - start) * i / steps for i in range(num)], float)
+    return asarray(
+        [stop if i == steps else start + (stop - start) * i / steps for i in range(num)], float
+    )
 
 
 def eye(size: int, dtype: Any = None) -> Any:

@@ -35,7 +35,9 @@ class PyTreeDef:
 
     def __eq__(self, other: object) -> bool:
         try:
-            return isinstance(other, PyTreeDef) and _core.equal(self.flatten_up_to(other._shape), _core.leaves(self._shape))
+            return isinstance(other, PyTreeDef) and _core.equal(
+                self.flatten_up_to(other._shape), _core.leaves(self._shape)
+            )
         except ValueError:
             return False
 
@@ -79,7 +81,9 @@ def tree_map(function: Callable[..., Any], tree: Any, *more: Any) -> Any:
 
 
 def register_pytree_node(
-    cls: type, flatten: Callable[[Any], tuple[Iterable[Any], Any]], unflatten: Callable[[Any, Any], Any]
+    cls: type,
+    flatten: Callable[[Any], tuple[Iterable[Any], Any]],
+    unflatten: Callable[[Any, Any], Any],
 ) -> None:
     """Makes a class a tree: `flatten(x) -> (children, meta)`, `unflatten(meta, children) -> x`."""
     _trees.nodes[cls] = lambda value: (*flatten(value), None), unflatten
@@ -96,7 +100,9 @@ def register_dataclass(
     static = [field.name for field in fields if field.metadata.get("static")]
     names = [field.name for field in fields]
     meta = tuple(static if meta_fields is None else meta_fields)
-    data = tuple([name for name in names if name not in meta] if data_fields is None else data_fields)
+    data = tuple(
+        [name for name in names if name not in meta] if data_fields is None else data_fields
+    )
     if sorted(data + meta) != sorted(names):
         raise ValueError(f"each of the fields {names} must be data or meta, once: {data}, {meta}")
 

@@ -79,7 +79,8 @@ static sn_value *read_tree(parser *p, leaf_reader leaf) {
 }
 
 static void define(parser *p, const char *place, sn_value *name, sn_value *tracer) {
-    void **slot = failed(name) || failed(built(p, place, tracer)) ? NULL : table_slot(&p->in->vars, name);
+    void **slot =
+        failed(name) || failed(built(p, place, tracer)) ? NULL : table_slot(&p->in->vars, name);
     if (slot && *slot)
         release(scan_fail(&p->s, place, "%%%s is defined twice",
                           name->kind == SN_TEXT ? name->bytes : SHOW(name)));
@@ -261,5 +262,6 @@ sn_ir *parse_program(const char *text, size_t size, const char *origin,
     release(p.origin);
     table_free(&p.params, NULL);
     buffer_free(&p.s.text);
-    return p.s.failure ? releasing(ir, p.s.failure) : ir;
+    return p.s.failure && ir != out_of_memory() ? releasing(ir, p.s.failure)
+                                                : releasing(p.s.failure, ir);
 }
