@@ -55,6 +55,9 @@ if(SENNIT_TESTS)
     target_link_libraries(${name} PRIVATE sennit PkgConfig::cmocka Threads::Threads)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+  add_library(fuzz_targets OBJECT ${fuzz_sources}) # scripts/fuzz links them
+  target_include_directories(fuzz_targets PRIVATE include src)
 endif()
 
 if(SKBUILD OR SENNIT_PYTHON)

@@ -195,4 +195,4 @@ def limit(rate: int = 200, seconds: int = 30) -> str:
 if __name__ == "__main__":
     measures = {measure.__name__: measure for measure in (soak, memory, stall, limit)}
     for name in sys.argv[1:] or measures:
-        print(f"{name}: {measures[name]()}", flush=True)  # type: ignore[operator]
+        print(f"{name}: {measures[name]()}", flush=True)

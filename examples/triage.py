@@ -45,12 +45,9 @@ def main(model: str) -> None:
 
         print(f"Pulling {misses} notes back to the prompt {ir.params['guide']!r}...\n", flush=True)
         feedback = backward.call(residuals, {"intent": notes}, on_error="keep")["guide"]
-        for note in feedback.split("\n\n") if feedback else ["(nothing arrived)"]:
-            print(
-                textwrap.fill(
-                    textwrap.shorten(note, 300), 80, initial_indent="  - ", subsequent_indent="    "
-                )
-            )
+        for paragraph in (feedback or "(nothing arrived)").split("\n\n"):
+            shown = textwrap.shorten(paragraph, 300)
+            print(textwrap.fill(shown, 80, initial_indent="  > ", subsequent_indent="    "))
     print(f"\n{runtime.stats['calls']} calls: one for each ticket, and one for each note.")
 
 
@@ -58,5 +55,7 @@ if __name__ == "__main__":
     try:
         with contextlib.nullcontext(sys.argv[1]) if sys.argv[1:] else local_model.serve() as chosen:
             main(chosen)
+        if not sys.argv[1:]:
+            print("So small a model writes weak notes. For better: make demo MODEL=provider/name")
     except (sn.Error, RuntimeError) as error:
         sys.exit(f"triage: {error}")

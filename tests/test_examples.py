@@ -110,7 +110,7 @@ def test_the_demo_shows_the_accuracy_and_what_arrived(server, capsys):
     server.reply = scripted(echo)
     triage.main(MODEL)
     shown = capsys.readouterr().out
-    assert "6 of 24 right" in shown and "  - mend\n" in shown and "42 calls" in shown
+    assert "6 of 24 right" in shown and "  > mend\n" in shown and "42 calls" in shown
 
 
 def test_the_monitor_finds_the_line_of_the_first_nan():

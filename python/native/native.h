@@ -49,7 +49,7 @@ sn_value *with_builder(sn_builder *builder, sn_value *(*use)(sn_value *box, void
 sn_value *equation_value(const sn_eqn *eqn);
 
 static inline void *pointer_in(const sn_value *address) {
-    return (void *)(intptr_t)sn_as_int(address); // NOLINT(performance-no-int-to-ptr)
+    return (void *)(intptr_t)sn_as_int(address);
 }
 static inline int64_t address_of(const void *pointer) { return (int64_t)(intptr_t)pointer; }
 static inline sn_value *optional(sn_value *value) {

@@ -86,7 +86,7 @@ static sn_value *read_cell(reader *r, int64_t limit, int *end) {
 static sn_value *read_cells(reader *r, sn_value **fault) {
     int64_t limit = r->at.offset + MAX_ROW_BYTES;
     sn_value *cells = empty_list();
-    int end = r->separator;
+    int end = (unsigned char)r->separator;
     while (end == r->separator && !*fault) {
         sn_value *cell = cells->length < MAX_COLUMNS ? read_cell(r, limit, &end) : row_too_large();
         if (r->unguard && *sn_as_text(cell) == '\'' && is_formula(cell))

@@ -96,10 +96,11 @@ static void write_question(buffer *b, const sn_eqn *eqn, const sn_value *message
     while (!is_asked(eqn, messages, index))
         index++;
     if (!several)
-        buffer_printf(b,
-                      "How should message %zu change, so that the next reply meets this feedback? "
-                      "Answer with a short note for its author. Do not write the reply yourself.",
-                      index + 1);
+        buffer_printf(
+            b,
+            "What should the author of message %zu add to it or change, so that the next reply "
+            "meets this feedback? Give one or two plain sentences of advice, and nothing else.",
+            index + 1);
     else
         buffer_string(
             b, "How should the messages change, so that the next reply meets this feedback? Answer "

@@ -347,8 +347,7 @@ static sn_value *most_common_eval(const sn_eqn *eqn, sn_value *const *in) {
     for (size_t i = 0; sn_item(in[0], i) && !failed(winner); i++) {
         void **count = table_slot(&votes, in[0]->items[i]);
         uintptr_t now = count ? (uintptr_t)*count + 1 : 0;
-        count ? (void)(*count = (void *)now)
-              : (void)(winner = out_of_memory()); // NOLINT(performance-no-int-to-ptr)
+        count ? (void)(*count = (void *)now) : (void)(winner = out_of_memory());
         most = now > most ? now : most;
     }
     for (size_t i = 0; !winner && sn_item(in[0], i); i++)

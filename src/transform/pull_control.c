@@ -173,12 +173,13 @@ static void pull_test(derivation *d, const activity *a, sn_ir *backward, values 
     for (size_t i = 0, next = 0; i < d->derived.count; i++) {
         if (!gives(a, d->eqn, 0, i))
             continue;
+        sn_value *each = at(feedback, next++);
         if (i >= d->eqn->own_count)
-            d->derived.items[i] = at(feedback, next++);
+            d->derived.items[i] = each;
         else
             put(d->given, i,
-                emit_join(b, VALUES(at(d->given, i), at(feedback, next++)),
-                          sn_type_of(at(d->out, i)), d->options->distinct));
+                emit_join(b, VALUES(at(d->given, i), each), sn_type_of(at(d->out, i)),
+                          d->options->distinct));
     }
 }
 
