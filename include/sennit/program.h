@@ -6,7 +6,7 @@ typedef struct sn_eqn sn_eqn;   /* lives as long as its program */
 
 enum { SN_MAX_NESTING = 64 }; /* programs nested deeper are refused */
 
-/* ---- Primitives. docs/primitives.md lists the built-in ones. ---- */
+/* ---- Primitives. docs/program-format.md lists the built-in ones. ---- */
 
 typedef enum {
     SN_RULE_IMPL,     /* tree -> result */
