@@ -22,12 +22,12 @@ bool has_meeting(const code *c) {
     return false;
 }
 
-/* Inside a switch, a primitive without a batch rule runs row by row. */
+/* Inside a switch or a map, a primitive without a batch rule runs row by row. */
 static void require_rules(sn_builder *b, const code *c) {
     for (size_t i = 0; i < c->eqn_count && !build_failure(b); i++) {
         const sn_eqn *eqn = &c->eqns[i];
-        bool entered =
-            eqn->prim->control && eqn->prim != &switch_prim && !eqn->prim->rules[SN_RULE_BATCH];
+        bool entered = eqn->prim->control && eqn->prim != &switch_prim && eqn->prim != &map_prim &&
+                       !eqn->prim->rules[SN_RULE_BATCH];
         for (size_t j = 0; entered && j < sub_count(eqn); j++)
             require_rules(b, code_of(sub_of(eqn, j)));
         if (needs_batch_rule(eqn)) {
