@@ -20,7 +20,9 @@ def test_the_examples_run_and_the_links_hold(server, page):
             exec(compile("\n" * text.count("\n", 0, block.start(2)) + code, page, "exec"), names)
         elif language == "sennit":
             assert str(sn.loads(code)) == code.rstrip()
-        for line in re.findall(r"^sennit (.*?)(?: +#.*)?$", code, re.MULTILINE) if language == "sh" else ():
+        for line in (
+            re.findall(r"^sennit (.*?)(?: +#.*)?$", code, re.MULTILINE) if language == "sh" else ()
+        ):
             done = command(*line.split())
             assert done.returncode == 0, done.stderr
     links = re.findall(r"\]\((?!http)([^)#]+)", text)

@@ -248,3 +248,24 @@ def test_an_iterable_that_raises_leaves_no_output():
     with pytest.raises(LookupError, match="mine"):
         sn.run(traced(lambda text: text), rows(), "out.csv", journal=None)
     assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("1,234.5", 1234.5),
+        ("1.234,567", 1234.567),
+        ("1\u202f234", 1234),
+        ("\u22121,234,567", -1234567),
+        (" 2,5 ", 2.5),
+        ("1.234", 1.234),
+        ("1,234", None),
+        ("12 34", None),
+        ("1,23,456", None),
+        ("5 kg", None),
+        ("- 5", None),
+    ],
+)
+def test_a_number_is_read_as_people_write_it_unless_it_is_ambiguous(cell, number):
+    (row,) = sn.run(traced(lambda x: x, 1.0), [{"x": cell}], journal=None, progress=False)
+    assert row["output"] == number and (number is not None or cell in row["error"])

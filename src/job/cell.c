@@ -49,13 +49,45 @@ static sn_value *truth_in(sn_value *text) {
     return retain(text);
 }
 
-/* JSON's numbers, and also +1, 007, .5 and 2,5. A comma before three digits could be either a
+/* The same for a number, with a plain minus sign, and a plain space between groups of digits. */
+static void number_word(const sn_value *text, char word[static LONGEST_WORD]) {
+    const char *at = after_spaces(text->bytes), *end = text->bytes + text->length;
+    size_t size = 0;
+    for (; after_spaces(at) < end && size + 1 < LONGEST_WORD; size++) {
+        bool minus = !strncmp(at, "\u2212", 3), narrow = !strncmp(at, "\u202f", 3),
+             wide = !strncmp(at, "\u00a0", 2);
+        word[size] = minus ? '-' : narrow || wide ? ' ' : *at ? *at : '?';
+        at += minus || narrow ? 3 : wide ? 2 : 1;
+    }
+    word[after_spaces(at) < end ? 0 : size] = '\0';
+}
+
+static size_t digits_at(const char *text) { return strspn(text, "0123456789"); }
+
+/* Drops thousands marks that cannot be decimal marks: 1,234.5, 1.234,5, 1,234,567 and 1 234. */
+static bool ungroup(char *digits) {
+    size_t lead = digits_at(digits), groups = 0;
+    char mark = digits[lead], *rest = digits + lead;
+    for (; mark && strchr(",. '", mark) && *rest == mark && digits_at(rest + 1) == 3; rest += 4)
+        groups++;
+    bool decimals = (*rest == '.' || *rest == ',') && *rest != mark;
+    if (!groups || !lead || lead > 3 || (*rest && !decimals) ||
+        (groups == 1 && !decimals && strchr(",.", mark)))
+        return false;
+    for (char *from = digits, *to = digits; (*to = *from++);)
+        to += *to != mark;
+    return true;
+}
+
+/* JSON's numbers, and also +1, 007, .5 and 2,5. One comma before three digits could be either a
  * decimal mark or a thousands mark. */
 static sn_value *number_in(sn_value *text) {
     char word[LONGEST_WORD], json[LONGEST_WORD + 2];
-    lone_word(text, word);
-    char *digits = word + (*word == '+' || *word == '-'), *comma = strchr(digits, ',');
-    if (comma && *digits != '0' && strspn(comma + 1, "0123456789") == 3)
+    number_word(text, word);
+    char *digits = word + (*word == '+' || *word == '-');
+    bool grouped = ungroup(digits);
+    char *comma = strchr(digits, ',');
+    if (comma && !grouped && *digits != '0' && strspn(comma + 1, "0123456789") == 3)
         return sn_fail(SN_FAULT_VALUE,
                        ": %s is ambiguous; write numbers with a decimal point and "
                        "no thousands marks",
@@ -68,7 +100,7 @@ static sn_value *number_in(sn_value *text) {
              digits);
     sn_value *number = sn_from_json(json, strlen(json));
     bool read = number->kind == SN_INT || number->kind == SN_FLOAT || number == out_of_memory();
-    return read && *digits != '-' ? number : releasing(number, retain(text));
+    return read && *digits != '-' && *digits != ' ' ? number : releasing(number, retain(text));
 }
 
 static sn_value *conformed_scalar(sn_type *type, sn_value *cell) {
