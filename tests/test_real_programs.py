@@ -187,6 +187,9 @@ def test_a_tool_passes_feedback_and_is_journalled(server):
             line, (note,) = sn.pullback(ir).call(("rope",), "too dear")
         assert line == Line(Unit.PIECE, Decimal("1.5")) and calls == ["rope"]
     assert all(part in note for part in ("look_up", "rope", "1.5", "too dear"))
+    twice = sn.pullback(sn.pullback(traced(lambda x: search(x)[0])))
+    assert "B" in twice.call((("a",), "n"), (None, ("B",)))[1][1]
+    assert "d" in sn.pushforward(ir).call(("rope",), ("d",))[1].price
     with pytest.raises(TypeError, match="name of look_up must be text, not int"):
         traced(lambda n: look_up(n), 1)
 

@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 import sennit as sn
 import sennit.extend as sne
@@ -14,6 +16,7 @@ def test_a_batch_comes_back_in_its_container():
     assert ir.call(("a",), ("b",)) == (("ab",), ("same",))
     assert ir.call({"k": "a", "j": "c"}, {"j": "d", "k": "b"})[0] == {"k": "ab", "j": "cd"}
     assert ir.call([], []) == ([], [])
+    assert ir.call(pd.Series(["a"]), np.array(["b"]))[0] == ["ab"]
     with pytest.raises(AssertionError, match="2 rows and another has 1"):
         ir.call(["a", "b"], ["c"])
 

@@ -33,6 +33,9 @@ def simplify(value: Any) -> object:
     for plain in (int, float):
         if isinstance(value, plain):
             return plain(value)
+    is_column = type(value).__name__ == "Series" and hasattr(value, "tolist")
+    if is_column or (type(value).__name__ == "ndarray" and value.dtype.kind in "OU"):
+        return value.tolist()
     if type(value).__module__ == "collections" and isinstance(value, dict):
         return dict(value)
     if type(value).__module__ == "numpy" and hasattr(value, "dtype") and value.dtype.kind in "biuf":

@@ -17,7 +17,6 @@ lm_call_p = built_in("lm_call")
 
 def lm_call(
     messages: Any,
-    /,
     *,
     model: Any,
     temperature: Any = None,
@@ -67,7 +66,7 @@ def lm_call(
     return bind(lm_call_p, request, params)
 
 
-def lm_schema_call(messages: Any, /, *, model: Any, schema: Any, **settings: Any) -> Any:
+def lm_schema_call(messages: Any, *, model: Any, schema: Any, **settings: Any) -> Any:
     """Asks a model for an answer that follows `schema`, and gives it as a value of that shape.
 
     A schema is a tree of `Str`, `Int`, `Float`, `Bool`, `Enum`, `List` and `Optional`, or a

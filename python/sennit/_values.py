@@ -252,6 +252,9 @@ class Zero(_core.Handle):
     def __repr__(self) -> str:
         return f"Zero({self.aval!r})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Zero, (self.aval,)
+
 
 class Image(_core.Handle):
     """An image for a message's content, from a file or from its bytes."""
@@ -287,3 +290,6 @@ class Image(_core.Handle):
 
     def __repr__(self) -> str:
         return f"Image({self.media_type}, {len(self.data)} bytes)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Image, (self.data, self.media_type)

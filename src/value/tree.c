@@ -1,6 +1,7 @@
 /* Taking trees apart into shapes and leaves, and putting them together. */
 #include "value/tree.h"
 #include "value/repr.h"
+#include "value/type.h"
 #include <stdlib.h>
 
 sn_value *hole_new(size_t number, sn_type *type) {
@@ -87,7 +88,8 @@ sn_value *sn_flatten(sn_value *tree) {
 bool is_flag(const sn_value *value) { return value->kind == SN_BOOL; }
 
 bool is_whole_feedback(const sn_value *value) {
-    return value->kind == SN_TEXT || value->kind == SN_ZERO || value->kind == SN_NONE;
+    return value->kind == SN_TEXT || value->kind == SN_ZERO || value->kind == SN_NONE ||
+           (value->kind == SN_TRACER && type_primal(value->aux) == TYPE_TEXT);
 }
 
 static sn_value *mismatch(const sn_value *shape, const sn_value *tree) {
