@@ -221,3 +221,9 @@ def test_a_client_gets_settings_schema_and_images():
     )
     assert (request["seed"], request["user"]) == (1, "u")
     assert request["response_format"]["json_schema"]["schema"] == {"type": "integer"}
+
+
+def test_a_custom_rule_calls_its_function_with_the_programs_params():
+    prefixed = sn.custom(lambda x: sn.param("g", "old") + x)
+    prefixed.set_batch(lambda triple, *, call: ([call(x) for x in triple[2][0]], True))
+    assert sn.batch(traced(lambda x: prefixed(x)).with_params(g="new")).call(["a"]) == ["newa"]

@@ -1,6 +1,7 @@
 import asyncio
 import datetime
 import enum
+import functools
 import json
 import threading
 from dataclasses import dataclass, field
@@ -294,3 +295,88 @@ def test_cancelling_a_task_stops_its_calls_and_no_others(server):
 
     assert asyncio.run(main()) == "b!"
     assert [prompt for prompt in server.prompts if "!" in prompt] == ["b!"]
+
+
+def test_a_traced_field_compares_with_its_own_class(server):
+    server.reply = lambda _: '{"unit": "kg", "price": 2.5}'
+
+    def program(x):
+        line = ask(x, schema=Line)
+        word = sn.switch(line.unit, {Unit.KILO: lambda: "kilo", Unit.PIECE: lambda: "piece"})
+        return (
+            line.unit == Unit.KILO,
+            line.price > Decimal("2.4"),
+            sn.contains([Unit.KILO], line.unit),
+            word,
+        )
+
+    assert traced(program).call("q") == (True, True, True, "kilo")
+    with pytest.raises(TypeError, match="int can never equal text"):
+        traced(lambda n: n == "0", 0)
+
+
+def test_a_check_can_gate_a_model_call(server):
+    ir = traced(lambda x: ask(sn.depends(x, sn.check(ask("may I? " + x) == "yes", "no"))))
+    with pytest.raises(AssertionError):
+        ir.call("q")
+    assert server.prompts == ["may I? q"]
+
+
+def test_a_tool_that_acts_is_never_shared_dropped_or_replayed():
+    calls = []
+
+    @sn.tool(journal=False)
+    def ticket() -> int:
+        calls.append(1)
+        return len(calls)
+
+    ir = traced(lambda text: (ticket(), sn.param("p", "") + text)[1])
+    with sn.memoize():
+        sn.batch(sn.dce(ir)).call(["a", "b"])
+    sn.run(ir, [{"text": "a"}] * 2, progress=False)
+    (row,) = sn.run(ir, [{"text": "a", "note": "n"}], feedback="note", progress=False)
+    assert len(calls) == 4 and "cannot be replayed" in row["error"]
+
+
+def test_a_serial_tool_keeps_its_turn_while_it_asks_a_model(server):
+    events = []
+
+    @sn.tool(serial=True)
+    def logs(x: str) -> str:
+        events.append("in")
+        ask(x)
+        events.append("out")
+        return x
+
+    sn.batch(traced(lambda x: logs(x))).call(["a", "b"])
+    assert events == ["in", "out", "in", "out"]
+
+
+def test_a_result_of_the_wrong_type_or_another_tool_of_a_factory_is_not_replayed():
+    def made(answer):
+        @sn.tool
+        def look(text: str) -> str:
+            return next(results, answer)
+
+        return traced(lambda text: look(text))
+
+    results = iter([None])
+    first, second, third = (sn.run(made(x), [{"text": "t"}], progress=False)[0] for x in "AAB")
+    assert "look" in first["error"] and (second["output"], third["output"]) == ("A", "B")
+
+
+def test_an_agents_job_replays_whole_though_a_tool_failed(server):
+    calls = []
+
+    @sn.tool
+    def flaky(limit: int | None = 5) -> str:
+        calls.append(limit)
+        raise OSError(f"down, try {len(calls)}")
+
+    server.script(Says(tools=[("flaky", {})]), "recovered")
+    ir = traced(lambda text: sn.agent(text + sn.param("p", ""), tools=[flaky], model=MODEL))
+    run = functools.partial(sn.run, ir, [{"text": "q", "note": "wrong"}], progress=False)
+    assert run()[0]["output"] == run(offline=True)[0]["output"] == "recovered"
+    assert run(dry_run=True)["expected"] == (0, 0)
+    assert (calls, len(server.requests)) == ([5], 2)
+    assert run(feedback="note")[0]["error"] is None

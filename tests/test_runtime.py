@@ -326,3 +326,14 @@ def test_a_file_that_is_no_journal_of_this_version_is_left_untouched(server, tmp
         with pytest.raises(sn.ConfigError, match=words):
             sn.Runtime(journal=name)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_an_attempt_replays_a_refusal_and_does_not_catch_what_the_journal_lacks(server):
+    server.script(error(400, message="too long"))
+    careful = traced(lambda x: sn.attempt(ASK, x))
+    with sn.Runtime(journal="j.db"):
+        first = careful.call("a")
+    with sn.Runtime(journal="j.db", offline=True):
+        assert careful.call("a") == first and "too long" in first.error
+        with pytest.raises(sn.ModelError, match="offline"):
+            careful.call("new")

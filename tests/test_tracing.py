@@ -8,7 +8,7 @@ import sennit as sn
 import sennit.extend as sne
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Probe, repeat, traced
+from support import Probe, ask, repeat, traced
 
 
 def test_trees_come_back_in_their_own_shape_and_order():
@@ -55,6 +55,8 @@ def test_a_bad_argument_is_named(args, error, words):
         (lambda x: f"{x}", "sennit.format"),
         (len, "sennit.length"),
         (list, "sennit.map"),
+        (lambda x: {"a": 1}.get(x), "sennit.switch"),
+        (lambda x: ask(f"{[x]}"), "repr"),
     ],
 )
 def test_a_traced_value_says_what_to_write_instead(use, advice):

@@ -226,3 +226,13 @@ def test_cost_brackets_loops_and_branches():
     assert sn.cost(sn.batch(branchy)) == (0, "unbounded")
     assert sn.cost(sn.batch(branchy), ["a"] * 5) == (5, 10)
     assert sn.cost(sn.pullback(traced(twice))) == (2, 4)
+
+
+def test_the_rows_that_did_not_fail_take_feedback_after_vjp():
+    def program(x):
+        sn.check(x != "bad", "no good")
+        return sn.param("guide", "g") + x
+
+    forward, backward = sn.vjp(sn.batch(traced(program)), wrt="guide")
+    _, residuals = forward.call(["a", "bad"], on_error="keep")
+    assert backward.call(residuals, ["1", "2"], on_error="keep") == {"guide": "1"}

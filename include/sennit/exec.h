@@ -42,8 +42,7 @@ typedef struct {
     sn_prim *prim;
     sn_rule rule; /* which of a host primitive's rules `function` is */
     sn_value *function, *args, *params;
-    bool overlaps;  /* sn_sched lets it run beside others */
-    bool attempted; /* the program deals with its failure */
+    bool overlaps; /* sn_sched lets it run beside others */
 } sn_request;
 
 typedef enum {
@@ -56,6 +55,8 @@ typedef enum {
     SN_RUN_SEQUENTIAL = 64,  /* those requests come as under SN_RUN_SERIAL */
     SN_RUN_ROW_BY_ROW = 128, /* batch rules are not called */
     SN_RUN_REPLAY = 256,     /* a runtime answers model requests from its journal, or fails them */
+    SN_RUN_ATTEMPTED =
+        512, /* its failure is dealt with; an attempt adds it to its requests' flags */
 } sn_run_flag;
 
 typedef struct {

@@ -24,7 +24,7 @@ typedef struct {
     /* A column of notes. The program is replayed from the journal, and a row's result is the
      * feedback on each param. */
     const char *feedback;
-    bool dry_run; /* send nothing, run no host code and write nothing; count the calls instead */
+    bool dry_run;       /* send nothing and write nothing; count the calls instead */
     sn_run_options run; /* the flags, memo and parent of each run */
 } sn_job_options;
 

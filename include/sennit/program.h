@@ -24,7 +24,8 @@ typedef enum {
     SN_PRIM_CUSTOM = 1,
     SN_PRIM_KEPT = 2,    /* sn_dce keeps it */
     SN_PRIM_NO_MEMO = 4, /* a memo never answers for it */
-    SN_PRIM_ROWWISE = 8  /* sn_batch asks for no batch rule: it runs row by row */
+    SN_PRIM_TOOL = 8,    /* a tool: it needs no batch rule, and it heeds SN_RUN_REPLAY */
+    SN_PRIM_ACTS = 16    /* it runs for each row, though its operands be the same for all */
 } sn_prim_flag;
 
 /* The built-in one of that name, else the host's latest, else NULL. "host.NAME" is only a host's.

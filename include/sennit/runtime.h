@@ -25,9 +25,10 @@ sn_value *sn_runtime_close(sn_runtime *runtime);
 
 /* A tool's results in the journal, by its name, a digest of its source and its arguments. As with
  * replies, each serves one call, and `address` (from sn_request_address, or NULL) decides among
- * equals. Arguments and results are kept as JSON. Recall gives NULL if there is no such result. */
+ * equals. Arguments and results are kept as JSON. Store a failure only if SN_RUN_ATTEMPTED is among
+ * the request's `flags`. Recall gives NULL if the tool is to be called. */
 sn_value *sn_tool_recall(sn_runtime *runtime, sn_value *address, const char *name,
-                         const char *source, sn_value *args);
+                         const char *source, sn_value *args, unsigned flags);
 sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,
                         const char *source, sn_value *args, sn_value *result);
 

@@ -50,9 +50,10 @@ typedef enum {
     SN_FAULT_IO,          /* a file could not be read or written */
     SN_FAULT_MODEL,       /* one call failed: refused, cut off, too long, out of retries */
     SN_FAULT_HOST,        /* host code failed; see sn_failure_cause */
-    SN_FAULT_CONFIG,      /* this and the next two end a whole run: a bad setting or missing key, */
-    SN_FAULT_STOPPED,     /* an unreachable server, a refused key or a spent budget, */
-    SN_FAULT_CANCELLED    /* or the caller's wish */
+    SN_FAULT_WITHHELD, /* a replay lacks this call; it fails its row, and no attempt catches it */
+    SN_FAULT_CONFIG,   /* this and the next two end a whole run: a bad setting or missing key, */
+    SN_FAULT_STOPPED,  /* an unreachable server, a refused key or a spent budget, */
+    SN_FAULT_CANCELLED /* or the caller's wish */
 } sn_fault;
 
 sn_value *sn_fail(sn_fault fault, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -96,20 +96,26 @@ PyObject *set_hooks(PyObject *module, PyObject *given) {
 
 /* ---- Python objects as host values ---- */
 
+sn_value *failure_of(PyObject *exception) {
+    PyObject *parts = PyObject_CallMethod(hooks, "describe", "(O)", exception);
+    const char *message = "an exception";
+    int fault = SN_FAULT_HOST;
+    if (!parts || !PyArg_ParseTuple(parts, "is", &fault, &message))
+        PyErr_Clear();
+    sn_value *cause = sn_host(&python_class, Py_NewRef(exception)),
+             *failure = sn_fail_with(fault, message, cause);
+    Py_XDECREF(parts);
+    return after(cause, failure);
+}
+
 sn_value *pending_failure(void) {
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
     PyErr_NormalizeException(&type, &error, &traceback);
     if (traceback)
         PyException_SetTraceback(error, traceback);
-    PyObject *parts = PyObject_CallMethod(hooks, "describe", "(O)", error);
-    const char *message = "an exception";
-    int fault = SN_FAULT_HOST;
-    if (!parts || !PyArg_ParseTuple(parts, "is", &fault, &message))
-        PyErr_Clear();
-    sn_value *cause = sn_host(&python_class, error),
-             *failure = after(cause, sn_fail_with(fault, message, cause));
-    Py_XDECREF(parts);
+    sn_value *failure = failure_of(error);
+    Py_DECREF(error);
     Py_XDECREF(type);
     Py_XDECREF(traceback);
     return failure;
@@ -117,7 +123,7 @@ sn_value *pending_failure(void) {
 
 /* Takes `result`, which may be NULL for an exception. */
 static sn_value *result_value(PyObject *result) {
-    sn_value *value = result ? to_value(result, false) : pending_failure();
+    sn_value *value = result ? to_value(result, SIMPLIFIED) : pending_failure();
     Py_XDECREF(result);
     return value;
 }
@@ -155,9 +161,8 @@ static sn_type *host_type(void *object) {
     return sn_kind_of(type) == SN_TYPE ? type : after(type, sn_type_new(SN_TYPE_ANY, NULL));
 }
 
-static sn_value *host_format(void *object, const char *path, char conversion, const char *spec) {
-    return call_hook("format_field", object,
-                     sn_build("(sss)", path, (char[]){conversion, '\0'}, spec));
+static sn_value *host_format(void *object, const char *path, char letter, const char *spec) {
+    return call_hook("format_field", object, sn_build("(sss)", path, (char[]){letter, '\0'}, spec));
 }
 
 static sn_value *host_join(sn_value *feedback) {
@@ -185,24 +190,32 @@ const sn_host_class python_class = {"Python object", host_release, host_equal, h
 
 /* ---- To values ---- */
 
-static sn_value *converted(PyObject *object, bool exact, int depth);
+static sn_value *converted(PyObject *object, conversion how, int depth);
 
 /* `source` is a tuple that no one else holds, so no hook can change it. It is taken. */
-static sn_value *converted_items(PyObject *source, sn_kind kind, sn_value *keys, bool exact,
+static sn_value *converted_items(PyObject *source, sn_kind kind, sn_value *keys, conversion how,
                                  int depth) {
     size_t count = source ? (size_t)PyTuple_Size(source) : 0, done = 0;
     sn_value *few[8], **items = count > 8 ? (sn_value **)PyMem_Malloc(count * sizeof(void *)) : few;
     sn_value *result = !source  ? pending_failure()
                        : !items ? sn_fail(SN_FAULT_MEMORY, "out of memory")
                                 : NULL;
-    for (; !result && done < count; done++)
-        if (sn_failed(items[done] =
-                          converted(PyTuple_GetItem(source, (Py_ssize_t)done), exact, depth + 1)))
+    bool failed_rows = false;
+    for (; !result && done < count; done++) {
+        PyObject *item = PyTuple_GetItem(source, (Py_ssize_t)done);
+        bool failed = how == FAILED_ROWS && depth && PyExceptionInstance_Check(item);
+        failed_rows |= failed;
+        if (sn_failed(items[done] = failed ? sn_none() : converted(item, how, depth + 1)))
             result = sn_retain(items[done]);
+    }
     if (!result)
         result = keys              ? sn_record(keys, items)
                  : kind == SN_LIST ? sn_list(items, count)
                                    : sn_tuple(items, count);
+    for (size_t i = 0; failed_rows && i < done; i++)
+        if (PyExceptionInstance_Check(PyTuple_GetItem(source, (Py_ssize_t)i)))
+            items[i] = failure_of(PyTuple_GetItem(source, (Py_ssize_t)i));
+    result = failed_rows ? after(result, sn_with_items(result, items)) : result;
     while (done)
         sn_release(items[--done]);
     if (items != few)
@@ -211,7 +224,7 @@ static sn_value *converted_items(PyObject *source, sn_kind kind, sn_value *keys,
     return result;
 }
 
-static sn_value *converted_dict(PyObject *dict, bool exact, int depth) {
+static sn_value *converted_dict(PyObject *dict, conversion how, int depth) {
     PyObject *keys = PyTuple_New(PyDict_Size(dict)), *items = PyTuple_New(PyDict_Size(dict)), *key,
              *item;
     for (Py_ssize_t place = 0, i = 0; keys && items && PyDict_Next(dict, &place, &key, &item);
@@ -219,16 +232,16 @@ static sn_value *converted_dict(PyObject *dict, bool exact, int depth) {
         PyTuple_SetItem(keys, i, Py_NewRef(key));
         PyTuple_SetItem(items, i, Py_NewRef(item));
     }
-    sn_value *names = converted_items(keys, SN_TUPLE, NULL, true, depth);
+    sn_value *names = converted_items(keys, SN_TUPLE, NULL, EXACT, depth);
     if (!sn_failed(names))
-        return after(names, converted_items(items, SN_RECORD, names, exact, depth));
+        return after(names, converted_items(items, SN_RECORD, names, how, depth));
     Py_XDECREF(items);
     return names;
 }
 
 /* An int past 64 bits and a text with half a surrogate pair stay host objects, which no int or
  * text admits: the error then names the input. */
-static sn_value *converted(PyObject *object, bool exact, int depth) {
+static sn_value *converted(PyObject *object, conversion how, int depth) {
     if (PyUnicode_CheckExact(object)) {
         Py_ssize_t size;
         const char *utf8 = PyUnicode_AsUTF8AndSize(object, &size);
@@ -250,20 +263,21 @@ static sn_value *converted(PyObject *object, bool exact, int depth) {
         return sn_fail(SN_FAULT_VALUE, "values may be nested at most %d deep", SN_MAX_DEPTH);
     if (PyTuple_CheckExact(object) || PyList_CheckExact(object))
         return converted_items(PySequence_Tuple(object),
-                               PyList_CheckExact(object) ? SN_LIST : SN_TUPLE, NULL, exact, depth);
+                               PyList_CheckExact(object) ? SN_LIST : SN_TUPLE, NULL, how, depth);
     if (PyDict_CheckExact(object))
-        return converted_dict(object, exact, depth);
+        return converted_dict(object, how, depth);
     if (PyObject_TypeCheck(object, handle_type))
         return sn_retain(((handle *)object)->value);
-    if (exact)
+    if (how == EXACT)
         return sn_host(&python_class, Py_NewRef(object));
     PyObject *plain = PyObject_CallMethod(hooks, "simplify", "(O)", object);
-    sn_value *value = !plain ? pending_failure() : converted(plain, plain == object, depth + 1);
+    sn_value *value =
+        !plain ? pending_failure() : converted(plain, plain == object ? EXACT : how, depth + 1);
     Py_XDECREF(plain);
     return value;
 }
 
-sn_value *to_value(PyObject *object, bool exact) { return converted(object, exact, 0); }
+sn_value *to_value(PyObject *object, conversion how) { return converted(object, how, 0); }
 
 /* ---- To Python ---- */
 

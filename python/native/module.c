@@ -19,7 +19,9 @@ static PyObject *dispatch(PyObject *self, PyObject *const *args, Py_ssize_t coun
     sn_value *in[MOST_ARGUMENTS], *result = NULL;
     int done = 0;
     for (; !result && done < count; done++)
-        if (sn_failed(in[done] = to_value(args[done], f->exact >> done & 1)))
+        if (sn_failed(in[done] = to_value(args[done], f->exact >> done & 1           ? EXACT
+                                                      : f->manner & WITH_FAILED_ROWS ? FAILED_ROWS
+                                                                                     : SIMPLIFIED)))
             result = sn_retain(in[done]);
     PyThreadState *thread = !result && f->manner & WITHOUT_GIL ? PyEval_SaveThread() : NULL;
     result = result ? result : f->run(in);
@@ -120,28 +122,28 @@ static sn_value *detail(sn_value *const *in) {
 }
 
 const binding value_functions[] = {
-                                   
-                                   {"equal", 2, equal},
-                                   {"shown", 1, shown},
-                                   {"identity", 1, identity},
-                                   {"number", 1, number},
-                                   {"is_traced", 1, is_traced},
-                                   {"zero", 1, zero},
-                                   {"materialize", 1, materialize},
-                                   {"shape", 1, shape, AS_HANDLE},
-                                   {"leaves", 1, leaves},
-                                   {"flatten_as", 2, flatten_as},
-                                   {"unflatten", 2, unflatten},
-                                   {"node", 3, node, AS_HANDLE, 3},
-                                   {"array", 2, array},
-                                   {"bytes", 2, bytes, CONVERTED, 1},
-                                   {"bytes_parts", 1, bytes_parts},
-                                   {"type_new", 2, type_new, CONVERTED, 2},
-                                   {"type_of", 1, type_of},
-                                   {"unify", 2, unify},
-                                   {"tag", 1, tag},
-                                   {"detail", 1, detail},
-                                   {0}};
+
+    {"equal", 2, equal},
+    {"shown", 1, shown},
+    {"identity", 1, identity},
+    {"number", 1, number},
+    {"is_traced", 1, is_traced},
+    {"zero", 1, zero},
+    {"materialize", 1, materialize},
+    {"shape", 1, shape, AS_HANDLE},
+    {"leaves", 1, leaves},
+    {"flatten_as", 2, flatten_as},
+    {"unflatten", 2, unflatten},
+    {"node", 3, node, AS_HANDLE, 3},
+    {"array", 2, array},
+    {"bytes", 2, bytes, CONVERTED, 1},
+    {"bytes_parts", 1, bytes_parts},
+    {"type_new", 2, type_new, CONVERTED, 2},
+    {"type_of", 1, type_of},
+    {"unify", 2, unify},
+    {"tag", 1, tag},
+    {"detail", 1, detail},
+    {0}};
 
 /* ---- The module ---- */
 

@@ -18,8 +18,9 @@ typedef struct {
     sn_value *(*run)(sn_value *const *in);
     enum {
         CONVERTED = 0,
-        AS_HANDLE = 1,  /* the result stays in a handle */
-        WITHOUT_GIL = 2 /* it may take long, or wait for a lock */
+        AS_HANDLE = 1,   /* the result stays in a handle */
+        WITHOUT_GIL = 2, /* it may take long, or wait for a lock */
+        WITH_FAILED_ROWS = 4
     } manner;
     unsigned exact; /* by bit: arguments that must come back as the very objects that they are */
 } binding;
@@ -30,9 +31,15 @@ typedef struct {
     { #name, arity, name, WITHOUT_GIL }
 extern const binding value_functions[], program_functions[], run_functions[];
 
-/* ---- convert.c. The first four need the GIL. ---- */
+/* ---- convert.c. These need the GIL. ---- */
 
-sn_value *to_value(PyObject *object, bool exact);
+typedef enum {
+    SIMPLIFIED,
+    EXACT,      /* what is not plain stays the object that it is */
+    FAILED_ROWS /* an exception among an argument's items is a failed row */
+} conversion;
+sn_value *to_value(PyObject *object, conversion how);
+sn_value *failure_of(PyObject *exception);
 PyObject *to_python(sn_value *value); /* a failure becomes an exception, which is not raised */
 PyObject *handle_new(sn_value *value, bool plain);
 sn_value *pending_failure(void); /* takes the exception that is set */

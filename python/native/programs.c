@@ -1,6 +1,7 @@
 /* Primitives, tracing, programs and transforms. */
 #include "native.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* ---- Builders ---- */
 
@@ -64,7 +65,7 @@ static sn_value *file_of(PyObject *code) {
     if (!own && file != last) {
         Py_XDECREF(last);
         last = Py_NewRef(file);
-        known = after(known, to_value(file, true));
+        known = after(known, to_value(file, EXACT));
     }
     Py_XDECREF(file);
     return own ? NULL : known;
@@ -109,9 +110,21 @@ static sn_value *add_param(sn_value *const *in) {
     return b ? sn_builder_param(b, sn_as_text(in[1]), in[2]) : ended();
 }
 
+/* A traced value's repr has this invisible mark, which shows if it was pasted into a text. */
+static bool holds_a_repr(const sn_value *tree) {
+    for (size_t i = 0; sn_item(tree, i); i++)
+        if (holds_a_repr(sn_item(tree, i)))
+            return true;
+    return sn_kind_of(tree) == SN_TEXT && strstr(sn_as_text(tree), "Tracer\u2063(");
+}
+
 /* (builder, tags, prim, tree, params) */
 static sn_value *record(sn_value *const *in) {
     sn_builder *b = located(in[0], in[1]);
+    if (holds_a_repr(in[3]) || holds_a_repr(in[4]))
+        return sn_fail(SN_FAULT_TYPE,
+                       "this text holds a traced value's repr, not its value; for an f-string "
+                       "write sennit.format(\"... {!r}\", value)");
     return b ? sn_bind(b, pointer_in(in[2]), in[3], in[4]) : ended();
 }
 

@@ -5,9 +5,6 @@
 /* ---- Runtimes and memos ---- */
 
 static sn_value *runtime_new(sn_value *const *in) { return sn_runtime_new(in[0]); }
-static sn_value *runtime_afresh(sn_value *const *in) {
-    return sn_runtime_afresh(optional(in[0]), in[1]);
-}
 static sn_value *runtime_stats(sn_value *const *in) { return sn_runtime_stats(optional(in[0])); }
 static sn_value *runtime_drain(sn_value *const *in) {
     return sn_bool(sn_runtime_drain(in[0], (int)sn_as_int(in[1])));
@@ -18,13 +15,16 @@ static sn_value *runtime_close(sn_value *const *in) { return sn_runtime_close(in
 static sn_value *found(sn_value *value) { return value ? sn_build("(o)", value) : sn_build("()"); }
 
 static sn_value *tool_recall(sn_value *const *in) {
-    return found(
-        sn_tool_recall(optional(in[0]), in[1], sn_as_text(in[2]), sn_as_text(in[3]), in[4]));
+    return found(sn_tool_recall(optional(in[0]), in[1], sn_as_text(in[2]), sn_as_text(in[3]), in[4],
+                                (unsigned)sn_as_int(in[5])));
 }
 
+/* (runtime, address, name, source, args, the result or a failure's message, whether it failed) */
 static sn_value *tool_store(sn_value *const *in) {
-    return sn_tool_store(optional(in[0]), in[1], sn_as_text(in[2]), sn_as_text(in[3]), in[4],
-                         in[5]);
+    sn_value *result =
+        sn_as_int(in[6]) ? sn_fail_with(SN_FAULT_HOST, sn_as_text(in[5]), NULL) : sn_retain(in[5]);
+    return after(result, sn_tool_store(optional(in[0]), in[1], sn_as_text(in[2]), sn_as_text(in[3]),
+                                       in[4], result));
 }
 
 static sn_value *memo_new(sn_value *const *in) {
@@ -138,10 +138,7 @@ static sn_value *next_request(sn_value *const *in) {
 /* (session, request, the reply or an exception, whether it was raised) */
 static sn_value *reply(sn_value *const *in) {
     PyObject *object = sn_as_host(in[2], &python_class);
-    if (sn_as_int(in[3]))
-        PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(object)), Py_NewRef(object),
-                      PyException_GetTraceback(object));
-    sn_value *value = sn_as_int(in[3]) ? pending_failure() : to_value(object, false);
+    sn_value *value = sn_as_int(in[3]) ? failure_of(object) : to_value(object, SIMPLIFIED);
     if (exec_in(in[0]))
         sn_exec_reply(exec_in(in[0]), pointer_in(in[1]), value);
     return after(value, sn_none());
@@ -210,12 +207,12 @@ static sn_value *job_is_over(sn_value *const *in) {
 }
 
 const binding run_functions[] = {SLOW(runtime_new, 1),
-                                 SLOW(runtime_afresh, 2),
+
                                  SLOW(runtime_stats, 1),
                                  SLOW(runtime_drain, 2),
                                  SLOW(runtime_close, 1),
-                                 SLOW(tool_recall, 5),
-                                 SLOW(tool_store, 6),
+                                 SLOW(tool_recall, 6),
+                                 SLOW(tool_store, 7),
                                  PLAIN(memo_new, 0),
                                  {"memo_get", 4, memo_get, WITHOUT_GIL, 8},
                                  {"memo_put", 5, memo_put, WITHOUT_GIL, 8},
@@ -224,7 +221,7 @@ const binding run_functions[] = {SLOW(runtime_new, 1),
                                  PLAIN(session_fd, 1),
                                  SLOW(session_wait, 2),
                                  PLAIN(session_wake, 1),
-                                 PLAIN(start, 7),
+                                 {"start", 7, start, WITH_FAILED_ROWS},
                                  PLAIN(cancel, 2),
                                  SLOW(next_request, 1),
                                  PLAIN(reply, 4),

@@ -14,16 +14,17 @@ def agent(
     """Lets a model call tools until it answers, in at most `max_steps` model calls, and gives the
     answer's text. The calls of one reply run together. A call that fails goes back to the model as
     a message. `messages` and the settings are those of `lm_call`."""
+    tools = list(tools)
+    if not tools or max_steps < 1 or not all(isinstance(tool, sn.Tool) for tool in tools):
+        raise ValueError("an agent needs at least one step, and tools made with @sennit.tool")
     by_name = {tool.name: tool for tool in tools}
-    if not by_name or max_steps < 1:
-        raise ValueError("an agent needs at least one tool and one step")
 
     def ask(history: Any) -> dict[str, Any]:
         reply = sn.lm_call(history, model=model, tools=by_name.values(), **settings)
         return {"history": history, "text": reply["text"], "calls": reply["tool_calls"]}
 
     def run(tool: sn.Tool, arguments: Any) -> Any:
-        result = tool(**sn.parse(arguments, tool.schema))
+        result = tool(**tool.arguments(arguments))
         return result if sn.extend.avalof(result) == sn.extend.StrAVal() else sn.to_json(result)
 
     def use(call: dict[str, Any]) -> Any:

@@ -57,6 +57,8 @@ def _lenient(decode: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def _constrained(spec: Spec, notes: Sequence[Any]) -> Spec:
     """Takes descriptions and bounds from `Annotated` and from Pydantic's fields."""
     for note in notes:
+        if getattr(note, "multiple_of", None):
+            raise TypeError("a schema cannot have multiple_of; test the answer with sennit.check")
         if isinstance(note, Spec):
             spec = spec.but(**note.json)
             continue

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 IMPL, ABSTRACT, BATCH, PUSH, PULL_FWD, PULL_BWD = range(6)  # sn_rule
-CUSTOM, KEPT, NO_MEMO, ROWWISE = 1, 2, 4, 8  # sn_prim_flag
+CUSTOM, KEPT, NO_MEMO, TOOL, ACTS = 1, 2, 4, 8, 16  # sn_prim_flag
 
 
 class Rule:
@@ -100,13 +100,14 @@ class Context:
     """What the `with` blocks around a call have set. It never changes."""
 
     tracing: Tracing | None = None
-    folding = serial = replay = False
+    folding = serial = False
     runtime: _core.Handle | None = None
     memo: _core.Handle | None = None
     watchers: tuple[Watcher, ...] = ()
     # Inside host code that a run has called
     parent: _core.Handle | None = None
     turn: Any = None
+    inherited_flags = 0
     sightings: dict[Watcher, list[Any]] = {}  # noqa: RUF012
 
     def but(self, **changes: object) -> Context:

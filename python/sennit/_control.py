@@ -12,7 +12,7 @@ from ._binding import bind, built_in, context
 from ._errors import Error
 from ._program import IR, build
 from ._types import ANY, ARRAY, BOOL, LIST, TREE, Type, expanded, new_type
-from ._values import Tracer, apply, opened, unpack_p
+from ._values import Tracer, apply, as_field, opened, unpack_p
 
 Body = Callable[..., Any] | IR
 _WIDENINGS = 8  # of a loop's state, before it counts as never settling
@@ -90,7 +90,12 @@ def switch(key: Any, branches: Mapping[Any, Body] | Sequence[Body], /, *args: An
         for program in programs[1:]:
             wanted = wanted and _unified(wanted, program.out_ir_tree)
         programs = [_giving(program, wanted, args) if wanted else program for program in programs]
-    keyed = dict(zip(branches, programs, strict=True)) if isinstance(branches, Mapping) else None
+    keyed = None
+    if isinstance(branches, Mapping):
+        key, keyed = (
+            as_field(key),
+            dict(zip(builtins.map(as_field, branches), programs, strict=True)),
+        )
     return bind(built_in("switch"), (key, args), {"branches": keyed or tuple(programs)})
 
 
@@ -223,6 +228,7 @@ def attempt(function: Body, /, *args: Any) -> Attempt:
     return Attempt(*bind(built_in("attempt"), args, {"body": _program(function, args)}))
 
 
-def check(condition: Any, message: Any) -> None:
-    """Fails, with an `AssertionError` that has this message, unless the condition holds."""
-    apply("check", condition, message)
+def check(condition: Any, message: Any) -> Any:
+    """Fails, with an `AssertionError` that has this message, unless the condition holds. A model
+    call waits for it only if its operands `depends` on the result."""
+    return apply("check", condition, message)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, TypeVar
 
+from . import _core
 from ._binding import BATCH, CUSTOM, PULL_BWD, PUSH, Prim, bind, context
-from ._program import build
+from ._program import IR, build
 
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
@@ -29,7 +30,13 @@ class custom:
     def _set(self, role: int, twin: str, hook: Hook) -> Hook:
         if not callable(hook):
             raise TypeError(f"a rule must be a function, not {hook!r}")
-        setattr(self.prim._rule(role), twin, lambda tree, body: hook(tree, call=self.func))
+
+        def rule(tree: Any, body: IR) -> Any:
+            """Only the traced body knows this program's params, and what it closes over."""
+            closes = len(body.invars) > len(_core.leaves(body.in_ir_tree))
+            return hook(tree, call=body.call if closes else self.func)
+
+        setattr(self.prim._rule(role), twin, rule)
         return hook
 
     def set_pushforward(self, rule: Hook, /) -> Hook:

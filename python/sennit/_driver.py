@@ -26,9 +26,18 @@ if TYPE_CHECKING:
 
 MODEL, HOST, EQUATION, TICK, DONE = range(5)  # sn_request_kind
 # sn_run_flag
-KEEP, SERIAL, OWN_MODELS, CHECKPOINTS, EQUATIONS, INNER, SEQUENTIAL, ROW_BY_ROW, REPLAY = (
-    1 << bit for bit in range(9)
-)
+(
+    KEEP,
+    SERIAL,
+    OWN_MODELS,
+    CHECKPOINTS,
+    EQUATIONS,
+    INNER,
+    SEQUENTIAL,
+    ROW_BY_ROW,
+    REPLAY,
+    ATTEMPTED,
+) = (1 << bit for bit in range(10))
 _WAIT_MS = 100  # a signal may go to another thread, and then ends no wait
 
 
@@ -56,7 +65,7 @@ class Run:
         self.flags = (
             KEEP * (on_error == "keep")
             | SERIAL * now.serial
-            | REPLAY * now.replay
+            | now.inherited_flags
             | OWN_MODELS * (self.client is not None)
             | CHECKPOINTS * bool(now.watchers)
             | SEQUENTIAL * any(w.planned for w in now.watchers)

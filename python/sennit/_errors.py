@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-VALUE, UNSUPPORTED, HOST, CANCELLED = 2, 8, 11, 14  # of sn_fault
+VALUE, UNSUPPORTED, MODEL, HOST, WITHHELD, CONFIG, STOPPED, CANCELLED = (
+    2,
+    8,
+    *range(10, 16),
+)  # of sn_fault
 
 
 class Error(Exception):
@@ -22,19 +26,19 @@ class Error(Exception):
 class ModelError(Error, RuntimeError):
     """One model call failed: refused, cut off, too long, or out of retries."""
 
-    fault = 10
+    fault = MODEL
 
 
 class ConfigError(Error, ValueError):
     """A bad setting, a bad model name or a missing key. It ends the whole run."""
 
-    fault = 12
+    fault = CONFIG
 
 
 class Stopped(Error, RuntimeError):
     """The whole run had to stop: an unreachable server, a refused key, a spent budget."""
 
-    fault = 13
+    fault = STOPPED
 
 
 class UntraceableError(Error, TypeError, AssertionError):
@@ -46,7 +50,13 @@ class UntraceableError(Error, TypeError, AssertionError):
 # By sn_fault. The others have classes of their own.
 _BUILT_IN = (MemoryError, TypeError, ValueError, KeyError, IndexError, AssertionError,
              OverflowError, ValueError, NotImplementedError, OSError)  # fmt: skip
-_classes: dict[object, type[Error]] = {10: ModelError, 12: ConfigError, 13: Stopped, 14: Stopped}
+_classes: dict[object, type[Error]] = {
+    MODEL: ModelError,
+    WITHHELD: ModelError,
+    CONFIG: ConfigError,
+    STOPPED: Stopped,
+    CANCELLED: Stopped,
+}
 
 
 def exception(fault: int, message: str, cause: object, source: str) -> BaseException:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from . import _control, _core, _text
 from ._binding import bind, built_in
-from ._types import ANY, OPTIONAL, TEXT, TREE, new_type
-from ._values import apply, opened, unpack_p
+from ._types import ANY, OPTIONAL, TEXT, TREE, new_type, tree_map
+from ._values import apply, as_field, opened, unpack_p
 
 _END = 2**63 - 1
 
@@ -30,7 +32,7 @@ def append(items: Any, item: Any, /) -> Any:
 
 def contains(whole: Any, part: Any, /) -> Any:
     """Whether a list has an item, or a text another within it."""
-    return apply("contains", whole, part)
+    return apply("contains", tree_map(as_field, whole), as_field(part))
 
 
 def join(separator: Any, texts: Any, /) -> Any:
@@ -101,14 +103,36 @@ def subscript(value: Any, index: Any) -> Any:
     return opened(apply("item", value, index))
 
 
-TEXT_METHODS: dict[str, Any] = {
-    "strip": lambda text, characters="": apply("strip", text, characters),
-    "lower": lambda text: apply("lower", text),
-    "upper": lambda text: apply("upper", text),
-    "replace": lambda text, old, new: apply("replace", text, old, new),
-    "split": lambda text, separator="": apply("split", text, separator),
-    "startswith": lambda text, start: apply("startswith", text, start),
-    "endswith": lambda text, end: apply("endswith", text, end),
-    "format": _text.format,
-    "join": join,
-}
+class _TextMethods:
+    """Those of `str` that a traced text has."""
+
+    def strip(self, characters: Any = "") -> Any:
+        return apply("strip", self, characters)
+
+    def lower(self) -> Any:
+        return apply("lower", self)
+
+    def upper(self) -> Any:
+        return apply("upper", self)
+
+    def replace(self, old: Any, new: Any) -> Any:
+        return apply("replace", self, old, new)
+
+    def split(self, sep: Any = None) -> Any:
+        return apply("split", self, "" if sep is None else sep)
+
+    def startswith(self, start: Any) -> Any:
+        return _any_of("startswith", self, start)
+
+    def endswith(self, end: Any) -> Any:
+        return _any_of("endswith", self, end)
+
+    format, join = _text.format, join
+
+
+def _any_of(name: str, text: Any, choices: Any) -> Any:
+    tests = [apply(name, text, each) for each in (choices if type(choices) is tuple else [choices])]
+    return functools.reduce(operator.or_, tests) if tests else False
+
+
+TEXT_METHODS = {name: method for name, method in vars(_TextMethods).items() if name[0] != "_"}

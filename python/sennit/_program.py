@@ -219,6 +219,7 @@ class IR(_core.Handle):
         return str(_core.ir_print(self)).rstrip()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        self.save(os.devnull)  # which refuses what would not read back as it is
         return loads, (repr(self),)
 
 

@@ -17,7 +17,7 @@ from greenlet import GreenletExit, getcurrent, greenlet
 
 from . import _core
 from ._binding import PULL_FWD, Rule, checkpoint_p, context, prim_at
-from ._driver import EQUATION, MODEL, REPLAY, Driver, Run
+from ._driver import ATTEMPTED, EQUATION, HOST, MODEL, REPLAY, Driver, Run
 from ._errors import Stopped
 
 if TYPE_CHECKING:
@@ -133,11 +133,13 @@ class Server:
             )
         elif rule.tool:
             place = _core.request_address(address)
-            call = rule.tool._call(tree, place, bool(flags & REPLAY), bool(self.driver.loop))
+            call = rule.tool._call(tree, place, flags, bool(self.driver.loop))
         else:
             call = _rule_call(rule, tree, params, overlaps)
         turn, variables = Turn(self), run.variables.copy()
-        inside = run.context.but(parent=scope, turn=turn, replay=bool(flags & REPLAY))
+        inherited = flags & (REPLAY | ATTEMPTED)
+        yielding = None if kind == HOST and rule.tool else turn  # a serial tool keeps the thread
+        inside = run.context.but(parent=scope, turn=yielding, inherited_flags=inherited)
         variables.run(context.set, inside)
         if call.asynchronous and (self.driver.loop or not call.synchronous):
             self.as_task(run, address, call, variables)

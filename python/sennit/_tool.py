@@ -7,17 +7,20 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import json
 import threading
 import typing
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, overload
 
 from . import _binding, _core
 from ._annotations import annotated_spec
 from ._binding import Prim, bind, context
-from ._errors import ModelError
-from ._schema import Optional, Spec, spec_of
+from ._driver import ATTEMPTED, REPLAY
+from ._errors import WITHHELD, describe, exception
+from ._lists import or_default
+from ._schema import Optional, Spec, parse, spec_of
 from ._serving import Call
 from ._text import format
 from ._types import ANY, new_type
@@ -31,6 +34,9 @@ def _source_digest(function: Callable[..., Any]) -> str:
         code = getattr(function, "__code__", None)
         constants = code and [c for c in code.co_consts if not inspect.iscode(c)]
         source = repr(code and (code.co_code, code.co_names, constants))
+    for cell in getattr(function, "__closure__", None) or ():  # tells a factory's tools apart
+        with contextlib.suppress(TypeError, ValueError):
+            source += json.dumps(cell.cell_contents)
     return hashlib.sha256(source.encode(errors="replace")).hexdigest()
 
 
@@ -77,7 +83,9 @@ class Tool:
         self._loop_locks: weakref.WeakKeyDictionary[object, asyncio.Lock] = (
             weakref.WeakKeyDictionary()
         )
-        self.prim = Prim(self.name)._mark(_binding.ROWWISE)
+        self.prim = Prim(self.name)._mark(_binding.TOOL)
+        if not journal:
+            self.prim._mark(_binding.ACTS | _binding.KEPT | _binding.NO_MEMO)
         self.prim._rule(_binding.IMPL).tool = self
         self.prim._rule(_binding.IMPL).synchronous = self._run
         self.prim._rule(_binding.ABSTRACT).synchronous = self._types
@@ -92,6 +100,15 @@ class Tool:
             if _core.is_traced(value):
                 self._check(name, value)
         return self._result.decode(bind(self.prim, tree, {}))
+
+    def arguments(self, text: Any) -> dict[str, Any]:
+        """The keywords for a call, from the JSON text that a model wrote. It may fail."""
+        given: dict[str, Any] = parse(text, self.schema)
+        for name, parameter in self._signature.parameters.items():
+            spec = self._arguments[name]
+            if "anyOf" in spec.json and parameter.default not in (None, parameter.empty):
+                given[name] = or_default(given[name], spec.encode(parameter.default))
+        return given
 
     def _check(self, name: str, value: Any) -> None:
         wanted = self._arguments[name].types
@@ -144,48 +161,63 @@ class Tool:
             )
         return self.function(*bound.args, **bound.kwargs)
 
-    def _call(self, tree: dict[str, Any], address: str, replay: bool, in_loop: bool) -> Call:
+    def _call(self, tree: dict[str, Any], address: str, flags: int, in_loop: bool) -> Call:
+        def place() -> tuple[Any, ...]:
+            return context.get().runtime, address, self.name, self._source, tree
+
         def recall() -> tuple[Any, ...]:
-            found: tuple[Any, ...] = ()
-            if self._source:
-                found = _core.tool_recall(
-                    context.get().runtime, address, self.name, self._source, tree
+            if not self._source and flags & REPLAY:
+                raise exception(
+                    WITHHELD, f"{self.name} has journal=False, so it cannot be replayed", None, ""
                 )
-            if replay and self._source and not found:
-                raise ModelError(f"the journal has no result of this call of {self.name}")
-            return found and (self._from_json(found[0]),)
+            found = _core.tool_recall(*place(), flags) if self._source else ()
+            return tuple(map(self._typed, found))
 
         def store(result: Any) -> Any:
             result = self._result.encode(result)
+            try:
+                self._typed(result)
+            except (TypeError, ValueError):  # the engine says what is wrong with it
+                return result
             if self._source:
-                _core.tool_store(
-                    context.get().runtime, address, self.name, self._source, tree, result
-                )
+                _core.tool_store(*place(), result, False)
             return result
+
+        @contextlib.contextmanager
+        def failure_stored() -> Iterator[None]:
+            """What an attempt goes on from must be the same in a replay."""
+            try:
+                yield
+            except Exception as error:
+                fault, message = describe(error)
+                if self._source and flags & ATTEMPTED and fault < WITHHELD:
+                    _core.tool_store(*place(), message, True)
+                raise
 
         def run() -> Any:
             if found := recall():
                 return found[0]
-            with self._lock or contextlib.nullcontext():
-                return store(self._run(tree))
+            with self._lock or contextlib.nullcontext(), failure_stored():
+                result = self._run(tree)
+            return store(result)
 
         async def run_async() -> Any:
             if found := recall():
                 return found[0]
-            loop = asyncio.get_running_loop()
-            async with (
-                self._loop_locks.setdefault(loop, asyncio.Lock())
-                if self._lock
-                else contextlib.nullcontext()
-            ):
-                return store(await self._run(tree))
+            lock = self._loop_locks.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+            async with lock if self._lock else contextlib.nullcontext():
+                with failure_stored():
+                    result = await self._run(tree)
+            return store(result)
 
         if inspect.iscoroutinefunction(self.function):
             return Call(None, run_async)
         return Call(run, None, threaded=in_loop or not self._lock)
 
-    def _from_json(self, value: Any) -> Any:
-        return bind(unpack_p, value, {"types": _core.type_of(self._result.types)})
+    def _typed(self, value: Any) -> Any:
+        return _core.compute(
+            unpack_p._address, value, {"types": _core.type_of(self._result.types)}
+        )[0]
 
 
 def _note(feedback: Any) -> Any:
@@ -210,7 +242,8 @@ def tool(
 
     Its calls overlap, on threads or as tasks. With `serial` they come one at a time, and under
     `call` on the caller's thread. A journal keeps its results, by its name, its source and its
-    arguments, unless `journal` is false. Feedback passes to its arguments.
+    arguments. With `journal=False` it acts on the world: no call of it is kept, shared or dropped.
+    Feedback passes to its arguments.
     """
     if function is None:
         return lambda function: Tool(function, name, serial, journal)

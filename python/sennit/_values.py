@@ -29,8 +29,23 @@ def opened(value: Any) -> Any:
     return value
 
 
+def as_field(value: Any) -> Any:
+    """An enum member, a date or a Decimal, as a program holds a field of that class."""
+    if isinstance(value, Operand) or _types.registered(_types.trace_types, type(value)):
+        return value
+    if hasattr(type(value), "__members__"):
+        return value.value
+    origin = type(value).__module__, type(value).__name__
+    if origin == ("datetime", "date"):
+        return value.isoformat()
+    return float(value) if origin == ("decimal", "Decimal") else value
+
+
 def _operate(name: str, x: Any, y: Any) -> Any:
     tags = _core.tag(x), _core.tag(y)
+    if HOST in tags:
+        x, y = as_field(x), as_field(y)
+        tags = _core.tag(x), _core.tag(y)
     if name == "add" and TEXT in tags and HOST not in tags:
         return bind(concat_p, (x, y), {})
     for operand in (x, y) if HOST in tags else ():
@@ -195,10 +210,11 @@ class Tracer(Operand):
         "text", 'for an f-string or str() write sennit.format("... {}", value)'
     )
     __int__ = __float__ = __index__ = _refusing("number", "use its operators, or sennit.numpy")
+    __hash__ = _refusing("hash", "for a dict or a set write sennit.switch or sennit.contains")
     __contains__ = _refusing("items", "for `in` write sennit.contains(whole, part)")
 
-    def __repr__(self) -> str:
-        return f"Tracer({_core.type_of(self)!r})"
+    def __repr__(self) -> str:  # by its invisible mark, a text that it is pasted into is refused
+        return f"Tracer\u2063({_core.type_of(self)!r})"
 
     def __len__(self) -> int:
         if _core.tag(self) == TREE:

@@ -54,7 +54,7 @@ static void take_outputs(task *t, frame *f);
 static void fail_row(task *t, size_t row, sn_value *failure) {
     const sn_eqn *eqn = t->request.eqn;
     if (control_of(t) == CONTROL_MAP && t->request.flags & SN_RUN_KEEP && !ends_run(failure) &&
-        flag_of(eqn, "rows") && !t->request.attempted) {
+        flag_of(eqn, "rows") && !(t->request.flags & SN_RUN_ATTEMPTED)) {
         for (size_t i = 0; i < eqn->out_count; i++)
             t->out[i]->items[row] = retain(failure);
     } else if (!t->failure || row < t->failed_row) {
@@ -141,7 +141,7 @@ static void take_outputs(task *t, frame *f) {
 
 static void end_attempt(task *t) {
     const sn_eqn *eqn = t->request.eqn;
-    if (t->failure && ends_run(t->failure))
+    if (t->failure && (ends_run(t->failure) || t->failure->detail == SN_FAULT_WITHHELD))
         return;
     t->out[0] = sn_bool(!t->failure);
     t->out[1] = sn_string(sn_failure_message(t->failure));
@@ -231,7 +231,7 @@ static size_t chosen_branch(task *t) {
 void control_start(task *t) {
     const sn_eqn *eqn = t->request.eqn;
     t->gate.outer = t->frame->gate;
-    t->request.attempted = t->frame->owner->request.attempted || control_of(t) == CONTROL_ATTEMPT;
+    t->request.flags |= control_of(t) == CONTROL_ATTEMPT ? SN_RUN_ATTEMPTED : 0;
     if (!is_repeated(eqn)) {
         size_t sub = control_of(t) == CONTROL_SWITCH ? chosen_branch(t) : 0;
         if (t->failure || run_sub(t, sub, sub, 0))

@@ -112,7 +112,8 @@ void frame_set(frame *f, uint32_t var, sn_value *value) {
         return;
     }
     /* A zero that has come from afar takes the type of what it is now about. */
-    f->slots[var] = is_zero(value) && f->c->types[var] != TYPE_ANY ? sn_zero(f->c->types[var]) : value;
+    f->slots[var] =
+        is_zero(value) && f->c->types[var] != TYPE_ANY ? sn_zero(f->c->types[var]) : value;
     for (waits *w = f->waits; w && w->waiters[var];) {
         uint32_t at = w->waiters[var] - 1;
         w->waiters[var] = w->next[at];
@@ -215,9 +216,9 @@ static void start(frame *f, const sn_eqn *eqn, uint32_t at, bool request) {
         frame_fail(f, at, out_of_memory());
         return;
     }
-    const sn_run_options *options = &f->run->options;
+    const sn_request *around = &f->owner->request;
     t->request =
-        (sn_request){SN_REQUEST_HOST,          f->run, options->tag, options->flags, eqn, eqn->prim,
+        (sn_request){SN_REQUEST_HOST,          f->run, around->tag, around->flags, eqn, eqn->prim,
                      .overlaps = eqn->overlaps};
     t->frame = f;
     for (uint32_t i = 0; i < eqn->in_count; i++)

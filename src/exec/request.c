@@ -155,7 +155,6 @@ static sn_value *compose(task *t, sn_value *tree) {
 
 void request_start(task *t) {
     sn_request *r = &t->request;
-    r->attempted = t->frame->owner->request.attempted;
     r->params = closed_params(r->eqn, t->in);
     if (!failed(r->params) && meets(t->frame, r->eqn)) {
         t->meeting = true;

@@ -15,7 +15,8 @@ void serve_request(sn_session *session, sn_runtime *runtime, sn_value *memo, sn_
     if (r->kind == SN_REQUEST_TICK)
         return;
     inheritance before = inherited;
-    inherited = (inheritance){runtime, memo, sn_request_scope(r), r->flags & SN_RUN_REPLAY};
+    inherited = (inheritance){runtime, memo, sn_request_scope(r),
+                              r->flags & (SN_RUN_REPLAY | SN_RUN_ATTEMPTED)};
     sn_value *reply =
         r->kind == SN_REQUEST_HOST ? sn_host_call(r->function, NULL, r->args, r->params)
         : r->kind == SN_REQUEST_EQUATION

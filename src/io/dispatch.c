@@ -49,7 +49,11 @@ static void finish(station *s, call *c, sn_value *result) {
 static void note_reply(station *s, const call *c, sn_value *reply, reply_state state) {
     if (!s->journal)
         return;
-    s->held = list_append(s->held, sn_build("(vvv)", reply, c->body, c->address));
+    sn_value *blank =
+        sn_build("(nvv)", c->body, c->address); /* only thus may a failure be an item */
+    s->held = list_append(
+        s->held,
+        releasing(blank, sn_with_items(blank, (sn_value *[]){reply, c->body, c->address})));
     if (failed(s->held) ||
         !mem_reserve((void *)&s->unstored, &s->unstored_room, s->unstored_count, sizeof(entry))) {
         s->broken = s->broken ? s->broken : out_of_memory();
@@ -214,6 +218,8 @@ static void try_again(station *s, call *c, double due) {
 /* Calls that were already on their way do not count as further throttling. */
 static bool slow_down(station *s, call *c, double retry_after, double now) {
     route *r = c->route, *endpoint = r->endpoint;
+    if (now > endpoint->paused_until + 60) /* the last throttling is long past */
+        endpoint->throttles = 0;
     if (c->sent >= r->shrunk) {
         r->window = fmax(1, fmin(r->window, (double)r->in_flight + 1) * 0.7);
         r->shrunk = now + 1e-6;
@@ -276,9 +282,9 @@ static double next_attempt(station *s, call *c, judgement *j, double retry_after
         COUNT(s, throttled, 1);
         if (slow_down(s, c, retry_after, now))
             return now;
-        j->failure =
-            releasing(j->failure, sn_fail(SN_FAULT_STOPPED, "throttled for over an hour: %s",
-                                          j->failure->bytes));
+        j->failure = releasing(
+            j->failure,
+            sn_fail(SN_FAULT_STOPPED, "throttling would last over an hour: %s", j->failure->bytes));
         return -1;
     case PASSING:
     case UNREACHABLE: /* a server that was never reached is more likely a wrong address */
@@ -320,6 +326,8 @@ void call_arrived(station *s, call *c, arrival a, double now) {
                    : due < 0             ? REPLY_FAILED
                                          : REPLY_REPLACED);
     }
+    if (due < 0 && !j.reply && c->attempted && !ends_run(j.failure))
+        note_reply(s, c, j.failure, REPLY_FAILED);
     if (due < 0) {
         /* The engine makes the failure of a paid reply, so that it reads the same in a replay. */
         COUNT(s, failed, j.reply && j.failure);

@@ -10,7 +10,8 @@ enum { VERSION = 1, APPLICATION = 0x73656E6E, PATIENCE_MS = 30000, MANY = 16 };
 enum { EXACT, SAME_ROW, ANY, INSERT, REPLACE, MOVE, BEGIN, COMMIT, STATEMENTS };
 
 #define CANDIDATES                                                                                 \
-    "SELECT id, reply, address FROM replies WHERE digest = ?1 AND id <= ?2 AND state <= ?3 AND "
+    "SELECT id, reply, address, state FROM replies WHERE digest = ?1 AND id <= ?2 AND state <= "   \
+    "?3 AND "
 static const char *const statements[STATEMENTS] = {
     CANDIDATES "address = ?4 ORDER BY state, id DESC",
     CANDIDATES "address >= ?4 || '@' AND address < ?4 || 'A' ORDER BY state, id",
@@ -190,7 +191,11 @@ static sn_value *first_free(search *q, int which, const char *address, size_t si
         q->l->served[q->id / 8] |= 1 << q->id % 8;
         const char *json = (const char *)sqlite3_column_text(s, 1);
         reply = sn_from_json(json, (size_t)sqlite3_column_bytes(s, 1));
-        if (failed(reply) && !ends_run(reply))
+        const sn_value *error =
+            sqlite3_column_int(s, 3) == REPLY_FAILED ? sn_field(reply, "error") : NULL;
+        if (error)
+            reply = releasing(reply, sn_fail_with(SN_FAULT_MODEL, sn_as_text(error), NULL));
+        else if (failed(reply) && !ends_run(reply))
             reply = releasing(reply,
                               sn_fail(SN_FAULT_STOPPED, "reply %lld of the journal %s is damaged",
                                       (long long)q->id, q->j->path));
@@ -255,6 +260,16 @@ static bool insert(journal *j, const entry *e, const buffer *reply, int64_t repl
     return run(s) && (!replaces || e->state != REPLY_GOOD || run(old));
 }
 
+static void write_reply(buffer *b, const sn_value *reply) {
+    if (!failed(reply)) {
+        buffer_json(b, reply);
+        return;
+    }
+    buffer_string(b, "{\"error\":");
+    buffer_json_string(b, reply->bytes, reply->length);
+    buffer_char(b, '}');
+}
+
 sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t replaces) {
     pthread_mutex_lock(&j->lock);
     if (!j->db)
@@ -264,7 +279,7 @@ sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t 
     bool stored = run(j->prepared[BEGIN]);
     for (size_t i = 0; stored && i < count; i++) {
         reply.size = 0;
-        buffer_json(&reply, entries[i].reply);
+        write_reply(&reply, entries[i].reply);
         stored = !reply.exhausted && insert(j, &entries[i], &reply, replaces, now);
     }
     stored = stored && run(j->prepared[COMMIT]);

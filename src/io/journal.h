@@ -14,7 +14,7 @@ typedef struct {
     const sn_value *address, *model; /* texts */
     const char *request;
     size_t request_size;
-    sn_value *reply;
+    sn_value *reply; /* or a failure, which is recalled as one */
     reply_state state;
 } entry;
 

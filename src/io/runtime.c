@@ -20,12 +20,14 @@ static bool is_on(const sn_value *settings, const char *name) {
 /* ---- Stations ---- */
 
 static void station_close(station *s) {
+    pthread_mutex_lock(&s->closer);
     pthread_mutex_lock(&s->lock);
     bool running = s->transport && !s->closed;
     s->closed = true;
     pthread_mutex_unlock(&s->lock);
     if (running)
         transport_stop(s);
+    pthread_mutex_unlock(&s->closer);
 }
 
 static void station_free(station *s) {
@@ -42,6 +44,7 @@ static void station_free(station *s) {
     mem_free(s->unstored);
     pthread_cond_destroy(&s->quiet);
     pthread_mutex_destroy(&s->lock);
+    pthread_mutex_destroy(&s->closer);
     mem_free(s);
 }
 
@@ -67,6 +70,7 @@ static sn_value *station_new(station **result, const sn_value *settings) {
                    .random = (uint64_t)time(NULL) * (uint64_t)getpid() | 1};
     s->limits.concurrency = floor(fmin(s->limits.concurrency, descriptors_to_spare()));
     pthread_mutex_init(&s->lock, NULL);
+    pthread_mutex_init(&s->closer, NULL);
     pthread_cond_init(&s->quiet, NULL);
     const sn_value *path = sn_field(settings, "journal");
     bool offline = is_on(settings, "offline");
@@ -297,14 +301,17 @@ static sn_value *tool_entry(entry *e, buffer *request, sn_value *address, const 
 }
 
 sn_value *sn_tool_recall(sn_runtime *runtime, sn_value *address, const char *name,
-                         const char *source, sn_value *args) {
-    view *v;
+                         const char *source, sn_value *args, unsigned flags) {
+    view *v = NULL;
     station *s;
     entry e;
     buffer request = {0};
     sn_value *found = open_parts(runtime, &v, &s);
     if (!found && s->journal && !(found = tool_entry(&e, &request, address, name, source, args)))
-        found = journal_recall(s->journal, &v->ledger, e.key, e.address, false);
+        found = journal_recall(s->journal, &v->ledger, e.key, e.address,
+                               flags & SN_RUN_ATTEMPTED || v->replay_failures);
+    if (!found && (v->offline || flags & SN_RUN_REPLAY))
+        found = sn_fail(SN_FAULT_WITHHELD, "the journal has no result of this call of %s", name);
     buffer_free(&request);
     return found;
 }
@@ -319,7 +326,8 @@ sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name
     if (!outcome && s->journal && !v->offline &&
         !(outcome = tool_entry(&e, &request, address, name, source, args))) {
         sn_value model = {.kind = SN_TEXT, .bytes = (char *)name, .length = strlen(name)},
-                 *json = sn_to_json(result);
+                 *json = failed(result) ? NULL : sn_to_json(result);
+        e.state = failed(result) ? REPLY_FAILED : REPLY_GOOD;
         e.model = &model;
         e.reply = result;
         outcome =

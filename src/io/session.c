@@ -165,13 +165,13 @@ static sn_value *recall(sn_session *s, call *c, const sn_request *r) {
         c->key = sha256(name.bytes, name.size);
     c->address = name.exhausted ? out_of_memory() : sn_request_address(r);
     c->replaces = s->view->replaces;
+    c->attempted = r->flags & SN_RUN_ATTEMPTED || s->view->replay_failures;
     buffer_free(&name);
-    sn_value *reply = failed(c->address)
-                          ? retain(c->address)
-                          : journal_recall(s->station->journal, &s->view->ledger, c->key,
-                                           c->address, r->attempted || s->view->replay_failures);
+    sn_value *reply = failed(c->address) ? retain(c->address)
+                                         : journal_recall(s->station->journal, &s->view->ledger,
+                                                          c->key, c->address, c->attempted);
     pthread_mutex_lock(&s->station->lock);
-    s->station->counts.replayed += reply && !failed(reply);
+    s->station->counts.replayed += reply && !(failed(reply) && ends_run(reply));
     pthread_mutex_unlock(&s->station->lock);
     return reply;
 }
@@ -187,7 +187,7 @@ static sn_value *withhold(sn_session *s, const call *c) {
         counted->first_request = failed(first) ? releasing(first, NULL) : first;
     }
     pthread_mutex_unlock(&s->station->lock);
-    return sn_fail(SN_FAULT_MODEL, "the journal has no answer to this call, and %s",
+    return sn_fail(SN_FAULT_WITHHELD, "the journal has no answer to this call, and %s",
                    s->view->offline ? "the run is offline"
                                     : "feedback needs the answer that was given");
 }

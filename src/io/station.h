@@ -42,6 +42,7 @@ struct call {
     sn_value *request, *address;
     digest key;
     int64_t replaces;
+    bool attempted; /* so that its failure is stored too */
     sn_value *body; /* as it is sent */
     unsigned quirks;
     sn_value *result;
@@ -89,7 +90,7 @@ struct station {
     pid_t pid;
     const sn_value *settings;
     journal *journal;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock, closer; /* the latter is held while the thread is stopped */
     pthread_cond_t quiet;
     call_queue inbox;
     size_t pending; /* calls that it holds */

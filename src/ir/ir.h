@@ -20,7 +20,8 @@ enum {
     EFFECT_HOST = 1,       /* runs host code */
     EFFECT_MODEL = 2,      /* asks a model */
     EFFECT_CHECKPOINT = 4, /* can be watched and replaced */
-    EFFECT_FACTOR = 8      /* weighs the run */
+    EFFECT_FACTOR = 8,     /* weighs the run */
+    EFFECT_ACTS = 16       /* is never shared between rows */
 };
 
 /* How a primitive runs its sub-programs. ir/control.c gives their signatures. */

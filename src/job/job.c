@@ -115,8 +115,10 @@ static void launch(sn_job *job, flight *f, sn_ir *ir, sn_value *args) {
     sn_run_options run = job->options.run;
     run.tag = f;
     run.row = f ? f->rows[0].index + 1 : 0;
-    run.flags |= OWN_RUN | (job->meets ? SN_RUN_KEEP : 0) |
-                 (job->options.feedback && !(f && f->backward) ? SN_RUN_REPLAY : 0);
+    run.flags |=
+        OWN_RUN | (job->meets ? SN_RUN_KEEP : 0) |
+        (job->options.dry_run || (job->options.feedback && !(f && f->backward)) ? SN_RUN_REPLAY
+                                                                                : 0);
     if (!sn_exec_start(sn_session_exec(job->session), ir, args, &run))
         goes_on(job, out_of_memory());
     release(args);
@@ -261,8 +263,10 @@ sn_request *sn_job_next(sn_job *job) {
         if (r && r->kind == SN_REQUEST_DONE && r->flags & OWN_RUN) {
             land(job, r->tag, r->args);
             sn_exec_reply(exec, r, NULL);
-        } else if (r && job->options.dry_run && r->kind != SN_REQUEST_TICK) {
-            sn_value *refusal = sn_fail(SN_FAULT_HOST, "a dry run calls no host code");
+        } else if (r && job->options.dry_run && r->kind < SN_REQUEST_TICK &&
+                   !sn_prim_has_flag(r->prim, SN_PRIM_TOOL)) {
+            job->least = -INFINITY; /* the journal may hold calls that come after this one */
+            sn_value *refusal = sn_fail(SN_FAULT_WITHHELD, "a dry run calls no host code");
             sn_exec_reply(exec, r, refusal);
             release(refusal);
         } else if (r) {

@@ -85,19 +85,19 @@ static sn_prim factor_prim = {"factor",
                               .multiplies = &mul_op.prim,
                               .passes = passes_nothing};
 
-/* ---- check (condition, message) ---- */
+/* ---- check (condition, message): true, for what is to wait for it ---- */
 
 static sn_value *check_type(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
     sn_value *failure = wrong_type(in, 0, TYPE_BOOL);
-    return failure || (failure = wrong_type(in, 1, TYPE_TEXT)) ? failure : empty_tuple();
+    return failure || (failure = wrong_type(in, 1, TYPE_TEXT)) ? failure : TYPE_BOOL;
 }
 
 static sn_value *check_eval(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
     bool holds =
         is_numeric(in[0]) && !type_rank(number_type(in[0])) && cell_at(in[0], 0, false).integer;
-    return holds ? empty_tuple() : sn_fail_with(SN_FAULT_ASSERT, sn_as_text(in[1]), NULL);
+    return holds ? sn_bool(true) : sn_fail_with(SN_FAULT_ASSERT, sn_as_text(in[1]), NULL);
 }
 
 static sn_prim check_prim = {"check",

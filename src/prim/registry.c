@@ -82,6 +82,8 @@ void sn_prim_set_flag(sn_prim *prim, sn_prim_flag flag) {
     if (flag & SN_PRIM_CUSTOM && (!is_host(prim) || prim->base))
         return;
     prim->flags |= flag;
+    for (sn_rule rule = 0; flag & SN_PRIM_ACTS && is_host(prim) && rule < SN_RULE_PULL_BWD; rule++)
+        (prim->derived[rule] ? prim->derived[rule] : prim)->effects |= EFFECT_ACTS;
     if (flag & SN_PRIM_CUSTOM) {
         prim->effects = 0;
         prim->control = CONTROL_CALL;

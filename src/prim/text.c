@@ -51,8 +51,14 @@ static sn_prim concat_prim = {
 /* ---- match (a, b): whether any two values are equal ---- */
 
 static sn_value *match_type(const sn_eqn *eqn, sn_value *const *in) {
-    (void)eqn, (void)in;
-    return TYPE_BOOL;
+    (void)eqn;
+    sn_type *a = sn_type_of(in[0]), *b = sn_type_of(in[1]);
+    bool known = !((in[0]->holds | in[1]->holds) & HOLDS_TRACER),
+         numbers = type_is_number(a) && type_is_number(b);
+    sn_value *both = known || numbers ? TYPE_ANY : sn_type_unify(a, b);
+    if (!failed(both) || both == out_of_memory())
+        return failed(both) ? both : TYPE_BOOL;
+    return releasing(both, sn_fail(SN_FAULT_TYPE, "%s can never equal %s", SHOW(a), SHOW(b)));
 }
 
 static sn_value *match_eval(const sn_eqn *eqn, sn_value *const *in) {

@@ -48,9 +48,11 @@ static values hoist(sn_builder *row, const sn_eqn *eqn, values in, void *state) 
     const hoisting *h = state;
     if (is_plain_call(eqn))
         return walk(row, code_of(sub_of(eqn, 0)), in, hoist, state);
+    bool varies = eqn->effects & EFFECT_ACTS;
     for (size_t i = 0; i < in.count; i++)
-        if (is_owned(in.items[i], row))
-            return emit_copy(row, eqn, in);
+        varies |= is_owned(in.items[i], row);
+    if (varies)
+        return emit_copy(row, eqn, in);
     builder_follow(h->outer, eqn);
     if (!h->size || !meets(eqn))
         return emit_copy(h->outer, eqn, in);

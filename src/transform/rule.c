@@ -148,7 +148,7 @@ values copy_underived(sn_builder *b, const sn_eqn *eqn, values in, void *unused)
 bool needs_batch_rule(const sn_eqn *eqn) {
     const sn_prim *prim = eqn->prim;
     return is_host(prim) && !prim->base && !prim->control && !prim->rules[SN_RULE_BATCH] &&
-           !(prim->flags & SN_PRIM_ROWWISE) && !eqn->rowwise;
+           !(prim->flags & SN_PRIM_TOOL) && !eqn->rowwise;
 }
 
 bool has_rule(sn_builder *b, const sn_eqn *eqn, sn_rule rule) {
