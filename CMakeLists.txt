@@ -35,8 +35,14 @@ require_library(libpcre2-8 libpcre2-dev)
 require_library(sqlite3 libsqlite3-dev)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS src/*/*.c)
+# The report's page is compiled in, as a list of bytes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/job/report.html)
+file(READ src/job/report.html page HEX)
+string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
+file(CONFIGURE OUTPUT generated/report.html.inc CONTENT "${page}")
+
 add_library(sennit STATIC ${engine_sources})
-target_include_directories(sennit PUBLIC include PRIVATE src)
+target_include_directories(sennit PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(sennit PRIVATE PkgConfig::libcurl PkgConfig::libuv PkgConfig::jansson
                       PkgConfig::libpcre2-8 PkgConfig::sqlite3 Threads::Threads m)
 

@@ -11,6 +11,7 @@ demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 	$(BIN)/python examples/triage.py $(MODEL)
 
 test: .venv/sennit .venv/test-tools
+	scripts/need chromium graphviz
 	cmake -S . -B build/test -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
 	cmake --build build/test --parallel 4 -- --no-print-directory --quiet
 	ctest --test-dir build/test --output-on-failure --parallel 2

@@ -1,16 +1,12 @@
-"""Labels 120 test rows of BANKING77 with `sennit run`, on the small local model.
+"""The benchmarks' task: BANKING77's intents, on the small local model.
 
-PYTHONPATH=examples python bench/banking77.py path/to/test.csv
-
-BANKING77 is PolyAI's (Casanueva et al., 2020; CC BY 4.0). It has the columns text and category.
+BANKING77 is PolyAI's (Casanueva et al., 2020; CC BY 4.0). Its folder has train.csv and test.csv,
+with the columns text and category.
 """
 
-import contextlib
 import csv
-import subprocess
-import sys
-import tempfile
-import time
+import random
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,34 +21,40 @@ INTENTS = (
     "request_refund",
     "terminate_account",
 )
-COMMAND = str(Path(sys.executable).with_name("sennit"))
+PROMPT = "Name the customer's intent."
+Rows = list[dict[str, str]]
 
 
-def triage(text: str) -> Any:
-    guide = sn.param("guide", "Name the customer's intent.")
-    messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    return sn.lm_schema_call(
-        messages, model=local_model.MODEL, schema={"intent": sn.Enum(*INTENTS)}, temperature=0
-    )
+@dataclass
+class Task:
+    intents: tuple[str, ...]
+    train: Rows
+    val: Rows
+    test: Rows
 
 
-def main(source: Path) -> None:
-    with source.open(newline="", encoding="utf-8") as file:
-        every = list(csv.DictReader(file))
-    rows = [row for intent in INTENTS for row in [r for r in every if r["category"] == intent][:20]]
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), local_model.serve():
-        with open("in.csv", "w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(
-                [("text", "category"), *((r["text"], r["category"]) for r in rows)]
-            )
-        sn.trace(triage)("an example").save("triage.sennit")
-        began = time.monotonic()
-        subprocess.run([COMMAND, "run", "triage.sennit", "in.csv", "-o", "out.csv"], check=True)
-        seconds = time.monotonic() - began
-        with open("out.csv", newline="", encoding="utf-8") as file:
-            right = sum(row["intent"] == row["category"] for row in csv.DictReader(file))
-    print(f"{right} of {len(rows)} right ({right / len(rows):.0%}) in {seconds:.0f} s")
+def _by_intent(path: Path, intents: tuple[str, ...]) -> list[Rows]:
+    with path.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return [[row for row in rows if row["category"] == intent] for intent in intents]
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def task(folder: Path, seed: int = 0, intents: tuple[str, ...] = INTENTS) -> Task:
+    """For each intent, 10 training and 5 validation rows by the seed, and the first 20 test rows."""
+    chance = random.Random(seed)
+    drawn = [chance.sample(rows, 15) for rows in _by_intent(folder / "train.csv", intents)]
+    train = [row for rows in drawn for row in rows[:10]]
+    val = [row for rows in drawn for row in rows[10:]]
+    chance.shuffle(train)
+    test = [row for rows in _by_intent(folder / "test.csv", intents) for row in rows[:20]]
+    return Task(intents, train, val, test)
+
+
+def program(intents: tuple[str, ...]) -> sn.IR:
+    def triage(text: str) -> Any:
+        guide = sn.param("guide", PROMPT)
+        messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
+        schema = {"intent": sn.Enum(*intents)}
+        return sn.lm_schema_call(messages, model=local_model.MODEL, schema=schema, temperature=0)
+
+    return sn.trace(triage)("an example")

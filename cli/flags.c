@@ -29,6 +29,16 @@ int report(sn_value *failure, int status) {
     return status;
 }
 
+int print_text(sn_value *text) {
+    if (sn_failed(text))
+        return report(text, EXIT_USAGE);
+    clear_progress();
+    bool ended = sn_length(text) && sn_as_text(text)[sn_length(text) - 1] == '\n';
+    bool written = printf("%s%s", sn_as_text(text), ended ? "" : "\n") >= 0 && !fflush(stdout);
+    sn_release(text);
+    return written ? 0 : report(sn_fail(SN_FAULT_IO, "cannot write the output"), EXIT_STOPPED);
+}
+
 const char *text_of(const sn_value *record, const char *name) {
     return sn_field(record, name) ? sn_as_text(sn_field(record, name)) : NULL;
 }
@@ -83,9 +93,16 @@ static sn_value *value_of(const flag *f, const char *text, const sn_value *earli
                    text);
 }
 
+static const flag *next_flag(const command *c, const flag *f) {
+    const flag *end = c->flags;
+    while (end->name)
+        end++;
+    return f + 1 == end && c->asks_models ? common_flags : f + 1;
+}
+
 static int print_help(const command *c) {
     printf("Usage: sennit %s %s [FLAGS]\n\n%s\n\n", c->name, c->operands, c->help);
-    for (const flag *f = c->flags; f->name; f++) {
+    for (const flag *f = c->flags; f->name; f = next_flag(c, f)) {
         int width = printf("  %s--%s %s", strcmp(f->name, "output") ? "" : "-o, ", f->name,
                            f->value ? f->value : "");
         printf("%*s%s\n", width < 26 ? 26 - width : 1, "", f->help);
@@ -101,7 +118,7 @@ static sn_value *read_flag(const command *c, sn_value *given, char **argv, int *
     size_t size = strcspn(name, "=");
     const flag *f = c->flags;
     while (f->name && (strlen(f->name) != size || strncmp(f->name, name, size)))
-        f++;
+        f = next_flag(c, f);
     const char *text = name[size]                                     ? name + size + 1
                        : f->name && f->form != SWITCH && argv[*i + 1] ? argv[++*i]
                                                                       : NULL;

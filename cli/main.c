@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const command *const commands[] = {&run_command, &show_command};
+static const command *const commands[] = {&run_command, &eval_command, &optimize_command,
+                                          &report_command, &show_command};
 enum { COMMANDS = sizeof commands / sizeof(void *) };
 
 static void print_help(FILE *to) {

@@ -42,7 +42,8 @@ void clear_progress(void) {
     drawn = false;
 }
 
-void draw_progress(const sn_value *progress, const sn_value *stats, double elapsed) {
+void draw_progress(const char *doing, const sn_value *progress, const sn_value *stats,
+                   double elapsed) {
     static long long replayed, skipped; /* rows from the journal say nothing about the time left */
     static double since;
     struct winsize terminal;
@@ -59,8 +60,9 @@ void draw_progress(const sn_value *progress, const sn_value *stats, double elaps
     for (long long i = 0; i < BAR; i++)
         bar[i] = i * total < rows * BAR ? '#' : '.';
     snprintf(
-        line, sizeof line, "[%s] %lld/%lld rows  %.1f/s  %s left  %lld failed  %lld tokens%s", bar,
-        rows, total, rate, rate > 0 ? duration_of((double)(total - rows) / rate).text : "?",
+        line, sizeof line, "%s%s[%s] %lld/%lld rows  %.1f/s  %s left  %lld failed  %lld tokens%s",
+        doing ? doing : "", doing ? " " : "", bar, rows, total, rate,
+        rate > 0 ? duration_of((double)(total - rows) / rate).text : "?",
         number(progress, "failed"), number(stats, "input_tokens") + number(stats, "output_tokens"),
         number(stats, "throttled") ? "  throttled" : "");
     fprintf(stderr, "\r%.*s\033[K", terminal.ws_col ? terminal.ws_col - 1 : 79, line);

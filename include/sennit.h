@@ -34,6 +34,7 @@ extern "C" {
 #include "sennit/exec.h"
 #include "sennit/runtime.h"
 #include "sennit/job.h"
+#include "sennit/study.h"
 // clang-format on
 
 #pragma GCC visibility pop

@@ -1,5 +1,4 @@
 import asyncio
-import importlib
 import json
 import time
 from decimal import Decimal
@@ -84,7 +83,6 @@ def test_invoices_go_to_the_strong_model_only_when_they_must(server):
 )
 def test_an_example_runs_alone_batched_and_with_feedback(server, example, reply, expected, reached):
     server.reply = scripted(reply)
-    importlib.reload(example)  # a loaded program takes the latest tool of a name
     ir = sn.loads(str(example.program(MODEL)))
     assert ir.call("q") == expected
     assert sn.batch(ir).call(["q", "r"]) == sn.tree.map(lambda leaf: [leaf, leaf], expected)

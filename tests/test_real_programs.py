@@ -188,7 +188,7 @@ def test_a_tool_passes_feedback_and_is_journalled(server):
             line, (note,) = sn.pullback(ir).call(("rope",), "too dear")
         assert line == Line(Unit.PIECE, Decimal("1.5")) and calls == ["rope"]
     assert all(part in note for part in ("look_up", "rope", "1.5", "too dear"))
-    twice = sn.pullback(sn.pullback(traced(lambda x: search(x)[0])))
+    twice = sn.pullback(sn.pullback(traced(lambda x: browse(x)[0])))
     assert "B" in twice.call((("a",), "n"), (None, ("B",)))[1][1]
     assert "d" in sn.pushforward(ir).call(("rope",), ("d",))[1].price
     with pytest.raises(TypeError, match="name of look_up must be text, not int"):
@@ -196,7 +196,7 @@ def test_a_tool_passes_feedback_and_is_journalled(server):
 
 
 @sn.tool
-def search(query: str, limit: int = 1) -> list[str]:
+def browse(query: str, limit: int = 1) -> list[str]:
     """Finds pages."""
     if query == "boom":
         raise OSError("the index is down")
@@ -208,15 +208,15 @@ def helper(question):
         {"role": "system", "content": sn.param("system", "Search.")},
         {"role": "user", "content": question},
     ]
-    return sn.agent(messages, tools=[search], model=MODEL, max_steps=5)
+    return sn.agent(messages, tools=[browse], model=MODEL, max_steps=5)
 
 
 def test_what_goes_wrong_with_a_tool_call_goes_back_to_the_model(server):
     calls = [
-        ("search", {"query": "a", "limit": None}),
+        ("browse", {"query": "a", "limit": None}),
         ("serch", {}),
-        ("search", '{"query'),
-        ("search", {"query": "boom", "limit": 1}),
+        ("browse", '{"query'),
+        ("browse", {"query": "boom", "limit": 1}),
     ]
     server.script(Says(tools=calls), "the answer")
     assert traced(helper).call("q") == "the answer"
@@ -233,13 +233,13 @@ def test_what_goes_wrong_with_a_tool_call_goes_back_to_the_model(server):
 
 
 def test_a_model_may_leave_out_an_argument_that_has_a_default(server):
-    server.script(Says(tools=[("search", {"query": "a"})]), "done")
+    server.script(Says(tools=[("browse", {"query": "a"})]), "done")
     traced(helper).call("q")
     assert server.prompts[1] == '["page on a"]'
 
 
 def test_running_out_of_steps_says_so(server):
-    server.reply = lambda _: Says(tools=[("search", {"query": "a", "limit": 1})])
+    server.reply = lambda _: Says(tools=[("browse", {"query": "a", "limit": 1})])
     with pytest.raises(AssertionError, match="no answer in 5 steps"):
         traced(helper).call("q")
     assert len(server.requests) == 5
@@ -247,7 +247,7 @@ def test_running_out_of_steps_says_so(server):
 
 def test_feedback_on_five_steps_takes_five_requests_and_goes_through_the_tools(server):
     server.script(
-        *(Says(tools=[("search", {"query": f"hop {i}", "limit": 1})]) for i in range(4)), "answer"
+        *(Says(tools=[("browse", {"query": f"hop {i}", "limit": 1})]) for i in range(4)), "answer"
     )
 
     def blames_the_last_message(body):
@@ -260,12 +260,12 @@ def test_feedback_on_five_steps_takes_five_requests_and_goes_through_the_tools(s
     ir = sn.loads(str(sn.pullback(traced(helper), wrt="system", join="distinct")))
     assert ir.call(("q",), "wrong") == ("answer", {"system": "mend the system prompt"})
     assert len(server.requests) == 10
-    assert "The tool search was called with {'query': 'hop 0'" in server.prompts[-1]
+    assert "The tool browse was called with {'query': 'hop 0'" in server.prompts[-1]
 
 
 def test_an_agent_speaks_anthropics_protocol_too(server):
     server.script(
-        Says("Looking.", tools=[("search", {"query": q, "limit": 1}) for q in "ab"]), "answer"
+        Says("Looking.", tools=[("browse", {"query": q, "limit": 1}) for q in "ab"]), "answer"
     )
     assert traced(helper).with_model("anthropic/claude").call("q") == "answer"
     second = server.requests[1]

@@ -31,7 +31,8 @@ def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
     model = weights.gguf_file()
     command = [str(install.llama_server()), "--model", str(model), "--alias", weights.MODEL_NAME]
     command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
-    command += ["--parallel", "1", "--ctx-size", "4096"]
+    command += ["--parallel", "1", "--ctx-size", "8192"]
+    command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
     command += ["--threads", str(min(os.cpu_count() or 1, 4))]
     # Settings and keys meant for the user's other servers must not reach this one.
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("LLAMA_", "OPENAI_"))}

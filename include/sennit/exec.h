@@ -65,6 +65,7 @@ typedef struct {
     sn_value *memo;   /* from sn_memo_new: equal requests are made once */
     sn_value *parent; /* from sn_request_scope: the request on whose behalf it runs */
     uint64_t row;     /* its row in a data set, from 1, which prefixes addresses; else 0 */
+    sn_value *about;  /* what a report shows as that row's input */
 } sn_run_options;
 
 sn_exec *sn_exec_new(void);

@@ -72,7 +72,8 @@ sn_value *sn_ir_names(sn_ir *ir);   /* a tuple: the name of each argument */
 sn_value *sn_ir_inputs(sn_ir *ir);  /* a tuple of trees of typed holes and static values */
 sn_value *sn_ir_outputs(sn_ir *ir); /* a tree of typed holes and constants */
 sn_value *sn_ir_params(sn_ir *ir);  /* a record of the params' defaults */
-sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record); /* refuses unknown names */
+/* Refuses unknown names. Each model call also takes its worked examples: docs/optimising.md. */
+sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record);
 /* The program without its trees, as three lists: the holes of its inputs (the arguments' leaves,
  * then its params and what it closes over), their params' names or none, and its outputs. */
 sn_value *sn_ir_flat(sn_ir *ir);
@@ -98,6 +99,8 @@ sn_value *sn_eqn_source(const sn_eqn *eqn); /* "file:line", or none */
 sn_value *sn_ir_print(sn_ir *ir); /* always works */
 /* Writes the file whole or not at all. Refuses, by name, what could not be read back. */
 sn_value *sn_ir_save(sn_ir *ir, const char *path);
+sn_value *sn_save_text(sn_value *text, const char *path); /* any text, in the same way */
+sn_value *sn_ir_dot(sn_ir *ir);                           /* a drawing, in Graphviz's language */
 /* These run no host code. `origin` names the text in messages. */
 sn_ir *sn_ir_parse(const char *text, size_t size, const char *origin);
 sn_ir *sn_ir_load(const char *path);

@@ -187,6 +187,7 @@ OF_PROGRAM(ir_outputs)
 OF_PROGRAM(ir_params)
 OF_PROGRAM(ir_flat)
 OF_PROGRAM(ir_print)
+OF_PROGRAM(ir_dot)
 OF_PROGRAM(ir_verify)
 OF_PROGRAM(pushforward)
 OF_PROGRAM(weighted)
@@ -299,6 +300,7 @@ const binding program_functions[] = {PLAIN(set_folder, 1),
                                      PLAIN(ir_params, 1),
                                      PLAIN(ir_flat, 1),
                                      PLAIN(ir_print, 1),
+                                     PLAIN(ir_dot, 1),
                                      PLAIN(ir_verify, 1),
                                      PLAIN(ir_size, 1),
                                      PLAIN(ir_eqn, 2),

@@ -45,11 +45,14 @@ typedef struct {
     sn_session *session; /* NULL once it is closed */
     sn_job *job;         /* if the session is a job's */
     sn_value *options;   /* what the job's options point into */
+    bool lent;           /* the job is a study's */
 } driver;
 
 static void driver_close(driver *d) {
     driver open = *d;
     *d = (driver){0};
+    if (open.lent)
+        return;
     PyGILState_STATE gil = PyGILState_Ensure();
     PyThreadState *thread = PyEval_SaveThread();
     open.job ? sn_job_free(open.job) : sn_session_free(open.session);
@@ -206,8 +209,43 @@ static sn_value *job_is_over(sn_value *const *in) {
     return sn_failed(outcome) ? sn_retain(outcome) : sn_bool(outcome);
 }
 
-const binding run_functions[] = {SLOW(runtime_new, 1),
+/* ---- Studies ---- */
 
+static sn_value *work(void *options, const sn_stage *stage) {
+    sn_value *lent = driver_new((driver){sn_job_session(stage->job), stage->job, .lent = true});
+    sn_value *outcome = call_option(
+        options, "work", sn_build("(vvvs)", lent, stage->runtime, stage->memo, stage->doing));
+    if (driver_in(lent))
+        driver_close(driver_in(lent));
+    return after(lent, outcome);
+}
+
+static void step(void *options, const char *line) {
+    sn_release(call_option(options, "step", sn_build("(s)", line)));
+}
+
+/* (runtime, program, settings, hooks, whether to optimise) */
+static sn_value *study(sn_value *const *in) {
+    sn_study_hooks hooks = {work, notice, step, in[3],
+                            (unsigned)sn_as_int(sn_field(in[3], "flags"))};
+    return (sn_as_int(in[4]) ? sn_optimize : sn_evaluate)(optional(in[0]), in[1], in[2], &hooks);
+}
+
+static sn_value *score(sn_value *const *in) { return sn_score(in[0], in[1], in[2]); }
+static sn_value *judge(sn_value *const *in) {
+    return sn_judge(sn_as_text(in[0]), optional_text(in[1]));
+}
+static sn_value *report(sn_value *const *in) {
+    return sn_report(sn_as_text(in[0]), optional_text(in[1]));
+}
+static sn_value *save_text(sn_value *const *in) { return sn_save_text(in[0], sn_as_text(in[1])); }
+
+const binding run_functions[] = {SLOW(study, 5),
+                                 PLAIN(score, 3),
+                                 PLAIN(judge, 2),
+                                 SLOW(report, 2),
+                                 SLOW(save_text, 2),
+                                 SLOW(runtime_new, 1),
                                  SLOW(runtime_stats, 1),
                                  SLOW(runtime_drain, 2),
                                  SLOW(runtime_close, 1),

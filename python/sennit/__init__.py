@@ -32,13 +32,16 @@ _LATER = {
     " to_json",
     "_runtime": "Runtime",
     "_schema": "Bool Doc Enum Float Int List Optional Str parse",
+    "_study": "Evaluation Optimization Report evaluate optimize report",
     "_tool": "Tool tool",
 }
-_MODULES = ("extend", "handlers", "interpreter", "lax", "numpy", "prob", "tree", "tree_util")
+_MODULES = (
+    "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "tree", "tree_util",
+)  # fmt: skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import extend, handlers, interpreter, lax, numpy, prob, tree, tree_util
+    from . import extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
     from ._control import Attempt, attempt, call, check, cond, jit, map, scan, switch, while_loop
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
     )
     from ._runtime import Runtime
     from ._schema import Bool, Doc, Enum, Float, Int, List, Optional, Str, parse
+    from ._study import Evaluation, Optimization, Report, evaluate, optimize, report
     from ._tool import Tool, tool
 else:
 
@@ -76,14 +80,14 @@ else:
 
 
 __all__ = [
-    "Array", "Attempt", "Bool", "ConfigError", "Doc", "Enum", "Error", "Float", "IR", "Image",
-    "Int", "List", "ModelError", "Optional", "PYTREE_NAMESPACE", "Runtime", "Stopped", "Str",
-    "Tool", "agent", "append", "attempt", "batch", "call", "check", "checkpoint", "collect",
-    "concat", "cond", "contains", "cost", "custom", "dce", "depends", "extend", "extract",
-    "factor", "filter", "fold", "format", "handlers", "inject", "interpreter", "is_none", "jit",
-    "join", "lax", "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map",
-    "match", "memoize", "most_common", "numpy", "or_default", "param", "parse", "prob",
-    "provenance", "pullback", "pushforward", "range", "run", "scan", "sched", "stop_gradient",
-    "sum", "switch", "tag", "to_json", "tool", "trace", "tree", "tree_util", "usage", "vjp",
-    "weighted", "while_loop",
+    "Array", "Attempt", "Bool", "ConfigError", "Doc", "Enum", "Error", "Evaluation", "Float", "IR",
+    "Image", "Int", "List", "ModelError", "Optimization", "Optional", "PYTREE_NAMESPACE", "Report",
+    "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt", "batch", "call", "check",
+    "checkpoint", "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends",
+    "evaluate", "extend", "extract", "factor", "filter", "fold", "format", "handlers", "inject",
+    "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call", "lm_client",
+    "lm_schema_call", "load", "loads", "map", "match", "memoize", "metrics", "most_common", "numpy",
+    "optimize", "or_default", "param", "parse", "prob", "provenance", "pullback", "pushforward",
+    "range", "report", "run", "scan", "sched", "stop_gradient", "sum", "switch", "tag", "to_json",
+    "tool", "trace", "tree", "tree_util", "usage", "vjp", "weighted", "while_loop",
 ]  # fmt: skip

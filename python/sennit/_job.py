@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import contextmanager
 from typing import Any
 
 from . import _core
@@ -19,7 +20,7 @@ from ._runtime import Runtime
 Path = str | os.PathLike[str]
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(("\r\033[K" if sys.stderr.isatty() else "") + message, file=sys.stderr, flush=True)
 
 
@@ -32,7 +33,7 @@ def _cell(value: Any) -> Any:
     return None if missing or (isinstance(value, float) and math.isnan(value)) else value
 
 
-def _records(rows: Any) -> Iterator[dict[str, Any]]:
+def records_of(rows: Any) -> Iterator[dict[str, Any]]:
     if _is_frame(rows):
         names = list(rows.columns)
         rows = (dict(zip(names, row, strict=True)) for row in rows.itertuples(False, None))
@@ -59,7 +60,7 @@ class _Progress:
             | {"seconds": time.monotonic() - self.start}
         )
 
-    def draw(self) -> None:
+    def draw(self, doing: str) -> None:
         live = self.shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
         if not live or time.monotonic() - self.drawn < 0.2:
             return
@@ -68,7 +69,7 @@ class _Progress:
         left = f"  {(c['total'] - c['rows']) / rate:.0f} s left" if rate and c["total"] else ""
         line = f"{c['rows']}/{c['total'] or '?'} rows  {rate:.1f}/s{left}  {c['failed']} failed"
         print(
-            f"\r{line}  {c['input_tokens'] + c['output_tokens']} tokens  ",
+            f"\r{doing}{line}  {c['input_tokens'] + c['output_tokens']} tokens  ",
             end="",
             file=sys.stderr,
             flush=True,
@@ -123,21 +124,33 @@ def _fields(ir: IR) -> list[Any] | None:
     )
 
 
-def _work(ir: IR, runtime: Runtime | None, options: dict[str, Any], shown: bool) -> dict[str, Any]:
-    run = Run(ir, (), runtime)
-    now = run.context
-    options |= {"flags": run.flags, "memo": now.memo, "parent": now.parent}
-    driver = Driver(_core.job_new(now.runtime, ir, options), now.runtime)
+def drive(job: _core.Handle, run: Run, shown: bool, doing: str = "") -> dict[str, Any]:
+    """Works until a job is over, and gives its counts. `run` has the contexts for its rows."""
+    driver = Driver(job, run.context.runtime)
     driver.job_run = run
     try:
-        progress = _Progress(driver.session, now.runtime, shown)
-        while not _core.job_is_over(driver.session):
-            driver.step(done=lambda: bool(_core.job_is_over(driver.session)))
-            progress.draw()
+        progress = _Progress(job, run.context.runtime, shown)
+        while not _core.job_is_over(job):
+            driver.step(done=lambda: bool(_core.job_is_over(job)))
+            progress.draw(doing)
         run.report()
         return progress.counts()
     finally:
         driver.close()
+
+
+@contextmanager
+def runtime_for(
+    given: Runtime | None, settings: dict[str, Any], journal: str
+) -> Iterator[Runtime | None]:
+    """The runtime that is given, None for the active one, or else a new one with a journal."""
+    if given is None and context.get().runtime is None:
+        with Runtime(**{"journal": journal} | settings) as own:
+            yield own
+    elif settings:
+        raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
+    else:
+        yield given
 
 
 def run(
@@ -169,20 +182,13 @@ def run(
         raise ValueError("limit must be at least 1")
     path = os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else None
     output = None if output is None else os.fsdecode(output)
-    own = None
-    if runtime is None and context.get().runtime is None:
-        beside = path if feedback else output
-        settings.setdefault("journal", f"{beside or 'sennit'}.journal")
-        runtime = own = Runtime(**settings)
-    elif settings:
-        raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
-    records, finished = iter(()) if path else _records(rows), {}
+    records, finished = iter(()) if path else records_of(rows), {}
     keys = list(ir.params) if feedback else _fields(ir)
 
     def keep(report: tuple[int, dict[str, Any], bool, Any], _: object) -> None:
         finished[report[0]] = report[1], _added(report[3], report[2], keys)
 
-    options = {
+    options: dict[str, Any] = {
         "input": path,
         "encoding": encoding,
         "limit": limit,
@@ -191,18 +197,19 @@ def run(
         "count": len(rows) if isinstance(rows, Sized) and not path else 0,
         "feedback": feedback,
         "columns": dict(inputs) if inputs else None,
-        "dry_run": bool(runtime and runtime._dry_run),
         "read": lambda *_: next(records, None),
-        "notice": lambda said, _: _say(f"sennit: {said[0]}"),
+        "notice": lambda said, _: say(f"sennit: {said[0]}"),
         "finished": keep if _is_frame(rows) or not output else None,
     }
-    if own:
-        with own:
-            counts = _work(ir, own, options, progress)
-    else:
-        counts = _work(ir, runtime, options, progress)
+    beside = path if feedback else output
+    with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
+        each = Run(ir, (), runtime)
+        now = each.context
+        options |= {"flags": each.flags, "memo": now.memo, "parent": now.parent}
+        options["dry_run"] = bool(runtime and runtime._dry_run)
+        counts = drive(_core.job_new(now.runtime, ir, options), each, progress)
     if progress:
-        _say(_summary(counts, runtime.journal if runtime else None))
+        say(_summary(counts, runtime.journal if runtime else None))
     if options["dry_run"] or not options["finished"]:
         return counts
     ordered = [finished[index] for index in range(len(finished))]

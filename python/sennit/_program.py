@@ -192,7 +192,7 @@ class IR(_core.Handle):
         return dict(_core.ir_params(self))
 
     def with_params(self, values: dict[str, Any] | None = None, /, **more: Any) -> IR:
-        """The same program with other values for some params."""
+        """The same program with other values for some params, or with examples for its calls."""
         changed: IR = _core.with_params(self, {**(values or {}), **more})
         return changed
 
@@ -214,6 +214,10 @@ class IR(_core.Handle):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the text that `print` shows, whole or not at all."""
         _core.save(self, os.fsdecode(path))
+
+    def dot(self) -> str:
+        """A drawing of it, in Graphviz's language."""
+        return str(_core.ir_dot(self))
 
     def __repr__(self) -> str:
         return str(_core.ir_print(self)).rstrip()

@@ -61,9 +61,31 @@ def rules_for(cls: Any) -> tuple[Flatten, Unflatten] | None:
     return None
 
 
+_looking_into: set[int] = set()
+
+
+def _rules_if_traced(value: Any) -> tuple[Flatten, Unflatten] | None:
+    """An unregistered dataclass is opaque, unless that would hide traced values in it."""
+    cls = type(value)
+    if not hasattr(cls, "__dataclass_fields__") or id(value) in _looking_into:
+        return None
+    names = tuple(field.name for field in sys.modules["dataclasses"].fields(cls))
+    fields = [getattr(value, name, None) for name in names]
+    _looking_into.add(id(value))
+    try:
+        if not _core.is_traced(fields):
+            return None
+    finally:
+        _looking_into.discard(id(value))
+    return (
+        lambda _: (fields, None, names),
+        lambda _, children: blank_instance(cls, zip(names, children, strict=True)),
+    )
+
+
 def as_node(value: object) -> object | None:
     cls = type(value)
-    rules = rules_for(cls)
+    rules = rules_for(cls) or _rules_if_traced(value)
     if not rules:
         return None
     children, meta, keys = rules[0](value)

@@ -23,8 +23,8 @@ static void run_free(sn_run *run) {
     *(run->previous ? &run->previous->next : &run->exec->runs) = run->next;
     if (run->next)
         run->next->previous = run->previous;
-    sn_value *owned[] = {run->top->request.args, run->stopped, run->ir, run->options.memo,
-                         run->options.parent};
+    sn_value *owned[] = {run->top->request.args, run->stopped,        run->ir,
+                         run->options.memo,      run->options.parent, run->options.about};
     for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)
         release(owned[i]);
     mem_free((void *)run->gate.held);
@@ -45,6 +45,7 @@ sn_run *sn_exec_start(sn_exec *exec, sn_ir *ir, sn_value *args, const sn_run_opt
         run->next->previous = run;
     exec->runs = run;
     retain(run->options.memo);
+    retain(run->options.about);
     run->ordinal = next_ordinal(retain(run->options.parent));
     run->ordered = EFFECT_HOST | (run->options.flags & SN_RUN_OWN_MODELS ? EFFECT_MODEL : 0);
     top->request = (sn_request){SN_REQUEST_DONE, run, run->options.tag, run->options.flags};
@@ -110,6 +111,24 @@ static bool work(sn_exec *exec, bool new_rows) {
     return true;
 }
 
+static void settle_with(sn_exec *exec, task *t, sn_value *reply) {
+    sn_run *run = t->request.run;
+    t->reply = retain(reply);
+    exec->setbacks += failed(reply) && reply != skipped();
+    if (failed(reply) && reply != skipped() && ends_run(reply) && !run->stopped &&
+        sn_request_needed(&t->request))
+        run->stopped = failure_at(retain(reply), t->request.eqn);
+    list_add(&exec->answered, list_remove(&exec->out, t));
+}
+
+/* The reply to a request that need not be handed out, or NULL. */
+static sn_value *known_reply(const sn_request *r) {
+    if (failed(r->args) || !sn_request_needed(r))
+        return failed(r->args) ? retain(r->args) : skipped();
+    overseer *o = overseer_of(r);
+    return o ? o->asked(o, r) : NULL;
+}
+
 sn_request *sn_exec_next(sn_exec *exec, bool new_rows) {
     for (;;) {
         if (exec->fuel < 0) {
@@ -122,27 +141,24 @@ sn_request *sn_exec_next(sn_exec *exec, bool new_rows) {
         if (!t)
             return NULL;
         list_add(&exec->out, list_remove(&exec->ready, t));
-        if (t->frame && (failed(t->request.args) || !sn_request_needed(&t->request)))
-            sn_exec_reply(exec, &t->request, failed(t->request.args) ? t->request.args : skipped());
-        else
+        sn_value *known = t->frame ? known_reply(&t->request) : NULL;
+        if (!known)
             return &t->request;
+        settle_with(exec, t, known);
+        release(known);
     }
 }
 
 void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
-    if (request->kind == SN_REQUEST_TICK)
-        return;
-    task *t = list_remove(&exec->out, (task *)request);
     if (request->kind == SN_REQUEST_DONE) {
+        list_remove(&exec->out, (task *)request);
         run_free(request->run);
-        return;
+    } else if (request->kind != SN_REQUEST_TICK) {
+        overseer *o = overseer_of(request);
+        if (o && reply && reply != skipped())
+            o->answered(o, request, reply);
+        settle_with(exec, (task *)request, reply ? reply : sn_none());
     }
-    t->reply = reply ? retain(reply) : sn_none();
-    exec->setbacks += failed(reply) && reply != skipped();
-    if (failed(reply) && reply != skipped() && ends_run(reply) && !request->run->stopped &&
-        sn_request_needed(request))
-        request->run->stopped = failure_at(retain(reply), request->eqn);
-    list_add(&exec->answered, t);
 }
 
 void sn_exec_cancel(sn_exec *exec, sn_run *run) {

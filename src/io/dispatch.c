@@ -22,7 +22,7 @@ void mailbox_release(mailbox *m) {
 void call_free(call *c) {
     if (c->mailbox)
         mailbox_release(c->mailbox);
-    sn_value *owned[] = {c->request, c->address, c->body, c->result};
+    sn_value *owned[] = {c->request, c->address, c->name, c->about, c->body, c->result};
     for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)
         release(owned[i]);
     mem_free(c);
@@ -46,22 +46,29 @@ static void finish(station *s, call *c, sn_value *result) {
     enqueue(&s->done, c);
 }
 
-static void note_reply(station *s, const call *c, sn_value *reply, reply_state state) {
+static void note_reply(station *s, const call *c, sn_value *reply, reply_state state, double now) {
     if (!s->journal)
         return;
-    sn_value *blank =
-        sn_build("(nvv)", c->body, c->address); /* only thus may a failure be an item */
-    s->held = list_append(
-        s->held,
-        releasing(blank, sn_with_items(blank, (sn_value *[]){reply, c->body, c->address})));
+    s->held = list_append(s->held, sn_build("(vvvv)", c->body, c->address, c->name, c->about));
+    sn_value *blank = sn_build("(n)"); /* only thus may a failure be an item */
+    s->held = list_append(s->held, releasing(blank, sn_with_items(blank, &reply)));
     if (failed(s->held) ||
         !mem_reserve((void *)&s->unstored, &s->unstored_room, s->unstored_count, sizeof(entry))) {
         s->broken = s->broken ? s->broken : out_of_memory();
         s->unstored_count = 0;
         return;
     }
-    s->unstored[s->unstored_count++] = (entry){
-        c->key, c->address, c->route->target.name, c->body->bytes, c->body->length, reply, state};
+    s->unstored[s->unstored_count++] = (entry){c->key,
+                                               c->address,
+                                               c->route->target.name,
+                                               c->body->bytes,
+                                               c->body->length,
+                                               reply,
+                                               state,
+                                               c->name,
+                                               c->about,
+                                               now - c->sent,
+                                               failed(reply) ? 0 : c->cost};
     s->replaces = c->replaces;
 }
 
@@ -134,8 +141,10 @@ static sn_value *obstacle(station *s, const call *c) {
     const mailbox *m = c->mailbox;
     sn_value *fatal =
         m->fatal && (m->fatal_route == c->route || m->stops_all) ? retain(m->fatal) : NULL;
+    bool capped = !fatal && (double)s->counts.calls >= s->max_calls;
+    s->counts.capped |= capped;
     pthread_mutex_unlock(&s->lock);
-    if (!fatal && (double)s->counts.calls >= s->max_calls)
+    if (capped)
         return sn_fail(SN_FAULT_STOPPED,
                        "the cap of %.0f calls is reached; raise max_calls to go on", s->max_calls);
     return fatal;
@@ -155,6 +164,8 @@ static bool send_first(station *s, route *r, double now) {
     if (too_dear && s->in_flight)
         return false;
     dequeue(&r->waiting);
+    if (too_dear)
+        COUNT(s, capped, true);
     if (too_dear || failed(c->body) || !transport_send(s->transport, c)) {
         finish(s, c,
                too_dear          ? sn_fail(SN_FAULT_STOPPED,
@@ -239,12 +250,13 @@ static void count_reply(station *s, call *c, const sn_value *reply, bool good) {
             output = sn_as_int(sn_field(usage, "output"));
     r->window = fmin(r->limits.concurrency, r->window + 0.1 + 1 / r->window);
     r->endpoint->throttles = 0;
+    c->cost = input + output ? cost_of(r, (double)input, (double)output) : c->cost;
     charge(s, r, 0, input + output ? (double)(input + output) - c->tokens : 0);
     pthread_mutex_lock(&s->lock);
     s->counts.answered += good;
     s->counts.input_tokens += input;
     s->counts.output_tokens += output;
-    s->counts.cost += input + output ? cost_of(r, (double)input, (double)output) : c->cost;
+    s->counts.cost += c->cost;
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -324,10 +336,11 @@ void call_arrived(station *s, call *c, arrival a, double now) {
         note_reply(s, c, j.reply,
                    j.verdict == ANSWERED ? REPLY_GOOD
                    : due < 0             ? REPLY_FAILED
-                                         : REPLY_REPLACED);
+                                         : REPLY_REPLACED,
+                   now);
     }
     if (due < 0 && !j.reply && c->attempted && !ends_run(j.failure))
-        note_reply(s, c, j.failure, REPLY_FAILED);
+        note_reply(s, c, j.failure, REPLY_FAILED, now);
     if (due < 0) {
         /* The engine makes the failure of a paid reply, so that it reads the same in a replay. */
         COUNT(s, failed, j.reply && j.failure);

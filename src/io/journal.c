@@ -16,19 +16,21 @@ static const char *const statements[STATEMENTS] = {
     CANDIDATES "address = ?4 ORDER BY state, id DESC",
     CANDIDATES "address >= ?4 || '@' AND address < ?4 || 'A' ORDER BY state, id",
     CANDIDATES "address >= ?4 ORDER BY address",
-    "INSERT INTO replies VALUES (NULL, ?1, ?4, ?3, ?2, ?5, ?7, ?6)",
+    "INSERT INTO replies VALUES (NULL, ?1, ?4, ?3, ?2, ?8, ?9, ?5, ?10, ?11, ?7, ?6)",
     "UPDATE replies SET state = 2 WHERE digest = ?1 AND id <= ?2 AND state < 2",
     "UPDATE replies SET address = ?2 WHERE id = ?1",
     "BEGIN IMMEDIATE",
     "COMMIT"};
 
-static const char layout[] = "BEGIN IMMEDIATE;"
-                             "CREATE TABLE IF NOT EXISTS replies (id INTEGER PRIMARY KEY, digest "
-                             "BLOB NOT NULL, address TEXT NOT NULL,"
-                             " state INTEGER NOT NULL, time INTEGER NOT NULL, model TEXT NOT NULL, "
-                             "reply TEXT NOT NULL, request TEXT NOT NULL);"
-                             "CREATE INDEX IF NOT EXISTS by_request ON replies (digest, address);"
-                             "PRAGMA application_id = 1936027246; PRAGMA user_version = 1; COMMIT";
+static const char layout[] =
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE IF NOT EXISTS replies (id INTEGER PRIMARY KEY, digest BLOB NOT NULL,"
+    " address TEXT NOT NULL, state INTEGER NOT NULL, time REAL NOT NULL, seconds REAL NOT NULL,"
+    " cost REAL NOT NULL, model TEXT NOT NULL, name TEXT NOT NULL, about TEXT NOT NULL,"
+    " reply TEXT NOT NULL, request TEXT NOT NULL);"
+    "CREATE INDEX IF NOT EXISTS by_request ON replies (digest, address);"
+    "CREATE TABLE IF NOT EXISTS optimisations (digest BLOB UNIQUE NOT NULL, record TEXT NOT NULL);"
+    "PRAGMA application_id = 1936027246; PRAGMA user_version = 1; COMMIT";
 _Static_assert(APPLICATION == 1936027246, "the layout spells it out");
 
 struct journal {
@@ -246,10 +248,14 @@ sn_value *journal_recall(journal *j, ledger *l, digest key, const sn_value *addr
 
 /* ---- Storing ---- */
 
-static bool insert(journal *j, const entry *e, const buffer *reply, int64_t replaces, time_t now) {
+static bool insert(journal *j, const entry *e, const buffer *reply, int64_t replaces, double now) {
     sqlite3_stmt *s = j->prepared[INSERT], *old = j->prepared[REPLACE];
     sqlite3_bind_blob(s, 1, e->key.bytes, sizeof e->key, SQLITE_STATIC);
-    sqlite3_bind_int64(s, 2, now);
+    sqlite3_bind_double(s, 2, now);
+    sqlite3_bind_double(s, 8, e->seconds);
+    sqlite3_bind_double(s, 9, e->cost);
+    sqlite3_bind_text(s, 10, sn_as_text(e->name), -1, SQLITE_STATIC);
+    sqlite3_bind_text(s, 11, sn_as_text(e->about), -1, SQLITE_STATIC);
     sqlite3_bind_int(s, 3, (int)e->state);
     sqlite3_bind_text64(s, 4, e->address->bytes, e->address->length, SQLITE_STATIC, SQLITE_UTF8);
     sqlite3_bind_text64(s, 5, e->model->bytes, e->model->length, SQLITE_STATIC, SQLITE_UTF8);
@@ -274,13 +280,15 @@ sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t 
     pthread_mutex_lock(&j->lock);
     if (!j->db)
         return pthread_mutex_unlock(&j->lock), sn_fail(SN_FAULT_STOPPED, "the runtime is closed");
-    time_t now = time(NULL);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     buffer reply = {0};
     bool stored = run(j->prepared[BEGIN]);
     for (size_t i = 0; stored && i < count; i++) {
         reply.size = 0;
         write_reply(&reply, entries[i].reply);
-        stored = !reply.exhausted && insert(j, &entries[i], &reply, replaces, now);
+        stored = !reply.exhausted && insert(j, &entries[i], &reply, replaces,
+                                            (double)now.tv_sec + (double)now.tv_nsec / 1e9);
     }
     stored = stored && run(j->prepared[COMMIT]);
     sn_value *outcome = stored            ? sn_none()
@@ -288,11 +296,61 @@ sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t 
                                           : trouble(j, SN_FAULT_STOPPED, "write");
     if (!stored)
         sqlite3_exec(j->db, "ROLLBACK", NULL, NULL, NULL);
-    if (stored && now != j->synced) { /* a commit outlives the process, and this the machine */
+    if (stored &&
+        now.tv_sec != j->synced) { /* a commit outlives the process, and this the machine */
         sqlite3_wal_checkpoint_v2(j->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
-        j->synced = now;
+        j->synced = now.tv_sec;
     }
     buffer_free(&reply);
+    pthread_mutex_unlock(&j->lock);
+    return outcome;
+}
+
+sn_value *journal_note(journal *j, digest key, sn_value *record) {
+    sn_value *json = sn_to_json(record);
+    pthread_mutex_lock(&j->lock);
+    sqlite3_stmt *s = NULL;
+    bool stored =
+        failed(json) || !j->db || j->read_only ||
+        (!sqlite3_prepare_v2(j->db, "REPLACE INTO optimisations VALUES (?, ?)", -1, &s, NULL) &&
+         !sqlite3_bind_blob(s, 1, key.bytes, sizeof key, SQLITE_STATIC) &&
+         !sqlite3_bind_text(s, 2, json->bytes, -1, SQLITE_STATIC) && run(s));
+    sn_value *outcome = !stored        ? trouble(j, SN_FAULT_STOPPED, "write")
+                        : failed(json) ? retain(json)
+                                       : sn_none();
+    sqlite3_finalize(s);
+    pthread_mutex_unlock(&j->lock);
+    return releasing(json, outcome);
+}
+
+/* ---- Reading it all ---- */
+
+static sn_value *column(sqlite3_stmt *s, int i) {
+    int type = sqlite3_column_type(s, i);
+    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+        return type == SQLITE_FLOAT ? sn_float(sqlite3_column_double(s, i))
+                                    : sn_int(sqlite3_column_int64(s, i));
+    const char *text = (const char *)sqlite3_column_text(s, i);
+    return text ? text_trusted(text, utf8_valid_prefix(text, (size_t)sqlite3_column_bytes(s, i)))
+                : sn_none();
+}
+
+sn_value *journal_each(journal *j, const char *query, int64_t parameter,
+                       sn_value *(*visit)(void *data, sn_value *row), void *data) {
+    pthread_mutex_lock(&j->lock);
+    sqlite3_stmt *s = NULL;
+    sn_value *outcome = sn_none();
+    int step = !j->db ? SQLITE_DONE : sqlite3_prepare_v2(j->db, query, -1, &s, NULL);
+    if (s)
+        sqlite3_bind_int64(s, 1, parameter);
+    while (s && !failed(outcome) && (step = sqlite3_step(s)) == SQLITE_ROW) {
+        sn_value *row = empty_list();
+        for (int i = 0; i < sqlite3_column_count(s); i++)
+            row = list_append(row, column(s, i));
+        outcome = failed(row) ? row : releasing(row, visit(data, row));
+    }
+    outcome = failed(outcome) || step == SQLITE_DONE ? outcome : trouble(j, SN_FAULT_IO, "read");
+    sqlite3_finalize(s);
     pthread_mutex_unlock(&j->lock);
     return outcome;
 }

@@ -16,6 +16,8 @@ typedef struct {
     size_t request_size;
     sn_value *reply; /* or a failure, which is recalled as one */
     reply_state state;
+    const sn_value *name, *about; /* texts, or NULL */
+    double seconds, cost;
 } entry;
 
 /* Which stored replies have served a call. It starts zeroed, but for its bounds. */
@@ -36,5 +38,12 @@ sn_value *journal_recall(journal *j, ledger *l, digest key, const sn_value *addr
                          bool failed_too);
 /* Stores all or none. Replies to the same requests, up to number `replaces`, serve no more. */
 sn_value *journal_store(journal *j, const entry *entries, size_t count, int64_t replaces);
+/* Keeps the record of an optimisation, in place of any with the same key. */
+sn_value *journal_note(journal *j, digest key, sn_value *record);
+
+/* Hands `visit` each row that `query` gives, as a tuple, until that gives a failure. The query may
+ * have one parameter. */
+sn_value *journal_each(journal *j, const char *query, int64_t parameter,
+                       sn_value *(*visit)(void *data, sn_value *row), void *data);
 
 #endif

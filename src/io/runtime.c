@@ -248,6 +248,27 @@ sn_value *sn_runtime_stats(sn_runtime *runtime) {
     return stats;
 }
 
+double runtime_allowance(sn_runtime *runtime) {
+    view *v;
+    station *s;
+    sn_value *failure = open_parts(runtime, &v, &s);
+    if (failure)
+        return release(failure), 0;
+    pthread_mutex_lock(&s->lock);
+    double left = s->counts.capped
+                      ? 0
+                      : fmax(0, s->max_calls - (double)(s->counts.calls + s->counts.replayed));
+    pthread_mutex_unlock(&s->lock);
+    return left;
+}
+
+sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record) {
+    view *v;
+    station *s;
+    sn_value *failure = open_parts(runtime, &v, &s);
+    return failure ? failure : s->journal ? journal_note(s->journal, key, record) : sn_none();
+}
+
 bool sn_runtime_drain(sn_runtime *runtime, int milliseconds) {
     view *v;
     station *s;
@@ -318,6 +339,7 @@ sn_value *sn_tool_recall(sn_runtime *runtime, sn_value *address, const char *nam
 
 sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,
                         const char *source, sn_value *args, sn_value *result) {
+    static const sn_value tool = {.kind = SN_TEXT, .bytes = "tool", .length = 4};
     view *v;
     station *s;
     entry e;
@@ -329,6 +351,7 @@ sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name
                  *json = failed(result) ? NULL : sn_to_json(result);
         e.state = failed(result) ? REPLY_FAILED : REPLY_GOOD;
         e.model = &model;
+        e.name = &tool;
         e.reply = result;
         outcome =
             failed(json)

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 enum { BATCH = 16 }; /* calls that go to the loop together */
+enum { ABOUT_BYTES = 200 };
 
 struct sn_session {
     sn_exec *exec;
@@ -176,6 +177,23 @@ static sn_value *recall(sn_session *s, call *c, const sn_request *r) {
     return reply;
 }
 
+/* The start of a row's input, as text; NULL if there is none. */
+static sn_value *about_text(const sn_value *about) {
+    about = about && about->kind == SN_TUPLE && about->length == 1 ? about->items[0] : about;
+    repr r = {.limit = ABOUT_BYTES, .plain_nodes = true};
+    if (about && about->kind != SN_TEXT)
+        repr_value(&r, about);
+    const char *bytes = r.out.bytes ? r.out.bytes : sn_as_text(about);
+    size_t size = r.out.bytes ? r.out.size : sn_length(about);
+    sn_value *text =
+        about ? text_trusted(bytes,
+                             utf8_valid_prefix(
+                                 bytes, strnlen(bytes, size < ABOUT_BYTES ? size : ABOUT_BYTES)))
+              : NULL;
+    buffer_free(&r.out);
+    return failed(text) ? releasing(text, NULL) : text;
+}
+
 static sn_value *withhold(sn_session *s, const call *c) {
     counts *counted = &s->station->counts;
     pthread_mutex_lock(&s->station->lock);
@@ -201,6 +219,11 @@ static sn_value *prepare(sn_session *s, call *c, const sn_request *r) {
     sn_value *known = find_route(s, sn_field(r->args, "model"), &c->route);
     if (failed(known) || (s->station->journal && (known = recall(s, c, r))))
         return known;
+    if (s->station->journal) {
+        sn_value *name = param_of(r->eqn, "name");
+        c->name = name && name->kind == SN_TEXT ? retain(name) : NULL;
+        c->about = about_text(r->run->options.about);
+    }
     c->quirks = c->route->quirks;
     if (failed(c->body = request_body(&c->route->target, c->request, c->quirks)))
         return retain(c->body);

@@ -40,6 +40,7 @@ struct call {
     mailbox *mailbox;
     route *route;
     sn_value *request, *address;
+    sn_value *name, *about; /* for the journal: texts, or NULL */
     digest key;
     int64_t replaces;
     bool attempted; /* so that its failure is stored too */
@@ -83,6 +84,7 @@ typedef struct {
     int64_t calls, answered, replayed, failed, retries, throttled, input_tokens, output_tokens,
         withheld;
     double cost;
+    bool capped; /* a call was held back by max_calls or max_cost */
     sn_value *first_request, *notices;
 } counts;
 
@@ -146,6 +148,9 @@ typedef struct {
 sn_value *view_of(view **v, sn_runtime *runtime);
 sn_value *station_of(station **s, const view *v);
 sn_value *route_for(route **r, station *s, sn_value *model);
+/* Its max_calls, less the calls made or replayed so far; 0 once a cap has held a call back. */
+double runtime_allowance(sn_runtime *runtime);
+sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record); /* see journal_note */
 
 /* ---- dispatch.c, on the loop's thread ---- */
 

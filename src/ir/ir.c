@@ -274,7 +274,7 @@ static sn_value *unknown_param(sn_ir *ir, sn_value *record) {
     return releasing(known, failure);
 }
 
-sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
+sn_ir *with_defaults(sn_ir *ir, sn_value *record) {
     sn_value *defaults = unknown_param(ir, record);
     if (defaults)
         return defaults;

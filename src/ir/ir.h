@@ -146,6 +146,8 @@ static inline bool is_host(const sn_prim *prim) {
 size_t extras_start(const sn_eqn *eqn, size_t sub);
 /* The same code with other defaults: a tuple, one for each extra. */
 sn_ir *program_new(const code *c, sn_value *defaults);
+/* The same for the params that `record` names, which must exist and keep their types. */
+sn_ir *with_defaults(sn_ir *ir, sn_value *record);
 void code_release(code *c);
 /* The failure to give for something that should be a program and is not; else NULL. */
 sn_value *not_a_program(sn_value *value);

@@ -66,7 +66,7 @@ static sn_value *prepare_feedback(sn_job *job, sn_ir *ir) {
 static sn_value *prepare(sn_job *job, sn_ir *ir) {
     const sn_job_options *o = &job->options;
     sn_value *outcome = not_a_program(ir);
-    if (outcome || failed(outcome = source_open(&job->source, ir, o)))
+    if (outcome || (!job->source.given && failed(outcome = source_open(&job->source, ir, o))))
         return outcome;
     sn_value *models = o->run.flags & SN_RUN_OWN_MODELS ? empty_list() : sn_ir_models(ir);
     if (failed(outcome = releasing(models, sn_runtime_check(job->runtime, models))))
@@ -114,7 +114,9 @@ static void expect_calls(sn_job *job, sn_ir *ir, sn_value *args) {
 static void launch(sn_job *job, flight *f, sn_ir *ir, sn_value *args) {
     sn_run_options run = job->options.run;
     run.tag = f;
-    run.row = f ? f->rows[0].index + 1 : 0;
+    const job_row *row = !f ? NULL : f->rows[0].origin ? f->rows[0].origin : f->rows;
+    run.row = row ? row->index + 1 : 0;
+    run.about = row && !job->meets ? row->args : NULL;
     run.flags |=
         OWN_RUN | (job->meets ? SN_RUN_KEEP : 0) |
         (job->options.dry_run || (job->options.feedback && !(f && f->backward)) ? SN_RUN_REPLAY
@@ -195,6 +197,7 @@ static void land(sn_job *job, flight *f, sn_value *result) {
         for (size_t i = 0; i < f->count && !job->outcome; i++) {
             sn_value *own = job->meets && !failed(result) ? result->items[0]->items[i] : result;
             own = own->holds & HOLDS_FAILURE ? retain(first_failure(own))
+                  : job->source.given        ? retain(own)
                                              : tree_map(own, none_for_zero, NULL);
             goes_on(job, releasing(own, sink_put(&job->sink, &job->source, &f->rows[i], own)));
         }
@@ -204,12 +207,16 @@ static void land(sn_job *job, flight *f, sn_value *result) {
 
 /* ---- The public functions ---- */
 
-sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
+sn_job *job_over(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
+                 const job_row *rows) {
     sn_job *job = mem_zeroed(1, sizeof *job);
     if (!job)
         return NULL;
     sn_value *offline = options->dry_run ? sn_build("{s:b}", "offline", true) : NULL;
     job->options = *options;
+    if (rows)
+        job->source =
+            (source){&job->options, .given = rows, .total = options->count, .counted = true};
     job->runtime =
         offline ? releasing(offline, sn_runtime_afresh(runtime, offline)) : retain(runtime);
     job->window = sn_runtime_window(job->runtime);
@@ -221,6 +228,10 @@ sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options
     session_fault(job->session);
     goes_on(job, prepare(job, ir));
     return job;
+}
+
+sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
+    return job_over(runtime, ir, options, NULL);
 }
 
 void sn_job_free(sn_job *job) {
@@ -300,17 +311,21 @@ sn_value *sn_job_progress(sn_job *job) {
         job->options.dry_run && job->outcome && !failed(job->outcome) ? expected_calls(job) : NULL);
 }
 
+void job_work(sn_job *job) {
+    while (!job->outcome) {
+        sn_request *r = sn_job_next(job);
+        if (r)
+            serve_request(job->session, job->runtime, job->options.run.memo, r);
+        else if (!job->outcome)
+            sn_session_wait(job->session, -1);
+    }
+}
+
 sn_value *sn_run_job(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
     sn_job *job = sn_job_new(runtime, ir, options);
     if (!job)
         return out_of_memory();
-    while (!job->outcome) {
-        sn_request *r = sn_job_next(job);
-        if (r)
-            serve_request(job->session, runtime, options->run.memo, r);
-        else if (!job->outcome)
-            sn_session_wait(job->session, -1);
-    }
+    job_work(job);
     sn_value *result = failed(job->outcome) ? retain(job->outcome) : sn_job_progress(job);
     sn_job_free(job);
     return result;

@@ -55,17 +55,21 @@ static bool is_served(const source *s, const sn_value *name, sn_value *wanted, b
     return keys;
 }
 
+sn_value *column_of(const source *s, const sn_value *name) {
+    if (has_column(s, name))
+        return retain(s->columns->items[column_index(s->columns, name)]);
+    sn_value *known = listed(s->columns);
+    return releasing(known, sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s",
+                                    s->file.path ? s->file.path : "the first row", SHOW(name),
+                                    sn_as_text(known)));
+}
+
 static sn_value *check_columns(const source *s) {
     sn_value *missing = s->feedback && !has_column(s, s->feedback) ? s->feedback : NULL;
     for (size_t i = s->names->length; i--;)
         if (!is_served(s, s->names->items[i], s->inputs->items[i], true))
             missing = s->names->items[i];
-    if (!missing)
-        return sn_none();
-    sn_value *known = listed(s->columns);
-    return releasing(known, sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s",
-                                    s->file.path ? s->file.path : "the first row", SHOW(missing),
-                                    sn_as_text(known)));
+    return missing ? column_of(s, missing) : sn_none();
 }
 
 static sn_value *note_columns(source *s, const sn_value *cells) {
@@ -176,6 +180,12 @@ static sn_value *callers_row(source *s, file_row *row) {
 }
 
 sn_value *source_next(source *s, job_row *row) {
+    if (s->given) {
+        const job_row *next = s->given + s->read;
+        if (!(s->ended = s->read == s->total))
+            *row = (job_row){s->read++, .args = retain(next->args), .origin = next->origin};
+        return sn_none();
+    }
     file_row raw = {0};
     bool wanted = s->file.file ? s->read < s->total : within_limit(s, s->read);
     sn_value *done = !wanted        ? sn_none()

@@ -266,7 +266,8 @@ static sn_value *ask_for_notes(derivation *d, const sn_value *request, values cr
     const char *kept[] = {"temperature", "seed"};
     for (size_t i = 0; i < 2 && !d->options->teacher; i++)
         ask = keep(b, record_with(ask, kept[i], sn_field(request, kept[i])));
-    sn_eqn like = {&lm_call_prim, .overlaps = d->eqn->overlaps};
+    sn_eqn like = {&lm_call_prim, .params = keep(b, sn_build("{s:s}", "name", "feedback")),
+                   .overlaps = d->eqn->overlaps};
     values in = leaves_of(b, ask, &like.in_shape);
     return at(emit_as(b, &like, in, type_feedback(TYPE_TEXT)), 0);
 }

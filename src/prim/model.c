@@ -1,17 +1,18 @@
 /* lm_call {messages, model, settings...} {schema, result, tools, details, name}: the one primitive
  * that asks a model. Its operand is the request as exec.h describes it. If its messages are a
- * zero, it asks nothing and gives zeros. */
+ * zero, it asks nothing and gives zeros. "examples" are more messages, which go after the opening
+ * system messages and take no feedback. */
 #include "prim/model.h"
 #include "prim/schema.h"
 
 static const struct {
     const char *name;
     sn_type_tag type;
-} settings[] = {{"messages", SN_TYPE_ANY},      {"model", SN_TYPE_TEXT},
-                {"temperature", SN_TYPE_FLOAT}, {"top_p", SN_TYPE_FLOAT},
-                {"max_tokens", SN_TYPE_INT},    {"seed", SN_TYPE_INT},
-                {"stop", SN_TYPE_LIST},         {"logprobs", SN_TYPE_BOOL},
-                {"extra", SN_TYPE_ANY},         {"schema", SN_TYPE_ANY}};
+} settings[] = {
+    {"messages", SN_TYPE_ANY}, {"model", SN_TYPE_TEXT},     {"temperature", SN_TYPE_FLOAT},
+    {"top_p", SN_TYPE_FLOAT},  {"max_tokens", SN_TYPE_INT}, {"seed", SN_TYPE_INT},
+    {"stop", SN_TYPE_LIST},    {"logprobs", SN_TYPE_BOOL},  {"extra", SN_TYPE_ANY},
+    {"schema", SN_TYPE_ANY},   {"examples", SN_TYPE_ANY}};
 
 static bool may_be(sn_value *value, sn_type *type) { return type_fits(type, sn_type_of(value)); }
 
@@ -91,8 +92,35 @@ static sn_value *with(sn_value *record, const char *name, sn_value *item) {
                                           : releasing(record, record_with(record, name, item));
 }
 
+size_t opening_count(const sn_value *messages) {
+    size_t count = 0;
+    for (const sn_value *role; (role = sn_field(sn_item(messages, count), "role")) &&
+                               (text_is(role, "system") || text_is(role, "developer"));)
+        count++;
+    return count;
+}
+
+/* Takes `request`. */
+static sn_value *with_examples(sn_value *request) {
+    sn_value *examples = sn_field(request, "examples"), *own = sn_field(request, "messages");
+    if (!examples || !sn_item(own, 0))
+        return request;
+    if (is_keyed(examples) || !(is_container(examples) || is_zero(examples)))
+        return releasing(request,
+                         sn_fail(SN_FAULT_TYPE, "examples should be a list of messages, but are %s",
+                                 SHOW(examples)));
+    size_t opening = opening_count(own), count = sn_length(examples);
+    sn_value *all = empty_list();
+    for (size_t i = 0; i < own->length + count; i++)
+        all = list_append(all, retain(i < opening           ? own->items[i]
+                                      : i < opening + count ? examples->items[i - opening]
+                                                            : own->items[i - count]));
+    request = failed(all) ? releasing(request, retain(all)) : with(request, "messages", all);
+    return releasing(all, with(request, "examples", NULL));
+}
+
 static sn_value *model_eval(const sn_eqn *eqn, sn_value *const *in) {
-    sn_value *request = eqn_tree(eqn, in);
+    sn_value *request = with_examples(eqn_tree(eqn, in));
     if (sn_field(request, "messages") && is_zero(sn_field(request, "messages")))
         return releasing(request, NULL);
     sn_value *failure = wrong_request(request);

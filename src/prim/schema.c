@@ -270,6 +270,12 @@ const sn_value *schema_present(const sn_value *schema) {
 sn_value *schema_verify(const sn_value *schema) {
     if (schema->kind != SN_RECORD)
         return sn_fail(SN_FAULT_TYPE, "a schema is a record, not %s", SHOW(schema));
+    static const char *const lists[] = {"enum", "anyOf", "required"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        const sn_value *list = sn_field(schema, lists[i]);
+        if (list && (!is_container(list) || is_keyed(list)))
+            return sn_fail(SN_FAULT_TYPE, "a schema's %s is a list, not %s", lists[i], SHOW(list));
+    }
     const sn_value *pattern = sn_field(schema, "pattern"), *items = sn_field(schema, "items");
     const sn_value *groups[] = {sn_field(schema, "properties"), sn_field(schema, "anyOf")};
     sn_value *verdict = pattern ? search(pattern, "", 0) : sn_none();

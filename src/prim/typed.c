@@ -8,7 +8,7 @@ static sn_type *object_type(const sn_value *schema);
 
 static sn_type *enum_type(const sn_value *choices) {
     sn_type *type = TYPE_ANY;
-    for (size_t i = 0; type && i < sn_length(choices); i++)
+    for (size_t i = 0; type && sn_item(choices, i); i++)
         if (choices->items[i]->kind != SN_NONE)
             type = type_unify(type, sn_type_of(choices->items[i]));
     return type ? type : TYPE_ANY;

@@ -1,0 +1,102 @@
+"""The report, in headless Chromium with no network."""
+
+import html
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+import sennit as sn
+from playwright.sync_api import expect, sync_playwright
+from stand_in import Says, prompt_of
+from support import ask, command, traced
+from test_optimize import ROWS, obedient, same, three_stages
+
+MARKUP = '</script><img src=//x.invalid/a onerror="window.ran=1"><!-- <b>&amp; {DATA} \u2028'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        no_network = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=no_network)
+
+
+@pytest.fixture
+def opened(browser):
+    page, events = browser.new_context(offline=True).new_page(), []
+    page.on("request", lambda request: request.url.startswith("file:") or events.append(request))
+    page.on("pageerror", events.append)
+    page.on("console", events.append)
+    yield lambda path: (page.goto(Path(path).absolute().as_uri()), page)[1]
+    assert events == [] and page.evaluate("window.ran") is None
+    assert page.locator("img").count() == 0
+
+
+def test_a_row_shows_its_exact_prompts_replies_and_feedback(server, opened):
+    server.reply = lambda body: (
+        Says("cut", "length") if prompt_of(body) == "long" else f"re {MARKUP}"
+    )
+    ir = traced(lambda text: ask(text, sn.param("guide", "Be kind."), name=MARKUP))
+    rows = [{"text": "brief"}, {"text": MARKUP, "note": f"no {MARKUP}"}, {"text": "long"}]
+    sn.run(ir, rows, journal="<b>.db", price=(1000, 2000), progress=False)
+    sn.run(
+        ir, [{"note": ""} | row for row in rows], feedback="note", journal="<b>.db", progress=False
+    )
+    assert command("report", "<b>.db", "-o", "report.html").returncode == 0
+    page = opened("report.html")
+    assert page.inner_text("h1") == "<b>.db"
+    assert page.locator(".totals b").all_inner_texts()[:6] == ["3", "4", "1", "40", "20", "0.06"]
+    assert page.locator("svg rect").count() == 4 and page.locator("svg rect.failed").count() == 1
+    page.select_option("select", "feedback")
+    page.click(".row summary")
+    expect(page.locator(".call")).to_have_count(2)
+    texts = page.locator(".message pre").all_text_contents()
+    assert texts[:3] == ["Be kind.", MARKUP, f"re {MARKUP}"] and f"no {MARKUP}" in texts[3]
+    page.select_option("select", "failed")
+    expect(page.locator(".row")).to_have_text(["row 3longfailed1 call"])
+    page.select_option("select", "")
+    page.fill("input", "BRIEF")
+    expect(page.locator(".row")).to_have_text(["row 1brief1 call"])
+    expect(page.locator(".status")).to_have_text("1 of 3 rows")
+
+
+def test_an_optimisation_shows_its_scores_and_each_prompts_diff(server, opened):
+    server.reply = obedient
+    result = sn.optimize(traced(three_stages), ROWS, same, max_calls=200, progress=False)
+    Path("notebook.html").write_text(sn.report()._repr_html_(), encoding="utf-8")
+    page = opened("notebook.html").frames[1]
+    assert page.inner_text(".optimisation h2") == "Optimisation: 0% → 100% on 6 validation rows"
+    assert (page.inner_text("del"), page.inner_text("ins")) == ("Copy", "Shout")
+    assert page.locator("svg circle").count() == 2
+    assert page.locator(".optimisation .entry").count() == len(result.candidates) == 3
+    page.click(".optimisation .entry >> nth=1")
+    expect(page.locator(".optimisation .entry[open]")).to_contain_text("Use capitals.")
+
+
+def test_a_large_journal_gives_a_small_page_that_says_what_it_left_out(server, opened):
+    sn.run(traced(lambda text: ask(text)), [{"text": "row 1 " * 50}], progress=False)
+    with sqlite3.connect("sennit.journal") as journal:
+        journal.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
+            " INSERT INTO replies SELECT NULL, digest, i || '/@1', i = 99999, time + i / 100.0,"
+            " seconds, cost, model, name, 'row ' || i, reply, replace(request, 'row 1', 'row ' || i)"
+            " FROM replies, n"
+        )
+    assert len(sn.report(output="report.html").html) < 2e6
+    page = opened("report.html")
+    assert "leaves out 99,000 of 100,000 rows" in page.inner_text(".omitted")
+    assert page.locator(".totals b").all_inner_texts()[:3] == ["100,000", "100,000", "1"]
+    page.select_option("select", "failed")
+    expect(page.locator(".row .wide")).to_have_text(["row 99999"])
+    command("report", "sennit.journal", "--match", "ROW 54321 ")
+    expect(opened("report.html").locator(".row .wide")).to_have_text(["row 54321"])
+
+
+def test_what_is_no_journal_is_refused_and_left_alone():
+    Path("notes.txt").write_text(html.escape(MARKUP) * 9)
+    for arguments in (["missing.db"], ["notes.txt"], ["notes.txt", "-o", "notes.txt"]):
+        done = command("report", *arguments)
+        assert done.returncode == 2 and arguments[0] in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["notes.txt"]
+    assert Path("notes.txt").read_text() == html.escape(MARKUP) * 9
