@@ -40,7 +40,7 @@ def _by_intent(path: Path, intents: tuple[str, ...]) -> list[Rows]:
 
 
 def task(folder: Path, seed: int = 0, intents: tuple[str, ...] = INTENTS) -> Task:
-    """For each intent, 10 training and 5 validation rows by the seed, and the first 20 test rows."""
+    """For each intent, 10 training and 5 validation rows by the seed; its first 20 test rows."""
     chance = random.Random(seed)
     drawn = [chance.sample(rows, 15) for rows in _by_intent(folder / "train.csv", intents)]
     train = [row for rows in drawn for row in rows[:10]]

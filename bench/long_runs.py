@@ -1,115 +1,27 @@
-"""Measures what docs/long-runs.md states, against a provider on loopback.
+"""Measures the long runs of docs/performance.md, against a provider on loopback.
 
 python bench/long_runs.py [soak] [memory] [stall] [limit]
 """
 
-import asyncio
 import contextlib
-import hashlib
-import json
-import multiprocessing
-import os
 import random
-import socket
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import sennit as sn
+from loopback import MODEL, Behaviour, provider
 
 COMMAND = str(Path(sys.executable).with_name("sennit"))
 CONCURRENCY = 64  # the default
 
 
-@dataclass
-class Behaviour:
-    faults: float = 0  # the share of requests that meet one
-    latency: float = 0
-    per_second: float = 0  # more get a 429
-    stall: float = 0  # how long row 3 takes
-
-
-class Connection(asyncio.Protocol):
-    behaviour = Behaviour()
-    answered: Any = None
-    dice, allowance, refilled = random.Random(0), 0.0, 0.0
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport, self.received = cast(asyncio.Transport, transport), b""
-
-    def send(self, status: int, body: object, header: str = "") -> None:
-        data = json.dumps(body)
-        head = f"HTTP/1.1 {status} -\r\n{header}Content-Length: {len(data)}\r\n\r\n"
-        self.transport.write((head + data).encode())
-
-    def is_over_limit(self) -> bool:
-        rate, now = self.behaviour.per_second, time.monotonic()
-        Connection.allowance = min(rate, self.allowance + (now - self.refilled) * rate)
-        Connection.refilled, over = now, self.allowance < 1
-        Connection.allowance -= not over
-        return bool(rate) and over
-
-    def data_received(self, data: bytes) -> None:
-        self.received += data
-        if not self.received.endswith(b"]}"):
-            return
-        prompt = json.loads(self.received.partition(b"\r\n\r\n")[2])["messages"][0]["content"]
-        self.received = b""
-        fault = self.dice.randrange(4) if self.dice.random() < self.behaviour.faults else None
-        if self.is_over_limit():
-            self.send(429, {}, "Retry-After: 1\r\n")
-        elif fault is None:
-            delay = (prompt == "row 3" and self.behaviour.stall) or self.behaviour.latency
-            asyncio.get_running_loop().call_later(delay, self.answer, prompt)
-        elif fault == 0:
-            self.transport.abort()
-        else:
-            self.send((429, 500, 503)[fault - 1], {}, "retry-after-ms: 20\r\n" * (fault == 1))
-
-    def answer(self, prompt: str) -> None:
-        self.answered.value += 1
-        text = hashlib.sha256(prompt.encode()).hexdigest()[:16]
-        self.send(200, {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]})
-
-
-def serve(listener: socket.socket, behaviour: Behaviour, answered: Any) -> None:
-    async def forever() -> None:
-        server = await asyncio.get_running_loop().create_server(
-            Connection, sock=listener, backlog=1024
-        )
-        await server.serve_forever()
-
-    Connection.behaviour, Connection.answered = behaviour, answered
-    asyncio.run(forever())
-
-
-@contextlib.contextmanager
-def provider(behaviour: Behaviour) -> Iterator[Any]:
-    """Gives the count of answers. Each job starts in an empty folder."""
-    listener, answered = socket.create_server(("127.0.0.1", 0)), multiprocessing.RawValue("q")
-    child = multiprocessing.get_context("fork").Process(
-        target=serve, args=(listener, behaviour, answered)
-    )
-    child.start()
-    os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-    os.environ.pop("OPENAI_API_KEY", None)
-    try:
-        with listener, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            yield answered
-    finally:
-        child.kill()
-        child.join()
-
-
 def prepare(rows: int, calls: int = 1) -> None:
     def program(text: str) -> Any:
         for _ in range(calls):
-            text = sn.lm_call(text, model="openai/bench")
+            text = sn.lm_call(text, model=MODEL)
         return text
 
     sn.trace(program)("").save("job.sennit")

@@ -80,8 +80,8 @@ def test_a_large_journal_gives_a_small_page_that_says_what_it_left_out(server, o
         journal.execute(
             "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
             " INSERT INTO replies SELECT NULL, digest, i || '/@1', i = 99999, time + i / 100.0,"
-            " seconds, cost, model, name, 'row ' || i, reply, replace(request, 'row 1', 'row ' || i)"
-            " FROM replies, n"
+            " seconds, cost, model, name, 'row ' || i, reply,"
+            " replace(request, 'row 1', 'row ' || i) FROM replies, n"
         )
     assert len(sn.report(output="report.html").html) < 2e6
     page = opened("report.html")

@@ -337,3 +337,17 @@ def test_an_attempt_replays_a_refusal_and_does_not_catch_what_the_journal_lacks(
         assert careful.call("a") == first and "too long" in first.error
         with pytest.raises(sn.ModelError, match="offline"):
             careful.call("new")
+
+
+def test_prompts_that_start_alike_are_sent_together_and_rows_finish_before_others_start(server):
+    def program(text):
+        return ask(ask(text, "a") + ask(text, "b"), "c")
+
+    with sn.Runtime(concurrency=1):
+        sn.batch(traced(program)).call(list("123456"))
+    rows = [body["messages"][1]["content"][0] for body in server.requests]
+    assert all("".join(rows).rfind(done) < rows.index(new) for done, new in ["14", "25", "36"])
+    with sn.Runtime(models={MODEL: {"concurrency": 1}}):
+        sn.batch(traced(program)).call([str(i) for i in range(20)])
+    openings = "".join(body["messages"][0]["content"] for body in server.requests[18:])
+    assert openings == "a" * 20 + "b" * 20 + "c" * 20

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 enum { MAX_CORRECTIONS = 2, MAX_ADAPTATIONS = 10, BYTES_PER_TOKEN = 3, THROTTLED_AT_MOST_S = 3600 };
+enum { MOST_OPENINGS = 16 };
 
 #define COUNT(s, field, amount)                                                                    \
     (pthread_mutex_lock(&(s)->lock), (s)->counts.field += (amount),                                \
@@ -190,13 +191,29 @@ static bool send_first(station *s, route *r, double now) {
     return true;
 }
 
+/* Calls whose prompts start alike go together, so that the server finds that part in its cache.
+ * Otherwise they keep their order, in which rows that have started come first. */
+static void next_wave(route *r) {
+    call_queue groups[MOST_OPENINGS] = {{0}};
+    for (call *c; (c = dequeue(&r->gathering));) {
+        call_queue *group = groups;
+        while (group < groups + MOST_OPENINGS - 1 && group->first && group->first->opening != c->opening)
+            group++;
+        enqueue(group, c);
+    }
+    for (size_t i = 0; i < MOST_OPENINGS; i++)
+        for (call *c; (c = dequeue(&groups[i]));)
+            enqueue(&r->waiting, c);
+}
+
 /* Deals with the route's first call, if it can. Else it brings `*wait` down to when it may. */
 static bool advance(station *s, route *r, double now, double *wait) {
-    if (!r->waiting.first)
+    const call *first = r->waiting.first ? r->waiting.first : r->gathering.first;
+    if (!first)
         return false;
-    sn_value *failure = obstacle(s, r->waiting.first);
+    sn_value *failure = obstacle(s, first);
     if (failure) {
-        finish(s, dequeue(&r->waiting), failure);
+        finish(s, dequeue(r->waiting.first ? &r->waiting : &r->gathering), failure);
         return true;
     }
     if ((double)s->in_flight >= s->limits.concurrency || (double)r->in_flight >= floor(r->window))
@@ -207,6 +224,10 @@ static bool advance(station *s, route *r, double now, double *wait) {
     for (size_t i = 0; i < 4; i++)
         delay = fmax(delay, wait_for(rates[i], now));
     *wait = delay > 0 ? fmin(*wait, delay) : *wait;
+    if (delay <= 0 && !r->waiting.first) {
+        next_wave(r);
+        return true;
+    }
     return delay <= 0 && send_first(s, r, now);
 }
 
@@ -376,7 +397,7 @@ double dispatch(station *s, double now) {
     s->sweep = false;
     pthread_mutex_unlock(&s->lock);
     for (call *c; (c = dequeue(&inbox));)
-        enqueue(&c->route->waiting, c);
+        enqueue(&c->route->gathering, c);
     if (sweep)
         drop_useless(s);
     hand_back(s); /* first, so that a journal that cannot be written stops the sending */

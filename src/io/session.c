@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-enum { BATCH = 16 }; /* calls that go to the loop together */
+enum { BATCH = 64 }; /* calls that go to the loop together */
 enum { ABOUT_BYTES = 200 };
 
 struct sn_session {
@@ -224,6 +224,8 @@ static sn_value *prepare(sn_session *s, call *c, const sn_request *r) {
         c->name = name && name->kind == SN_TEXT ? retain(name) : NULL;
         c->about = about_text(r->run->options.about);
     }
+    const sn_value *messages = sn_field(c->request, "messages");
+    c->opening = messages->length > 1 ? value_hash(messages->items[0]) : (uintptr_t)r->eqn;
     c->quirks = c->route->quirks;
     if (failed(c->body = request_body(&c->route->target, c->request, c->quirks)))
         return retain(c->body);

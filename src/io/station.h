@@ -41,6 +41,7 @@ struct call {
     route *route;
     sn_value *request, *address;
     sn_value *name, *about; /* for the journal: texts, or NULL */
+    uint64_t opening; /* the same for prompts that are likely to start alike */
     digest key;
     int64_t replaces;
     bool attempted; /* so that its failure is stored too */
@@ -74,7 +75,7 @@ struct route {
     unsigned throttles;
     bool reached;
     _Atomic unsigned quirks;
-    call_queue waiting;
+    call_queue waiting, gathering; /* the wave that is being sent, and the calls since */
     size_t in_flight;
     double window, shrunk;
     void *idle, *headers; /* the transport's */
