@@ -1,42 +1,56 @@
-# make demo [MODEL=provider/name], make test, make lint. Each first installs what it lacks.
+# docs/contributing.md describes each target. Each first installs what it lacks.
 
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := build/peers/bin
+INSTALL := pip install --quiet --disable-pip-version-check
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cli include python src -type f ! -name '*.pyc')
-C_FILES := $(shell find cli include python src tests -name '*.[ch]')
+C_FILES := $(shell find bench cli examples include python src tests -name '*.[ch]')
+BUILD := --parallel $(shell nproc) -- --no-print-directory --quiet
 
-.PHONY: demo test lint sanitize clean
+.PHONY: demo test lint sanitize dist bench bench-model bench-optimisers clean
 
 demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 	$(BIN)/python examples/triage.py $(MODEL)
 
 test: .venv/sennit .venv/test-tools
-	scripts/need chromium graphviz
+	scripts/need chromium graphviz iproute2 g++
 	cmake -S . -B build/test -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
-	cmake --build build/test --parallel 4 -- --no-print-directory --quiet
+	cmake --build build/test $(BUILD)
 	ctest --test-dir build/test --output-on-failure --parallel 2
-	$(BIN)/pytest -q
+	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q
 
-# After make test, which records how each file is compiled.
-lint: .venv/lint-tools
+# After make test, which records how each file is compiled. mypy reads the others' types.
+lint: .venv/lint-tools .venv/local-model
 	scripts/need clang-format clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy python/sennit examples bench
+	$(BIN)/mypy python/sennit examples bench scripts
 
 sanitize:
 	scripts/need clang libclang-rt-dev
 	CC=clang cmake -S . -B build/address -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=address,undefined --log-level=WARNING
-	cmake --build build/address --parallel 4 -- --no-print-directory --quiet
+	cmake --build build/address $(BUILD)
 	ctest --test-dir build/address --output-on-failure --parallel 2
 	CC=clang cmake -S . -B build/thread -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=thread --log-level=WARNING
-	cmake --build build/thread --parallel 4 --target test_threads -- --no-print-directory --quiet
+	cmake --build build/thread --target test_threads $(BUILD)
 	build/thread/test_threads
 
+dist: .venv/made
+	$(BIN)/$(INSTALL) auditwheel build patchelf wheel
+	PATH=$(abspath $(BIN)):$$PATH python scripts/make_dist.py
+
+bench: build/peers/sennit
+	$(PEERS)/python bench/speed.py --chart build/speed.svg
+
+bench-model bench-optimisers: build/peers/sennit
+	$(if $(BANKING77),,$(error name the data set's folder: make $@ BANKING77=path))
+	PYTHONPATH=examples $(PEERS)/python bench/$(if $(filter bench-model,$@),real_model,optimisers).py $(BANKING77)
+
 clean:
-	rm -rf build .venv
+	rm -rf build dist .venv
 
 .venv/made:
 	scripts/need --to-build $(PYTHON)
@@ -45,16 +59,23 @@ clean:
 
 .venv/sennit: .venv/made $(SOURCES)
 	@echo "Building sennit..."
-	$(BIN)/pip install --quiet --disable-pip-version-check .
+	$(BIN)/$(INSTALL) .
 	touch $@
 
-.venv/test-tools .venv/lint-tools: .venv/%-tools: .venv/made pyproject.toml
-	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' >$@.txt
-	$(BIN)/pip install --quiet --disable-pip-version-check -r $@.txt
+.venv/test-tools: tests/requirements.txt
+.venv/lint-tools: scripts/lint-requirements.txt
+.venv/local-model: examples/local_model/requirements.txt
+.venv/test-tools .venv/lint-tools .venv/local-model: .venv/made
+	$(BIN)/$(INSTALL) -r $(filter %.txt,$^)
 	touch $@
 
-.venv/lint-tools: .venv/local-model # mypy reads their types
+build/peers/made: bench/requirements.txt
+	scripts/need --to-build $(PYTHON)
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 12) or sys.exit("The peers need Python 3.12: make bench PYTHON=python3.12")'
+	$(PYTHON) -m venv build/peers
+	$(PEERS)/$(INSTALL) -r bench/requirements.txt -r examples/local_model/requirements.txt
+	touch $@
 
-.venv/local-model: .venv/made examples/local_model/requirements.txt
-	$(BIN)/pip install --quiet --disable-pip-version-check -r examples/local_model/requirements.txt
+build/peers/sennit: build/peers/made $(SOURCES)
+	$(PEERS)/$(INSTALL) --config-settings build-dir=build/peers/wheel .
 	touch $@

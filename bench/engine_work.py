@@ -64,21 +64,15 @@ def batch(name: str, scale: float) -> Figures:
     ir = brackets(library, 20)
     batched, pulled = library.batch(ir), library.batch(library.pullback(ir))
     for size, count in {"": 2000, "large_": int(200_000 * scale)}.items():
-        rows, out = [f"row {i}" for i in range(count)], list[Any]()
-        runs = 1 if name == "autoform" else 5 if size else 51
-
-        def per_step(work: Callable[[], Any]) -> float:
-            # Results are kept, so that freeing them is not timed.
-            spent = seconds(lambda: out.append(work()), runs)  # noqa: B023
-            return spent / (20 * count) * 1e9  # noqa: B023
-
-        figures[f"{size}ns"] = per_step(partial(batched.call, rows))
-        assert out[-1][3] == [f"<3:{row}>{row}" for row in rows]
+        rows = [f"row {i}" for i in range(count)]
+        runs, steps = 1 if name == "autoform" else 5 if size else 101, 20 * count
+        assert batched.call(rows)[3] == [f"<3:{row}>{row}" for row in rows]
+        figures[f"{size}ns"] = 1e9 / steps * seconds(partial(batched.call, rows), runs)
         if name == "autoform":
             break
-        out.clear()
-        figures[f"{size}pullback_ns"] = per_step(partial(pulled.call, (rows,), [rows] * 10))
-        assert out[-1][1][0] == [row * 20 for row in rows]
+        both = partial(pulled.call, (rows,), [rows] * 10)
+        assert both()[1][0] == [row * 20 for row in rows]
+        figures[f"{size}pullback_ns"] = 1e9 / steps * seconds(both, runs)
     return figures
 
 

@@ -18,8 +18,13 @@ static size_t ignore(char *bytes, size_t size, size_t count, void *data) {
 
 static int watch(CURL *easy, curl_socket_t fd, int what, void *data, void *known) {
     (void)easy;
-    struct epoll_event event = {(what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0), {.fd = fd}};
-    epoll_ctl(poller, what == CURL_POLL_REMOVE ? EPOLL_CTL_DEL : known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, &event);
+    struct epoll_event event = {
+        (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0), {.fd = fd}};
+    epoll_ctl(poller,
+              what == CURL_POLL_REMOVE ? EPOLL_CTL_DEL
+              : known                  ? EPOLL_CTL_MOD
+                                       : EPOLL_CTL_ADD,
+              fd, &event);
     return curl_multi_assign(data, fd, data), 0;
 }
 
@@ -38,7 +43,9 @@ static long send_all(CURLM *multi, CURL **handles, long count) {
         struct epoll_event events[IN_FLIGHT];
         int ready = epoll_wait(poller, events, IN_FLIGHT, (int)patience);
         for (int i = 0; i < ready; i++)
-            curl_multi_socket_action(multi, events[i].data.fd, events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : CURL_CSELECT_IN, &left);
+            curl_multi_socket_action(
+                multi, events[i].data.fd,
+                events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : CURL_CSELECT_IN, &left);
         if (!ready || !patience)
             curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &left);
         for (CURLMsg *message; (message = curl_multi_info_read(multi, &left)); ended++) {

@@ -1,6 +1,7 @@
 """Measures the long runs of docs/performance.md, against a provider on loopback.
 
 python bench/long_runs.py [soak] [memory] [stall] [limit]
+python bench/long_runs.py --small      # to see that they all still run
 """
 
 import contextlib
@@ -72,9 +73,9 @@ def soak(rows: int = 100_000, kills: int = 20) -> str:
         )
 
 
-def memory() -> str:
+def memory(fewer: int = 100_000) -> str:
     figures = []
-    for rows in (100_000, 1_000_000):
+    for rows in (fewer, 10 * fewer):
         with provider(Behaviour()):
             prepare(rows)
             figures.append(finish())
@@ -105,6 +106,9 @@ def limit(rate: int = 200, seconds: int = 30) -> str:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["--small"]:
+        print(soak(1000, 2), memory(2000), stall(0.5), limit(seconds=1), sep="\n")
+        sys.exit()
     measures = {measure.__name__: measure for measure in (soak, memory, stall, limit)}
     for name in sys.argv[1:] or measures:
         print(f"{name}: {measures[name]()}", flush=True)

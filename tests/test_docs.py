@@ -12,7 +12,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_and_the_links_hold(server, page):
-    Path("tickets.csv").write_bytes((ROOT / "examples/tickets.csv").read_bytes())
+    for name in ("tickets.csv", "held_out.csv"):
+        Path(name).write_bytes((ROOT / "examples" / name).read_bytes())
     text, names = page.read_text(), {"__name__": "__main__"}
     for block in re.finditer(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         language, code = block.groups()

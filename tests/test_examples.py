@@ -1,7 +1,9 @@
 import asyncio
+import csv
 import json
 import time
 from decimal import Decimal
+from pathlib import Path
 
 import draft_and_critique
 import httpx
@@ -106,11 +108,20 @@ def test_a_hundred_web_requests_share_one_limit(server):
     assert (len(server.requests), server.peak <= 4, server.connections <= 4) == (300, True, True)
 
 
-def test_the_demo_shows_the_accuracy_and_what_arrived(server, capsys):
-    server.reply = scripted(echo)
+def test_the_demo_shows_feedback_and_the_accuracy_before_and_after(server, capsys):
+    labels = dict(
+        csv.reader((triage.TICKETS.read_text() + triage.HELD_OUT.read_text()).splitlines())
+    )
+
+    def learns_from_examples(body):
+        taught = len(body["messages"]) > 2
+        return json.dumps({"intent": labels[prompt_of(body)]}) if taught else echo(body)
+
+    server.reply = scripted(learns_from_examples)
     triage.main(MODEL)
     shown = capsys.readouterr().out
-    assert "6 of 24 right" in shown and "  > mend\n" in shown and "42 calls" in shown
+    assert "  > mend\n" in shown and "25% right before, 100% after." in shown
+    assert Path(shown.split("The report: ")[1].strip()).read_text().startswith("<!doctype html>")
 
 
 def test_the_monitor_finds_the_line_of_the_first_nan():

@@ -36,7 +36,8 @@ _LATER = {
     "_tool": "Tool tool",
 }
 _MODULES = (
-    "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "tree", "tree_util",
+    "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "ray", "tree",
+    "tree_util",
 )  # fmt: skip
 
 TYPE_CHECKING = False

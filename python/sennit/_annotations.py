@@ -37,8 +37,8 @@ def _coded(
     spec: Spec, cls: Any, decode: Callable[[Any], Any], encode: Callable[[Any], Any]
 ) -> Spec:
     """A spec for a class that the engine holds as a plain value. Traced values stay as they are."""
-    spec.decode = lambda x: decode(x) if type(x) in (str, int, float, bool) else x
-    spec.encode = lambda x: encode(x) if isinstance(x, cls) else x
+    spec._decode = lambda x: decode(x) if type(x) in (str, int, float, bool) else x
+    spec._encode = lambda x: encode(x) if isinstance(x, cls) else x
     return spec
 
 
@@ -60,7 +60,7 @@ def _constrained(spec: Spec, notes: Sequence[Any]) -> Spec:
         if getattr(note, "multiple_of", None):
             raise TypeError("a schema cannot have multiple_of; test the answer with sennit.check")
         if isinstance(note, Spec):
-            spec = spec.but(**note.json)
+            spec = spec._but(**note.json)
             continue
         text = (
             note
@@ -68,7 +68,7 @@ def _constrained(spec: Spec, notes: Sequence[Any]) -> Spec:
             else getattr(note, "description", getattr(note, "text", None))
         )
         spec = _constrained(
-            spec.but(description=text) if text else spec, getattr(note, "metadata", ())
+            spec._but(description=text) if text else spec, getattr(note, "metadata", ())
         )
         present = spec.json["anyOf"][0] if "anyOf" in spec.json else spec.json
         size = _SIZES.get(present.get("type", ""), "")
@@ -84,9 +84,9 @@ def _constrained(spec: Spec, notes: Sequence[Any]) -> Spec:
         }
         found = {key: float(x) if isinstance(x, decimal.Decimal) else x for key, x in found.items()}
         spec = (
-            spec.but(**found)
+            spec._but(**found)
             if present is spec.json
-            else spec.but(anyOf=[present | found, {"type": "null"}])
+            else spec._but(anyOf=[present | found, {"type": "null"}])
         )
     return spec
 
@@ -119,11 +119,11 @@ def _class_spec(cls: Any) -> Spec:
         return _schema.spec_of(fields)
 
     def flatten(value: Any) -> tuple[list[Any], None, dict[str, Spec]]:
-        return [spec.encode(getattr(value, name)) for name, spec in fields.items()], None, fields
+        return [spec._encode(getattr(value, name)) for name, spec in fields.items()], None, fields
 
     def unflatten(_: None, items: list[Any]) -> Any:
         values = {
-            name: spec.decode(x) for (name, spec), x in zip(fields.items(), items, strict=True)
+            name: spec._decode(x) for (name, spec), x in zip(fields.items(), items, strict=True)
         }
         if hasattr(cls, "model_construct"):
             return cls.model_construct(**values)
@@ -150,7 +150,7 @@ def annotated_spec(hint: Any) -> Spec:
     if origin in (typing.Union, types.UnionType) and len(args) == 2 and type(None) in args:
         return _schema.Optional(args[args[0] is type(None)])
     if hint is datetime.date:
-        dated = _schema.Str().but(format="date")
+        dated = _schema.Str()._but(format="date")
         return _coded(dated, hint, _lenient(hint.fromisoformat), hint.isoformat)
     if hint is decimal.Decimal:
         return _coded(_schema.Float(), hint, _lenient(lambda x: hint(str(x))), float)

@@ -43,6 +43,7 @@ def dtype_named(given: Any) -> DType:
 
 
 def shape_of(x: Any) -> Shape:
+    """The sizes of an array's axes."""
     if not isinstance(x, Operand) and hasattr(x, "shape"):
         return tuple(x.shape)
     return tuple(_core.detail(x)[1:]) if _core.tag(x) == ARRAY else ()

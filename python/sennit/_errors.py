@@ -12,7 +12,7 @@ VALUE, UNSUPPORTED, MODEL, HOST, WITHHELD, CONFIG, STOPPED, CANCELLED = (
 class Error(Exception):
     """Something that sennit refused, or that failed in a run."""
 
-    fault = HOST
+    _fault = HOST
     source = ""  #: the traced line, as "file:line", where there is one
 
     def __str__(self) -> str:
@@ -20,31 +20,31 @@ class Error(Exception):
         return f"{message} (traced at {self.source})" if self.source else message
 
     def __reduce__(self) -> tuple[object, ...]:
-        return exception, (self.fault, str(self.args[0]), None, self.source)
+        return exception, (self._fault, str(self.args[0]), None, self.source)
 
 
 class ModelError(Error, RuntimeError):
     """One model call failed: refused, cut off, too long, or out of retries."""
 
-    fault = MODEL
+    _fault = MODEL
 
 
 class ConfigError(Error, ValueError):
     """A bad setting, a bad model name or a missing key. It ends the whole run."""
 
-    fault = CONFIG
+    _fault = CONFIG
 
 
 class Stopped(Error, RuntimeError):
     """The whole run had to stop: an unreachable server, a refused key, a spent budget."""
 
-    fault = STOPPED
+    _fault = STOPPED
 
 
 class UntraceableError(Error, TypeError, AssertionError):
     """A value of a kind that a program cannot take."""
 
-    fault = 1
+    _fault = 1
 
 
 # By sn_fault. The others have classes of their own.
@@ -73,14 +73,14 @@ def exception(fault: int, message: str, cause: object, source: str) -> BaseExcep
     if (key := fault if fault in _classes else like) not in _classes:
         _classes[key] = type(like.__name__, (Error, like), {"__module__": "sennit"})
     error = _classes[key](message)
-    error.fault, error.source = fault, source
+    error._fault, error.source = fault, source
     return error
 
 
 def describe(error: BaseException) -> tuple[int, str]:
     """The fault and the message of an exception. What is no `Exception` ends the whole run."""
     if isinstance(error, Error):
-        fault, message = error.fault, str(error.args[0])
+        fault, message = error._fault, str(error.args[0])
     else:
         fault = HOST if isinstance(error, Exception) else CANCELLED
         message = f"{type(error).__name__}: {error}"

@@ -22,7 +22,7 @@ class Doc:
         self.text = text
 
     def __rmatmul__(self, schema: Any) -> Spec:
-        return spec_of(schema).but(description=self.text)
+        return spec_of(schema)._but(description=self.text)
 
 
 def _same(value: Any) -> Any:
@@ -34,14 +34,14 @@ class Spec:
     stands for a value of that type."""
 
     #: From a value as the engine has it to one as the user's annotation says, and back
-    decode: Callable[[Any], Any] = staticmethod(_same)
-    encode: Callable[[Any], Any] = staticmethod(_same)
+    _decode: Callable[[Any], Any] = staticmethod(_same)
+    _encode: Callable[[Any], Any] = staticmethod(_same)
 
     def __init__(self, json: dict[str, Any], types: Any, plain: bool = True) -> None:
         self.json, self.types = json, types
         self.plain = plain  # whether the engine can tell the types from the JSON schema
 
-    def but(self, **keywords: Any) -> Self:
+    def _but(self, **keywords: Any) -> Self:
         changed = copy.copy(self)
         changed.json = self.json | keywords
         return changed
@@ -135,8 +135,10 @@ class List(Spec):
             **_bounds(("minItems", "maxItems"), min, max, int),
         }
         super().__init__(json, new_type(_types.LIST, _core.type_of(inner.types)), inner.plain)
-        self.decode = lambda x: [inner.decode(i) for i in x] if isinstance(x, list) else x
-        self.encode = lambda x: [inner.encode(i) for i in x] if isinstance(x, (list, tuple)) else x
+        self._decode = lambda x: [inner._decode(i) for i in x] if isinstance(x, list) else x
+        self._encode = lambda x: (
+            [inner._encode(i) for i in x] if isinstance(x, (list, tuple)) else x
+        )
 
 
 class Optional(Spec):
@@ -146,7 +148,7 @@ class Optional(Spec):
         inner = spec_of(value)
         json = {"anyOf": [inner.json, {"type": "null"}]}
         super().__init__(json, new_type(_types.OPTIONAL, _core.type_of(inner.types)), inner.plain)
-        self.decode, self.encode = inner.decode, inner.encode
+        self._decode, self._encode = inner._decode, inner._encode
 
 
 def record_spec(fields: dict[Any, Spec], types: Any, plain: bool) -> Spec:

@@ -71,7 +71,7 @@ class Tool:
                 p.name: spec if p.default is p.empty or "anyOf" in spec.json else Optional(spec)
                 for p, spec in zip(parameters, self._arguments.values(), strict=True)
             }
-        ).but(required=[p.name for p in parameters if p.default is p.empty])
+        )._but(required=[p.name for p in parameters if p.default is p.empty])
         described = {"name": self.name, "description": inspect.getdoc(function) or ""}
         #: As `lm_call(tools=...)` sends it
         self.definition = {
@@ -95,11 +95,11 @@ class Tool:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         given = self._signature.bind(*args, **kwargs).arguments
-        tree = {name: self._arguments[name].encode(value) for name, value in given.items()}
+        tree = {name: self._arguments[name]._encode(value) for name, value in given.items()}
         for name, value in tree.items():
             if _core.is_traced(value):
                 self._check(name, value)
-        return self._result.decode(bind(self.prim, tree, {}))
+        return self._result._decode(bind(self.prim, tree, {}))
 
     def arguments(self, text: Any) -> dict[str, Any]:
         """The keywords for a call, from the JSON text that a model wrote. It may fail."""
@@ -107,7 +107,7 @@ class Tool:
         for name, parameter in self._signature.parameters.items():
             spec = self._arguments[name]
             if "anyOf" in spec.json and parameter.default not in (None, parameter.empty):
-                given[name] = or_default(given[name], spec.encode(parameter.default))
+                given[name] = or_default(given[name], spec._encode(parameter.default))
         return given
 
     def _check(self, name: str, value: Any) -> None:
@@ -157,7 +157,7 @@ class Tool:
             bound.arguments[name] = (
                 parameter.default
                 if defaults and not optional
-                else self._arguments[name].decode(value)
+                else self._arguments[name]._decode(value)
             )
         return self.function(*bound.args, **bound.kwargs)
 
@@ -174,7 +174,7 @@ class Tool:
             return tuple(map(self._typed, found))
 
         def store(result: Any) -> Any:
-            result = self._result.encode(result)
+            result = self._result._encode(result)
             try:
                 self._typed(result)
             except (TypeError, ValueError):  # the engine says what is wrong with it

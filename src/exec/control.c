@@ -123,16 +123,15 @@ static void take_outputs(task *t, frame *f) {
     if (f->failure)
         fail_row(t, f->index, retain(f->failure));
     for (size_t i = 0; !f->failure && i < f->c->output_count; i++) {
-        sn_value *value = frame_atom(f, f->c->outputs[i]);
         size_t result = result_of_output(eqn, f->sub, i);
         if (result == SIZE_MAX)
-            take_verdict(t, value);
+            take_verdict(t, frame_atom(f, f->c->outputs[i]));
         else if (i < carries || !is_repeated(eqn))
-            t->out[result] = retain(value);
+            t->out[result] = frame_output(f, i);
         else if (control_of(t) == CONTROL_WHILE)
-            t->out[result] = list_append(t->out[result], retain(value));
+            t->out[result] = list_append(t->out[result], frame_output(f, i));
         else
-            t->out[result]->items[row] = retain(value);
+            t->out[result]->items[row] = frame_output(f, i);
     }
     frame_free(f);
 }

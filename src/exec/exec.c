@@ -58,15 +58,12 @@ sn_run *sn_exec_start(sn_exec *exec, sn_ir *ir, sn_value *args, const sn_run_opt
     return run;
 }
 
-static sn_value *result_of(const frame *f) {
-    if (f->failure)
-        return retain(f->failure);
-    sn_value **outputs = (sn_value **)mem_alloc(f->c->output_count * sizeof(void *));
-    for (size_t i = 0; outputs && i < f->c->output_count; i++)
-        outputs[i] = frame_atom(f, f->c->outputs[i]);
-    sn_value *result = outputs ? shape_fill(f->c->out_shape, outputs) : out_of_memory();
-    mem_free((void *)outputs);
-    return result;
+static sn_value *output_at(sn_value *hole, void *f) {
+    return hole->kind == SN_HOLE ? frame_output(f, (size_t)hole->integer) : retain(hole);
+}
+
+static sn_value *result_of(frame *f) {
+    return f->failure ? retain(f->failure) : tree_map(f->c->out_shape, output_at, f);
 }
 
 static void resume(frame *f) {

@@ -190,7 +190,7 @@ static sn_value *failed_operand(const sn_eqn *eqn, sn_value *const *in) {
     return retain(first_failure(*in));
 }
 
-static void compute(frame *f, const sn_eqn *eqn, uint32_t at) {
+static inline void compute(frame *f, const sn_eqn *eqn, uint32_t at) {
     if (eqn->prim->takes_first && eqn->in_count) {
         atom first = eqn->in[0];
         if (first >= 0 && f->uses[first] == 1)
@@ -200,7 +200,10 @@ static void compute(frame *f, const sn_eqn *eqn, uint32_t at) {
     }
     sn_value *result = eqn->prim->eval(eqn, f->in);
     consume(f, eqn);
-    store(f, eqn, at, result, f->in);
+    if (!f->waits && !eqn->out_shape && result->kind < SN_ZERO && f->uses[eqn->out])
+        f->slots[eqn->out] = result;
+    else
+        store(f, eqn, at, result, f->in);
 }
 
 task *task_new(size_t in_count, size_t out_count) {
@@ -243,10 +246,27 @@ static void try_equation(frame *f, uint32_t at) {
         compute(f, eqn, at);
 }
 
+/* While nothing in the frame waits, pure equations need none of the bookkeeping. */
+static void run_pure(frame *f) {
+    const code *c = f->c;
+    for (const sn_eqn *eqn = c->eqns + f->pc; f->pc < c->eqn_count && !f->failure; eqn++) {
+        if (eqn->effects || eqn->subs)
+            return;
+        unsigned holds = 0;
+        for (uint32_t i = 0; i < eqn->in_count; i++)
+            holds |= (f->in[i] = frame_atom(f, eqn->in[i]))->holds;
+        if (holds & HOLDS_FAILURE)
+            return;
+        compute(f, eqn, f->pc++);
+    }
+}
+
 bool frame_advance(frame *f) {
     bool queued = f->queued;
     f->queued = true; /* a task that finishes at once need not queue it */
     for (;;) {
+        if (!f->waits && !f->running && !(f->run->options.flags & SN_RUN_EQUATIONS))
+            run_pure(f);
         waits *w = f->waits;
         uint32_t at = w && w->ready ? w->ready - 1 : f->pc;
         if (w && w->ready)

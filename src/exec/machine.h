@@ -104,6 +104,15 @@ void frame_enqueue(frame *f);
 static inline sn_value *frame_atom(const frame *f, atom a) {
     return a < 0 ? f->c->constants[~a] : f->slots[a];
 }
+/* An output of a frame that is done. At its last use it is handed over, which saves counting. */
+static inline sn_value *frame_output(frame *f, size_t i) {
+    atom a = f->c->outputs[i];
+    sn_value *value = frame_atom(f, a);
+    if (a < 0 || --f->uses[a])
+        return retain(value);
+    f->slots[a] = NULL;
+    return value;
+}
 void frame_free(frame *f);
 bool is_doomed(const frame *f, size_t eqn_index);
 static inline size_t index_of(const task *t) {

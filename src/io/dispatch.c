@@ -197,7 +197,8 @@ static void next_wave(route *r) {
     call_queue groups[MOST_OPENINGS] = {{0}};
     for (call *c; (c = dequeue(&r->gathering));) {
         call_queue *group = groups;
-        while (group < groups + MOST_OPENINGS - 1 && group->first && group->first->opening != c->opening)
+        while (group < groups + MOST_OPENINGS - 1 && group->first &&
+               group->first->opening != c->opening)
             group++;
         enqueue(group, c);
     }

@@ -41,7 +41,7 @@ struct call {
     route *route;
     sn_value *request, *address;
     sn_value *name, *about; /* for the journal: texts, or NULL */
-    uint64_t opening; /* the same for prompts that are likely to start alike */
+    uint64_t opening;       /* the same for prompts that are likely to start alike */
     digest key;
     int64_t replaces;
     bool attempted; /* so that its failure is stored too */

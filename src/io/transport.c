@@ -294,7 +294,8 @@ static void *serve(void *data) {
     return NULL;
 }
 
-static void start_curl(void) { curl_global_init(CURL_GLOBAL_DEFAULT); }
+static bool has_curl;
+static void start_curl(void) { has_curl = !curl_global_init(CURL_GLOBAL_DEFAULT); }
 
 /* The thread takes no signal: they are the program's, and TLS may raise SIGPIPE. */
 static int start_thread(transport *t) {
@@ -309,6 +310,8 @@ static int start_thread(transport *t) {
 sn_value *transport_start(station *s) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_curl);
+    if (!has_curl)
+        return sn_fail(SN_FAULT_STOPPED, "libcurl could not be loaded and started");
     transport *t = mem_zeroed(1, sizeof *t);
     int error = t ? uv_loop_init(&t->loop) : UV_ENOMEM;
     if (error) {

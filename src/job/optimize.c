@@ -19,13 +19,6 @@ enum { EXAMPLES, REWRITE, MOVES };
 
 /* ---- Setting up ---- */
 
-static bool lists(const sn_value *names, const sn_value *name) {
-    for (size_t i = 0; sn_item(names, i); i++)
-        if (sn_equal(names->items[i], name))
-            return true;
-    return false;
-}
-
 static void choose_prompts(search *o, sn_ir *ir) {
     study *s = &o->s;
     sn_value *params = own(s, sn_ir_params(ir)), *models = own(s, sn_ir_models(ir)),
@@ -37,8 +30,8 @@ static void choose_prompts(search *o, sn_ir *ir) {
             refuse(s, "params must list params of text, which %s is not", SHOW(name));
     }
     for (size_t i = 0; sn_item(params, i); i++)
-        if (named ? lists(named, params->aux->items[i])
-                  : params->items[i]->kind == SN_TEXT && !lists(models, params->items[i]))
+        if (named ? has_item(named, params->aux->items[i])
+                  : params->items[i]->kind == SN_TEXT && !has_item(models, params->items[i]))
             push(s->pool, &o->prompts, params->aux->items[i]);
     o->setbacks = scratch(s->pool, o->prompts.count, sizeof *o->setbacks);
     o->writer = setting(s, "teacher") ? setting(s, "teacher") : sn_item(models, 0);
@@ -69,7 +62,7 @@ static void open_moves(search *o, sn_ir *ir, move *moves) {
     o->sites = items_of(pair->items[1]);
     size_t known = 0;
     for (move *m = moves; m < moves + MOVES; m++)
-        known += m->open = !named || lists(named, own_text(s, "%s", m->name));
+        known += m->open = !named || has_item(named, own_text(s, "%s", m->name));
     if (named && (!known || known != sn_length(named)))
         refuse(s, "moves must list \"examples\", \"rewrite\" or both, not %s", SHOW(named));
     choose_prompts(o, ir);
@@ -247,7 +240,7 @@ static sn_value *summary(search *o, const sn_value *result) {
     const sn_value *changes = sn_field(result, "changes");
     bool share = o->lowest >= 0 && o->highest <= 1;
     buffer b = {0};
-    buffer_printf(&b, "On %zu validation rows: ", o->val.count);
+    buffer_printf(&b, "On %zu validation row%s: ", o->val.count, o->val.count == 1 ? "" : "s");
     write_score(&b, o->first->score, share);
     buffer_string(&b, changes->length
                           ? " before, "

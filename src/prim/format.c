@@ -118,6 +118,50 @@ static sn_value *parse_template(const sn_eqn *eqn, const sn_value *template, boo
     return pieces;
 }
 
+/* Most templates only paste texts together. Such a one is prepared as one block of bytes, which
+ * is quick to go through, and keeps its pieces in `aux`. The block is a series of these, each
+ * followed by its literal, padded to their alignment. */
+typedef struct {
+    uint32_t literal_size;
+    int32_t operand; /* what follows the literal; -1 at the end */
+} paste;
+
+static size_t padded(size_t size) {
+    return (size + sizeof(paste) - 1) / sizeof(paste) * sizeof(paste);
+}
+static const paste *next_paste(const paste *p) {
+    return p + 1 + padded(p->literal_size) / sizeof(paste);
+}
+
+static void add_paste(buffer *b, const sn_value *literal, int64_t operand) {
+    buffer_add(b, &(paste){(uint32_t)sn_length(literal), (int32_t)operand}, sizeof(paste));
+    buffer_add(b, sn_as_text(literal), sn_length(literal));
+    buffer_add(b, &(paste){0}, padded(sn_length(literal)) - sn_length(literal));
+}
+
+/* Takes `pieces`. */
+static sn_value *as_pastes(sn_value *pieces) {
+    buffer b = {0};
+    const sn_value *literal = NULL;
+    bool plain = !failed(pieces);
+    for (size_t i = 0; plain && i < pieces->length; i++) {
+        sn_value *piece = pieces->items[i], *const *field = piece->items;
+        plain = piece->kind == SN_TEXT ? piece->length < UINT32_MAX
+                                       : field[0]->kind == SN_HOLE && !field[1]->length &&
+                                             !field[2]->integer && !field[3]->length;
+        if (plain && piece->kind != SN_TEXT)
+            add_paste(&b, literal, field[0]->integer);
+        literal = piece->kind == SN_TEXT ? piece : NULL;
+    }
+    add_paste(&b, literal, -1);
+    sn_value *block = buffer_finish(&b);
+    if (!plain || failed(block))
+        return releasing(block, pieces);
+    block->kind = SN_BYTES;
+    block->aux = pieces;
+    return block;
+}
+
 static bool has_template_operand(const sn_eqn *eqn) { return eqn->in_shape->length == 3; }
 
 static sn_value *format_prepare(const sn_eqn *eqn) {
@@ -129,7 +173,7 @@ static sn_value *format_prepare(const sn_eqn *eqn) {
         (!template && shape->items[2]->kind != SN_HOLE))
         return sn_fail(SN_FAULT_TYPE,
                        "expected ((arguments), (one for each of keys)) and a template");
-    return template ? parse_template(eqn, template, false) : sn_none();
+    return template ? as_pastes(parse_template(eqn, template, false)) : sn_none();
 }
 
 static sn_value *format_type(const sn_eqn *eqn, sn_value *const *in) {
@@ -207,43 +251,45 @@ static sn_value *write_pieces(buffer *b, const sn_eqn *eqn, const sn_value *piec
     return failure;
 }
 
-/* The text that a piece stands for, if there is nothing to do but copy it. */
-static const sn_value *plain_text(const sn_value *piece, sn_value *const *in) {
-    if (piece->kind == SN_TEXT)
-        return piece;
-    sn_value *const *field = piece->items;
-    bool plain =
-        field[0]->kind == SN_HOLE && !field[1]->length && !field[2]->integer && !field[3]->length;
-    return plain && in[field[0]->integer]->kind == SN_TEXT ? in[field[0]->integer] : NULL;
+static sn_value *filled(const sn_eqn *eqn, const sn_value *pieces, sn_value *const *in) {
+    buffer b = {0};
+    sn_value *failure = write_pieces(&b, eqn, pieces, in), *text = buffer_finish(&b);
+    return failure ? releasing(text, failure) : text;
 }
 
-static sn_value *filled(const sn_eqn *eqn, const sn_value *pieces, sn_value *const *in) {
-    size_t size = 0, count = 0;
-    for (const sn_value *text;
-         count < pieces->length && (text = plain_text(pieces->items[count], in)); count++)
-        size += text->length;
-    if (count < pieces->length) {
-        buffer b = {0};
-        sn_value *failure = write_pieces(&b, eqn, pieces, in), *text = buffer_finish(&b);
-        return failure ? releasing(text, failure) : text;
+/* NULL unless each operand that it pastes is text. */
+static sn_value *pasted(const paste *first, sn_value *const *in) {
+    size_t size = 0;
+    const paste *p = first;
+    for (; p->operand >= 0; p = next_paste(p)) {
+        if (in[p->operand]->kind != SN_TEXT)
+            return NULL;
+        size += p->literal_size + in[p->operand]->length;
     }
-    sn_value *result = text_new(size);
-    for (size_t i = 0, used = 0; result && i < count; i++) {
-        const sn_value *text = plain_text(pieces->items[i], in);
-        memcpy(result->bytes + used, text->bytes, text->length);
-        used += text->length;
-    }
-    return result ? result : out_of_memory();
+    sn_value *result = text_new(size + p->literal_size);
+    if (!result)
+        return out_of_memory();
+    char *end = result->bytes;
+    for (p = first; p->operand >= 0; p = next_paste(p))
+        end = mempcpy(mempcpy(end, p + 1, p->literal_size), in[p->operand]->bytes,
+                      in[p->operand]->length);
+    memcpy(end, p + 1, p->literal_size);
+    return result;
 }
 
 static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
+    const sn_value *prepared = eqn->prepared;
+    sn_value *text =
+        prepared->kind == SN_BYTES && eqn->own_count ? pasted(prepared->object, in) : NULL;
+    if (text)
+        return text;
     size_t zeros = 0, count = eqn->own_count - has_template_operand(eqn);
     while (zeros < count && is_zero(in[zeros]))
         zeros++;
     if (zeros == count && is_tangent(eqn))
         return sn_zero(TYPE_TEXT);
     if (!has_template_operand(eqn))
-        return filled(eqn, eqn->prepared, in);
+        return filled(eqn, prepared->kind == SN_BYTES ? prepared->aux : prepared, in);
     sn_value *pieces = parse_template(eqn, in[count], true);
     return failed(pieces) ? pieces : releasing(pieces, filled(eqn, pieces, in));
 }

@@ -73,13 +73,6 @@ static sn_value *sited(sn_ir *ir, sn_value *given) {
 
 sn_value *with_sites(sn_ir *ir) { return sited(ir, NULL); }
 
-static bool is_among(const sn_value *names, const sn_value *name) {
-    for (size_t i = 0; sn_item(names, i); i++)
-        if (sn_equal(names->items[i], name))
-            return true;
-    return false;
-}
-
 static sn_value *wrong_examples(const sn_value *name, const sn_value *examples) {
     bool sound = is_container(examples) && !is_keyed(examples);
     for (size_t i = 0; sound && i < examples->length; i++)
@@ -95,7 +88,7 @@ static sn_ir *with_examples_of(sn_ir *ir, sn_value *record, const sn_value *site
     sn_value *defaults = empty_list();
     for (size_t i = 0; i < extra_count(c); i++) {
         sn_value *name = c->inputs[c->arg_count + i].name;
-        sn_value *value = name && is_among(sites, name) ? sn_lookup(record, name) : NULL;
+        sn_value *value = name && has_item(sites, name) ? sn_lookup(record, name) : NULL;
         defaults = list_append(defaults, retain(value ? value : ir->aux->items[i]));
     }
     if (!failed(defaults))
@@ -112,7 +105,7 @@ sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
     sn_value *pair = with_sites(ir), *others = retain(failed(pair) ? pair : record);
     for (size_t i = 0; !failed(others) && i < record->length; i++) {
         sn_value *name = record->aux->items[i];
-        if (is_among(pair->items[1], name)) {
+        if (has_item(pair->items[1], name)) {
             sn_value *failure = wrong_examples(name, record->items[i]);
             others = releasing(others, failure ? failure : record_with(others, name->bytes, NULL));
         }

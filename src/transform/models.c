@@ -28,10 +28,7 @@ static values list_model(sn_builder *b, const sn_eqn *eqn, values in, void *stat
     const sn_value *hole = hole_named(eqn, "model");
     sn_value *name = hole ? at(in, (size_t)hole->integer) : sn_none();
     name = param_default(name) ? param_default(name) : name;
-    size_t known = 0;
-    while (known < sn_length(*list) && !sn_equal((*list)->items[known], name))
-        known++;
-    if (name->kind == SN_TEXT && known == sn_length(*list))
+    if (name->kind == SN_TEXT && !has_item(*list, name))
         *list = list_append(*list, retain(name));
     return eqn->effects & EFFECT_MODEL ? rebuild(b, eqn, in, list_model, state)
                                        : emit_copy(b, eqn, in);

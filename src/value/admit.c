@@ -13,6 +13,8 @@ static sn_value *admit_items(sn_value *items, sn_type *each, const sn_value *typ
     for (size_t i = 0; i < items->length; i++) {
         sn_value *item = items->items[i];
         sn_type *type = each ? each : types->items[i];
+        if (item->kind == SN_TEXT && (type == TYPE_TEXT || feedback))
+            continue;
         sn_value *admitted =
             failed(item) ? retain(item) : type_admit(feedback ? type_feedback(type) : type, item);
         if (failed(admitted) && admitted != item)

@@ -105,6 +105,13 @@ sn_value *list_append(sn_value *list, sn_value *item) {
     return within_depth(grown);
 }
 
+bool has_item(const sn_value *container, const sn_value *item) {
+    for (size_t i = 0; sn_item(container, i); i++)
+        if (sn_equal(container->items[i], item))
+            return true;
+    return false;
+}
+
 sn_value *first_failure(sn_value *value) {
     for (size_t i = 0; is_container(value) && i < value->length; i++)
         if (value->items[i]->holds & HOLDS_FAILURE)

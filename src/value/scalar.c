@@ -59,14 +59,22 @@ static size_t utf8_character(const unsigned char *s, size_t left) {
 size_t utf8_valid_prefix(const char *bytes, size_t size) {
     const unsigned char *s = (const unsigned char *)bytes;
     size_t i = 0;
+    for (uint64_t word; i + sizeof word <= size; i += sizeof word) { /* most text is ASCII */
+        memcpy(&word, s + i, sizeof word);
+        if (word & 0x8080808080808080)
+            break;
+    }
     for (size_t step = 1; i < size && step; i += step)
         step = s[i] < 0x80 ? 1 : utf8_character(s + i, size - i);
     return i;
 }
 
 sn_value *text_new(size_t size) {
-    sn_value *text = size < SIZE_MAX ? value_new(SN_TEXT, size + 1) : NULL;
+    enum { SHORT = 5 }; /* log2: a short text has room to grow, and all of them one size of block */
+    sn_value *text =
+        size < SIZE_MAX ? value_new(SN_TEXT, size < 1 << SHORT ? 1 << SHORT : size + 1) : NULL;
     if (text) {
+        text->detail = size < 1 << SHORT ? SHORT : 0;
         text->length = size;
         text->bytes[size] = '\0';
     }
@@ -82,7 +90,8 @@ sn_value *text_trusted(const char *utf8, size_t size) {
 
 sn_value *text_grow(sn_value *text, size_t more) {
     size_t size = text->length + more;
-    bool in_place = is_unshared(text) && !text->aux && text->length >= 64;
+    bool in_place =
+        is_unshared(text) && !text->aux && (text->length >= 64 || size < (size_t)1 << text->detail);
     sn_value *grown = in_place ? value_grow(text, text->length, size + 1) : text_new(size);
     if (grown && !in_place)
         memcpy(grown->bytes, text->bytes, text->length);

@@ -117,6 +117,7 @@ sn_value *empty_list(void);
 sn_value *empty_tuple(void);
 sn_value *empty_record(void);
 size_t record_index(const sn_value *record, const sn_value *key); /* its length if absent */
+bool has_item(const sn_value *container, const sn_value *item);
 sn_value *record_of(sn_value *keys, sn_value *items); /* takes two lists of one length */
 sn_value *record_with(sn_value *record, const char *name, sn_value *item); /* NULL removes it */
 /* Takes a record, and gives its items in the order of `like`'s keys; NULL if the keys differ. */

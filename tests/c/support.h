@@ -7,17 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../../examples/c/example.h"
 #include <cmocka.h>
-#include <sennit.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* Releases `used`, and gives `result`. */
-static inline sn_value *after(sn_value *used, sn_value *result) {
-    sn_release(used);
-    return result;
-}
 
 static inline sn_ir *parsed(const char *text) { return sn_ir_parse(text, strlen(text), "test"); }
 

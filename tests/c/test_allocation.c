@@ -147,9 +147,56 @@ static void a_job(void **state) {
     sn_release(job_program);
 }
 
+static sn_value *answer_stage(void *unused, const sn_stage *stage) {
+    (void)unused;
+    for (sn_request *r; (r = sn_job_next(stage->job));) {
+        sn_value *reply = r->kind == SN_REQUEST_MODEL ? model_reply(r) : NULL;
+        sn_exec_reply(sn_session_exec(sn_job_session(stage->job)), r, reply);
+        sn_release(reply);
+    }
+    return sn_none();
+}
+
+static sn_value *study(void *optimising) {
+    sn_ir *ir =
+        parsed("sennit 1 param guide = \"g\" program(%x: text) {"
+               "  %a: text = lm_call {\"messages\": [{\"role\": \"system\", \"content\": $guide},"
+               "    {\"role\": \"user\", \"content\": %x}], \"model\": \"openai/m\"} with "
+               "enum=[\"a.\", \"b.\"] return %a }");
+    sn_value *rows = sn_build("[{s:s, s:s}, {s:s, s:s}, {s:s, s:s}]", "x", "a", "y", "b.", "x", "b",
+                              "y", "b. c", "x", "c", "y", "");
+    sn_value *settings =
+        sn_build("{s:o, s:s, s:{s:s}, s:o}", "rows", rows, "label", "y", "metric", "kind", "f1",
+                 optimising ? "max_calls" : "against", optimising ? sn_int(8) : sn_retain(ir));
+    sn_study_hooks hooks = {answer_stage, .flags = SN_RUN_OWN_MODELS};
+    sn_value *result = (optimising ? sn_optimize : sn_evaluate)(NULL, ir, settings, &hooks);
+    sn_value *shown = sn_failed(result)
+                          ? sn_retain(result)
+                          : sn_build("(ov)", sn_ir_dot(ir),
+                                     sn_field(result, optimising ? "candidates" : "summary"));
+    shown = after(shown, sn_repr(shown));
+    if (strstr(sn_as_text(shown), "memory"))
+        shown = after(shown, sn_fail(SN_FAULT_MEMORY, "out of memory"));
+    return after(ir, after(settings, after(result, shown)));
+}
+
+static sn_value *report(void *unused) {
+    (void)unused;
+    return sn_report("journal", "A");
+}
+
+static void studies(void **state) {
+    sweep(study, NULL);
+    sweep(study, "optimising");
+    job_program = parsed(sample_program);
+    sn_release(run_job(*state));
+    sn_release(job_program);
+    sweep(report, NULL);
+}
+
 int main(void) {
     sn_set_allocator(failing_resize);
     const struct CMUnitTest tests[] = {cmocka_unit_test(transforming), cmocka_unit_test(running),
-                                       cmocka_unit_test(a_job)};
+                                       cmocka_unit_test(a_job), cmocka_unit_test(studies)};
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
