@@ -8,6 +8,16 @@ enum { GROWTH_BYTES = 2000, SHORTEST_PASTE = 16, PASTE_WINDOW = 60 };
 
 /* ---- Misses and their feedback ---- */
 
+/* Examples that were made from the training rows would give their answers away. */
+static candidate *without_examples(search *o, candidate *c) {
+    sn_value *changes = empty_record();
+    for (size_t i = 0; !c->bare && i < o->sites.count; i++) {
+        sn_value *site = o->sites.items[i];
+        changes = own(&o->s, record_with(changes, site->bytes, sn_lookup(o->first->params, site)));
+    }
+    return c->bare ? c->bare : (c->bare = candidate_for(o, &(proposal){.parent = c, changes}));
+}
+
 /* Goes on through the training rows until it has a few misses. */
 static outcomes find_misses(search *o, candidate *parent) {
     study *s = &o->s;
@@ -244,7 +254,8 @@ static bool try_prompt(search *o, candidate *parent, sn_value *prompt, outcomes 
     if (why)
         return reject(o, &p, why), false;
     candidate *c = candidate_for(o, &p);
-    bool better = c && mean_score(rehearse(o, c, misses, true)) > mean_score(misses) + 1e-9;
+    bool better = c && without_examples(o, c) &&
+                  mean_score(rehearse(o, c->bare, misses, true)) > mean_score(misses) + 1e-9;
     if (c && !meter_refused(s->meter))
         better ? validate(o, &p, c)
                : reject(o, &p, own_text(s, "it does no better on the rows that it was made from"));
@@ -254,10 +265,10 @@ static bool try_prompt(search *o, candidate *parent, sn_value *prompt, outcomes 
 /* The prompt with the most blame goes first; among equals the later, which shares more calls. */
 bool move_rewrite(search *o, candidate *parent) {
     study *s = &o->s;
-    outcomes misses = find_misses(o, parent);
+    outcomes misses = without_examples(o, parent) ? find_misses(o, parent->bare) : (outcomes){0};
     if (!misses.count || !can_spend(o, 1))
         return false;
-    outcomes pulled = pull_back(o, parent, misses);
+    outcomes pulled = pull_back(o, parent->bare, misses);
     double *blame = scratch(s->pool, o->prompts.count, sizeof *blame);
     for (size_t i = 0; is_sound(s) && i < o->prompts.count; i++)
         blame[i] = blame_of(o, pulled, i);

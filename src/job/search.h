@@ -9,6 +9,7 @@
 
 typedef struct candidate {
     struct candidate *older;
+    struct candidate *bare; /* the same with the examples that the program came with, or NULL */
     size_t number;
     sn_value *params; /* a record of all of them */
     sn_ir *ir;
