@@ -1,27 +1,18 @@
 #include "command.h"
-#include <sys/stat.h>
 
 static int write_report(char **operands, sn_value *given) {
     const char *output = text_of(given, "output") ? text_of(given, "output") : "report.html";
-    struct stat journal, page;
-    if (!stat(operands[0], &journal) && !stat(output, &page) && journal.st_dev == page.st_dev &&
-        journal.st_ino == page.st_ino)
-        return report(
-            sn_fail(SN_FAULT_VALUE, "%s is the journal; write the report to another file", output),
-            EXIT_USAGE);
-    sn_value *text = sn_report(operands[0], text_of(given, "match"));
-    if (sn_failed(text))
-        return report(text, EXIT_USAGE);
-    sn_value *saved = instead_of(text, sn_save_text(text, output));
-    if (sn_failed(saved))
-        return report(saved, EXIT_STOPPED);
+    sn_value *page = sn_report(operands[0], output, text_of(given, "match"));
+    if (sn_failed(page))
+        return report(page, EXIT_USAGE);
+    sn_release(page);
     say("wrote %s", output);
     return 0;
 }
 
 static const flag flags[] = {
     {"output", TEXT, "FILE", "where the page goes (default: report.html)"},
-    {"match", TEXT, "TEXT", "show only the rows with this text in a request or a reply"},
+    {"match", TEXT, "TEXT", "show only the rows with this text in a message or a reply"},
     {0}};
 
 const command report_command = {

@@ -47,7 +47,7 @@ static sn_value *study(const command *c, char **operands, sn_value *given, sn_va
     sn_value *settings = with(more, "rows", sn_string(operands[1]));
     settings = with(with(settings, "label", label_from(given)), "metric",
                     metric_from(text_of(given, "metric")));
-    settings = with(settings, "columns", columns_from(given, "input"));
+    settings = with(settings, "inputs", columns_from(given, "input"));
     for (size_t i = 0; i < 2; i++) {
         const char *name = i ? "limit" : "encoding";
         settings = with(settings, name, sn_build("v", sn_field(given, name)));
@@ -92,15 +92,17 @@ static int eval(char **operands, sn_value *given) {
 }
 
 /* Known before any call is paid for. */
-static sn_value *unwritable(const char *path, const char *data) {
+static sn_value *unwritable(const char *path, const char *data, const char *val) {
     struct stat file, input;
     char *copy = strdup(path);
     bool exists = !stat(path, &file), writable = exists
                                                      ? !S_ISDIR(file.st_mode) && !access(path, W_OK)
                                                      : copy && !access(dirname(copy), W_OK);
     free(copy);
-    if (exists && !stat(data, &input) && file.st_dev == input.st_dev && file.st_ino == input.st_ino)
-        return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file", path);
+    for (const char *const *rows = (const char *[]){data, val, NULL}; exists && *rows; rows++)
+        if (!stat(*rows, &input) && file.st_dev == input.st_dev && file.st_ino == input.st_ino)
+            return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
+                           path);
     return writable ? NULL : sn_fail(SN_FAULT_IO, "cannot write %s", path);
 }
 
@@ -110,7 +112,7 @@ static int optimize(char **operands, sn_value *given) {
         !output ? sn_fail(SN_FAULT_VALUE, "say where the tuned program goes: -o TUNED")
         : !sn_field(given, "max-calls")
             ? sn_fail(SN_FAULT_VALUE, "say how many calls it may make: --max-calls N")
-            : unwritable(output, operands[1]);
+            : unwritable(output, operands[1], text_of(given, "val"));
     if (failure)
         return report(failure, EXIT_USAGE);
     int status;

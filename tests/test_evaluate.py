@@ -1,5 +1,7 @@
+import enum
 import json
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -81,7 +83,14 @@ def test_two_programs_are_compared_row_by_row_and_share_their_calls(server):
         (sn.metrics.exact("y"), "yes", True, 1),
         (sn.metrics.exact("y"), '["a", "b"]', ["a", "b"], 1),
         (sn.metrics.exact("y"), '["a"]', ["a", "b"], 0),
+        (sn.metrics.exact("y"), '["A"]', ["a"], 1),
         (sn.metrics.exact("y"), "", None, 1),
+        (sn.metrics.exact("y"), 42.0, "42", 1),
+        (sn.metrics.exact("y"), Decimal("12.50"), 12.5, 1),
+        (sn.metrics.exact("y"), pd.Timestamp("2024-02-29"), "2024-02-29", 1),
+        (sn.metrics.exact("y"), enum.Enum("Kind", {"A": "aa"}).A, "aa", 1),
+        (sn.metrics.contains("y"), '["y"]', ["x", "Y"], 1),
+        (sn.metrics.contains("y"), ["x", "z"], ["x", "Y"], 0),
         (sn.metrics.exact(a="y", b="y"), "x", {"a": "x", "b": "z"}, 0.5),
         (sn.metrics.f1("y"), "the red, red fox", "Red fox jumps!", 4 / 7),
         (sn.metrics.f1("y"), "a", "", 0),
@@ -108,7 +117,7 @@ def test_a_metric_may_be_a_function_a_program_or_a_judge(server):
     assert by_function.scores == [1, 0] and by_function.misses[0]["note"] == "note"
     program = sn.trace(lambda row, out: out["size"] / row["size"])({"size": 1}, {"size": 1})
     assert evaluate(ir, rows, program).scores == [1, pytest.approx(1 / 3)]
-    server.reply = lambda body: json.dumps({"reason": "why", "holds": '"2"' in prompt_of(body)})
+    server.reply = lambda body: json.dumps({"reason": "why", "holds": "'2'" in prompt_of(body)})
     judged = evaluate(ir, rows, sn.metrics.judge(MODEL, "The size is right."))
     assert (judged.scores, judged.calls, judged.misses[0]["note"]) == ([1, 0], 2, "why")
     assert "The size is right." in server.prompts[0]
@@ -117,10 +126,16 @@ def test_a_metric_may_be_a_function_a_program_or_a_judge(server):
     assert len(evaluate(ir, rows, sn.metrics.judge(MODEL), journal=None).failures) == 1
 
 
+def test_a_failure_never_beats_an_answer_and_both_programs_calls_count(server, ir):
+    broken = traced(lambda text: ask("refused " + text))
+    result = evaluate(broken, ROWS[:4], lambda *_: -5, against=ir)
+    assert (result.score, result.comparison["wins"], result.calls) == (-5, 0, 8)
+
+
 def test_a_mistake_in_a_metric_is_raised(ir):
     with pytest.raises(KeyError, match="nope"):
         evaluate(ir, ROWS, lambda row, _: row["nope"])
-    for wrong in (None, "good", float("nan"), (1, 2)):
+    for wrong in (None, "good", float("nan"), (1, 2), {"score": 1, "feedback": "x"}):
         with pytest.raises(TypeError, match="must give a number"):
             evaluate(ir, ROWS, lambda *_, wrong=wrong: wrong)
 
@@ -131,6 +146,7 @@ def test_a_mistake_in_a_metric_is_raised(ir):
         ({}, "name the column"),
         ({"label": "species"}, 'no column "species"; its columns are "text", "animal"'),
         ({"label": {"sort": "animal"}}, 'no output "sort"'),
+        ({"metric": sn.metrics.close("animal")}, "its animal: expected float"),
         ({"label": "animal", "limit": 0}, "at least 1"),
         ({"label": "animal", "metric": traced(lambda row: 1)}, "two arguments"),
         ({"label": "animal", "against": traced(lambda other: other)}, 'no column "other"'),

@@ -81,7 +81,8 @@ def test_no_proposal_sees_a_validation_row_and_a_teacher_writes_them(server):
 @pytest.mark.parametrize("journal", ["j.db", None])
 def test_the_budget_is_hard_and_counts_a_metrics_calls(server, budget, journal):
     def asks(row, output):
-        return ask(output, "Copy it.") == row["right"]
+        with sn.memoize():
+            return ask(output, "Copy it.") == row["right"]
 
     server.reply = obedient
     ir = traced(three_stages)
@@ -108,6 +109,26 @@ def test_a_fault_of_the_whole_run_is_raised(server):
     server.reply = lambda body: error(401) if is_proposal(body) else obedient(body)
     with pytest.raises(sn.Stopped):
         optimize(traced(three_stages), ROWS, same)
+
+
+def test_an_outage_is_not_taken_for_a_bad_program_nor_replayed(server):
+    server.reply = obedient
+    server.script(error(503))
+    with pytest.raises(sn.Stopped, match="could not be scored.*503"):
+        optimize(traced(three_stages), ROWS, same, retries=0)
+    assert optimize(traced(three_stages), ROWS, same).candidates[0]["failed"] == 0
+    server.reply = lambda _: error(400, message="no such thing")
+    result = optimize(traced(three_stages), ROWS, same, journal=None)
+    assert "6 failed before and 6 after" in str(result) and "no such thing" in str(result)
+
+
+def test_a_program_that_always_fails_loses_even_to_negative_scores(server):
+    def reply(body):
+        return "new" if is_proposal(body) or "new" in str(body) else Says(refusal="no")
+
+    server.reply = reply
+    ir = traced(lambda word: ask(word, sn.param("guide", "old")))
+    assert optimize(ir, ROWS, lambda *_: -5, moves="rewrite").changes == {"guide": "new"}
 
 
 def test_a_client_of_ones_own_is_counted_too():
@@ -240,6 +261,35 @@ def test_examples_come_from_good_runs_where_labels_are_not_the_whole_answer(serv
     assert "because" in result.changes["sorter_examples"][1]["content"]
 
 
+def test_the_split_keeps_the_labels_in_proportion_and_passes_over_examples(server):
+    server.reply = imitates
+    rows = [
+        {"text": f"{k} {i}.", "animal": k} for k, n in [("cat", 54), ("dog", 6)] for i in range(n)
+    ]
+    tuned = optimize(traced(lambda text: classify(text)), rows, label="animal", max_examples=30)
+    assert Counter(prompt[:3] for prompt in server.prompts[:20]) == {"cat": 18, "dog": 2}
+    shown = {message["content"] for message in tuned.changes["call_1_examples"]}
+    server.requests.clear()
+    optimize(tuned.program, rows, label="animal", seed=1, journal=None)
+    assert len(server.prompts) == 20 and not shown & set(server.prompts)
+    assert "Beware" in str(optimize(tuned.program, rows[:1], label="animal", val=rows[1:]))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda text: sn.while_loop(
+            lambda _: True, lambda x: ask("Improve: " + x), text, max_iters=2
+        ),
+        lambda text: ask("Go", text),
+        lambda text: ask(text + "." * 16000),
+    ],
+)
+def test_no_examples_are_made_where_they_would_be_nonsense_or_too_long(server, program):
+    result = optimize(traced(program), ANIMALS, label="animal")
+    assert len(result.candidates) == 1 and "no example that fits" in result.stopped
+
+
 # ---- The command ----
 
 
@@ -277,6 +327,7 @@ def test_a_killed_run_resumes_for_free_to_the_same_result(server, sent, status):
     [
         (("-o", "t.sennit", "--max-calls", 9), "too few for one round"),
         (("-o", "rows.csv"), "is the input"),
+        (("-o", "same.sennit", "--val", "same.sennit"), "is the input"),
         (("-o", "nowhere/t.sennit"), "cannot write"),
         (("-o", "t.sennit", "--move", "pray"), "moves must list"),
         (("-o", "t.sennit", "--param", "fourth"), '"fourth" is not'),

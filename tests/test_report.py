@@ -67,7 +67,7 @@ def test_an_optimisation_shows_its_scores_and_each_prompts_diff(server, opened):
     Path("notebook.html").write_text(sn.report()._repr_html_(), encoding="utf-8")
     page = opened("notebook.html").frames[1]
     assert page.inner_text(".optimisation h2") == "Optimisation: 0% → 100% on 6 validation rows"
-    assert (page.inner_text("del"), page.inner_text("ins")) == ("Copy", "Shout")
+    assert (page.inner_text("del"), page.inner_text("ins")) == ("Copy ", "Shout ")
     assert page.locator("svg circle").count() == 2
     assert page.locator(".optimisation .entry").count() == len(result.candidates) == 3
     page.click(".optimisation .entry >> nth=1")
@@ -91,6 +91,7 @@ def test_a_large_journal_gives_a_small_page_that_says_what_it_left_out(server, o
     expect(page.locator(".row .wide")).to_have_text(["row 99999"])
     command("report", "sennit.journal", "--match", "ROW 54321 ")
     expect(opened("report.html").locator(".row .wide")).to_have_text(["row 54321"])
+    assert '"matches":0,' in sn.report(match="user").html
 
 
 def test_what_is_no_journal_is_refused_and_left_alone():

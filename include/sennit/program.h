@@ -99,8 +99,7 @@ sn_value *sn_eqn_source(const sn_eqn *eqn); /* "file:line", or none */
 sn_value *sn_ir_print(sn_ir *ir); /* always works */
 /* Writes the file whole or not at all. Refuses, by name, what could not be read back. */
 sn_value *sn_ir_save(sn_ir *ir, const char *path);
-sn_value *sn_save_text(sn_value *text, const char *path); /* any text, in the same way */
-sn_value *sn_ir_dot(sn_ir *ir);                           /* a drawing, in Graphviz's language */
+sn_value *sn_ir_dot(sn_ir *ir); /* a drawing, in Graphviz's language */
 /* These run no host code. `origin` names the text in messages. */
 sn_ir *sn_ir_parse(const char *text, size_t size, const char *origin);
 sn_ir *sn_ir_load(const char *path);

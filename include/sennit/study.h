@@ -3,10 +3,9 @@
 
 /* An evaluation or an optimisation is a series of jobs. */
 typedef struct {
-    sn_job *job; /* all borrowed */
-    sn_runtime *runtime;
-    sn_value *memo;    /* for the runs that host code starts, so that their calls are counted */
-    const char *doing; /* for a progress bar */
+    sn_job *job;         /* all borrowed */
+    sn_runtime *runtime; /* the one for host code to use */
+    const char *doing;   /* for a progress bar */
 } sn_stage;
 
 /* Any field may be left zero. */
@@ -33,6 +32,6 @@ sn_value *sn_score(sn_value *settings, sn_value *row, sn_value *output);
 /* A metric that asks a model whether `criterion` (NULL for the usual one) holds. */
 sn_ir *sn_judge(const char *model, const char *criterion);
 
-/* One self-contained page of HTML about a journal. With `match`, it shows only the rows with a call
- * that has that text. */
-sn_value *sn_report(const char *journal, const char *match);
+/* Gives one self-contained page of HTML about a journal, and writes it to `output` unless that is
+ * NULL. With `match`, it shows only the rows with that text in a message or a reply. */
+sn_value *sn_report(const char *journal, const char *output, const char *match);

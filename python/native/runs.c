@@ -213,8 +213,8 @@ static sn_value *job_is_over(sn_value *const *in) {
 
 static sn_value *work(void *options, const sn_stage *stage) {
     sn_value *lent = driver_new((driver){sn_job_session(stage->job), stage->job, .lent = true});
-    sn_value *outcome = call_option(
-        options, "work", sn_build("(vvvs)", lent, stage->runtime, stage->memo, stage->doing));
+    sn_value *outcome =
+        call_option(options, "work", sn_build("(vvs)", lent, stage->runtime, stage->doing));
     if (driver_in(lent))
         driver_close(driver_in(lent));
     return after(lent, outcome);
@@ -236,15 +236,13 @@ static sn_value *judge(sn_value *const *in) {
     return sn_judge(sn_as_text(in[0]), optional_text(in[1]));
 }
 static sn_value *report(sn_value *const *in) {
-    return sn_report(sn_as_text(in[0]), optional_text(in[1]));
+    return sn_report(sn_as_text(in[0]), optional_text(in[1]), optional_text(in[2]));
 }
-static sn_value *save_text(sn_value *const *in) { return sn_save_text(in[0], sn_as_text(in[1])); }
 
 const binding run_functions[] = {SLOW(study, 5),
                                  PLAIN(score, 3),
                                  PLAIN(judge, 2),
-                                 SLOW(report, 2),
-                                 SLOW(save_text, 2),
+                                 SLOW(report, 3),
                                  SLOW(runtime_new, 1),
                                  SLOW(runtime_stats, 1),
                                  SLOW(runtime_drain, 2),

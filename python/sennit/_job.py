@@ -24,6 +24,12 @@ def say(message: str) -> None:
     print(("\r\033[K" if sys.stderr.isatty() else "") + message, file=sys.stderr, flush=True)
 
 
+def program_from(program: IR | Path) -> IR:
+    if not isinstance(program, (IR, str, os.PathLike)):
+        raise TypeError(f"give a program from sennit.trace(f)(...), or its path, not {program!r}")
+    return program if isinstance(program, IR) else load(program)
+
+
 def _is_frame(rows: object) -> bool:
     return hasattr(rows, "itertuples") and hasattr(rows, "columns")
 
@@ -177,7 +183,7 @@ def run(
     `journal=None` keeps none. A `runtime` that is given, or active, is used as it is. `feedback`
     names a column of notes on an earlier run, which are pulled back to the params.
     """
-    ir = program if isinstance(program, IR) else load(program)
+    ir = program_from(program)
     if limit is not None and limit < 1:
         raise ValueError("limit must be at least 1")
     path = os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ from typing import Any
 from . import _core
 from ._binding import ABSTRACT, IMPL, Prim, context
 from ._driver import Run
-from ._job import Path, drive, records_of, runtime_for, say
-from ._program import IR, build, load
+from ._job import Path, drive, program_from, records_of, runtime_for, say
+from ._program import IR, build
 from ._runtime import Runtime
 from ._types import ANY, new_type
-from .metrics import Metric
+from .metrics import Metric, _with_plain_labels
 
 Rows = Path | Iterable[Mapping[str, Any]] | Any
 Scorer = Metric | IR | Callable[[Any, Any], Any]
@@ -73,8 +74,13 @@ metric_p._rule(IMPL).synchronous = lambda pair, function: function(*pair)
 
 
 def _scoring(metric: Scorer | None, label: Any) -> dict[str, Any]:
+    label = dict(label) if isinstance(label, Mapping) else label
     if isinstance(metric, Metric):
         return metric._settings | {"label": metric._settings["label"] or label}
+    if getattr(metric, "__module__", None) == Metric.__module__:
+        raise TypeError("call the metric to make one, as in sennit.metrics.exact()")
+    if inspect.iscoroutinefunction(metric):
+        raise TypeError("a metric is a plain function; the model calls in it overlap all the same")
     if callable(function := metric):
         anything = (new_type(ANY), new_type(ANY))
         metric = build(lambda *pair: metric_p.bind(pair, function=function), anything)
@@ -83,12 +89,10 @@ def _scoring(metric: Scorer | None, label: Any) -> dict[str, Any]:
     return {"metric": metric, "label": label}
 
 
-def _program(program: IR | Path) -> IR:
-    return program if isinstance(program, IR) else load(program)
-
-
-def _rows(rows: Rows) -> Any:
-    return os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else list(records_of(rows))
+def _rows(rows: Rows, scoring: dict[str, Any]) -> Any:
+    if isinstance(rows, (str, os.PathLike)):
+        return os.fsdecode(rows)
+    return [_with_plain_labels(row, scoring["label"]) for row in records_of(rows)]
 
 
 def _study(
@@ -99,9 +103,9 @@ def _study(
     settings: dict[str, Any],
 ) -> dict[str, Any]:
     def work(stage: tuple[Any, ...], _: object) -> None:
-        job, handle, memo, doing = stage
+        job, handle, doing = stage
         each = Run(ir, ())
-        each.context = each.context.but(runtime=handle, memo=memo)
+        each.context = each.context.but(runtime=handle, memo=None)
         drive(job, each, progress, f"{doing}: ")
 
     hooks = {
@@ -139,14 +143,15 @@ def evaluate(
     an output that gives a score, or a score and a note. `against` is another program, to compare
     with row by row. The other arguments are those of `sennit.run`.
     """
-    own = _scoring(metric, label) | {
-        "rows": _rows(rows),
-        "against": against and _program(against),
-        "columns": inputs and dict(inputs),
+    own = _scoring(metric, label)
+    own |= {
+        "rows": _rows(rows, own),
+        "against": against and program_from(against),
+        "inputs": inputs and dict(inputs),
         "limit": limit,
         "encoding": encoding,
     }
-    result = _study(_program(program), own, progress, runtime, settings)
+    result = _study(program_from(program), own, progress, runtime, settings)
     return Evaluation(**result | {"against": result["against"] and Evaluation(**result["against"])})
 
 
@@ -182,20 +187,21 @@ def optimize(
     def names(given: str | Iterable[str] | None) -> list[str] | None:
         return None if given is None else [given] if isinstance(given, str) else list(given)
 
-    own = _scoring(metric, label) | {
-        "rows": _rows(train),
-        "val": None if val is None else _rows(val),
+    own = _scoring(metric, label)
+    own |= {
+        "rows": _rows(train, own),
+        "val": None if val is None else _rows(val, own),
         "max_calls": max_calls,
         "teacher": teacher,
         "moves": names(moves),
         "params": names(params),
         "max_examples": max_examples,
         "seed": seed,
-        "columns": inputs and dict(inputs),
+        "inputs": inputs and dict(inputs),
         "limit": limit,
         "encoding": encoding,
     }
-    return Optimization(**_study(_program(program), own, progress, runtime, settings))
+    return Optimization(**_study(program_from(program), own, progress, runtime, settings))
 
 
 @dataclass(frozen=True, repr=False)
@@ -218,11 +224,7 @@ def report(
     """Makes a page of a journal: totals, a timeline, each row's calls and any optimisation.
 
     It is also written to `output`, if that is given. With `match`, it shows only the rows with that
-    text in a request or a reply.
+    text in a message or a reply.
     """
-    page = _core.report(os.fsdecode(journal), match)
-    if output is not None:
-        if os.path.exists(output) and os.path.samefile(output, journal):
-            raise ValueError(f"{output} is the journal; write the report to another file")
-        _core.save_text(page, os.fsdecode(output))
-    return Report(page)
+    path = None if output is None else os.fsdecode(output)
+    return Report(_core.report(os.fsdecode(journal), path, match))

@@ -8,12 +8,31 @@ metric takes the `label=` of the call that it is given to.
 
 from __future__ import annotations
 
+import datetime
+import decimal
+import enum
 from typing import Any
 
 from . import _core
 from ._program import IR
 
 __all__ = ["Metric", "close", "contains", "exact", "f1", "judge"]
+
+
+def _plain(value: Any) -> Any:
+    """As a schema's answer has it in the engine."""
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, decimal.Decimal):
+        return str(value)
+    return value.value if isinstance(value, enum.Enum) else value
+
+
+def _with_plain_labels(row: Any, label: Any) -> dict[str, Any]:
+    columns = label.values() if isinstance(label, dict) else [label]
+    return {name: _plain(cell) if name in columns else cell for name, cell in row.items()}
 
 
 class Metric:
@@ -23,11 +42,11 @@ class Metric:
         self._settings = {"metric": metric, "label": label}
 
     def __call__(self, row: Any, output: Any) -> tuple[float, str]:
-        metric = self._settings["metric"]
+        metric, label = self._settings.values()
         score, note = (
             metric.call(dict(row), output)
             if isinstance(metric, IR)
-            else _core.score(self._settings, dict(row), output)
+            else _core.score(self._settings, _with_plain_labels(row, label), _plain(output))
         )
         return float(score), note
 

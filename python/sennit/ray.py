@@ -11,7 +11,7 @@ import pyarrow
 from ray.data import ActorPoolStrategy, Dataset
 
 from . import _job
-from ._program import IR, load, loads
+from ._program import IR, loads
 from ._runtime import Runtime
 
 __all__ = ["run"]
@@ -78,7 +78,7 @@ def run(
         raise ValueError("workers must be at least 1")
     share = _share({"concurrency": max(64, workers)} | settings, workers)
     Runtime(journal=None, **share | {"offline": False}).close()  # refuses a bad setting now
-    ir = program if isinstance(program, IR) or callable(program) else load(program)
+    ir = program if callable(program) else _job.program_from(program)
     build = ir if callable(ir) else lambda: ir
     folder = None if journals is None else Path(journals).absolute()
     return dataset.map_batches(

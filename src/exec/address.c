@@ -7,16 +7,32 @@
 enum { WIDTH = 8 };
 
 typedef struct {
-    sn_value *order;
+    sn_value *order, *overseer;
     _Atomic uint32_t runs;
 } scope;
 
 static void release_scope(void *object) {
     release(((scope *)object)->order);
+    release(((scope *)object)->overseer);
     mem_free(object);
 }
 
 static const sn_host_class scope_class = {"scope", release_scope};
+
+static void release_overseer(void *object) { ((overseer *)object)->release(object); }
+
+const sn_host_class overseer_class = {"overseer", release_overseer};
+
+static sn_value *overseer_value(const sn_run *run) {
+    const scope *s = sn_as_host(run->options.parent, &scope_class);
+    return s ? s->overseer : run->options.parent;
+}
+
+overseer *overseer_of(const sn_request *request) {
+    return request->kind == SN_REQUEST_EQUATION
+               ? NULL
+               : sn_as_host(overseer_value(request->run), &overseer_class);
+}
 
 uint32_t next_ordinal(sn_value *value) {
     scope *s = sn_as_host(value, &scope_class);
@@ -102,5 +118,6 @@ sn_value *sn_request_scope(const sn_request *request) {
     if (!s)
         return failed(order) ? order : releasing(order, out_of_memory());
     s->order = order;
+    s->overseer = retain(overseer_value(request->run));
     return sn_host(&scope_class, s);
 }

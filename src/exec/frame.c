@@ -249,7 +249,8 @@ static void try_equation(frame *f, uint32_t at) {
 /* While nothing in the frame waits, pure equations need none of the bookkeeping. */
 static void run_pure(frame *f) {
     const code *c = f->c;
-    for (const sn_eqn *eqn = c->eqns + f->pc; f->pc < c->eqn_count && !f->failure; eqn++) {
+    while (f->pc < c->eqn_count && !f->failure) {
+        const sn_eqn *eqn = &c->eqns[f->pc];
         if (eqn->effects || eqn->subs)
             return;
         unsigned holds = 0;

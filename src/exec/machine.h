@@ -149,15 +149,11 @@ void meeting_settle(task *t);
 /* ---- address.c and memo.c ---- */
 
 uint32_t next_ordinal(sn_value *scope);
-size_t path_size(const sn_value *order); /* of the part that names the equation */
+overseer *overseer_of(const sn_request *request); /* or NULL */
+size_t path_size(const sn_value *order);          /* of the part that names the equation */
 sn_value *memo_key(sn_prim *prim, sn_value *tree, sn_value *params);
 sn_value *memo_find(sn_value *memo, sn_value *key);
 sn_value *memo_store(sn_value *memo, sn_value *key, sn_value *result);
-
-static inline overseer *overseer_of(const sn_request *r) {
-    sn_value *memo = r->run->options.memo;
-    return memo && r->kind != SN_REQUEST_EQUATION ? sn_as_host(memo, &overseer_class) : NULL;
-}
 
 static inline void list_add(task_list *list, task *t) {
     t->previous = list->last;

@@ -18,10 +18,6 @@ static void release_memo(void *object) {
 
 static const sn_host_class memo_class = {"memo", release_memo};
 
-static void release_overseer(void *object) { ((overseer *)object)->release(object); }
-
-const sn_host_class overseer_class = {"memo", release_overseer};
-
 sn_value *sn_memo_new(void) {
     memo_table *m = mem_zeroed(1, sizeof *m);
     if (!m)

@@ -1,4 +1,4 @@
-/* An overseer stands where a run's memo would, so runs on a request's behalf inherit it. It sees
+/* An overseer may be a run's parent, and the runs on its requests' behalf then have it too. It sees
  * each request for a model or for host code, on any thread, and may answer it. */
 #ifndef SN_EXEC_OVERSEER_H
 #define SN_EXEC_OVERSEER_H

@@ -101,7 +101,7 @@ void request_settle(task *t) {
 /* Gives true if the run's memo answers the request, now or when an equal one has its reply. */
 static bool is_remembered(task *t, sn_value *tree, bool may_follow) {
     sn_value *memo = t->request.run->options.memo;
-    if (!memo || overseer_of(&t->request) || t->request.prim->flags & SN_PRIM_NO_MEMO)
+    if (!memo || t->request.prim->flags & SN_PRIM_NO_MEMO)
         return false;
     sn_value *key = sn_build("(vo)", memo, memo_key(t->request.eqn->prim, tree, t->request.params));
     sn_value *known = failed(key) ? retain(key) : memo_find(memo, key->items[1]);

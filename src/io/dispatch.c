@@ -1,4 +1,5 @@
 /* Which call is sent when, and what becomes of it: limits, budgets, retries and the journal. */
+#include "io/call.h"
 #include "io/station.h"
 #include <math.h>
 #include <string.h>
@@ -331,6 +332,9 @@ static double next_attempt(station *s, call *c, judgement *j, double retry_after
             return now + backoff(s, c->retries++);
         if (c->retries && j->verdict == PASSING)
             j->failure = failure_prefixed(j->failure, "after %u attempts: ", c->retries + 1);
+        if (j->failure->detail == SN_FAULT_MODEL)
+            j->failure = releasing(j->failure,
+                                   sn_fail_with(SN_FAULT_MODEL, j->failure->bytes, sn_bool(true)));
         return -1;
     default:
         return -1;
@@ -361,7 +365,8 @@ void call_arrived(station *s, call *c, arrival a, double now) {
                                          : REPLY_REPLACED,
                    now);
     }
-    if (due < 0 && !j.reply && c->attempted && !ends_run(j.failure))
+    if (due < 0 && !j.reply && !ends_run(j.failure) &&
+        (c->attempted || (c->studied && !is_passing(j.failure))))
         note_reply(s, c, j.failure, REPLY_FAILED, now);
     if (due < 0) {
         /* The engine makes the failure of a paid reply, so that it reads the same in a replay. */

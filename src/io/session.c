@@ -166,11 +166,13 @@ static sn_value *recall(sn_session *s, call *c, const sn_request *r) {
         c->key = sha256(name.bytes, name.size);
     c->address = name.exhausted ? out_of_memory() : sn_request_address(r);
     c->replaces = s->view->replaces;
-    c->attempted = r->flags & SN_RUN_ATTEMPTED || s->view->replay_failures;
+    c->attempted = r->flags & SN_RUN_ATTEMPTED;
+    c->studied = s->view->replay_failures;
     buffer_free(&name);
-    sn_value *reply = failed(c->address) ? retain(c->address)
-                                         : journal_recall(s->station->journal, &s->view->ledger,
-                                                          c->key, c->address, c->attempted);
+    sn_value *reply = failed(c->address)
+                          ? retain(c->address)
+                          : journal_recall(s->station->journal, &s->view->ledger, c->key,
+                                           c->address, c->attempted || c->studied);
     pthread_mutex_lock(&s->station->lock);
     s->station->counts.replayed += reply && !(failed(reply) && ends_run(reply));
     pthread_mutex_unlock(&s->station->lock);

@@ -44,7 +44,8 @@ struct call {
     uint64_t opening;       /* the same for prompts that are likely to start alike */
     digest key;
     int64_t replaces;
-    bool attempted; /* so that its failure is stored too */
+    bool attempted; /* so that its failure is stored too, */
+    bool studied;   /* or unless the fault is a passing one */
     sn_value *body; /* as it is sent */
     unsigned quirks;
     sn_value *result;

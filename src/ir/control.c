@@ -58,12 +58,14 @@ static sn_value *while_shape(sn_value *params) {
 /* ---- The types of the results ---- */
 
 /* Whether two shapes differ at most in the order of records' keys. */
-static bool same_shape(const sn_value *a, sn_value *b) {
+/* If memory runs out, it sets `*failure`. */
+static bool shapes_differ(const sn_value *a, sn_value *b, sn_value **failure) {
     sn_value *leaves = shape_leaves(a, b, NULL);
     bool same = !failed(leaves);
     for (size_t i = 0; same && i < leaves->length; i++)
         same = leaves->items[i]->kind == SN_HOLE;
-    return releasing(leaves, NULL), same;
+    *failure = leaves == out_of_memory() ? leaves : NULL;
+    return release(leaves), !same && !*failure;
 }
 
 static sn_value *wrong_subs(const sn_eqn *eqn, size_t count) {
@@ -137,11 +139,11 @@ static sn_value *switch_type(const sn_eqn *eqn, sn_value *const *in) {
     sn_value *types = output_types(first);
     for (size_t i = 0; i < branches->length && !failed(types); i++) {
         const code *c = code_of(sub_of(eqn, i));
-        if (!same_shape(first->in_shape, c->in_shape))
+        if (shapes_differ(first->in_shape, c->in_shape, &failure))
             failure = sn_fail(SN_FAULT_ASSERT, "one branch takes %s, but another takes %s",
                               SHOW(first->in_shape), SHOW(c->in_shape));
-        else if (!(failure = wrong_operands(eqn, i, in, SIZE_MAX)) &&
-                 !same_shape(first->out_shape, c->out_shape))
+        else if (!failure && !(failure = wrong_operands(eqn, i, in, SIZE_MAX)) &&
+                 shapes_differ(first->out_shape, c->out_shape, &failure))
             failure = disagreement(eqn, i);
         for (size_t j = 0; !failure && j < c->output_count; j++)
             if (!(types->items[j] = type_unify(types->items[j], atom_type(c, c->outputs[j]))))

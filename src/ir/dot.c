@@ -5,7 +5,7 @@
 enum { LABEL_BYTES = 48 };
 
 typedef struct {
-    buffer out;
+    buffer out, edges; /* an edge inside a frame would pull both its ends in */
     size_t nodes;
 } drawing;
 
@@ -47,7 +47,7 @@ static void link_to(drawing *d, const size_t *sources, const atom *atoms, size_t
                     size_t node) {
     for (size_t i = 0; i < count; i++)
         if (atoms[i] >= 0 && sources[atoms[i]] && sources[atoms[i]] != node)
-            buffer_printf(&d->out, "n%zu -> n%zu;\n", sources[atoms[i]], node);
+            buffer_printf(&d->edges, "n%zu -> n%zu;\n", sources[atoms[i]], node);
 }
 
 static void draw_equations(drawing *d, const code *c, size_t *sources);
@@ -80,7 +80,8 @@ static void draw_sub(drawing *d, const sn_eqn *eqn, size_t sub, const size_t *ou
 
 /* `sources` has, for each variable, the node that makes it, or 0. */
 static void draw_equations(drawing *d, const code *c, size_t *sources) {
-    for (const sn_eqn *eqn = c->eqns; eqn < c->eqns + c->eqn_count; eqn++) {
+    for (size_t at = 0; at < c->eqn_count; at++) {
+        const sn_eqn *eqn = &c->eqns[at];
         size_t node = add_node(d, eqn->prim->name, detail_of(eqn),
                                eqn->prim->effects & EFFECT_MODEL  ? ", fillcolor=\"#cfe2ff\""
                                : eqn->prim->effects & EFFECT_HOST ? ", fillcolor=\"#d5f0da\""
@@ -124,7 +125,9 @@ sn_value *sn_ir_dot(sn_ir *ir) {
     draw_equations(&d, c, sources);
     link_to(&d, sources, c->outputs, c->output_count,
             add_node(&d, "result", NULL, ", shape=ellipse"));
-    buffer_string(&d.out, "}\n");
+    buffer_printf(&d.out, "%s}\n", d.edges.bytes ? d.edges.bytes : "");
+    d.out.exhausted |= d.edges.exhausted;
+    buffer_free(&d.edges);
     mem_free(sources);
     return buffer_finish(&d.out);
 }

@@ -346,5 +346,5 @@ sn_value *sn_ir_save(sn_ir *ir, const char *path) {
                                     p.namesake));
     if (p.r.unreadable)
         return releasing(text, refusal(&p));
-    return releasing(text, sn_save_text(text, path));
+    return releasing(text, save_text(text, path));
 }

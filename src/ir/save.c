@@ -52,7 +52,7 @@ static int replace_file(const char *path, const sn_value *text) {
     return error;
 }
 
-sn_value *sn_save_text(sn_value *text, const char *path) {
+sn_value *save_text(sn_value *text, const char *path) {
     if (text->kind != SN_TEXT)
         return failed(text) ? retain(text) : sn_fail(SN_FAULT_TYPE, "%s is not text", SHOW(text));
     int error = text->length > MAX_TEXT_BYTES ? EFBIG : replace_file(path, text);

@@ -1,6 +1,7 @@
 /* Scoring a program on labelled rows, alone or against another. */
 #include "job/study.h"
 #include "prim/unicode.h"
+#include <math.h>
 #include <string.h>
 
 enum { ROWS_SHOWN = 5, LINE_CHARACTERS = 70, WIDEST_TABLE = 12, MIX_UPS_SHOWN = 10 };
@@ -45,8 +46,7 @@ static sn_value *confusion_of(study *s, const table *choices, outcomes rows, siz
     size_t *pairs = scratch(s->pool, 2 * rows.count, sizeof *pairs), count = 0;
     for (size_t side = 0; side < 2; side++) { /* outputs first, so that the enum's spelling wins */
         count = 0;
-        for (const outcome *o = rows.items; is_sound(s) && pairs && o < rows.items + rows.count;
-             o++) {
+        for (const outcome *o = rows.items; is_sound(s) && pairs && within(rows, o); o++) {
             sn_value *given = o->error ? NULL : field_of(o->output, s->labels->aux->items[label]);
             sn_value *right = label_of(s->labels, label, o->row->cells);
             if (!given || given->kind == SN_NONE)
@@ -172,12 +172,15 @@ static void write_headline(buffer *b, const sn_value *result, bool share) {
     size_t misses = sn_length(sn_field(result, "misses")),
            failures = sn_length(sn_field(result, "failures"));
     write_score(b, sn_as_float(sn_field(result, "score")), share);
-    buffer_printf(b, " on %zu rows (95%% interval ", sn_length(sn_field(result, "scores")));
+    size_t count = sn_length(sn_field(result, "scores"));
+    buffer_printf(b, " on %zu row%s (95%% interval ", count, count == 1 ? "" : "s");
     write_score(b, interval->items[0]->real, share);
     buffer_string(b, " to ");
     write_score(b, interval->items[1]->real, share);
     buffer_printf(b, "); %zu missed, %zu failed%s\n", misses, failures,
-                  failures ? " and count as 0" : "");
+                  !failures ? ""
+                  : share   ? ", which scores 0"
+                            : ", which scores no more than any answer");
 }
 
 static sn_value *summary(const sn_value *result, bool share) {
@@ -215,18 +218,20 @@ static sn_value *list_of(study *s, values v) {
     return is_sound(s) ? own(s, sn_list(v.items, v.count)) : sn_none();
 }
 
-static sn_value *evaluated(study *s, sn_runtime *runtime, sn_ir *ir, outcomes rows,
-                           values skipped) {
-    s->runtime = own(s, sn_runtime_afresh(runtime, NULL));
-    s->stats = own(s, sn_runtime_stats(s->runtime));
+/* Each program counts afresh which stored replies have served it, so that two share their calls. */
+static void run_all(study *s, sn_ir *ir, outcomes rows) {
+    s->runtime = own(s, sn_runtime_afresh(s->runtime, NULL));
     run_forward(s, ir, rows, false);
     score_rows(s, rows);
+}
+
+static sn_value *findings(study *s, sn_ir *ir, outcomes rows, values skipped) {
     values scores = {0}, outputs = {0}, misses = {0}, failures = {0};
     sn_value *names = own(s, sn_ir_names(ir));
     double full = 1;
     for (size_t i = 0; i < rows.count; i++)
         full = rows.items[i].score > full ? rows.items[i].score : full;
-    for (const outcome *o = rows.items; is_sound(s) && o < rows.items + rows.count; o++) {
+    for (const outcome *o = rows.items; is_sound(s) && within(rows, o); o++) {
         int64_t number = (int64_t)o->row->index + 1;
         push(s->pool, &scores, own(s, sn_float(o->score)));
         push(s->pool, &outputs, o->output ? o->output : sn_none());
@@ -270,10 +275,17 @@ sn_value *sn_evaluate(sn_runtime *runtime, sn_ir *ir, sn_value *settings,
     if (other && is_sound(&s))
         other_rows = rebind_rows(&s, other, rows);
     check_models(&s, VALUES(ir, s.metric, other));
-    sn_value *baseline = other ? evaluated(&s, runtime, other, other_rows, skipped) : NULL;
+    if (other)
+        run_all(&s, other, other_rows);
     s.labels = labels;
-    sn_value *result = evaluated(&s, runtime, ir, rows, skipped);
+    run_all(&s, ir, rows);
+    double lowest = fmin(lowest_score(rows), lowest_score(other_rows));
+    score_failures(rows, lowest);
+    score_failures(other_rows, lowest);
+    sn_value *result = findings(&s, ir, rows, skipped);
     if (other) {
+        s.labels = other_labels;
+        sn_value *baseline = findings(&s, other, other_rows, skipped);
         result = own(
             &s, record_with(result, "against", with_summary(&s, baseline, is_share(other_rows))));
         result = own(&s, record_with(result, "comparison", own(&s, comparison(rows, other_rows))));

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { USUAL_EXAMPLES = 64, MOST_BYTES = 16000 }; /* the bytes are for one call */
+enum { DRAWN = 16 }; /* rows for each example, among which it looks for rare labels */
 
 /* ---- Answers from labels ---- */
 
@@ -81,10 +82,10 @@ static sn_value *answer_for(const pretence *p, const job_row *row, const sn_valu
 
 static sn_value *pretend(void *data, uint64_t number, const sn_value *site, sn_value *request) {
     const pretence *p = data;
-    const outcome *row = p->rows.items, *end = row + p->rows.count;
-    while (row < end && row->row->index + 1 != number)
+    const outcome *row = p->rows.items;
+    while (within(p->rows, row) && row->row->index + 1 != number)
         row++;
-    if (row == end || !sn_equal(site, at(p->o->sites, p->o->sites.count - 1)))
+    if (!within(p->rows, row) || !sn_equal(site, at(p->o->sites, p->o->sites.count - 1)))
         return NULL;
     return answer_for(p, row->row, sn_field(request, "schema"));
 }
@@ -96,14 +97,18 @@ static bool is_plain(const sn_value *message) {
     return !message->holds && (!content || content->kind == SN_TEXT);
 }
 
-/* The last call that a row made at a site and that was answered in words; NULL if there is none. */
-static const sn_value *last_call(const sn_value *log, const job_row *row, const sn_value *site) {
+/* The last call that a row made at a site and that was answered in words; NULL if there is none.
+ * A label can only be the answer of a site that was called once. */
+static const sn_value *last_call(const sn_value *log, const job_row *row, const sn_value *site,
+                                 bool only) {
     const sn_value *last = NULL;
     for (size_t i = 0; sn_item(log, i); i++) {
         sn_value *const *call = log->items[i]->items;
         if ((uint64_t)call[0]->integer != row->index + 1 || !sn_equal(call[1], site) ||
             sn_length(sn_field(call[4], "tool_calls")))
             continue;
+        if (only && last)
+            return NULL;
         const sn_value *order = call[2], *other = last ? last->items[2] : NULL;
         if (!other || memcmp(order->bytes, other->bytes,
                              order->length < other->length ? order->length : other->length) > 0)
@@ -128,29 +133,50 @@ static values example_from(study *s, const sn_value *call, size_t examples_given
     return example;
 }
 
-/* As many of the rows' examples as fit. They are shuffled, or their order would hint at the next.
- */
-static sn_value *examples_at(search *o, const sn_value *log, outcomes rows, const sn_value *site,
-                             size_t given, size_t *count) {
-    study *s = &o->s;
-    outcomes chosen = outcomes_for(s, rows);
-    size_t bytes = 0, taken = 0;
-    for (size_t i = 0; is_sound(s) && i < rows.count; i++) {
-        const sn_value *call = last_call(log, rows.items[i].row, site);
-        sn_value *example = tuple_of(s->pool, call ? example_from(s, call, given) : (values){0});
-        size_t size = sn_length(own(s, sn_repr(example)));
-        if (sn_length(example) && bytes + size <= MOST_BYTES) {
-            chosen.items[taken++].output = example;
+typedef struct {
+    sn_value *log;
+    outcomes rows;
+    bool pretended;
+    size_t count; /* the most examples that one site got */
+} gathered;
+
+/* Sets the output of each row that has an example, if its question is new and it fits. Examples
+ * that all ask the same teach nothing: what differs must be in the system message. */
+static outcomes with_examples(study *s, const gathered *g, const sn_value *site, size_t given) {
+    outcomes chosen = outcomes_for(s, g->rows);
+    table questions = {0};
+    size_t bytes = 0, taken = 0, found = 0;
+    for (size_t i = 0; is_sound(s) && i < g->rows.count; i++) {
+        const sn_value *call = last_call(g->log, g->rows.items[i].row, site, g->pretended);
+        values example = call ? example_from(s, call, given) : (values){0};
+        sn_value *whole = tuple_of(s->pool, example);
+        size_t size = sn_length(own(s, sn_repr(whole)));
+        if (!example.count || bytes + size > MOST_BYTES)
+            continue;
+        void **asked =
+            table_slot(&questions, tuple_of(s->pool, slice(example, 0, example.count - 1)));
+        found++;
+        if (!asked)
+            own(s, out_of_memory());
+        else if (!*asked) {
+            *asked = chosen.items[taken++].output = whole;
             bytes += size;
         }
     }
-    shuffle(o, part_of(chosen, 0, taken));
+    table_free(&questions, NULL);
+    return part_of(chosen, 0, !is_sound(s) || (taken == 1 && found > 1) ? 0 : taken);
+}
+
+/* They are shuffled, or their order would hint at the next answer. */
+static sn_value *examples_at(search *o, gathered *g, const sn_value *site, size_t given) {
+    outcomes chosen = with_examples(&o->s, g, site, given);
+    shuffle(o, chosen);
     sn_value *messages = empty_list();
-    for (size_t i = 0; i < taken; i++)
-        for (size_t j = 0; j < chosen.items[i].output->length; j++)
-            messages = list_append(messages, retain(chosen.items[i].output->items[j]));
-    *count = taken > *count ? taken : *count;
-    return own(s, messages);
+    for (const outcome *row = chosen.items; within(chosen, row); row++)
+        for (size_t i = 0; i < row->output->length; i++)
+            messages = list_append(messages, retain(row->output->items[i]));
+    g->count = chosen.count > g->count ? chosen.count : g->count;
+    return own(&o->s, messages);
 }
 
 /* ---- The move ---- */
@@ -160,9 +186,8 @@ static bool is_worth_showing(search *o, const outcome *row, bool pretended) {
     if (row->error || !is_sound(s))
         return false;
     if (pretended)
-        return sn_as_float(sn_item(own(s, built_in_score(own(s, checked_metric(NULL)), s->labels,
-                                                         row->row->cells, row->output)),
-                                   0)) == 1;
+        return sn_as_float(sn_item(
+                   own(s, built_in_score(NULL, s->labels, row->row->cells, row->output)), 0)) == 1;
     return row->score >= o->highest - (o->highest - o->lowest) / 10 &&
            (row->score >= 1 || o->highest > o->lowest);
 }
@@ -174,7 +199,9 @@ static sn_value *gather(search *o, candidate *parent, outcomes *rows, size_t wan
     size_t each = o->per_row - (pretended && o->per_row),
            spare = spare_calls(o) < o->budget / 4 ? spare_calls(o) : o->budget / 4;
     size_t count = pretended ? wanted : 2 * wanted, kept = 0;
-    *rows = part_of(mixed(o, o->train), 0, each && spare / each < count ? spare / each : count);
+    size_t drawn = DRAWN * count, beyond = o->train.count > drawn ? o->train.count - drawn : 0;
+    *rows = part_of(mixed(o, part_of(o->train, random_below(o, beyond + 1), drawn), false), 0,
+                    each && spare / each < count ? spare / each : count);
     pretence p = {o, *rows, own(s, sn_ir_outputs(o->ir))};
     meter_watch(s->meter, pretended ? pretend : NULL, &p);
     *rows = rehearse(o, parent, *rows, !pretended);
@@ -186,35 +213,35 @@ static sn_value *gather(search *o, candidate *parent, outcomes *rows, size_t wan
 }
 
 /* Sets take turns: large, small and between; and from labels or, for earlier calls, from runs. */
-bool move_examples(search *o, candidate *parent) {
+void move_examples(search *o, candidate *parent) {
     study *s = &o->s;
     size_t most = count_setting(s, "max_examples", 1, USUAL_EXAMPLES), turn = o->example_sets++;
     most = most < o->train.count ? most : o->train.count;
-    size_t share = (size_t[]){1, 4, 2}[turn % 3], wanted = (most + share - 1) / share, count = 0;
+    size_t share = (size_t[]){1, 4, 2}[turn % 3], wanted = (most + share - 1) / share;
     bool pretended =
         s->labels->length && !o->labels_unfit && (o->sites.count == 1 || turn % 2 == 0);
-    outcomes rows;
-    sn_value *log = gather(o, parent, &rows, wanted, pretended), *changes = empty_record();
+    gathered g = {.pretended = pretended};
+    g.log = gather(o, parent, &g.rows, wanted, pretended);
+    sn_value *changes = empty_record();
     for (size_t i = pretended ? o->sites.count - 1 : 0; is_sound(s) && i < o->sites.count; i++) {
         sn_value *site = o->sites.items[i], *old = sn_lookup(parent->params, site);
-        sn_value *examples = sn_field(changes, site->bytes)
-                                 ? old
-                                 : examples_at(o, log, rows, site, sn_length(old), &count);
+        sn_value *examples =
+            sn_field(changes, site->bytes) ? old : examples_at(o, &g, site, sn_length(old));
         if (sn_length(examples) && !sn_equal(examples, old))
             changes = own(s, record_with(changes, site->bytes, examples));
     }
     if (!can_spend(o, 0))
-        return false;
-    if (pretended && !count) {
+        return;
+    if (pretended && !g.count) {
         o->labels_unfit = true;
         o->example_sets--;
-        return move_examples(o, parent);
+        move_examples(o, parent);
+        return;
     }
     proposal p = {"examples", parent, changes,
-                  own_text(s, "%zu example%s from %s", count, count == 1 ? "" : "s",
+                  own_text(s, "%zu example%s from %s", g.count, g.count == 1 ? "" : "s",
                            pretended ? "labels" : "good runs")};
     candidate *c = sn_length(changes) ? candidate_for(o, &p) : NULL;
     if (c)
         validate(o, &p, c);
-    return true;
 }

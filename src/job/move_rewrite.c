@@ -68,7 +68,7 @@ static sn_value *advice_for(const outcome *pulled, const sn_value *prompt) {
 /* A row with no feedback at all, as when it failed, casts a little suspicion on every prompt. */
 static double blame_of(const search *o, outcomes pulled, size_t prompt) {
     double blame = 0;
-    for (const outcome *row = pulled.items; row < pulled.items + pulled.count; row++)
+    for (const outcome *row = pulled.items; within(pulled, row); row++)
         blame += row->error || says_nothing(row->output)
                      ? 0.1
                      : advice_for(row, o->prompts.items[prompt]) != NULL;
@@ -229,7 +229,7 @@ static sn_value *objection(study *s, sn_value *old, sn_value *new, outcomes miss
         return own_text(s, "it %s the placeholder %s", lost ? "loses" : "invents",
                         sn_as_text(lost ? lost : invented));
     sn_value *old_words = own(s, words_of(old)), *new_words = own(s, words_of(new));
-    for (const outcome *miss = misses.items; miss < misses.items + misses.count; miss++)
+    for (const outcome *miss = misses.items; within(misses, miss); miss++)
         if (is_pasted(s, miss->row->args, old_words, new_words))
             return own_text(s, "it pastes in training row %llu",
                             (unsigned long long)miss->row->index + 1);
@@ -254,8 +254,8 @@ static bool try_prompt(search *o, candidate *parent, sn_value *prompt, outcomes 
     if (why)
         return reject(o, &p, why), false;
     candidate *c = candidate_for(o, &p);
-    bool better = c && without_examples(o, c) &&
-                  mean_score(rehearse(o, c->bare, misses, true)) > mean_score(misses) + 1e-9;
+    bool better =
+        c && without_examples(o, c) && beats(o, rehearse(o, c->bare, misses, true), misses);
     if (c && !meter_refused(s->meter))
         better ? validate(o, &p, c)
                : reject(o, &p, own_text(s, "it does no better on the rows that it was made from"));
@@ -263,11 +263,11 @@ static bool try_prompt(search *o, candidate *parent, sn_value *prompt, outcomes 
 }
 
 /* The prompt with the most blame goes first; among equals the later, which shares more calls. */
-bool move_rewrite(search *o, candidate *parent) {
+void move_rewrite(search *o, candidate *parent) {
     study *s = &o->s;
     outcomes misses = without_examples(o, parent) ? find_misses(o, parent->bare) : (outcomes){0};
     if (!misses.count || !can_spend(o, 1))
-        return false;
+        return;
     outcomes pulled = pull_back(o, parent->bare, misses);
     double *blame = scratch(s->pool, o->prompts.count, sizeof *blame);
     for (size_t i = 0; is_sound(s) && i < o->prompts.count; i++)
@@ -281,5 +281,4 @@ bool move_rewrite(search *o, candidate *parent) {
         blame[worst] = 0;
         o->setbacks[worst]++;
     }
-    return true;
 }

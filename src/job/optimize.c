@@ -3,16 +3,20 @@
 #include "job/search.h"
 #include "transform/examples.h"
 #include <math.h>
+#include <string.h>
 
 enum {
     PATIENCE = 20,
     VALIDATIONS = 6
 }; /* rounds without a gain; candidates that a split affords */
 
+static const char exposure[] =
+    "the validation rows are not all new to the program, so their score is too high";
+
 typedef struct {
     const char *name;
-    bool (*run)(search *o, candidate *parent);
-    bool open;
+    void (*run)(search *o, candidate *parent);
+    bool open, stuck;   /* the latter until another move brings a gain */
     double gain, calls; /* an older gain counts for less */
 } move;
 enum { EXAMPLES, REWRITE, MOVES };
@@ -95,12 +99,50 @@ static void drop_copies(search *o) {
         if (!table_get(&held, rest.items[i].row->args))
             rest.items[count++] = rest.items[i];
     table_free(&held, NULL);
-    if (count)
-        o->train = part_of(rest, 0, count);
-    else
-        tell(s,
-             own_text(s,
-                      "each training row is a validation row too, so the gain will be overstated"));
+    o->train = count ? part_of(rest, 0, count) : o->train;
+    o->exposed = !count;
+}
+
+/* All that the examples of the program as given say. */
+static sn_value *given_examples(search *o) {
+    sn_value *params = own(&o->s, sn_ir_params(o->ir));
+    buffer b = {0};
+    for (size_t i = 0; i < o->sites.count; i++)
+        for (size_t j = 0; sn_item(sn_lookup(params, o->sites.items[i]), j); j++)
+            buffer_printf(
+                &b, "%s\n",
+                sn_as_text(sn_field(sn_lookup(params, o->sites.items[i])->items[j], "content")));
+    return own(&o->s, buffer_finish(&b));
+}
+
+/* Whether the longest text among the arguments is in `shown`. */
+static bool is_among(const sn_value *args, const sn_value *shown) {
+    const sn_value *longest = NULL;
+    for (size_t i = 0; sn_item(args, i); i++)
+        longest = args->items[i]->kind == SN_TEXT && args->items[i]->length > sn_length(longest)
+                      ? args->items[i]
+                      : longest;
+    return longest && sn_length(shown) && strstr(shown->bytes, longest->bytes);
+}
+
+/* Takes the validation rows from the training rows, passing over those that are examples already.
+ */
+static void hold_out(search *o, const sn_value *shown) {
+    size_t third = (o->train.count + 2) / 3, wanted = o->budget / (VALIDATIONS * o->per_row),
+           count = 0;
+    wanted = wanted > REWRITE_ROWS ? wanted : REWRITE_ROWS;
+    for (size_t i = 0; i < o->train.count && count < wanted && count < third; i++) {
+        outcome row = o->train.items[i];
+        if (!is_among(row.row->args, shown)) {
+            o->train.items[i] = o->train.items[count];
+            o->train.items[count++] = row;
+        }
+    }
+    if (!count || count == o->train.count)
+        refuse(&o->s,
+               "it takes a row to learn from, and another to check on that is not an example yet");
+    o->val = part_of(o->train, 0, count);
+    o->train = part_of(o->train, count, SIZE_MAX);
 }
 
 static void split_rows(search *o, sn_ir *ir) {
@@ -109,7 +151,7 @@ static void split_rows(search *o, sn_ir *ir) {
     o->train = load_rows(s, ir, setting(s, "rows"), 0, &skipped);
     o->row_count = o->train.count + skipped.count;
     if (setting(s, "val"))
-        o->val = mixed(o, load_rows(s, ir, setting(s, "val"), o->row_count, &skipped));
+        o->val = mixed(o, load_rows(s, ir, setting(s, "val"), o->row_count, &skipped), true);
     o->row_count = o->train.count + o->val.count + skipped.count;
     if (!is_sound(s))
         return;
@@ -119,16 +161,15 @@ static void split_rows(search *o, sn_ir *ir) {
                          sn_as_text(sn_field(skipped.items[0], "error"))));
     size_t calls = least_calls(s, ir, o->train.items[0].row->args);
     o->per_row = (calls ? calls : 1) + least_calls(s, s->metric, NULL);
-    o->train = mixed(o, o->train);
-    if (!o->val.count) {
-        size_t third = (o->train.count + 2) / 3, afforded = o->budget / (VALIDATIONS * o->per_row);
-        afforded = afforded > REWRITE_ROWS ? afforded : REWRITE_ROWS;
-        if (o->train.count < 2)
-            refuse(s, "it takes at least two rows: one to learn from, and one to check on");
-        o->val = part_of(o->train, 0, third < afforded ? third : afforded);
-        o->train = part_of(o->train, o->val.count, SIZE_MAX);
-    }
+    o->train = mixed(o, o->train, true);
+    sn_value *shown = given_examples(o);
+    if (!o->val.count)
+        hold_out(o, shown);
     drop_copies(o);
+    for (const outcome *row = o->val.items; within(o->val, row); row++)
+        o->exposed |= is_among(row->row->args, shown);
+    if (o->exposed)
+        tell(s, own_text(s, "%s", exposure));
 }
 
 static void set_budget(search *o) {
@@ -166,7 +207,7 @@ static move *choose_move(const search *o, move *moves) {
     move *chosen = NULL;
     for (move *m = moves; m < moves + MOVES; m++) {
         double rate = (m->gain + hope) / (m->calls + (double)o->reserve + 1);
-        chosen = m->open && rate > most ? (most = rate, m) : chosen;
+        chosen = m->open && !m->stuck && rate > most ? (most = rate, m) : chosen;
     }
     return chosen;
 }
@@ -177,8 +218,6 @@ static bool is_perfect(const search *o) {
             return false;
     return o->highest == 1;
 }
-
-static const char *const out_of_budget = "the budget cannot pay for another round";
 
 static const char *work(search *o, move *moves) {
     study *s = &o->s;
@@ -195,14 +234,20 @@ static const char *work(search *o, move *moves) {
     for (size_t idle = 0; !is_perfect(o); idle++) {
         move *m = choose_move(o, moves);
         if (!can_spend(o, m ? 0 : 3 * o->per_row + 1))
-            return out_of_budget;
+            return "the budget cannot pay for another round";
         if (!m || idle == PATIENCE)
-            return m ? "20 rounds brought no gain" : "the training rows have no miss to learn from";
+            return m ? "20 rounds brought no gain"
+                     : "the training rows give no miss to learn from, and no example that fits";
         double before = o->best->score, spent = (double)meter_spent(s->meter);
-        m->open = m->run(o, choose_parent(o));
-        m->gain = m->gain / 2 + o->best->score - before;
+        size_t proposals = o->history.count;
+        m->run(o, choose_parent(o));
+        m->stuck = o->history.count == proposals;
+        m->gain = m->gain / 2 + fmax(0, o->best->score - before);
         m->calls += fmax((double)meter_spent(s->meter) - spent, (double)o->reserve / 4 + 1);
-        idle = o->best->score > before ? SIZE_MAX : idle;
+        if (o->best->score > before) {
+            moves[EXAMPLES].stuck = moves[REWRITE].stuck = false;
+            idle = SIZE_MAX;
+        }
     }
     return "every validation row is right";
 }
@@ -254,6 +299,14 @@ static sn_value *summary(search *o, const sn_value *result) {
     for (size_t i = 0; i < changes->length; i++)
         buffer_printf(&b, " %s%s", changes->aux->items[i]->bytes,
                       i + 1 < changes->length ? "," : ".\n");
+    if (o->first->failures || o->best->failures)
+        buffer_printf(&b,
+                      "Of those rows, %zu failed before and %zu after. The first error: %.300s\n",
+                      o->first->failures, o->best->failures,
+                      sn_as_text(sn_field(at(o->history, o->best->failures ? o->best->number : 0),
+                                          "first_error")));
+    if (o->exposed)
+        buffer_printf(&b, "Beware: %s.\n", exposure);
     buffer_printf(&b, "It stopped after %zu of %zu calls: %s.\n", meter_spent(o->s.meter),
                   o->budget, sn_field(result, "stopped")->bytes);
     write_spending(&b, result);
@@ -264,10 +317,11 @@ static sn_value *summary(search *o, const sn_value *result) {
 static digest key_of(search *o, sn_ir *ir) {
     buffer b = {0};
     buffer_string(&b, sn_as_text(own(&o->s, sn_ir_print(ir))));
-    for (size_t i = 0; i < o->val.count; i++)
-        buffer_repr(&b, o->val.items[i].row->args);
-    buffer_printf(&b, "%zu %zu %zu %s", o->budget, o->train.count, o->prompts.count,
-                  sn_as_text(o->writer));
+    for (size_t i = 0; i < o->val.count + o->train.count; i++)
+        buffer_repr(
+            &b, (i < o->val.count ? o->val.items[i] : o->train.items[i - o->val.count]).row->cells);
+    for (size_t i = 0; i < sn_length(o->s.settings); i++)
+        buffer_string(&b, SHOW(o->s.settings->items[i]));
     digest key = sha256(b.bytes ? b.bytes : "", b.size);
     return buffer_free(&b), key;
 }

@@ -3,6 +3,8 @@
  * The totals and the timeline are of every call. Only so many rows are shown in full: first those
  * with a failure or with feedback. A message that recurs, as examples do, is written once. */
 #include "io/journal.h"
+#include "ir/ir.h"
+#include "job/rows.h"
 #include "value/json.h"
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +33,7 @@ typedef struct {
 } row_group;
 
 typedef struct {
-    double calls, failed, input, output, cost, seconds;
+    double calls, failed, tokens_in, tokens_out, cost, seconds;
 } totals;
 
 typedef struct {
@@ -56,11 +58,11 @@ static row_group *row_for(survey *s, const sn_value *address, sn_value *about) {
         s->rows[s->row_count++] = (row_group){number, .about = retain(about)};
         *slot = (void *)(uintptr_t)s->row_count;
     }
-    void *place = slot ? *slot : NULL;
-    if (place && (slot = table_slot(&s->row_places, bare)))
-        *slot = place;
+    void *spot = slot ? *slot : NULL;
+    if (spot && (slot = table_slot(&s->row_places, bare)))
+        *slot = spot;
     release(releasing(key, bare));
-    return place && slot ? &s->rows[(uintptr_t)place - 1] : NULL;
+    return spot && slot ? &s->rows[(uintptr_t)spot - 1] : NULL;
 }
 
 static totals *totals_for(survey *s, sn_value *model) {
@@ -70,6 +72,26 @@ static totals *totals_for(survey *s, sn_value *model) {
         s->model_names = list_append(s->model_names, retain(model));
     }
     return slot && !failed(s->model_names) ? *slot : NULL;
+}
+
+/* Only what a user or a model wrote counts, not the protocol's own words. */
+static bool mentions(const sn_value *tree, const char *text) {
+    static const char *const passed[] = {"role", "type", "model", "finish", "response_format",
+                                         "tools"};
+    for (size_t i = 0; sn_item(tree, i); i++) {
+        bool written = true;
+        for (size_t j = 0; j < sizeof passed / sizeof *passed; j++)
+            written &= !text_is(sn_item(sn_keys(tree), i), passed[j]);
+        if (written && mentions(tree->items[i], text))
+            return true;
+    }
+    return tree->kind == SN_TEXT && strcasestr(tree->bytes, text);
+}
+
+static bool json_mentions(const sn_value *json, const char *text) {
+    sn_value *tree = sn_from_json(sn_as_text(json), sn_length(json));
+    bool found = mentions(failed(tree) ? json : tree, text);
+    return release(tree), found;
 }
 
 static const char every_call[] =
@@ -90,15 +112,15 @@ static sn_value *note_call(void *data, sn_value *call) {
     *(row->count++ ? &s->moments[row->last - 1].next : &row->first) = s->moment_count;
     row->last = s->moment_count;
     row->notable |= kind;
-    row->matches |= !s->match || strcasestr(sn_as_text(cell[9]), s->match) ||
-                    strcasestr(sn_as_text(cell[10]), s->match);
+    row->matches = row->matches || !s->match || json_mentions(cell[9], s->match) ||
+                   json_mentions(cell[10], s->match);
     sn_value *reply =
         text_is(cell[8], "tool") ? NULL : sn_from_json(sn_as_text(cell[9]), sn_length(cell[9]));
     const sn_value *usage = sn_field(reply, "usage");
     *t = (totals){t->calls + 1,
                   t->failed + (kind == 2),
-                  t->input + sn_as_float(sn_field(usage, "input")),
-                  t->output + sn_as_float(sn_field(usage, "output")),
+                  t->tokens_in + sn_as_float(sn_field(usage, "input")),
+                  t->tokens_out + sn_as_float(sn_field(usage, "output")),
                   t->cost + sn_as_float(cell[6]),
                   t->seconds + sn_as_float(cell[5])};
     return reply == out_of_memory() ? reply : releasing(reply, sn_none());
@@ -191,7 +213,8 @@ static sn_value *write_rows(survey *s, journal *j) {
     sn_value *done = sn_none();
     for (size_t pass = 0, shown = 0; pass < 2; pass++) {
         size_t share = pass ? 5 : 4;
-        for (row_group *row = s->rows; !failed(done) && row < s->rows + s->row_count; row++) {
+        for (size_t i = 0; !failed(done) && i < s->row_count; i++) {
+            row_group *row = &s->rows[i];
             bool room = shown < MOST_ROWS / 5 * share &&
                         s->calls.size + s->texts.size < MOST_BYTES / 5 * share;
             if (room && row->matches && !row->shown && (pass || row->notable)) {
@@ -228,7 +251,8 @@ static sn_value *timeline(survey *s) {
     double span = s->moment_count ? close_pauses(s, &pauses) : 0;
     int64_t counts[BINS][3] = {{0}};
     sn_value *calls = empty_list(), *bins = empty_list();
-    for (const moment *m = s->moments; m < s->moments + s->moment_count; m++) {
+    for (size_t i = 0; i < s->moment_count; i++) {
+        const moment *m = &s->moments[i];
         counts[(size_t)fmax(0, fmin(BINS - 1, m->end / span * BINS))][m->kind]++;
         if (s->moment_count <= 4 * BINS)
             calls = list_append(
@@ -251,10 +275,11 @@ static sn_value *overview(survey *s, const char *path) {
     sn_value *models = empty_list();
     for (size_t i = 0; sn_item(s->model_names, i); i++) {
         const totals *t = table_get(&s->models, s->model_names->items[i]);
-        models = list_append(models, sn_build("{s:v, s:f, s:f, s:f, s:f, s:f, s:f}", "name",
-                                              s->model_names->items[i], "calls", t->calls, "failed",
-                                              t->failed, "input", t->input, "output", t->output,
-                                              "cost", t->cost, "seconds", t->seconds));
+        models =
+            list_append(models, sn_build("{s:v, s:f, s:f, s:f, s:f, s:f, s:f}", "name",
+                                         s->model_names->items[i], "calls", t->calls, "failed",
+                                         t->failed, "input", t->tokens_in, "output", t->tokens_out,
+                                         "cost", t->cost, "seconds", t->seconds));
     }
     int64_t matches = 0;
     for (size_t i = 0; i < s->row_count; i++)
@@ -279,17 +304,17 @@ static sn_value *filled_page(survey *s, const char *path) {
         data.exhausted |= lists[i]->exhausted;
     }
     buffer_char(&data, '}');
-    const char *start = (const char *)page, *place = strstr(start, "{DATA}");
-    buffer_add(&out, start, (size_t)(place - start));
+    const char *start = (const char *)page, *spot = strstr(start, "{DATA}");
+    buffer_add(&out, start, (size_t)(spot - start));
     for (size_t i = 0; i < data.size; i++)
         data.bytes[i] == '<' ? buffer_string(&out, "\\u003c") : buffer_char(&out, data.bytes[i]);
-    buffer_string(&out, place + strlen("{DATA}"));
+    buffer_string(&out, spot + strlen("{DATA}"));
     out.exhausted |= data.exhausted;
     buffer_free(&data);
     return buffer_finish(&out);
 }
 
-sn_value *sn_report(const char *path, const char *match) {
+static sn_value *page_for(const char *path, const char *match) {
     if (access(path, F_OK))
         return sn_fail(SN_FAULT_IO, "there is no journal %s", path);
     journal *j = NULL;
@@ -315,4 +340,12 @@ sn_value *sn_report(const char *path, const char *match) {
     buffer_free(&s.texts);
     buffer_free(&s.optimisations);
     return result;
+}
+
+sn_value *sn_report(const char *path, const char *output, const char *match) {
+    if (output && is_same_file(path, output))
+        return sn_fail(SN_FAULT_VALUE, "%s is the journal; write the report to another file",
+                       output);
+    sn_value *text = page_for(path, match), *saved = output ? save_text(text, output) : sn_none();
+    return failed(saved) ? releasing(text, saved) : text;
 }

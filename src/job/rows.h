@@ -49,6 +49,7 @@ typedef struct {
     sn_value *first_failure;
 } sink;
 
+bool is_same_file(const char *a, const char *b);
 sn_value *sink_open(sink *s, sn_ir *ir, const source *from);
 sn_value *sink_put(sink *s, const source *from, const job_row *row, sn_value *result);
 sn_value *sink_finish(sink *s, source *from);

@@ -29,10 +29,17 @@ static bool is_read(study *s, sn_value *done) {
 static sn_value *fault_of(study *s, const job_row *row, sn_value *outputs) {
     if (failed(row->args))
         return own(s, ends_run(row->args) ? retain(row->args) : sn_string(row->args->bytes));
-    for (size_t i = 0; i < s->labels->length; i++)
-        if (is_blank(label_of(s->labels, i, row->cells)) &&
-            !needs_no_cell(field_of(outputs, s->labels->aux->items[i])))
+    for (size_t i = 0; i < s->labels->length; i++) {
+        sn_value *label = label_of(s->labels, i, row->cells),
+                 *wanted = field_of(outputs, s->labels->aux->items[i]);
+        if (is_blank(label) && !needs_no_cell(wanted))
             return own_text(s, "its %s is blank", s->labels->items[i]->bytes);
+        sn_value *failure = failure_prefixed(unfit_label(s->metric, wanted, label), "its %s",
+                                             s->labels->items[i]->bytes);
+        if (failure)
+            return own(s,
+                       ends_run(failure) ? failure : releasing(failure, sn_string(failure->bytes)));
+    }
     return NULL;
 }
 
@@ -42,7 +49,7 @@ static outcomes read_all(study *s, sn_ir *ir, sn_job_options *options, size_t fi
     job_row row;
     values kept = {0};
     sn_value *outputs = own(s, sn_ir_outputs(ir));
-    options->columns = setting(s, "columns");
+    options->columns = setting(s, "inputs");
     if (is_sound(s))
         is_read(s, source_open(&from, ir, options));
     while (is_sound(s) && is_read(s, source_next(&from, &row)) && !from.ended) {

@@ -27,22 +27,26 @@ static int by_score(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-outcomes mixed(search *o, outcomes rows) {
+outcomes mixed(search *o, outcomes rows, bool in_proportion) {
     study *s = &o->s;
-    table seen = {0};
+    table classes = {0};
+    size_t **sizes = (size_t **)scratch(s->pool, rows.count, sizeof *sizes);
     shuffle(o, rows = outcomes_for(s, rows));
-    for (size_t i = 0; is_sound(s) && s->labels->length && i < rows.count; i++) {
-        void **count =
-            table_slot(&seen, own(s, folded(label_of(s->labels, 0, rows.items[i].row->cells))));
-        if (!count)
+    for (size_t i = 0; is_sound(s) && i < rows.count; i++) {
+        sn_value *label = s->labels->length
+                              ? own(s, folded(label_of(s->labels, 0, rows.items[i].row->cells)))
+                              : sn_none();
+        void **size = table_slot(&classes, label);
+        if (!size)
             own(s, out_of_memory());
-        else /* the score serves as the key: its turn, and then its place */
-            rows.items[i].score =
-                (double)(uintptr_t)(*count = (void *)((uintptr_t)*count + 1)) * (double)rows.count +
-                (double)i;
+        else if ((sizes[i] = *size = *size ? *size : scratch(s->pool, 1, sizeof(size_t))))
+            rows.items[i].score = (double)(*sizes[i])++ + 0.5; /* the score serves as the key */
     }
-    table_free(&seen, NULL);
-    if (rows.count && s->labels->length)
+    table_free(&classes, NULL);
+    for (size_t i = 0; is_sound(s) && i < rows.count; i++)
+        rows.items[i].score = rows.items[i].score / (in_proportion ? (double)*sizes[i] : 1) +
+                              (double)i * 1e-6 / (double)rows.count;
+    if (rows.count)
         qsort(rows.items, rows.count, sizeof *rows.items, by_score);
     return outcomes_for(s, rows);
 }
@@ -67,7 +71,7 @@ static void say_doing(search *o, const char *what) {
 /* ---- Scores ---- */
 
 static void note_range(search *o, outcomes rows) {
-    for (const outcome *row = rows.items; row < rows.items + rows.count; row++) {
+    for (const outcome *row = rows.items; within(rows, row); row++) {
         o->lowest = row->error ? o->lowest : fmin(o->lowest, row->score);
         o->highest = row->error ? o->highest : fmax(o->highest, row->score);
     }
@@ -75,12 +79,6 @@ static void note_range(search *o, outcomes rows) {
 
 bool is_miss(const search *o, const outcome *row) {
     return row->error || row->score < fmax(1, o->highest);
-}
-
-/* Where scores may be negative, a failure must not beat an answer. */
-static void score_failures(const search *o, outcomes rows) {
-    for (outcome *row = rows.items; row < rows.items + rows.count; row++)
-        row->score = row->error ? fmin(0, o->lowest) : row->score;
 }
 
 outcomes rehearse(search *o, candidate *c, outcomes rows, bool scored) {
@@ -95,7 +93,7 @@ outcomes rehearse(search *o, candidate *c, outcomes rows, bool scored) {
     if (scored) {
         score_rows(s, rows);
         note_range(o, rows);
-        score_failures(o, rows);
+        score_failures(rows, o->lowest);
     }
     return rows;
 }
@@ -118,42 +116,51 @@ candidate *candidate_for(search *o, const proposal *p) {
     return is_sound(s) ? c : NULL;
 }
 
-static void record(search *o, const proposal *p, const candidate *scored, const char *verdict,
-                   const sn_value *why) {
+static sn_value *first_error(const candidate *c) {
+    for (const outcome *row = c->val.items; within(c->val, row); row++)
+        if (row->error)
+            return row->error;
+    return NULL;
+}
+
+static void announce(search *o, const proposal *p, const candidate *c, const char *verdict,
+                     const sn_value *why) {
+    buffer line = {0};
+    buffer_printf(&line, "%*zu/%zu calls  %s: ", snprintf(NULL, 0, "%zu", o->budget),
+                  meter_spent(o->s.meter), o->budget, sn_as_text(p->about));
+    why ? buffer_printf(&line, "%s: %s", verdict, why->bytes)
+        : write_score(&line, c->score, o->lowest >= 0 && o->highest <= 1);
+    buffer_string(&line, c && c == o->best && p->parent ? ", the best so far" : "");
+    if (c && c->failures)
+        buffer_printf(&line, "; %zu failed (%.200s)", c->failures, sn_as_text(first_error(c)));
+    sn_value *text = own(&o->s, buffer_finish(&line));
+    if (o->s.hooks.step && is_sound(&o->s))
+        o->s.hooks.step(o->s.hooks.data, text->bytes);
+}
+
+/* `c` is NULL if it was rejected, and `why` if it was scored. */
+static void record(search *o, const proposal *p, const candidate *c, const sn_value *why) {
     study *s = &o->s;
+    const char *verdict = !c ? "rejected" : why ? "dropped" : "scored";
+    values before = {0};
+    for (size_t i = 0; is_sound(s) && i < p->changes->length; i++)
+        push(s->pool, &before, sn_lookup(p->parent->params, p->changes->aux->items[i]));
     if (!is_sound(s))
         return;
-    size_t number = o->history.count, spent = meter_spent(s->meter);
-    values before = {0};
-    for (size_t i = 0; i < p->changes->length; i++)
-        push(s->pool, &before, sn_lookup(p->parent->params, p->changes->aux->items[i]));
-    push(
-        s->pool, &o->history,
-        own(s, sn_build("{s:i, s:o, s:s, s:v, s:v, s:o, s:v, s:s, s:v, s:o, s:i}", "number",
-                        (int64_t)number, "parent",
-                        p->parent ? sn_int((int64_t)p->parent->number) : NULL, "move", p->move,
-                        "about", p->about, "changes", p->changes, "before",
-                        before.count == p->changes->length ? sn_with_items(p->changes, before.items)
-                                                           : NULL,
-                        "feedback", p->feedback, "verdict", verdict, "reason", why, "score",
-                        scored ? sn_float(scored->score) : NULL, "calls", (int64_t)spent)));
-    buffer line = {0};
-    buffer_printf(&line, "%*zu/%zu calls  %s: ", snprintf(NULL, 0, "%zu", o->budget), spent,
-                  o->budget, sn_as_text(p->about));
-    if (scored)
-        write_score(&line, scored->score, o->lowest >= 0 && o->highest <= 1);
-    buffer_printf(&line, "%s%s", scored ? "" : verdict,
-                  scored == o->best && p->parent ? ", the best so far" : "");
-    buffer_printf(&line, "%s%s", why ? ": " : "", sn_as_text(why));
-    sn_value *text = own(s, buffer_finish(&line));
-    if (s->hooks.step && is_sound(s))
-        s->hooks.step(s->hooks.data, text->bytes);
+    sn_value *made =
+        sn_build("{s:i, s:o, s:s, s:v, s:v, s:o, s:v, s:s, s:v, s:o, s:i, s:v, s:i}", "number",
+                 (int64_t)o->history.count, "parent",
+                 p->parent ? sn_int((int64_t)p->parent->number) : NULL, "move", p->move, "about",
+                 p->about, "changes", p->changes, "before", sn_with_items(p->changes, before.items),
+                 "feedback", p->feedback, "verdict", verdict, "reason", why, "score",
+                 why ? NULL : sn_float(c->score), "failed", (int64_t)(c ? c->failures : 0),
+                 "first_error", c ? first_error(c) : NULL, "calls", (int64_t)meter_spent(s->meter));
+    push(s->pool, &o->history, own(s, made));
+    announce(o, p, c, verdict, why);
     save_progress(o);
 }
 
-void reject(search *o, const proposal *p, const sn_value *why) {
-    record(o, p, NULL, "rejected", why);
-}
+void reject(search *o, const proposal *p, const sn_value *why) { record(o, p, NULL, why); }
 
 /* Whether, after so many rows, it is clearly behind the best. */
 static bool is_behind(const search *o, const candidate *c, size_t count) {
@@ -166,36 +173,60 @@ static bool is_behind(const search *o, const candidate *c, size_t count) {
     return sum + 1.5 * sqrt(squares) < 0;
 }
 
-void validate(search *o, const proposal *p, candidate *c) {
+/* Gives why it did not get through all the validation rows, or NULL. */
+static sn_value *race(search *o, candidate *c) {
     study *s = &o->s;
-    size_t count = o->val.count, lap = !o->best                   ? count
-                                       : count / LAPS > LEAST_LAP ? (count + LAPS - 1) / LAPS
-                                                                  : LEAST_LAP;
+    size_t count = o->val.count, lap = (count + LAPS - 1) / LAPS;
+    lap = !o->best ? count : lap > LEAST_LAP ? lap : LEAST_LAP;
     c->val = outcomes_for(s, o->val);
-    sn_value *dropped = NULL;
-    for (size_t done = 0; is_sound(s) && !dropped && done < count;) {
+    for (size_t done = 0; is_sound(s) && done < count;) {
         outcomes rows = part_of(c->val, done, lap);
         say_doing(o, "validating");
         run_forward(s, c->ir, rows, false);
         score_rows(s, rows);
-        if (meter_refused(s->meter)) {
-            dropped = own_text(s, "the budget ran out");
-            break;
-        }
+        if (meter_refused(s->meter))
+            return c->failures = c->val.count = 0, own_text(s, "the budget ran out");
         note_range(o, rows);
-        score_failures(o, rows);
+        score_failures(rows, o->lowest);
+        for (const outcome *row = rows.items; within(rows, row); row++) {
+            c->failures += row->error != NULL;
+            if (row->unlucky && !o->best) /* any candidate would seem a gain */
+                own(s, sn_fail(SN_FAULT_STOPPED, "the program as given could not be scored: %s",
+                               sn_as_text(row->error)));
+        }
         if ((done += rows.count) < count && is_sound(s) && is_behind(o, c, done))
-            dropped = own_text(s, "clearly behind after %zu rows", done);
+            return own_text(s, "clearly behind after %zu rows", done);
     }
-    if (dropped)
-        record(o, p, NULL, "dropped", dropped);
-    if (!is_sound(s) || dropped)
-        return;
-    c->number = o->history.count;
-    c->score = mean_score(c->val);
-    c->older = o->kept;
-    o->kept = c;
-    o->first = o->first ? o->first : c;
-    o->best = !o->best || c->score > o->best->score + 1e-9 ? c : o->best;
-    record(o, p, c, "scored", NULL);
+    return NULL;
+}
+
+/* A new lowest score may have changed what older failures count. */
+bool beats(const search *o, outcomes these, outcomes those) {
+    score_failures(these, o->lowest);
+    score_failures(those, o->lowest);
+    double lead = mean_score(these) - mean_score(those), fewer_failures = 0;
+    for (size_t i = 0; i < these.count && i < those.count; i++)
+        fewer_failures += !these.items[i].error - !those.items[i].error;
+    return lead > 1e-9 || (lead > -1e-9 && fewer_failures > 0);
+}
+
+/* Among equals, the oldest. */
+static void choose_best(search *o) {
+    o->best = o->kept;
+    for (candidate *c = o->kept; c; c = c->older) {
+        o->best = beats(o, o->best->val, c->val) ? o->best : c;
+        c->score = mean_score(c->val);
+    }
+}
+
+void validate(search *o, const proposal *p, candidate *c) {
+    sn_value *dropped = race(o, c);
+    if (!dropped && is_sound(&o->s)) {
+        c->number = o->history.count;
+        c->older = o->kept;
+        o->kept = c;
+        o->first = o->first ? o->first : c;
+        choose_best(o);
+    }
+    record(o, p, c, dropped);
 }

@@ -16,6 +16,7 @@ typedef struct candidate {
     sn_value *halves; /* of its pullback, once they are needed */
     outcomes val;
     double score;
+    size_t failures;
 } candidate;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     values prompts;   /* the names of the params that may be rewritten */
     sn_value *writer; /* the model that rewrites them */
     outcomes train, val;
+    bool exposed; /* a validation row is a training row or an example too */
     size_t budget;
     size_t reserve;         /* the calls that validating a candidate is expected to take, */
     size_t per_row;         /* and one row */
@@ -45,8 +47,9 @@ typedef struct {
 /* ---- search.c ---- */
 
 size_t random_below(search *o, size_t bound);
-/* The rows in a random order in which their labels take turns. */
-outcomes mixed(search *o, outcomes rows);
+/* The rows in a random order, such that each start of it has the labels in their proportions, or
+ * else as evenly as can be. */
+outcomes mixed(search *o, outcomes rows, bool in_proportion);
 void shuffle(search *o, outcomes rows);
 /* Whether it can spend so many calls and still validate a candidate. */
 bool can_spend(const search *o, size_t calls);
@@ -54,6 +57,8 @@ size_t spare_calls(const search *o);
 /* Runs a candidate on training rows. The results have residuals if prompts may be rewritten. */
 outcomes rehearse(search *o, candidate *c, outcomes rows, bool scored);
 bool is_miss(const search *o, const outcome *row);
+/* On the same rows: by the score, and then by the number of failures. */
+bool beats(const search *o, outcomes these, outcomes those);
 
 typedef struct {
     const char *move;
@@ -67,10 +72,10 @@ candidate *candidate_for(search *o, const proposal *p);
 void reject(search *o, const proposal *p, const sn_value *why);
 void validate(search *o, const proposal *p, candidate *c);
 
-/* ---- The moves. Each gives false if it has nothing more to offer. ---- */
+/* ---- The moves. One that proposes nothing is stuck. ---- */
 
-bool move_examples(search *o, candidate *parent);
-bool move_rewrite(search *o, candidate *parent);
+void move_examples(search *o, candidate *parent);
+void move_rewrite(search *o, candidate *parent);
 enum { REWRITE_ROWS = 4 }; /* the most misses that one rewrite is made from */
 
 /* ---- optimize.c ---- */

@@ -5,7 +5,7 @@
 
 static size_t field_count(const sink *s) { return s->keys ? s->keys->length : 1; }
 
-static bool is_same_file(const char *a, const char *b) {
+bool is_same_file(const char *a, const char *b) {
     struct stat x, y;
     return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }

@@ -33,7 +33,7 @@ bool is_share(outcomes rows) {
 sn_value *score_interval(outcomes rows) {
     double n = (double)rows.count, mean = mean_score(rows), squares = 0;
     bool binary = true, share = is_share(rows);
-    for (const outcome *o = rows.items; o < rows.items + rows.count; o++) {
+    for (const outcome *o = rows.items; within(rows, o); o++) {
         binary &= o->score == 0 || o->score == 1;
         squares += (o->score - mean) * (o->score - mean);
     }

@@ -1,9 +1,10 @@
 #include "job/study.h"
+#include "io/call.h"
 #include "job/meter.h"
 #include <math.h>
 #include <string.h>
 
-static const char common_settings[] = " rows label metric columns encoding limit ";
+static const char common_settings[] = " rows label metric inputs encoding limit ";
 static const char *const spending[] = {"calls", "replayed", "input_tokens", "output_tokens",
                                        "cost"};
 
@@ -115,24 +116,28 @@ typedef struct {
     bool scoring;
 } stage;
 
-/* A metric may ask a model, and that may fail. Any other failure of one is a mistake in it. */
+/* A metric may ask a model, and that may fail; any other failure of one is a mistake in it. An
+ * optimisation cannot do without a call that its journal lacks. */
+static bool ends_study(const stage *now, const sn_value *failure) {
+    if (failure->detail == SN_FAULT_WITHHELD)
+        return now->s->meter && !meter_refused(now->s->meter);
+    return now->scoring && failure->detail != SN_FAULT_MODEL && failure->detail != SN_FAULT_VALUE;
+}
+
 static sn_value *on_finished(void *data, uint64_t index, sn_value *cells, sn_value *result) {
     (void)cells;
     stage *now = data;
     outcome *o = now->waiting[index];
-    if (!failed(result))
+    const char *who = now->scoring ? "the metric: " : "";
+    if (!failed(result)) {
         o->output = own(now->s, retain(result));
-    else if (result->detail == SN_FAULT_WITHHELD
-                 ? now->s->meter != NULL
-                 : now->scoring && result->detail != SN_FAULT_MODEL &&
-                       result->detail != SN_FAULT_VALUE)
-        own(now->s, result->detail == SN_FAULT_WITHHELD && meter_refused(now->s->meter)
-                        ? sn_none()
-                        : failure_prefixed(retain(result),
-                                           "%srow %llu: ", now->scoring ? "the metric, on " : "",
-                                           (unsigned long long)o->row->index + 1));
-    if (failed(result))
-        o->error = own_text(now->s, "%s%s", now->scoring ? "the metric: " : "", result->bytes);
+    } else if (ends_study(now, result)) {
+        own(now->s, failure_prefixed(retain(result), "row %llu: %s",
+                                     (unsigned long long)o->row->index + 1, who));
+    } else {
+        o->error = own_text(now->s, "%s%s", who, result->bytes);
+        o->unlucky = is_passing(result);
+    }
     return is_sound(now->s) ? sn_none() : retain(build_failure(now->s->pool));
 }
 
@@ -140,7 +145,7 @@ static void run_stage(study *s, sn_ir *ir, outcomes rows, const values *args, bo
     job_row *given = scratch(s->pool, rows.count, sizeof *given);
     stage now = {s, (outcome **)scratch(s->pool, rows.count, sizeof(void *)), scoring};
     sn_job_options options = {
-        .finished = on_finished, .data = &now, .run = {s->hooks.flags, .memo = s->meter}};
+        .finished = on_finished, .data = &now, .run = {s->hooks.flags, .parent = s->meter}};
     options.run.flags |=
         s->meter ? SN_RUN_ROW_BY_ROW : 0; /* a row must not depend on its company */
     for (size_t i = 0; is_sound(s) && i < rows.count; i++) {
@@ -155,7 +160,7 @@ static void run_stage(study *s, sn_ir *ir, outcomes rows, const values *args, bo
         return;
     sn_job *job = job_over(s->runtime, ir, &options, given);
     if (job && s->hooks.work)
-        own(s, s->hooks.work(s->hooks.data, &(sn_stage){job, s->runtime, s->meter, s->doing}));
+        own(s, s->hooks.work(s->hooks.data, &(sn_stage){job, s->runtime, s->doing}));
     else if (job)
         job_work(job);
     own(s, !job                  ? out_of_memory()
@@ -188,11 +193,12 @@ static void read_verdict(study *s, outcome *o, sn_value *verdict) {
     note = note && note->kind != SN_NONE ? note : NULL;
     if (!score || score->kind < SN_BOOL || score->kind > SN_FLOAT ||
         !isfinite(sn_as_float(score)) || (note && note->kind != SN_TEXT) ||
-        (!is_keyed(verdict) && sn_item(verdict, 2)))
-        own(s, sn_fail(
-                   SN_FAULT_TYPE,
-                   "the metric must give a number, or a number and a note; for row %llu it gave %s",
-                   (unsigned long long)o->row->index + 1, SHOW(verdict)));
+        (is_container(verdict) &&
+         verdict->length > 1 + (size_t)(is_keyed(verdict) ? !!sn_field(verdict, "note") : 1)))
+        own(s, sn_fail(SN_FAULT_TYPE,
+                       "the metric must give a number, a (number, note) pair, or a dict of score "
+                       "and note; for row %llu it gave %s",
+                       (unsigned long long)o->row->index + 1, SHOW(verdict)));
     o->score = sn_as_float(score);
     o->note = sn_length(note) ? note : NULL;
 }
@@ -216,16 +222,30 @@ static void score_by_program(study *s, outcomes rows) {
                               "the metric cannot take ")));
     }
     run_stage(s, s->metric, verdicts, &args, true);
-    for (size_t i = 0; is_sound(s) && i < rows.count; i++)
+    for (size_t i = 0; is_sound(s) && i < rows.count; i++) {
+        rows.items[i].unlucky |= verdicts.items[i].unlucky;
         if (!(rows.items[i].error = verdicts.items[i].error))
             read_verdict(s, &rows.items[i], verdicts.items[i].output);
+    }
 }
 
 void score_rows(study *s, outcomes rows) {
     if (s->metric->kind == SN_PROGRAM)
         score_by_program(s, rows);
-    for (outcome *o = rows.items; is_sound(s) && o < rows.items + rows.count; o++)
+    for (outcome *o = rows.items; is_sound(s) && within(rows, o); o++)
         if (!o->error && s->metric->kind == SN_RECORD)
             read_verdict(s, o,
                          own(s, built_in_score(s->metric, s->labels, o->row->cells, o->output)));
+}
+
+double lowest_score(outcomes rows) {
+    double lowest = INFINITY;
+    for (const outcome *o = rows.items; within(rows, o); o++)
+        lowest = o->error ? lowest : fmin(lowest, o->score);
+    return lowest;
+}
+
+void score_failures(outcomes rows, double lowest) {
+    for (outcome *o = rows.items; within(rows, o); o++)
+        o->score = o->error ? fmin(0, lowest) : o->score;
 }

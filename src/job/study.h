@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     const job_row *row;
     sn_value *output, *residuals;
-    sn_value *error; /* text; the score is then 0 */
+    sn_value *error; /* text; see score_failures */
     sn_value *note;  /* text, or NULL */
     double score;
+    bool unlucky; /* the error is a passing fault of the provider */
 } outcome;
 
 typedef struct {
@@ -62,7 +63,13 @@ void run_rows(study *s, sn_ir *ir, outcomes rows, const values *args);
 /* The same for the program itself, or with `halved` for the first half of its pullback. */
 void run_forward(study *s, sn_ir *ir, outcomes rows, bool halved);
 void score_rows(study *s, outcomes rows);
+double lowest_score(outcomes rows);
+/* A failure scores 0, or `lowest` if that is less: it must not beat an answer. */
+void score_failures(outcomes rows, double lowest);
 outcomes outcomes_for(study *s, outcomes rows); /* new ones, for the same rows */
+static inline bool within(outcomes all, const outcome *o) {
+    return all.count && o < all.items + all.count;
+}
 static inline outcomes part_of(outcomes all, size_t from, size_t count) {
     count = from >= all.count ? 0 : count < all.count - from ? count : all.count - from;
     return (outcomes){count ? all.items + from : NULL, count};
@@ -83,6 +90,9 @@ sn_value *labels_for(sn_value *label, sn_value *outputs);
 sn_value *field_of(sn_value *outputs, const sn_value *field);                    /* borrowed */
 sn_value *label_of(const sn_value *labels, size_t index, const sn_value *cells); /* borrowed */
 sn_value *checked_metric(sn_value *metric);
+/* Why the metric can never match this label, or NULL. `wanted` is the field's type. */
+sn_value *unfit_label(const sn_value *metric, sn_value *wanted, sn_value *label);
+/* A NULL metric is the exact one. */
 sn_value *built_in_score(const sn_value *metric, const sn_value *labels, sn_value *cells,
                          sn_value *output);
 sn_value *folded(sn_value *value);   /* as text in lower case, with single spaces */

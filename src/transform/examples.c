@@ -15,7 +15,7 @@ static sn_value *param_name(const siting *s, const sn_value *tracer) {
     return NULL;
 }
 
-/* A name that the program uses for something else, or for another call, gains underscores. */
+/* Calls of one name share their examples. A name that the program has already gains underscores. */
 static sn_value *new_site(sn_builder *b, const siting *s, const sn_value *call) {
     for (int more = 0;; more++) {
         buffer text = {0};

@@ -84,6 +84,8 @@ static sn_value *difference(sn_builder *b, const char *what, sn_value *one, sn_v
         return sn_fail(SN_FAULT_VALUE, "%s: see its leaf context%s", what, sn_as_text(path));
     leaves_of(b, one, &shape);
     sn_value *matched = shape_leaves(shape, other, NULL);
+    if (matched == out_of_memory())
+        return matched;
     return releasing(matched, failed(matched) ? sn_fail(SN_FAULT_VALUE, "%s: %s is not like %s",
                                                         what, SHOW(one), SHOW(other))
                                               : NULL);

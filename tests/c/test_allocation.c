@@ -182,7 +182,7 @@ static sn_value *study(void *optimising) {
 
 static sn_value *report(void *unused) {
     (void)unused;
-    return sn_report("journal", "A");
+    return sn_report("journal", NULL, "A");
 }
 
 static void studies(void **state) {
