@@ -54,7 +54,7 @@ def aiohttp_client(runner: asyncio.Runner) -> Client:
                 async with session.post(endpoint(), json=body_for(prompt)) as response:
                     return (await response.json())["choices"][0]["message"]["content"]
 
-            return await asyncio.gather(*map(post, rows))
+            return list(await asyncio.gather(*map(post, rows)))
 
     return lambda rows: runner.run(post_all(rows))
 
@@ -72,7 +72,7 @@ def dspy_client(runner: asyncio.Runner, cache: bool = False) -> Client:
             return (await predict.acall(text=text)).answer
 
     async def answer_all(rows: list[str]) -> list[str]:
-        return await asyncio.gather(*map(answer, rows))
+        return list(await asyncio.gather(*map(answer, rows)))
 
     return lambda rows: runner.run(answer_all(rows))
 
@@ -172,7 +172,7 @@ def paid_calls(name: str, scale: float) -> Figures:
 
 
 def replay(name: str, scale: float) -> Figures:
-    """A second pass over rows whose answers are on disk. DSPy gets fewer, for it is slow to fill."""
+    """A second pass over rows whose answers are on disk. DSPy, slow to fill, gets fewer."""
     rows = prompts(int((2000 if name == "dspy" else 100_000) * scale))
 
     def with_journal(rows: list[str]) -> Any:

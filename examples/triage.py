@@ -61,9 +61,8 @@ def main(model: str) -> None:
     sn.report(folder / "triage.journal", folder / "report.html")
     assert after.against and after.comparison
     noise = ", which is within noise" if after.comparison["within_noise"] else ""
-    print(
-        f"\nOn {len(after.scores)} held-out tickets: {after.against.score:.0%} right before, {after.score:.0%} after{noise}."
-    )
+    scores = f"{after.against.score:.0%} right before, {after.score:.0%} after"
+    print(f"\nOn {len(after.scores)} held-out tickets: {scores}{noise}.")
     print(f"The tuned program: {folder / 'triage.sennit'}\nThe report: {folder / 'report.html'}")
 
 

@@ -151,7 +151,8 @@ def runtime_for(
 ) -> Iterator[Runtime | None]:
     """The runtime that is given, None for the active one, or else a new one with a journal."""
     if given is None and context.get().runtime is None:
-        with Runtime(**{"journal": journal} | settings) as own:
+        settings.setdefault("journal", journal)
+        with Runtime(**settings) as own:
             yield own
     elif settings:
         raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")

@@ -152,7 +152,8 @@ def evaluate(
         "encoding": encoding,
     }
     result = _study(program_from(program), own, progress, runtime, settings)
-    return Evaluation(**result | {"against": result["against"] and Evaluation(**result["against"])})
+    result["against"] = result["against"] and Evaluation(**result["against"])
+    return Evaluation(**result)
 
 
 def optimize(

@@ -77,7 +77,7 @@ def run(
     if workers < 1:
         raise ValueError("workers must be at least 1")
     share = _share({"concurrency": max(64, workers)} | settings, workers)
-    Runtime(journal=None, **share | {"offline": False}).close()  # refuses a bad setting now
+    Runtime(**{name: x for name, x in share.items() if name != "offline"})  # refuses bad ones now
     ir = program if callable(program) else _job.program_from(program)
     build = ir if callable(ir) else lambda: ir
     folder = None if journals is None else Path(journals).absolute()

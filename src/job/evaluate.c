@@ -177,10 +177,13 @@ static void write_headline(buffer *b, const sn_value *result, bool share) {
     write_score(b, interval->items[0]->real, share);
     buffer_string(b, " to ");
     write_score(b, interval->items[1]->real, share);
-    buffer_printf(b, "); %zu missed, %zu failed%s\n", misses, failures,
+    buffer_printf(b, "); %zu missed, %zu failed%s", misses, failures,
                   !failures ? ""
                   : share   ? ", which scores 0"
                             : ", which scores no more than any answer");
+    if (sn_length(sn_field(result, "skipped")))
+        buffer_printf(b, "; %zu more left out", sn_length(sn_field(result, "skipped")));
+    buffer_char(b, '\n');
 }
 
 static sn_value *summary(const sn_value *result, bool share) {

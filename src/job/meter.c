@@ -7,8 +7,8 @@ typedef struct {
     pthread_mutex_t lock;
     table replies;
     size_t budget, spent;
-    bool refused;
-    sn_value *log; /* NULL unless it is watching */
+    bool refused, exhausted; /* the latter: a reply could not be kept */
+    sn_value *log;           /* NULL unless it is watching */
     sn_value *(*pretend)(void *data, uint64_t row, const sn_value *site, sn_value *request);
     void *data;
 } meter;
@@ -33,12 +33,12 @@ static sn_value *asked(overseer *self, const sn_request *r) {
     meter *m = (meter *)self;
     sn_value *key = key_of(r);
     if (failed(key))
-        return ends_run(key) ? key : releasing(key, NULL);
+        return key;
     pthread_mutex_lock(&m->lock);
     sn_value *reply = site_of(m, r) && m->pretend
                           ? m->pretend(m->data, r->run->options.row, site_of(m, r), r->args)
                           : NULL;
-    reply = reply ? reply : retain(table_get(&m->replies, key));
+    reply = reply ? reply : m->exhausted ? out_of_memory() : retain(table_get(&m->replies, key));
     if (reply) {
         write_log(m, r, reply);
     } else if (r->kind == SN_REQUEST_MODEL) {
@@ -56,7 +56,8 @@ static void answered(overseer *self, const sn_request *r, sn_value *reply) {
         return;
     sn_value *key = key_of(r);
     pthread_mutex_lock(&m->lock);
-    void **slot = failed(key) ? NULL : table_slot(&m->replies, key); /* else it is counted again */
+    void **slot = failed(key) ? NULL : table_slot(&m->replies, key);
+    m->exhausted |= !slot;
     if (slot && !*slot)
         *slot = retain(reply);
     write_log(m, r, reply);

@@ -29,7 +29,10 @@ static sn_value *as_answer(const pretence *p, const job_row *row, size_t label,
     sn_value *cell = label_of(labels, label, row->cells), *wanted = folded(cell), *answer = NULL;
     for (size_t i = 0; !answer && sn_item(choices, i); i++) {
         sn_value *choice = folded(choices->items[i]);
-        answer = releasing(choice, sn_equal(choice, wanted) ? retain(choices->items[i]) : NULL);
+        answer =
+            failed(choice) || failed(wanted)
+                ? releasing(choice, out_of_memory())
+                : releasing(choice, sn_equal(choice, wanted) ? retain(choices->items[i]) : NULL);
     }
     return releasing(
         wanted,
@@ -41,6 +44,7 @@ static sn_value *as_answer(const pretence *p, const job_row *row, size_t label,
 /* Takes `value`. */
 static bool write_json(buffer *b, sn_value *value) {
     bool written = !failed(value) && !buffer_json(b, value);
+    b->exhausted |= value == out_of_memory();
     return release(value), written;
 }
 
@@ -76,8 +80,9 @@ static sn_value *answer_for(const pretence *p, const job_row *row, const sn_valu
         written = write_json(&b, as_answer(p, row, 0, schema));
     }
     sn_value *text = buffer_finish(&b);
-    return written ? text
-                   : releasing(text, sn_fail(SN_FAULT_VALUE, "the labels are not its answer"));
+    return written || failed(text)
+               ? text
+               : releasing(text, sn_fail(SN_FAULT_VALUE, "the labels are not its answer"));
 }
 
 static sn_value *pretend(void *data, uint64_t number, const sn_value *site, sn_value *request) {
