@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -13,7 +14,9 @@
 static void *library;
 
 static void *real(_Atomic(void *) *known, const char *name) {
-    return *known || !library ? *known : (*known = dlsym(library, name));
+    if (library && !atomic_load(known))
+        atomic_store(known, dlsym(library, name));
+    return atomic_load(known);
 }
 
 /* The engine calls this once, and nothing else if it fails. */
