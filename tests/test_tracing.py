@@ -229,6 +229,7 @@ def test_any_prompt_survives_the_text_form(prompt):
         ('%1: text = host.shout(%x)', "needs the tool or host primitive shout"),
         ("%1: text = concat(%x, 'a')", "straight double quotes"),
         ('%x: text = concat(%x)', "defined twice"),
+        ('%1: any = parse %x with schema={"enum": "ab"}', "enum is a list"),
     ],
 )  # fmt: skip
 def test_a_mistake_in_a_program_has_its_place_and_cause(line, words):

@@ -45,8 +45,7 @@ static sn_value *read_use(scanner *s) {
     const char *place = s->at;
     if (scan_accept(s, "const")) { /* see emit_checked */
         sn_value *value = scan_value(s, NULL);
-        sn_value *hole = failed(value) ? retain(value) : hole_new(0, value);
-        return failed(hole) ? releasing(value, hole) : hole;
+        return failed(value) ? value : hole_new(0, value);
     }
     if (!scan_accept(s, "%") && !scan_accept(s, "$"))
         return NULL;

@@ -46,7 +46,7 @@ static sn_value *fault_of(study *s, const job_row *row, sn_value *outputs) {
 static outcomes read_all(study *s, sn_ir *ir, sn_job_options *options, size_t first,
                          values *skipped) {
     source from = {0};
-    job_row row;
+    job_row row = {0};
     values kept = {0};
     sn_value *outputs = own(s, sn_ir_outputs(ir));
     options->columns = setting(s, "inputs");
@@ -62,6 +62,7 @@ static outcomes read_all(study *s, sn_ir *ir, sn_job_options *options, size_t fi
             push(s->pool, &kept, own(s, sn_build("(vvv)", number, row.cells, row.args)));
         job_row_clear(&row);
     }
+    job_row_clear(&row);
     for (size_t i = 0; is_sound(s) && from.read && i < s->labels->length; i++)
         is_read(s, column_of(&from, s->labels->items[i]));
     source_close(&from);

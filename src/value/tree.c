@@ -7,7 +7,7 @@
 sn_value *hole_new(size_t number, sn_type *type) {
     sn_value *hole = value_new(SN_HOLE, 0);
     if (!hole)
-        return out_of_memory();
+        return releasing(type, out_of_memory());
     hole->integer = (int64_t)number;
     hole->aux = type;
     return hole;

@@ -4,7 +4,7 @@
 
 #include "value/value.h"
 
-sn_value *hole_new(size_t number, sn_type *type); /* `type` may be NULL */
+sn_value *hole_new(size_t number, sn_type *type); /* takes `type`, which may be NULL */
 sn_value *flat_shape(size_t count);               /* a tuple of holes */
 size_t shape_size(const sn_value *shape);
 sn_value *shape_fill(sn_value *shape, sn_value *const *leaves);
