@@ -285,6 +285,9 @@ static PyObject *python_items(sn_value *container, bool list) {
     Py_ssize_t count = (Py_ssize_t)sn_length(container);
     PyObject *items = list ? PyList_New(count) : PyTuple_New(count);
     for (Py_ssize_t i = 0; items && i < count; i++) {
+        const char *ahead = (const char *)sn_item(container, (size_t)i + 12);
+        if (ahead) /* a batch's column lies scattered */
+            __builtin_prefetch(ahead), __builtin_prefetch(ahead + 48);
         PyObject *item = to_python(sn_item(container, (size_t)i));
         if (!item || (list ? PyList_SetItem : PyTuple_SetItem)(items, i, item))
             Py_CLEAR(items);

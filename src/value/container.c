@@ -45,7 +45,7 @@ sn_value *container_seal(sn_value *container, bool rows) {
         container->depth = container->aux->depth;
     }
     for (size_t i = 0; i < container->length; i++) {
-        sn_value *item = container->items[i];
+        sn_value *item = item_in_pass(container, i);
         if (failed(item) && !rows)
             return releasing(container, retain(item));
         account_for(container, item);

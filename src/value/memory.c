@@ -56,7 +56,7 @@ sn_value *value_new(sn_kind kind, size_t payload) {
 void value_free(sn_value *value) {
     if (is_container(value)) {
         for (size_t i = 0; i < value->length; i++)
-            release(value->items[i]);
+            release(item_in_pass(value, i));
     } else if (value->kind == SN_HOST || value->kind == SN_PROGRAM) {
         const sn_host_class *host_class = class_of(value);
         if (host_class->release)

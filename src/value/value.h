@@ -87,6 +87,14 @@ static inline sn_value *releasing(sn_value *used, sn_value *result) {
     return result;
 }
 
+/* Item `i`, in a pass over them all. A batch's column lies scattered, so it fetches ahead. */
+static inline sn_value *item_in_pass(const sn_value *container, size_t i) {
+    enum { AHEAD = 12 };
+    if (i + AHEAD < container->length)
+        __builtin_prefetch(container->items[i + AHEAD]);
+    return container->items[i];
+}
+
 static inline bool failed(const sn_value *value) { return value && value->kind == SN_FAILURE; }
 static inline bool is_zero(const sn_value *value) { return value->kind == SN_ZERO; }
 static inline bool is_container(const sn_value *value) {
