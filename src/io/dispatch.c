@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum { MAX_CORRECTIONS = 2, MAX_ADAPTATIONS = 10, BYTES_PER_TOKEN = 3, THROTTLED_AT_MOST_S = 3600 };
-enum { MOST_OPENINGS = 16 };
+enum { MOST_OPENINGS = 16, BUNCH_MS = 2 };
 
 #define COUNT(s, field, amount)                                                                    \
     (pthread_mutex_lock(&(s)->lock), (s)->counts.field += (amount),                                \
@@ -75,15 +75,30 @@ static void note_reply(station *s, const call *c, sn_value *reply, reply_state s
 }
 
 /* A reply is stored before it is used. */
-static void hand_back(station *s) {
+static void store_replies(station *s) {
     sn_value *outcome = s->unstored_count
                             ? journal_store(s->journal, s->unstored, s->unstored_count, s->replaces)
                             : NULL;
     s->broken = failed(outcome) && !s->broken ? outcome : releasing(outcome, s->broken);
     s->unstored_count = 0;
     s->held = releasing(s->held, empty_list());
+}
+
+static bool has_backlog(const station *s) {
+    const route *r = s->routes;
+    while (r && !r->waiting.first && !r->gathering.first)
+        r = r->next;
+    return r && s->in_flight;
+}
+
+/* Waking a caller costs a third of a request, so while there is plenty to send, replies go in
+ * bunches. Gives the seconds until those that it kept are due. */
+static double hand_back(station *s, double now) {
     if (!s->done.first)
-        return;
+        return INFINITY;
+    if (now < s->next_bunch && has_backlog(s))
+        return s->next_bunch - now;
+    s->next_bunch = now + BUNCH_MS / 1e3;
     pthread_mutex_lock(&s->lock);
     for (call *c; (c = dequeue(&s->done)); s->pending--) {
         c->result = s->broken ? releasing(c->result, retain(s->broken)) : c->result;
@@ -98,6 +113,7 @@ static void hand_back(station *s) {
     if (!s->pending)
         pthread_cond_broadcast(&s->quiet);
     pthread_mutex_unlock(&s->lock);
+    return INFINITY;
 }
 
 /* ---- Limits ---- */
@@ -406,7 +422,7 @@ double dispatch(station *s, double now) {
         enqueue(&c->route->gathering, c);
     if (sweep)
         drop_useless(s);
-    hand_back(s); /* first, so that a journal that cannot be written stops the sending */
+    store_replies(s); /* first, so that a journal that cannot be written stops the sending */
     double wait = INFINITY;
     for (call **link = &s->resting, *c; (c = *link);) {
         if (c->due > now && !c->abandoned && !s->closing) {
@@ -425,6 +441,6 @@ double dispatch(station *s, double now) {
         for (route *r = s->routes; r; r = r->next)
             more |= advance(s, r, now, &wait);
     }
-    hand_back(s);
+    wait = fmin(wait, hand_back(s, now));
     return isfinite(wait) ? wait : -1;
 }

@@ -108,6 +108,7 @@ struct station {
     size_t in_flight;
     call *flying, *resting; /* the latter wait to be tried again */
     call_queue done;
+    double next_bunch; /* when more of them may be handed back */
     entry *unstored;
     size_t unstored_count, unstored_room;
     sn_value *held; /* a list of what those entries point to */

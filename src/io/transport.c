@@ -19,6 +19,8 @@ struct transport {
     uv_timer_t curl_timer, own_timer;
     uv_check_t after_events; /* one round, and one commit, for all that arrived together */
     CURLM *multi;
+    struct watcher **watchers; /* by descriptor; kept, as a new one costs three system calls */
+    size_t watcher_count, watcher_room;
 };
 
 /* A handle with its options, kept for the route's next call. */
@@ -32,7 +34,7 @@ typedef struct transfer {
     char error[CURL_ERROR_SIZE];
 } transfer;
 
-typedef struct {
+typedef struct watcher {
     uv_poll_t poll;
     curl_socket_t fd;
 } watcher;
@@ -245,24 +247,30 @@ static int set_timer(CURLM *multi, long milliseconds, void *data) {
 
 static void free_watcher(uv_handle_t *poll) { mem_free(poll); }
 
-/* A socket that cannot be watched is left to its time-out. */
-static int watch(CURL *easy, curl_socket_t fd, int what, void *data, void *known) {
-    (void)easy;
-    transport *t = data;
-    watcher *w = known;
-    if (what == CURL_POLL_REMOVE) {
-        if (w)
-            uv_close((uv_handle_t *)w, free_watcher);
-        return 0;
+static watcher *watcher_of(transport *t, curl_socket_t fd) {
+    while (t->watcher_count <= (size_t)fd) {
+        if (!mem_reserve((void *)&t->watchers, &t->watcher_room, t->watcher_count, sizeof(void *)))
+            return NULL;
+        t->watchers[t->watcher_count++] = NULL;
     }
+    watcher *w = t->watchers[fd];
     if (!w && (!(w = mem_alloc(sizeof *w)) || uv_poll_init_socket(&t->loop, &w->poll, fd)))
-        return mem_free(w), 0;
+        return mem_free(w), NULL;
     w->fd = fd;
-    curl_multi_assign(t->multi, fd, w);
-    uv_poll_start(&w->poll,
-                  (what & CURL_POLL_IN ? UV_READABLE : 0) |
-                      (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
-                  on_socket);
+    return t->watchers[fd] = w;
+}
+
+/* A socket that cannot be watched is left to its time-out. */
+static int watch(CURL *easy, curl_socket_t fd, int what, void *data, void *unused) {
+    (void)easy, (void)unused;
+    watcher *w = watcher_of(data, fd);
+    if (w && what == CURL_POLL_REMOVE)
+        uv_poll_stop(&w->poll);
+    else if (w)
+        uv_poll_start(&w->poll,
+                      (what & CURL_POLL_IN ? UV_READABLE : 0) |
+                          (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
+                      on_socket);
     return 0;
 }
 
@@ -286,6 +294,7 @@ static void transport_free(transport *t) {
     uv_walk(&t->loop, close_handle, NULL);
     uv_run(&t->loop, UV_RUN_DEFAULT);
     uv_loop_close(&t->loop);
+    mem_free((void *)t->watchers);
     mem_free(t);
 }
 
