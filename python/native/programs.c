@@ -250,7 +250,10 @@ static sn_value *sched(sn_value *const *in) {
 static sn_value *handle(const sn_interpreter *self, sn_builder *b, sn_value *context,
                         const sn_eqn *eqn, sn_value *operands) {
     sn_value *args = sn_build("(vov)", context, equation_value(eqn), operands);
-    return after(args, sn_host_call(self->data, b, args, NULL));
+    sn_value *result = after(args, sn_host_call(self->data, b, args, NULL));
+    return sn_kind_of(result) == SN_NONE /* it has no handler */
+               ? sn_interpret_equation(self, b, context, eqn, operands, NULL)
+               : result;
 }
 
 /* From a tuple of functions: handle, push, pop and mismatch. */

@@ -100,8 +100,9 @@ def asarray(value: Any, dtype: Any = None) -> Any:
         raise TypeError(f"expected a number or an array, got {value!r}")
     else:
         array = _from_buffer(value)
-    wanted = array.dtype if dtype is None else dtype_named(dtype)
-    return array if wanted is array.dtype else apply("convert", array, dtype=str(wanted))
+    if dtype is None or (wanted := dtype_named(dtype)) is array.dtype:
+        return array
+    return apply("convert", array, dtype=str(wanted))
 
 
 def as_shape(shape: Any) -> Shape:

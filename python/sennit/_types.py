@@ -103,7 +103,10 @@ def new_type(tag: int, detail: object = None) -> Type:
 
 def registered(table: dict[type, Any], cls: type) -> Any:
     """The entry for a class or its nearest base, or None."""
-    return next((table[base] for base in cls.__mro__ if base in table), None)
+    for base in cls.__mro__:
+        if base in table:
+            return table[base]
+    return None
 
 
 def type_of_aval(aval: AVal) -> Type:

@@ -63,7 +63,9 @@ def default_primitive_handler(
     interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
 ) -> HandlerResult:
     """Leaves the context alone, and enters no sub-program."""
-    if not contains_subjaxprs(eqn) or eqn.prim.name.endswith((".push", ".pull_fwd", ".pull_bwd")):
+    if not contains_subjaxprs(eqn):
+        return HandlerResult(ctx, interpreter._copy(eqn, invals))
+    if eqn.prim.name.endswith((".push", ".pull_fwd", ".pull_bwd")):
         return interpreter._enter(ctx, eqn, invals)
     tree, params = eqn.arguments(invals)
     return HandlerResult(

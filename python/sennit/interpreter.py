@@ -6,6 +6,7 @@ program, on traced values.
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import warnings
@@ -152,15 +153,14 @@ class Interpreter:
     def _mismatch(self, args: tuple[str], _: object) -> None:
         self._object(VALUE, args[0])
 
-    def _handle(self, invocation: tuple[Any, Any, list[Any]], _: object) -> tuple[Any, list[Any]]:
+    def _handle(self, invocation: tuple[Any, Any, list[Any]], _: object) -> object:
         ctx, eqn, invals = invocation[0], IREqn(*invocation[1]), invocation[2]
         handler = self.dispatcher._find(ctx, eqn, invals)
         if handler is True:
             self._object(UNSUPPORTED, f"a rule matches {eqn.prim}, which has no handler")
         if isinstance(handler, bool):
-            ctx, outvals = self._enter(ctx, eqn, invals)
-            return ctx, list(outvals)
-        with tag(*eqn.tags):
+            return None
+        with tag(*tags) if (tags := eqn.tags) else contextlib.nullcontext():
             result = handler(self, ctx, eqn, invals)
         if (
             not isinstance(result, tuple)
@@ -169,6 +169,12 @@ class Interpreter:
         ):
             raise TypeError(f"the handler of {eqn.prim} must give HandlerResult(ctx, [values])")
         return result[0], list(result[1])
+
+    def _copy(self, eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
+        """For an equation with no sub-program, which needs neither context nor handlers."""
+        nothing = (None,) * 4
+        pair = _core.interpret_equation(_builder(), (), None, eqn._address, list(invals), *nothing)
+        return list(pair[1])
 
     def _enter(self, ctx: Any, eqn: IREqn, invals: Sequence[Any], *threading: Any) -> HandlerResult:
         options = threading or (None,) * 4
