@@ -10,14 +10,15 @@ import math
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import engine_work
 import request_work
 
 PEERS = ("autoform", "dspy", "slub", "aiohttp")
+QUICK_SECONDS = 25
 NAMES = {
     "dspy": "DSPy",
     "python": "plain Python",
@@ -73,13 +74,28 @@ CEILINGS = {"sennit wall_time ratio": 1.05} | {
 }
 
 
-@cache
 def measured(library: str, workload: str, scale: float) -> dict[str, float]:
     print(f"{workload}: {library}", file=sys.stderr, flush=True)
     command = [sys.executable, __file__, "--one", library, workload, str(scale)]
-    environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}  # else it fetches prices
+    # Else the peers' client fetches prices, and spends time on warnings about its pool.
+    environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
     printed = subprocess.check_output(command, env=environment, text=True)
     return dict(json.loads(printed.splitlines()[-1]))
+
+
+def best_of(rounds: int, names: list[str], scale: float) -> dict[str, float]:
+    """A shared machine's speed drifts, so quick workloads run in each round. The least counts."""
+    best: dict[str, float] = {}
+    runs = list(dict.fromkeys(tuple(name.split()[:2]) for name in names))
+    for _ in range(rounds):
+        for library, workload in runs[:]:
+            began = time.monotonic()
+            for key, figure in measured(library, workload, scale).items():
+                name = f"{library} {workload} {key}"
+                best[name] = min(figure, best.get(name, figure))
+            if time.monotonic() - began > QUICK_SECONDS:
+                runs.remove((library, workload))
+    return best
 
 
 def rounded(number: float) -> str:
@@ -125,27 +141,19 @@ def chart(leads: list[tuple[Row, float]]) -> str:
 def main(small: bool, drawing: Path | None) -> None:
     scale, leads = 0.05 if small else 1, []
     lines = ["| work | sennit | against | theirs | theirs / ours | target |", "|---" * 6 + "|"]
-
-    def figure(name: str) -> float:
-        library, workload, key = name.split()
-        return measured(library, workload, scale)[key]
-
-    for row in ROWS:
-        ours = figure(row.ours)
-        if small and row.theirs.startswith(PEERS):
-            continue
-        theirs = figure(row.theirs)
+    names = [name for row in ROWS for name in (row.ours, row.theirs)]
+    names = [name for name in names if not (small and name.startswith(PEERS))]
+    figures = best_of(1 if small else 3, names, scale)
+    for row in (row for row in ROWS if row.theirs in figures):
+        ours, theirs = figures[row.ours], figures[row.theirs]
         cells = [row.work, f"{rounded(ours)} {row.unit}", row.peer, f"{rounded(theirs)} {row.unit}"]
         cells += [rounded(theirs / ours), verdict(row, ours, theirs)]
         lines.append(f"| {' | '.join(cell.strip() for cell in cells)} |")
         leads += [] if row.label else [(row, theirs / ours)]
     growth = ", ".join(f"{k} {v:.1f}" for k, v in measured("sennit", "growth", scale).items())
+    speed_up = measured("sennit", "threads", scale)["speed_up"]
     lines += ["", f"Ten times the size takes so many times as long: {growth}."]
-    print(
-        *lines,
-        f"Two threads do {figure('sennit threads speed_up'):.2f} times one's work.",
-        sep="\n",
-    )
+    print(*lines, f"Two threads do {speed_up:.2f} times one's work.", sep="\n")
     if drawing:
         drawing.write_text(chart(leads))
 

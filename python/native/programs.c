@@ -71,12 +71,23 @@ static sn_value *file_of(PyObject *code) {
     return own ? NULL : known;
 }
 
-/* Gives what follows the user's line: that of the innermost frame outside this package. */
-static sn_builder *located(const sn_value *value, sn_value *tags) {
+/* Going by f_back would make an object of each frame on the way. */
+static PyObject *frame_at(long depth) {
+    static PyObject *getframe;
+    getframe = getframe ? getframe : Py_XNewRef(PySys_GetObject("_getframe"));
+    PyObject *frame = getframe ? PyObject_CallFunction(getframe, "l", depth) : NULL;
+    if (!frame)
+        PyErr_Clear();
+    return frame;
+}
+
+/* Gives what follows the user's line: that of the innermost frame outside this package, which is
+ * known to have the first `own`. */
+static sn_builder *located(const sn_value *value, sn_value *tags, long own) {
     static PyObject *back;
     sn_builder *builder = builder_in(value);
     back = back ? back : PyUnicode_InternFromString("f_back");
-    PyObject *frame = builder && back ? Py_XNewRef((PyObject *)PyEval_GetFrame()) : NULL;
+    PyObject *frame = builder && back ? frame_at(own) : NULL;
     sn_value *file = NULL;
     while (frame && frame != Py_None && !file) {
         PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame), *outer = NULL;
@@ -106,7 +117,7 @@ static sn_value *add_input(sn_value *const *in) {
 }
 
 static sn_value *add_param(sn_value *const *in) {
-    sn_builder *b = located(in[0], NULL);
+    sn_builder *b = located(in[0], NULL, 1);
     return b ? sn_builder_param(b, sn_as_text(in[1]), in[2]) : ended();
 }
 
@@ -120,7 +131,7 @@ static bool holds_a_repr(const sn_value *tree) {
 
 /* (builder, tags, prim, tree, params) */
 static sn_value *record(sn_value *const *in) {
-    sn_builder *b = located(in[0], in[1]);
+    sn_builder *b = located(in[0], in[1], 2);
     if (holds_a_repr(in[3]) || holds_a_repr(in[4]))
         return sn_fail(SN_FAULT_TYPE,
                        "this text holds a traced value's repr, not its value; for an f-string "
@@ -129,7 +140,7 @@ static sn_value *record(sn_value *const *in) {
 }
 
 static sn_value *inline_program(sn_value *const *in) {
-    sn_builder *b = located(in[0], in[1]);
+    sn_builder *b = located(in[0], in[1], 2);
     return b ? sn_builder_inline(b, in[2], in[3]) : ended();
 }
 
