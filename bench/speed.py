@@ -125,13 +125,14 @@ def chart(leads: list[tuple[Row, float]]) -> str:
     ]
     for i, (row, lead) in enumerate(leads):
         y, colour = 12 + 22 * i, "#3b6fd4" if lead >= 1 else "#b97a0b"
+        end = max(lead, 1, row.target if row.target < 3 * lead else 0)  # the label clears a tick
         parts += [
             f'<text x="{left - 50}" y="{y + 12}" text-anchor="end">{row.work}: {row.peer}</text>',
             f'<path d="M{left} {y + 8}H{x(lead)}" stroke="{colour}" stroke-width="14"/>',
             f'<path d="M{x(row.target)} {y}v16" stroke="#000" stroke-width="2"/>'
             if row.target
             else "",
-            f'<text x="{x(max(lead, row.target, 1)) + 6}" y="{y + 12}">{rounded(lead)}</text>',
+            f'<text x="{x(end) + 6}" y="{y + 12}">{rounded(lead)}</text>',
         ]
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 830 {height}" font-size="12"'
     opening += ' font-family="sans-serif"><rect width="100%" height="100%" fill="#fff"/>'
