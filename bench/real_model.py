@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import banking77
+import dspy
 import dspy_peer
 import local_model
 import sennit as sn
@@ -30,28 +31,30 @@ def main(folder: Path) -> None:
     ]
     settings: dict[str, Any] = {"temperature": 0, "stop": [",", ".", " "]}
 
-    def messages(text: Any) -> list[list[dict[str, Any]]]:
-        return [
-            [{"role": "system", "content": g}, {"role": "user", "content": text}] for g in guides
-        ]
-
     def with_sennit() -> list[Any]:
-        ir = sn.trace(
-            lambda x: [sn.lm_call(m, model=local_model.MODEL, **settings) for m in messages(x)]
-        )("")
+        def ask(guide: str, text: str) -> Any:
+            messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
+            return sn.lm_call(messages, model=local_model.MODEL, **settings)
+
+        ir = sn.trace(lambda text: [ask(guide, text) for guide in guides])("")
         return list(map(list, zip(*sn.batch(ir).call(texts), strict=True)))
 
     def with_dspy() -> list[Any]:
-        lm = dspy_peer.connect(local_model.MODEL, cache=False, **settings)
+        lm, api = dspy_peer.connect(local_model.MODEL, cache=False), dspy.lm15
+
+        def ask(guide: str, text: str) -> Any:
+            messages, config = (api.Message.user(text),), api.Config(**settings)
+            return lm(api.Request(lm.model, messages, guide, config=config)).text or ""
+
         with ThreadPoolExecutor(8) as pool:  # as many threads as DSPy uses by default
-            return list(pool.map(lambda x: [lm(messages=m)[0] for m in messages(x)], texts))
+            return list(pool.map(lambda text: [ask(guide, text) for guide in guides], texts))
 
     answers = []
     for name, run in {"sennit": with_sennit, "DSPy": with_dspy}.items():
         with local_model.serve():
             began = time.monotonic()
             answers.append(run())
-            print(f"{name}: {len(texts) / (time.monotonic() - began):.2f} rows/s")
+            print(f"{name}: {len(texts) / (time.monotonic() - began):.2f} rows/s", flush=True)
     print(f"The same answers for {sum(map(list.__eq__, *answers))} of {len(texts)} rows.")
 
 
