@@ -1,3 +1,5 @@
+import itertools
+import operator
 import random
 
 import numpy as np
@@ -108,3 +110,29 @@ def test_jit_traces_once_for_each_type():
     traces = []
     double = sn.jit(lambda x, *, by: (traces.append(1), x * by)[1])
     assert [double(1, by=2), double(3, by=3), double(1.5, by=2), len(traces)] == [2, 9, 3.0, 2]
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "floordiv", "mod", "truediv", "pow"])
+def test_arithmetic_on_ints_is_pythons_within_64_bits(name):
+    operation = getattr(operator, name)
+    ir, numbers = sn.trace(operation)(1, 1), [0, 1, -1, 2, -7, 63, 2**32, 2**63 - 1, -(2**63)]
+    for x, y in itertools.product(numbers, [0, 1, 2, 63, 64] if name == "pow" else numbers):
+        try:
+            expected = operation(x, y)
+        except ZeroDivisionError:
+            with pytest.raises(ZeroDivisionError):
+                ir.call(x, y)
+            continue
+        if name == "truediv":
+            assert ir.call(x, y) == pytest.approx(expected)
+        elif -(2**63) <= expected < 2**63:
+            assert ir.call(x, y) == expected
+        else:
+            with pytest.raises(OverflowError):
+                ir.call(x, y)
+
+
+def test_floats_divide_with_a_remainder_as_in_python():
+    ir = sn.trace(lambda x, y: (x // y, x % y))(1.0, 1.0)
+    for x, y in itertools.product([0.0, 1.0, -7.5, 6.0], [0.1, 2.0, -2.0]):
+        assert repr(ir.call(x, y)) == repr(divmod(x, y))
