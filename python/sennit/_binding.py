@@ -214,8 +214,7 @@ def _tags() -> tuple[Hashable, ...]:
 def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     top, now = active_interpreter.get(), context.get()
     if top is now.tracing and not now.memo and not now.watchers:
-        tags = _tags() if active_tags.get() else ()
-        return _core.bind(now.tracing.builder, tags, prim._address, tree, params)
+        return _core.bind(now.tracing.builder, _tags(), prim._address, tree, params)
     return top.interpret(prim, tree, **params)
 
 
