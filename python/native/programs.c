@@ -81,13 +81,13 @@ static PyObject *frame_at(long depth) {
     return frame;
 }
 
-/* Gives what follows the user's line: that of the innermost frame outside this package, which is
- * known to have the first `own`. */
-static sn_builder *located(const sn_value *value, sn_value *tags, long own) {
+/* Gives what follows the user's line: that of the innermost frame outside this package, after the
+ * first `skipped`. Those are the package's own, or an interpreter's that passes a call on. */
+static sn_builder *located(const sn_value *value, sn_value *tags, long skipped) {
     static PyObject *back;
     sn_builder *builder = builder_in(value);
     back = back ? back : PyUnicode_InternFromString("f_back");
-    PyObject *frame = builder && back ? frame_at(own) : NULL;
+    PyObject *frame = builder && back ? frame_at(skipped) : NULL;
     sn_value *file = NULL;
     while (frame && frame != Py_None && !file) {
         PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame), *outer = NULL;
