@@ -36,18 +36,19 @@ require_library(libuv libuv1-dev)
 require_library(jansson libjansson-dev)
 require_library(libpcre2-8 libpcre2-dev)
 require_library(sqlite3 libsqlite3-dev)
+require_library(libutf8proc libutf8proc-dev)
 set(libraries ${libuv_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES} ${libpcre2-8_LINK_LIBRARIES}
-    ${sqlite3_LINK_LIBRARIES} -pthread m) # and libcurl, which the Python module loads late
+    ${sqlite3_LINK_LIBRARIES} ${libutf8proc_LINK_LIBRARIES} -pthread m) # and libcurl, which the Python module loads late
 set(library_flags ${libcurl_LDFLAGS} ${libuv_LDFLAGS} ${jansson_LDFLAGS} ${libpcre2-8_LDFLAGS}
-    ${sqlite3_LDFLAGS} -pthread -lm)
+    ${sqlite3_LDFLAGS} ${libutf8proc_LDFLAGS} -pthread -lm)
 
 # The report's page is compiled in, as a list of bytes.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/job/report.html)
-file(READ src/job/report.html page HEX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/report.html)
+file(READ src/report/report.html page HEX)
 string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
 file(CONFIGURE OUTPUT generated/report.html.inc CONTENT "${page}")
 
-file(GLOB engine_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
 include_directories(include)
 add_library(engine_parts OBJECT ${engine_sources})
 target_include_directories(engine_parts PRIVATE src ${PROJECT_BINARY_DIR}/generated)
@@ -70,7 +71,7 @@ add_library(sennit STATIC ${engine})
 set_target_properties(sennit PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(sennit PRIVATE ${libraries} ${libcurl_LINK_LIBRARIES})
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(sennit_command ${command_sources})
 set_target_properties(sennit_command PROPERTIES OUTPUT_NAME sennit)
 target_link_libraries(sennit_command PRIVATE sennit)

@@ -56,6 +56,13 @@ typedef enum {
     SN_FAULT_CANCELLED /* or the caller's wish */
 } sn_fault;
 
+/* What a caller may want to tell apart within one fault. */
+typedef enum {
+    SN_REASON_OTHER,
+    SN_REASON_TRANSIENT,    /* a model call failed for the provider's state, such as a 503 */
+    SN_REASON_ZERO_DIVISION /* the arithmetic fault is a division by zero */
+} sn_reason;
+
 sn_value *sn_fail(sn_fault fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
 sn_value *sn_fail_with(sn_fault fault, const char *message, sn_value *cause);
 bool sn_failed(const sn_value *value);
@@ -63,6 +70,7 @@ sn_fault sn_failure_fault(const sn_value *failure);
 const char *sn_failure_message(const sn_value *failure); /* borrowed */
 sn_value *sn_failure_cause(const sn_value *failure);     /* borrowed; NULL if there is none */
 sn_value *sn_failure_source(const sn_value *failure);    /* borrowed "file:line", or NULL */
+sn_reason sn_failure_reason(const sn_value *failure);
 
 /* ---- Scalars, text and arrays ---- */
 

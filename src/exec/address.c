@@ -2,36 +2,37 @@
  *
  * Its order is the path's numbers, each plus one, then a zero, then the rows' numbers, all of
  * eight bytes and big-endian, so that comparing bytes sorts by equation and then by row. */
+#include "base/decimal.h"
 #include "exec/machine.h"
 
 enum { WIDTH = 8 };
 
 typedef struct {
-    sn_value *order, *overseer;
+    sn_value *order, *request_hook;
     _Atomic uint32_t runs;
 } scope;
 
 static void release_scope(void *object) {
     release(((scope *)object)->order);
-    release(((scope *)object)->overseer);
+    release(((scope *)object)->request_hook);
     mem_free(object);
 }
 
 static const sn_host_class scope_class = {"scope", release_scope};
 
-static void release_overseer(void *object) { ((overseer *)object)->release(object); }
+static void release_overseer(void *object) { ((request_hook *)object)->release(object); }
 
-const sn_host_class overseer_class = {"overseer", release_overseer};
+const sn_host_class request_hook_class = {"request_hook", release_overseer};
 
 static sn_value *overseer_value(const sn_run *run) {
     const scope *s = sn_as_host(run->options.parent, &scope_class);
-    return s ? s->overseer : run->options.parent;
+    return s ? s->request_hook : run->options.parent;
 }
 
-overseer *overseer_of(const sn_request *request) {
+request_hook *overseer_of(const sn_request *request) {
     return request->kind == SN_REQUEST_EQUATION
                ? NULL
-               : sn_as_host(overseer_value(request->run), &overseer_class);
+               : sn_as_host(overseer_value(request->run), &request_hook_class);
 }
 
 uint32_t next_ordinal(sn_value *value) {
@@ -118,6 +119,6 @@ sn_value *sn_request_scope(const sn_request *request) {
     if (!s)
         return failed(order) ? order : releasing(order, out_of_memory());
     s->order = order;
-    s->overseer = retain(overseer_value(request->run));
+    s->request_hook = retain(overseer_value(request->run));
     return sn_host(&scope_class, s);
 }

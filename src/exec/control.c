@@ -159,7 +159,7 @@ static void end(task *t) {
     for (size_t i = carry_count(eqn);
          control_of(t) >= CONTROL_SCAN && !t->failure && i < eqn->out_count; i++) {
         sn_type *type = eqn->code->types[eqn->out + i];
-        t->out[i] = container_seal(t->out[i], true);
+        t->out[i] = container_seal_rows(t->out[i]);
         if (type_is(type, SN_TYPE_ARRAY) && !failed(t->out[i]))
             t->out[i] = releasing(t->out[i], array_from(type, t->out[i]));
     }

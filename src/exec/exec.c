@@ -122,7 +122,7 @@ static void settle_with(sn_exec *exec, task *t, sn_value *reply) {
 static sn_value *known_reply(const sn_request *r) {
     if (failed(r->args) || !sn_request_needed(r))
         return failed(r->args) ? retain(r->args) : skipped();
-    overseer *o = overseer_of(r);
+    request_hook *o = overseer_of(r);
     return o ? o->asked(o, r) : NULL;
 }
 
@@ -151,7 +151,7 @@ void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
         list_remove(&exec->out, (task *)request);
         run_free(request->run);
     } else if (request->kind != SN_REQUEST_TICK) {
-        overseer *o = overseer_of(request);
+        request_hook *o = overseer_of(request);
         if (o && reply && reply != skipped())
             o->answered(o, request, reply);
         settle_with(exec, (task *)request, reply ? reply : sn_none());

@@ -107,8 +107,7 @@ static sn_value *meeting_arguments(const task *leader) {
         for (size_t row = 0; rows && row < size; row++, t = t == leader ? t->followers : t->next)
             rows->items[row] = retain(t->in[i]);
         axes = list_append(axes, sn_bool(by_row));
-        operands =
-            list_append(operands, by_row ? container_seal(rows, false) : retain(leader->in[i]));
+        operands = list_append(operands, by_row ? container_seal(rows) : retain(leader->in[i]));
     }
     sn_value *args = failed(axes) || failed(operands)
                          ? out_of_memory()

@@ -7,7 +7,7 @@
 #ifndef SN_EXEC_MACHINE_H
 #define SN_EXEC_MACHINE_H
 
-#include "exec/overseer.h"
+#include "exec/request_hook.h"
 #include "ir/ir.h"
 
 typedef struct frame frame;
@@ -149,8 +149,8 @@ void meeting_settle(task *t);
 /* ---- address.c and memo.c ---- */
 
 uint32_t next_ordinal(sn_value *scope);
-overseer *overseer_of(const sn_request *request); /* or NULL */
-size_t path_size(const sn_value *order);          /* of the part that names the equation */
+request_hook *overseer_of(const sn_request *request); /* or NULL */
+size_t path_size(const sn_value *order);              /* of the part that names the equation */
 sn_value *memo_key(sn_prim *prim, sn_value *tree, sn_value *params);
 sn_value *memo_find(sn_value *memo, sn_value *key);
 sn_value *memo_store(sn_value *memo, sn_value *key, sn_value *result);

@@ -1,7 +1,7 @@
 /* A builder's life: its variables, its inputs, what it closes over, and its end. */
 #include "ir/draft.h"
 
-static sn_builder *builder_in(pool *p) {
+static sn_builder *builder_in(builder_family *p) {
     sn_builder *b = mem_zeroed(1, sizeof *b);
     code *c = b ? mem_zeroed(1, sizeof *c) : NULL;
     if (!c) {
@@ -9,12 +9,12 @@ static sn_builder *builder_in(pool *p) {
         return NULL;
     }
     c->refs = 1;
-    *b = (sn_builder){p, p->builders, c, .names = empty_list(), .shapes = empty_list()};
+    *b = (sn_builder){&p->pool, p, p->builders, c, .names = empty_list(), .shapes = empty_list()};
     return p->builders = b;
 }
 
 sn_builder *sn_builder_new(void) {
-    pool *p = mem_zeroed(1, sizeof *p);
+    builder_family *p = mem_zeroed(1, sizeof *p);
     sn_builder *b = p ? builder_in(p) : NULL;
     if (!b)
         mem_free(p);
@@ -22,9 +22,9 @@ sn_builder *sn_builder_new(void) {
 }
 
 sn_builder *builder_child(sn_builder *b) {
-    sn_builder *child = build_failure(b) ? NULL : builder_in(b->pool);
+    sn_builder *child = build_failure(b) ? NULL : builder_in(b->family);
     if (!child) { /* nothing is recorded after a failure, so any builder will do */
-        keep(b, out_of_memory());
+        builder_take(b, out_of_memory());
         return b;
     }
     sn_builder_locate(child, b->here.file, b->here.line, b->here.tags);
@@ -44,13 +44,13 @@ void sn_builder_locate(sn_builder *b, sn_value *file, int line, sn_value *tags) 
 
 sn_value *add_variable(sn_builder *b, sn_type *type) {
     if (failed(type))
-        keep(b, retain(type));
+        builder_take(b, retain(type));
     if (!can_build(b) ||
         !make_room(b, (void *)&b->tracers, &b->room.tracers, b->c->var_count, sizeof(void *)))
-        return keep(b, out_of_memory());
+        return builder_take(b, out_of_memory());
     sn_value *tracer = value_new(SN_TRACER, 0);
     if (!tracer)
-        return keep(b, out_of_memory());
+        return builder_take(b, out_of_memory());
     tracer->holds = HOLDS_TRACER;
     tracer->length = b->c->var_count;
     tracer->owner = b;
@@ -82,7 +82,7 @@ static sn_value *extra_for(sn_builder *b, sn_value *key, sn_value *name, sn_valu
     if (slot && *slot)
         return *slot;
     if (!slot || !make_room(b, (void *)&b->extras, &b->room.extras, b->extra_count, sizeof(extra)))
-        return keep(b, out_of_memory());
+        return builder_take(b, out_of_memory());
     sn_value *tracer = add_variable(b, type);
     if (failed(tracer))
         return tracer;
@@ -114,30 +114,33 @@ static sn_type *param_type(sn_value *value) {
 
 sn_value *add_param(sn_builder *b, sn_value *name, sn_value *value) {
     if (failed(name) || failed(value))
-        return keep(b, retain(failed(name) ? name : value));
+        return builder_take(b, retain(failed(name) ? name : value));
     if (value->holds & HOLDS_TRACER)
-        return keep(b, sn_fail(SN_FAULT_TYPE, "the default of param %s is traced", SHOW(name)));
+        return builder_take(
+            b, sn_fail(SN_FAULT_TYPE, "the default of param %s is traced", SHOW(name)));
     sn_value *tracer = extra_for(b, name, name, value, param_type(value));
     if (!failed(tracer) && !sn_equal(param_default(tracer), value))
-        return keep(b, sn_fail(SN_FAULT_VALUE, "param %s has two defaults: %s and %s", SHOW(name),
-                               SHOW(param_default(tracer)), SHOW(value)));
+        return builder_take(b, sn_fail(SN_FAULT_VALUE, "param %s has two defaults: %s and %s",
+                                       SHOW(name), SHOW(param_default(tracer)), SHOW(value)));
     return tracer;
 }
 
 atom atom_of(sn_builder *b, sn_value *value) {
     if (value->kind == SN_TRACER && !value->owner)
-        value = keep(b, sn_fail(SN_FAULT_TYPE, "a traced value is used after its trace has ended; "
-                                               "return it from the traced function instead"));
+        value = builder_take(b, sn_fail(SN_FAULT_TYPE,
+                                        "a traced value is used after its trace has ended; "
+                                        "return it from the traced function instead"));
     else if (value->kind == SN_TRACER && value->owner != b)
         value = extra_for(b, value, NULL, value, value->aux);
     else if (is_container(value) && value->holds & HOLDS_TRACER)
-        value = at(emit_tree(b, &pack_prim, value, NULL), 0);
+        value = values_get(emit_tree(b, &pack_prim, value, NULL), 0);
     else if (value->kind == SN_PROGRAM || value->kind == SN_HOLE)
-        value = keep(b, sn_fail(SN_FAULT_TYPE, "%s cannot be a value of a program", SHOW(value)));
+        value = builder_take(
+            b, sn_fail(SN_FAULT_TYPE, "%s cannot be a value of a program", SHOW(value)));
     if (value->kind == SN_TRACER)
         return (atom)value->length;
     if (failed(value))
-        keep(b, retain(value));
+        builder_take(b, retain(value));
     code *c = b->c;
     if (!can_build(b) ||
         !make_room(b, (void *)&c->constants, &b->room.constants, c->constant_count, sizeof(void *)))
@@ -151,9 +154,9 @@ values captures_to_inputs(sn_builder *b, const sn_builder *owner, values *inputs
     for (size_t i = 0; can_build(b) && i < b->extra_count; i++) {
         extra *e = &b->extras[i];
         if (e->value && is_owned(e->value, owner)) {
-            push(b, &captured, keep(b, e->value));
+            values_push(b->pool, &captured, builder_take(b, e->value));
             e->value = NULL;
-            push(b, inputs, make_input(b, b->tracers[e->input.var], NULL));
+            values_push(b->pool, inputs, make_input(b, b->tracers[e->input.var], NULL));
         }
     }
     return captured;
@@ -161,7 +164,7 @@ values captures_to_inputs(sn_builder *b, const sn_builder *owner, values *inputs
 
 void order_inputs(sn_builder *b, values inputs) {
     for (size_t i = 0; can_build(b) && i < b->c->input_count; i++)
-        b->c->inputs[i].var = (uint32_t)at(inputs, i)->length;
+        b->c->inputs[i].var = (uint32_t)values_get(inputs, i)->length;
 }
 
 /* ---- Ends ---- */
@@ -193,7 +196,7 @@ static values settle_extras(sn_builder *b) {
         if (!e->value || failed(make_input(b, b->tracers[e->input.var], NULL)))
             continue;
         b->c->inputs[b->c->input_count - 1].name = retain(e->input.name);
-        push(b, &defaults, e->value);
+        values_push(b->pool, &defaults, e->value);
     }
     return defaults;
 }
@@ -221,32 +224,32 @@ static void settle_equations(code *c) {
 sn_ir *builder_end(sn_builder *b, signature s, values out) {
     code *c = b->c;
     if (can_build(b) && !(c->outputs = mem_zeroed(out.count, sizeof(atom))))
-        keep(b, out_of_memory());
+        builder_take(b, out_of_memory());
     for (size_t i = 0; can_build(b) && i < out.count; i++)
         c->outputs[c->output_count++] = atom_of(b, out.items[i]);
     if (!can_build(b))
-        return keep(b, out_of_memory());
+        return builder_take(b, out_of_memory());
     sn_value *defaults = tuple_of(b, settle_extras(b));
     c->names = retain(s.names);
-    c->in_shape = retain(s.in_shape ? s.in_shape : keep(b, flat_shape(c->arg_count)));
-    c->out_shape = retain(s.out_shape ? s.out_shape : keep(b, flat_shape(out.count)));
+    c->in_shape = retain(s.in_shape ? s.in_shape : builder_take(b, flat_shape(c->arg_count)));
+    c->out_shape = retain(s.out_shape ? s.out_shape : builder_take(b, flat_shape(out.count)));
     c->types = (sn_type **)mem_zeroed(c->var_count, sizeof(void *));
     c->uses = mem_zeroed(c->var_count, sizeof *c->uses);
     if (!c->types || !c->uses || failed(c->names) || failed(c->in_shape) || failed(c->out_shape) ||
         build_failure(b))
-        return keep(b, out_of_memory());
+        return builder_take(b, out_of_memory());
     for (size_t i = 0; i < c->var_count; i++)
         c->types[i] = b->tracers[i]->aux;
     count_uses(c, b->operand_count);
     settle_equations(c);
-    sn_ir *ir = keep(b, program_new(c, defaults));
+    sn_ir *ir = builder_take(b, program_new(c, defaults));
     builder_close(b);
     return ir;
 }
 
 sn_value *builder_free(sn_builder *b, sn_value *result) {
-    pool *p = b->pool;
-    result = scope_leave(b, 0, result);
+    builder_family *p = b->family;
+    result = pool_close(b->pool, result);
     for (sn_builder *next; (b = p->builders); p->builders = next) {
         next = b->next;
         builder_close(b);
@@ -255,7 +258,6 @@ sn_value *builder_free(sn_builder *b, sn_value *result) {
         release(b->shapes);
         mem_free(b);
     }
-    mem_free((void *)p->kept);
     mem_free(p);
     return result;
 }

@@ -6,38 +6,13 @@
 #ifndef SN_IR_BUILDER_H
 #define SN_IR_BUILDER_H
 
-#include "ir/ir.h"
-
-/* A sequence of tracers and constants. It starts zeroed. */
-typedef struct {
-    sn_value **items;
-    size_t count, capacity;
-} values;
-
-/* Past the end, which only a failed build reaches, it gives a failure. */
-static inline sn_value *at(values v, size_t i) {
-    return i < v.count ? v.items[i] : out_of_memory();
-}
-static inline void put(values v, size_t i, sn_value *value) {
-    if (i < v.count)
-        v.items[i] = value;
-}
-values repeated(sn_builder *b, sn_value *value, size_t count);
-values slice(values v, size_t from, size_t to);
-void push(sn_builder *b, values *v, sn_value *value);
-values joined(sn_builder *b, values first, values second);
-static inline values items_of(const sn_value *container) {
-    return is_container(container) ? (values){container->items, container->length, 0} : (values){0};
-}
-#define VALUES(...)                                                                                \
-    ((values){(sn_value *[]){__VA_ARGS__}, sizeof((sn_value *[]){__VA_ARGS__}) / sizeof(void *), 0})
+#include "ir/builder_state.h"
 
 /* ---- The pool ---- */
 
-/* Takes `value` until the pool ends, and gives it back. A failure fails the build. */
-sn_value *keep(sn_builder *b, sn_value *value);
-void *scratch(sn_builder *b, size_t count, size_t size); /* zeroed; NULL fails the build */
-sn_value *build_failure(const sn_builder *b);            /* or NULL */
+/* Does what pool_take does for the builder's pool, and gives a failure the current source line. */
+sn_value *builder_take(sn_builder *b, sn_value *value);
+sn_value *build_failure(const sn_builder *b); /* or NULL */
 sn_value *tuple_of(sn_builder *b, values v);
 values leaves_of(sn_builder *b, sn_value *tree, sn_value **shape); /* `shape` may be NULL */
 /* The tree with `v` at the holes of `shape`; a flat tuple if `shape` is NULL. */
@@ -79,7 +54,7 @@ values emit_tree(sn_builder *b, sn_prim *prim, sn_value *tree, sn_value *params)
 /* The same for a flat tuple of operands. */
 values emit(sn_builder *b, sn_prim *prim, values in, sn_value *params);
 static inline sn_value *emit1(sn_builder *b, sn_prim *prim, values in, sn_value *params) {
-    return at(emit(b, prim, in, params), 0);
+    return values_get(emit(b, prim, in, params), 0);
 }
 /* Records an equation with the prim, params, in_shape and `overlaps` of `like`, on its own
  * operands `in`. Its sub-programs' extras get their defaults. `types` is a tree of the results'
@@ -97,10 +72,6 @@ values emit_choice(sn_builder *b, sn_value *flag, values if_false, values if_tru
 /* Makes the equations that follow take this one's source line and tags. */
 void builder_follow(sn_builder *b, const sn_eqn *eqn);
 
-/* For an entry point of the public interface: between the two, what the pool takes is released
- * and a failure spoils nothing. Gives the caller `result`, or that failure. */
-size_t scope_enter(sn_builder *b);
-sn_value *scope_leave(sn_builder *b, size_t scope, sn_value *result);
 sn_value *bind_traced(sn_builder *b, sn_prim *prim, sn_value *tree, sn_value *params);
 
 /* ---- The walker ---- */

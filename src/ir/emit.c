@@ -4,16 +4,16 @@
 /* Keeps a failure of a primitive's own rule, under its name. A host's comes out as it is. */
 static sn_value *keep_ruled(sn_builder *b, const sn_prim *prim, sn_value *value) {
     if (!failed(value) || value->detail == SN_FAULT_HOST)
-        return keep(b, value);
+        return builder_take(b, value);
     bool path = value->bytes[0] == ':' || value->bytes[0] == '[';
-    return keep(b, failure_prefixed(value, path ? "%s" : "%s: ", prim->name));
+    return builder_take(b, failure_prefixed(value, path ? "%s" : "%s: ", prim->name));
 }
 
 static void list_subs(sn_builder *b, sn_value *tree, values *subs) {
     if (tree->kind == SN_PROGRAM)
-        push(b, subs, tree);
+        values_push(b->pool, subs, tree);
     else if (tree->kind == SN_TRACER)
-        keep(b, sn_fail(SN_FAULT_TYPE, "a traced value cannot be a static parameter"));
+        builder_take(b, sn_fail(SN_FAULT_TYPE, "a traced value cannot be a static parameter"));
     for (size_t i = 0; is_container(tree) && tree->holds && i < tree->length; i++)
         list_subs(b, tree->items[i], subs);
 }
@@ -33,15 +33,16 @@ static values take_subs(sn_builder *b, sn_eqn *eqn, values in) {
         sn_ir *sub = subs.items[i];
         values extras = extras_of(b, sub);
         for (size_t j = 0; j < extras.count; j++)
-            push(b, &in, extras.items[j]);
+            values_push(b->pool, &in, extras.items[j]);
         if (sub->holds & HOLDS_TRACER) {
-            sn_value *defaults = keep(b, tree_map(sub->aux, without_tracer, NULL));
-            subs.items[i] = keep(b, program_new(code_of(sub), defaults));
+            sn_value *defaults = builder_take(b, tree_map(sub->aux, without_tracer, NULL));
+            subs.items[i] = builder_take(b, program_new(code_of(sub), defaults));
         }
     }
-    eqn->subs = subs.count && can_build(b) ? keep(b, sn_list(subs.items, subs.count)) : NULL;
+    eqn->subs =
+        subs.count && can_build(b) ? builder_take(b, sn_list(subs.items, subs.count)) : NULL;
     if (eqn->subs && can_build(b) && eqn->params->holds & HOLDS_TRACER)
-        eqn->params = keep(b, params_with_subs(eqn->params, subs.items));
+        eqn->params = builder_take(b, params_with_subs(eqn->params, subs.items));
     return in;
 }
 
@@ -53,8 +54,8 @@ static void note_effects(sn_builder *b, sn_eqn *eqn) {
         eqn->effects |= sub->effects;
         eqn->ordered |= sub->ordered;
         if (sub->nesting >= SN_MAX_NESTING)
-            keep(b,
-                 sn_fail(SN_FAULT_VALUE, "programs may be nested at most %d deep", SN_MAX_NESTING));
+            builder_take(b, sn_fail(SN_FAULT_VALUE, "programs may be nested at most %d deep",
+                                    SN_MAX_NESTING));
         else if (sub->nesting >= b->c->nesting)
             b->c->nesting = sub->nesting + 1;
     }
@@ -62,7 +63,7 @@ static void note_effects(sn_builder *b, sn_eqn *eqn) {
 
 /* Appends a complete equation, whose fields are borrowed, with a result of each of `types`. */
 static values append(sn_builder *b, sn_eqn eqn, values in, sn_value *const *types) {
-    atom few[8], *atoms = in.count > 8 ? scratch(b, in.count, sizeof *atoms) : few;
+    atom few[8], *atoms = in.count > 8 ? pool_alloc(b->pool, in.count, sizeof *atoms) : few;
     for (size_t i = 0; can_build(b) && i < in.count; i++)
         atoms[i] = atom_of(b, in.items[i]);
     code *c = b->c;
@@ -72,7 +73,7 @@ static values append(sn_builder *b, sn_eqn eqn, values in, sn_value *const *type
         !make_room(b, (void *)&c->operands, &b->room.operands, b->operand_count + in.count,
                    sizeof(atom)))
         return (values){0};
-    values out = repeated(b, NULL, eqn.out_count);
+    values out = values_repeat(b->pool, NULL, eqn.out_count);
     eqn.out = (uint32_t)c->var_count;
     for (size_t i = 0; i < out.count; i++)
         out.items[i] = add_variable(b, sn_type_of(types[i]));
@@ -103,12 +104,12 @@ static values packed(sn_builder *b, values in) {
     bool copied = false;
     for (size_t i = 0; i < in.count; i++) {
         if (failed(in.items[i]))
-            keep(b, retain(in.items[i]));
+            builder_take(b, retain(in.items[i]));
         if (!is_container(in.items[i]) || !(in.items[i]->holds & HOLDS_TRACER))
             continue;
-        in = copied ? in : joined(b, in, (values){0});
+        in = copied ? in : values_concat(b->pool, in, (values){0});
         copied = true;
-        put(in, i, at(emit_tree(b, &pack_prim, at(in, i), NULL), 0));
+        values_set(in, i, values_get(emit_tree(b, &pack_prim, values_get(in, i), NULL), 0));
     }
     return in;
 }
@@ -120,8 +121,8 @@ static void check_declared(sn_builder *b, const sn_eqn *eqn, sn_value *declared,
     for (size_t i = 0; agree && i < said.count; i++)
         agree = type_fits(sn_type_of(said.items[i]), sn_type_of(are.items[i]));
     if (!agree)
-        keep(b, sn_fail(SN_FAULT_TYPE, "%s gives %s, not %s", eqn->prim->name, SHOW(found),
-                        SHOW(declared)));
+        builder_take(b, sn_fail(SN_FAULT_TYPE, "%s gives %s, not %s", eqn->prim->name, SHOW(found),
+                                SHOW(declared)));
 }
 
 static values record(sn_builder *b, const sn_eqn *like, values in, sn_value *types, bool check) {
@@ -133,8 +134,8 @@ static values record(sn_builder *b, const sn_eqn *like, values in, sn_value *typ
                   .overlaps = like->overlaps,
                   .rowwise = like->rowwise};
     if (eqn.params->kind != SN_RECORD)
-        keep(b, failed(eqn.params) ? retain(eqn.params)
-                                   : sn_fail(SN_FAULT_TYPE, "params must be a record"));
+        builder_take(b, failed(eqn.params) ? retain(eqn.params)
+                                           : sn_fail(SN_FAULT_TYPE, "params must be a record"));
     if (!can_build(b))
         return (values){0};
     if (eqn.in_shape && is_flat(eqn.in_shape))
@@ -161,7 +162,7 @@ static values record(sn_builder *b, const sn_eqn *like, values in, sn_value *typ
 static values operands_in(sn_builder *b, sn_eqn *eqn, sn_value *tree) {
     sn_prim *prim = eqn->prim;
     if (failed(tree) || failed(eqn->params)) {
-        keep(b, retain(failed(tree) ? tree : eqn->params));
+        builder_take(b, retain(failed(tree) ? tree : eqn->params));
         return (values){0};
     }
     if (prim->shape) {
@@ -199,7 +200,7 @@ values emit(sn_builder *b, sn_prim *prim, values in, sn_value *params) {
 values emit_checked(sn_builder *b, const sn_eqn *like, sn_value *tree, sn_value *types) {
     sn_eqn eqn = *like;
     eqn.in_shape = NULL;
-    values in = joined(b, operands_in(b, &eqn, tree), (values){0});
+    values in = values_concat(b->pool, operands_in(b, &eqn, tree), (values){0});
     for (size_t i = 0; i < in.count; i++)
         if (in.items[i]->kind == SN_HOLE)
             in.items[i] = in.items[i]->aux;
@@ -213,9 +214,10 @@ values emit_copy(sn_builder *b, const sn_eqn *eqn, values in) {
 values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, size_t carries) {
     if (!can_build(b))
         return (values){0};
-    sn_value *params = keep(b, params_with_subs(like->params, subs.items));
+    sn_value *params = builder_take(b, params_with_subs(like->params, subs.items));
     if (like->prim->control == CONTROL_SCAN)
-        params = keep(b, record_with(params, "carries", keep(b, sn_int((int64_t)carries))));
+        params = builder_take(
+            b, record_with(params, "carries", builder_take(b, sn_int((int64_t)carries))));
     return emit_as(b, &(sn_eqn){like->prim, .params = params, .overlaps = like->overlaps}, in,
                    NULL);
 }
@@ -223,17 +225,18 @@ values emit_control(sn_builder *b, const sn_eqn *like, values in, values subs, s
 values emit_choice(sn_builder *b, sn_value *flag, values if_false, values if_true) {
     sn_ir *no = builder_end(builder_child(b), (signature){0}, if_false);
     sn_ir *yes = builder_end(builder_child(b), (signature){0}, if_true);
-    return emit(b, &switch_prim, VALUES(flag), keep(b, sn_build("{s:(vv)}", "branches", no, yes)));
+    return emit(b, &switch_prim, VALUES(flag),
+                builder_take(b, sn_build("{s:(vv)}", "branches", no, yes)));
 }
 
 void builder_follow(sn_builder *b, const sn_eqn *eqn) {
     values tags = b->outer_tags ? items_of(b->outer_tags) : (values){0};
     for (size_t i = 0, outer = tags.count; outer && i < sn_length(eqn->tags); i++) {
         size_t known = 0;
-        while (known < outer && !sn_equal(at(tags, known), eqn->tags->items[i]))
+        while (known < outer && !sn_equal(values_get(tags, known), eqn->tags->items[i]))
             known++;
         if (known == outer)
-            push(b, &tags, eqn->tags->items[i]);
+            values_push(b->pool, &tags, eqn->tags->items[i]);
     }
     sn_builder_locate(b, eqn->file, eqn->line,
                       !tags.count ? eqn->tags

@@ -168,7 +168,7 @@ sn_value *argument_leaves(const code *c, sn_value *args) {
     for (size_t i = 0; leaves && i < leaves->length; i++)
         leaves->items[i] = leaves->items[i] ? retain(leaves->items[i]) : sn_none();
     return failed(outcome) ? releasing(leaves, failure_in_arguments(outcome, c))
-                           : container_seal(leaves, false);
+                           : container_seal(leaves);
 }
 
 sn_value *program_arguments(sn_ir *ir, sn_value *args) {
@@ -192,7 +192,7 @@ sn_value *program_arguments(sn_ir *ir, sn_value *args) {
             in = releasing(in, failure->detail == SN_FAULT_HOST ? failure
                                                                 : failure_in_arguments(failure, c));
     }
-    return releasing(leaves, failed(in) ? in : container_seal(in, false));
+    return releasing(leaves, failed(in) ? in : container_seal(in));
 }
 
 /* ---- What the public interface shows ---- */

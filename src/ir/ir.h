@@ -149,7 +149,6 @@ sn_ir *program_new(const code *c, sn_value *defaults);
 /* The same for the params that `record` names, which must exist and keep their types. */
 sn_ir *with_defaults(sn_ir *ir, sn_value *record);
 void code_release(code *c);
-sn_value *save_text(sn_value *text, const char *path); /* whole or not at all */
 /* The failure to give for something that should be a program and is not; else NULL. */
 sn_value *not_a_program(sn_value *value);
 /* The tree of an equation's own operands, from their values. */

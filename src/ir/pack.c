@@ -58,7 +58,7 @@ static sn_value *conformed(const sn_eqn *eqn, const sn_value *shape, sn_value *v
             item ? conformed(eqn, shape->items[i], item) : sn_fail(SN_FAULT_KEY, ": it is missing");
         tree->items[i] = failed(item) ? failure_in_item(item, shape, i) : item;
     }
-    return container_seal(tree, false);
+    return container_seal(tree);
 }
 
 static sn_value *unpack_eval(const sn_eqn *eqn, sn_value *const *in) {

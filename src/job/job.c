@@ -2,10 +2,10 @@
  *
  * What depends on no row runs once, before the first. Where rows meet at a batch rule, a run is a
  * chunk of them. With feedback, a row's forward run is replayed and then its backward run asked. */
-#include "io/call.h"
-#include "io/station.h"
 #include "ir/builder.h"
 #include "job/rows.h"
+#include "runtime/call.h"
+#include "runtime/core.h"
 #include "transform/hoist.h"
 #include <math.h>
 
@@ -89,13 +89,13 @@ static sn_ir *for_chunks(sn_ir *ir) {
     sn_builder *row = builder_child(b);
     values types = {0};
     for (size_t i = 0; i < c->arg_count; i++)
-        push(b, &types, input_type(c, i));
-    sn_value *params = keep(b, sn_build("{s:v}", "types", tree_of(b, c->in_shape, types)));
+        values_push(b->pool, &types, input_type(c, i));
+    sn_value *params = builder_take(b, sn_build("{s:v}", "types", tree_of(b, c->in_shape, types)));
     values args = emit(row, &unpack_prim, VALUES(add_input(row, TYPE_ANY)), params);
-    values out = walk(row, c, joined(b, args, items_of(ir->aux)), copy_equation, NULL);
+    values out = walk(row, c, values_concat(b->pool, args, items_of(ir->aux)), copy_equation, NULL);
     sn_ir *body = builder_end(row, (signature){0}, VALUES(tree_of(b, c->out_shape, out)));
     out = emit(b, &map_prim, VALUES(add_input(b, type_list(TYPE_ANY))),
-               keep(b, sn_build("{s:v, s:b}", "body", body, "rows", true)));
+               builder_take(b, sn_build("{s:v, s:b}", "body", body, "rows", true)));
     return builder_free(b, builder_end(b, (signature){0}, out));
 }
 

@@ -2,7 +2,7 @@
 #ifndef SN_JOB_ROWS_H
 #define SN_JOB_ROWS_H
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 
 typedef struct job_row {
     uint64_t index;

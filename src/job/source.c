@@ -164,7 +164,7 @@ static sn_value *arguments(const source *s, sn_value *cells) {
         sn_value *arg = conformed(wanted, !cell && sn_keys(parts_of(wanted)) ? cells : cell);
         args->items[i] = failure_prefixed(arg, "%s", name->bytes);
     }
-    return container_seal(args, false);
+    return container_seal(args);
 }
 
 static sn_value *callers_row(source *s, file_row *row) {

@@ -1,7 +1,7 @@
 /* Primitives on lists and optionals. Any container will do as a list, and a zero or a note in a
  * list's place stands for each of its items. */
-#include "prim/number.h"
-#include "prim/unicode.h"
+#include "base/unicode.h"
+#include "prim/array/number.h"
 #include <string.h>
 
 static bool stands_for_all(const sn_eqn *eqn, const sn_value *list) {
@@ -115,7 +115,7 @@ static sn_value *scatter_eval(const sn_eqn *eqn, sn_value *const *in) {
         if (each && place < result->length)
             result->items[place] = releasing(result->items[place], retain(each));
     }
-    return container_seal(result, false);
+    return container_seal(result);
 }
 
 static sn_prim scatter_prim = {"scatter", .type = scatter_type, .eval = scatter_eval,
@@ -140,22 +140,23 @@ static sn_prim places_prim = {"places", .shape = one_operand, .type = places_typ
 /* The same selection from the list's places tells where each item came from. */
 static void selection_pull(derivation *d) {
     sn_builder *b = d->b;
-    sn_value *list = at(d->in, 0), *note = NULL;
+    sn_value *list = values_get(d->in, 0), *note = NULL;
     for (size_t i = 0; i < d->derived.count; i++)
         if (d->wanted[i] && (i || is_text_like(list)))
-            d->derived.items[i] = note = note ? note : emit_note(b, at(d->given, 0));
+            d->derived.items[i] = note = note ? note : emit_note(b, values_get(d->given, 0));
     if (!d->wanted[0] || is_text_like(list))
         return;
     sn_value *all = emit1(b, &places_prim, VALUES(list), NULL);
-    sn_value *places = emit1(b, d->eqn->prim, joined(b, VALUES(all), slice(d->in, 1, d->in.count)),
-                             d->eqn->params);
-    put(d->derived, 0,
-        emit1(b, &scatter_prim, VALUES(at(d->given, 0), places, list),
-              about_params(b, sn_type_of(list))));
+    sn_value *places = emit1(
+        b, d->eqn->prim, values_concat(b->pool, VALUES(all), values_slice(d->in, 1, d->in.count)),
+        d->eqn->params);
+    values_set(d->derived, 0,
+               emit1(b, &scatter_prim, VALUES(values_get(d->given, 0), places, list),
+                     about_params(b, sn_type_of(list))));
 }
 
 static void selection_push(derivation *d) {
-    is_text_like(at(d->in, 0)) ? push_as_note(d) : push_same(d);
+    is_text_like(values_get(d->in, 0)) ? push_as_note(d) : push_same(d);
 }
 
 static passage selection_passes(const sn_eqn *eqn, size_t operand) {
@@ -269,20 +270,22 @@ static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
 
 static void extend_push(derivation *d) {
     for (size_t i = 0; i < d->given.count; i++)
-        d->given.items[i] = presented(d->b, d->given.items[i], at(d->in, i));
+        d->given.items[i] = presented(d->b, d->given.items[i], values_get(d->in, i));
     push_same(d);
 }
 
 static void extend_pull(derivation *d) {
     sn_builder *b = d->b;
-    sn_value *bounds[] = {keep(b, sn_int(0)), emit1(b, &length_prim, VALUES(at(d->in, 0)), NULL),
-                          keep(b, sn_int(INT64_MAX))};
+    sn_value *bounds[] = {builder_take(b, sn_int(0)),
+                          emit1(b, &length_prim, VALUES(values_get(d->in, 0)), NULL),
+                          builder_take(b, sn_int(INT64_MAX))};
     for (size_t i = 0; i < d->derived.count; i++)
         if (d->wanted[i])
-            d->derived.items[i] = at(emit_as(b, &(sn_eqn){&sublist_prim},
-                                             VALUES(at(d->given, 0), bounds[i], bounds[i + 1]),
-                                             type_feedback(sn_type_of(at(d->out, 0)))),
-                                     0);
+            d->derived.items[i] =
+                values_get(emit_as(b, &(sn_eqn){&sublist_prim},
+                                   VALUES(values_get(d->given, 0), bounds[i], bounds[i + 1]),
+                                   type_feedback(sn_type_of(values_get(d->out, 0)))),
+                           0);
 }
 
 static sn_prim extend_prim = {"extend",
@@ -322,7 +325,8 @@ static sn_value *sum_eval(const sn_eqn *eqn, sn_value *const *in) {
 
 static void sum_push(derivation *d) {
     sn_value *total = primal(d);
-    put(d->derived, 0, emit_join_rows(d->b, at(d->given, 0), sn_type_of(total), false, false));
+    values_set(d->derived, 0,
+               emit_join_rows(d->b, values_get(d->given, 0), sn_type_of(total), false, false));
 }
 
 static sn_prim sum_prim = {"sum",
@@ -376,17 +380,18 @@ static sn_value *default_eval(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 static sn_value *is_missing(derivation *d) {
-    return emit1(d->b, sn_prim_find("match"), VALUES(at(d->in, 0), sn_none()), NULL);
+    return emit1(d->b, sn_prim_find("match"), VALUES(values_get(d->in, 0), sn_none()), NULL);
 }
 
 static void default_push(derivation *d) {
     sn_type *type = sn_type_of(primal(d));
-    d->derived = emit_choice(d->b, is_missing(d), VALUES(retyped(d->b, at(d->given, 0), type)),
-                             VALUES(retyped(d->b, at(d->given, 1), type)));
+    d->derived =
+        emit_choice(d->b, is_missing(d), VALUES(retyped(d->b, values_get(d->given, 0), type)),
+                    VALUES(retyped(d->b, values_get(d->given, 1), type)));
 }
 
 static void default_pull(derivation *d) {
-    sn_value *feedback = at(d->given, 0), *zero = zero_for(feedback);
+    sn_value *feedback = values_get(d->given, 0), *zero = zero_for(feedback);
     d->derived = emit_choice(d->b, is_missing(d), VALUES(feedback, zero), VALUES(zero, feedback));
 }
 

@@ -1,5 +1,5 @@
 /* Primitives that compute nothing, and tell transforms and contexts something. */
-#include "prim/number.h"
+#include "prim/array/number.h"
 #include <math.h>
 
 static sn_value *same_types(const sn_eqn *eqn, sn_value *const *in) {
@@ -134,7 +134,7 @@ sn_value *emit_note(sn_builder *b, sn_value *feedback) {
 static sn_value *one_note(sn_builder *b, values feedback, bool distinct) {
     values notes = {0};
     for (size_t i = 0; i < feedback.count; i++)
-        push(b, &notes, emit_note(b, feedback.items[i]));
+        values_push(b->pool, &notes, emit_note(b, feedback.items[i]));
     return emit_join(b, notes, TYPE_TEXT, distinct);
 }
 
@@ -143,13 +143,13 @@ void push_as_note(derivation *d) {
     values passing = {0};
     for (size_t i = 0; i < d->given.count; i++)
         if (!d->eqn->prim->passes || d->eqn->prim->passes(d->eqn, i) == PASSES_ALL)
-            push(d->b, &passing, d->given.items[i]);
-    d->derived = repeated(d->b, one_note(d->b, passing, false), d->out.count);
+            values_push(d->b->pool, &passing, d->given.items[i]);
+    d->derived = values_repeat(d->b->pool, one_note(d->b, passing, false), d->out.count);
 }
 
 void pull_as_note(derivation *d) {
     sn_value *all =
-        d->given.count == 1 ? at(d->given, 0) : tree_of(d->b, d->eqn->out_shape, d->given);
+        d->given.count == 1 ? values_get(d->given, 0) : tree_of(d->b, d->eqn->out_shape, d->given);
     d->given = VALUES(emit_note(d->b, all));
     pull_each(d);
 }

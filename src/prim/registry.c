@@ -1,5 +1,5 @@
 /* Primitives by name, and the host's own with their rules. */
-#include "ir/text.h"
+#include "ir/text/text.h"
 #include "prim/prim.h"
 #include <string.h>
 

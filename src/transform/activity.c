@@ -26,7 +26,7 @@ typedef struct graph {
 
 static bool has_room(graph *g, void *items, size_t *room, size_t count, size_t size) {
     if (count >= UINT32_MAX || !mem_reserve(items, room, count, size))
-        keep(g->b, out_of_memory());
+        builder_take(g->b, out_of_memory());
     return !build_failure(g->b);
 }
 
@@ -113,7 +113,7 @@ static activity **add_control(graph *g, const activity *a, const sn_eqn *eqn, si
         connect(g, results, verdict, NEED);
         verdict = results;
     }
-    activity **subs = (activity **)scratch(g->b, sub_count(eqn), sizeof(void *));
+    activity **subs = (activity **)pool_alloc(g->b->pool, sub_count(eqn), sizeof(void *));
     for (size_t i = 0; subs && i < sub_count(eqn); i++)
         subs[i] = add_code(g, code_of(sub_of(eqn, i)), hub, verdict);
     for (size_t i = 0; !build_failure(g->b) && i < sub_count(eqn); i++)
@@ -130,11 +130,12 @@ static bool is_kept(const sn_eqn *eqn) {
 }
 
 static activity *add_code(graph *g, const code *c, size_t around, size_t verdict) {
-    activity *a = scratch(g->b, 1, sizeof *a);
+    activity *a = pool_alloc(g->b->pool, 1, sizeof *a);
     size_t count = c->var_count + c->eqn_count;
     if (!a || !has_room(g, (void *)&g->nodes, &g->node_room, g->node_count + count, sizeof(node)))
         return NULL;
-    *a = (activity){c, g, g->node_count, (activity ***)scratch(g->b, c->eqn_count, sizeof(void *))};
+    *a = (activity){c, g, g->node_count,
+                    (activity ***)pool_alloc(g->b->pool, c->eqn_count, sizeof(void *))};
     while (count--)
         g->nodes[g->node_count++] = (node){0};
     for (size_t i = 0; i < c->eqn_count && !build_failure(g->b); i++) {
@@ -188,13 +189,13 @@ static void mark_all(graph *g, const activity *a, uint32_t *stack) {
 }
 
 activity *analyse(sn_builder *b, const code *c, const question *q) {
-    graph *g = scratch(b, 1, sizeof *g);
+    graph *g = pool_alloc(b->pool, 1, sizeof *g);
     if (!g)
         return NULL;
     *g = (graph){b, q};
     activity *a = add_code(g, c, SIZE_MAX, SIZE_MAX);
-    g->marks = scratch(b, g->node_count, 1);
-    uint32_t *stack = scratch(b, g->node_count, sizeof *stack);
+    g->marks = pool_alloc(b->pool, g->node_count, 1);
+    uint32_t *stack = pool_alloc(b->pool, g->node_count, sizeof *stack);
     if (!build_failure(b))
         mark_all(g, a, stack);
     mem_free(g->nodes);

@@ -58,7 +58,8 @@ static values hoist(sn_builder *row, const sn_eqn *eqn, values in, void *state) 
         return emit_copy(h->outer, eqn, in);
     sn_builder *once = builder_child(h->outer);
     sn_ir *body = builder_end(once, (signature){0}, emit_copy(once, eqn, in));
-    return emit(h->outer, &once_prim, VALUES(h->size), keep(row, sn_build("{s:v}", "body", body)));
+    return emit(h->outer, &once_prim, VALUES(h->size),
+                builder_take(row, sn_build("{s:v}", "body", body)));
 }
 
 static values batched(sn_builder *b, const code *c, values in, values lists, sn_builder *row) {
@@ -66,18 +67,18 @@ static values batched(sn_builder *b, const code *c, values in, values lists, sn_
     hoisting h = {b, lists.count > 1 || has_meeting(c) ? emit1(b, &count_rows_prim, lists, NULL)
                                                        : NULL};
     values out = walk(row, c, in, hoist, &h), varying = {0};
-    bool *varies = scratch(b, out.count, 1);
+    bool *varies = pool_alloc(b->pool, out.count, 1);
     for (size_t i = 0; varies && i < out.count; i++)
         if ((varies[i] = is_owned(out.items[i], row)))
-            push(b, &varying, out.items[i]);
+            values_push(b->pool, &varying, out.items[i]);
     sn_builder_locate(b, NULL, 0, NULL);
     sn_ir *body = builder_end(row, (signature){0}, varying);
-    values rows =
-        emit(b, &map_prim, lists, keep(b, sn_build("{s:v, s:b}", "body", body, "rows", true)));
+    values rows = emit(b, &map_prim, lists,
+                       builder_take(b, sn_build("{s:v, s:b}", "body", body, "rows", true)));
     for (size_t i = 0, next = 0; varies && i < out.count; i++)
-        out.items[i] = varies[i]
-                           ? at(rows, next++)
-                           : emit1(b, &fill_rows_prim, VALUES(out.items[i], at(lists, 0)), NULL);
+        out.items[i] =
+            varies[i] ? values_get(rows, next++)
+                      : emit1(b, &fill_rows_prim, VALUES(out.items[i], values_get(lists, 0)), NULL);
     return out;
 }
 
@@ -87,26 +88,27 @@ sn_ir *sn_batch(sn_ir *ir, sn_value *axes) {
     if (!b)
         return failure ? failure : out_of_memory();
     const code *c = code_of(ir);
-    values flags = items_of(
-        keep(b, failure_prefixed(shape_leaves(c->in_shape, axes ? axes : sn_bool(true), is_flag),
-                                 "in_axes")));
+    values flags = items_of(builder_take(
+        b, failure_prefixed(shape_leaves(c->in_shape, axes ? axes : sn_bool(true), is_flag),
+                            "in_axes")));
     sn_builder *row = builder_child(b);
     values in = {0}, lists = {0};
     for (size_t i = 0; i < flags.count; i++) {
         if (!is_flag(flags.items[i]))
-            keep(b,
-                 sn_fail(SN_FAULT_TYPE, "in_axes must hold bools, not %s", SHOW(flags.items[i])));
+            builder_take(
+                b, sn_fail(SN_FAULT_TYPE, "in_axes must hold bools, not %s", SHOW(flags.items[i])));
         bool by_row = flags.items[i]->integer && !c->inputs[i].fixed;
         sn_type *type = input_type(c, i);
         if (by_row) /* one note may stand for the feedback on all rows */
-            push(b, &lists,
-                 add_input(b, type_is(type, SN_TYPE_FEEDBACK) ? type_feedback(type_list(type->aux))
-                                                              : type_list(type)));
-        push(b, &in,
-             c->inputs[i].fixed ? add_static(b, c->inputs[i].fixed)
-                                : add_input(by_row ? row : b, type));
+            values_push(b->pool, &lists,
+                        add_input(b, type_is(type, SN_TYPE_FEEDBACK)
+                                         ? type_feedback(type_list(type->aux))
+                                         : type_list(type)));
+        values_push(b->pool, &in,
+                    c->inputs[i].fixed ? add_static(b, c->inputs[i].fixed)
+                                       : add_input(by_row ? row : b, type));
     }
-    in = joined(b, in, extras_of(b, ir));
+    in = values_concat(b->pool, in, extras_of(b, ir));
     if (!lists.count)
         return builder_free(b, ir);
     return builder_free(b, builder_end(b, signature_of(c), batched(b, c, in, lists, row)));
@@ -118,12 +120,13 @@ sn_value *split_shared(sn_ir *ir) {
         return out_of_memory();
     const code *c = code_of(ir);
     sn_builder *row = builder_child(b);
-    values args = inputs_like(row, c), in = joined(b, args, extras_of(b, ir));
+    values args = inputs_like(row, c), in = values_concat(b->pool, args, extras_of(b, ir));
     sn_ir *rest = builder_end(row, signature_of(c), walk(row, c, in, hoist, &(hoisting){b}));
     sn_ir *shared =
         builder_end(b, (signature){0}, failed(rest) ? (values){0} : items_of(rest->aux));
     if (!build_failure(b)) /* it is not to hold tracers */
-        rest = keep(b, close_shared(rest, tuple_of(b, repeated(b, sn_none(), rest->aux->length))));
+        rest = builder_take(b, close_shared(rest, tuple_of(b, values_repeat(b->pool, sn_none(),
+                                                                            rest->aux->length))));
     return builder_free(b, tuple_of(b, VALUES(shared, rest)));
 }
 

@@ -10,10 +10,11 @@ static values prune(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
     values subs = {0};
     for (size_t i = 0; i < sub_count(eqn); i++) {
         opened o = open_sub(b, eqn, i, in);
-        push(b, &subs,
-             builder_end(o.b, signature_of(o.c), walk(o.b, o.c, o.in, prune, subs_of(a, eqn)[i])));
+        values_push(
+            b->pool, &subs,
+            builder_end(o.b, signature_of(o.c), walk(o.b, o.c, o.in, prune, subs_of(a, eqn)[i])));
     }
-    values out = emit_control(b, eqn, slice(in, 0, eqn->own_count), subs, carry_count(eqn));
+    values out = emit_control(b, eqn, values_slice(in, 0, eqn->own_count), subs, carry_count(eqn));
     for (size_t i = 0; i < out.count; i++)
         if (!is_active(a, (atom)(eqn->out + i)))
             out.items[i] = zero_for(out.items[i]);
@@ -25,10 +26,10 @@ sn_ir *sn_dce(sn_ir *ir, sn_value *used) {
     sn_value *failure = open_program(&o, ir);
     if (failure)
         return failure;
-    values flags = items_of(keep(
+    values flags = items_of(builder_take(
         o.b, failure_prefixed(shape_leaves(o.c->out_shape, used ? used : sn_bool(true), is_flag),
                               "out_used")));
-    bool *needed = scratch(o.b, o.c->output_count, 1);
+    bool *needed = pool_alloc(o.b->pool, o.c->output_count, 1);
     for (size_t i = 0; needed && i < flags.count; i++)
         needed[i] = sn_as_int(flags.items[i]);
     question q = {SN_RULE_IMPL, .outputs = needed};

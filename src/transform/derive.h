@@ -2,8 +2,8 @@
 #ifndef SN_TRANSFORM_DERIVE_H
 #define SN_TRANSFORM_DERIVE_H
 
+#include "derive/rule.h"
 #include "transform/activity.h"
-#include "transform/rule.h"
 
 values zeros_for(sn_builder *b, values v);
 sn_type *feedback_on(sn_value *value); /* the type of feedback on a tracer or a constant */

@@ -33,16 +33,17 @@ static part build_part(sn_builder *b, const tape *outer, const sn_eqn *eqn, size
         size_t result = result_of_output(eqn, sub, i);
         bool heard = sub < body_index(eqn) ? !i : result_is_active(outer->a, eqn, result);
         if (heard)
-            push(b, &p.given, given.items[i] = add_input(p.b, feedback_on(p.out.items[i])));
+            values_push(b->pool, &p.given,
+                        given.items[i] = add_input(p.b, feedback_on(p.out.items[i])));
     }
     values all = pull_backward(p.b, &t, given), by_operand = zeros_for(b, in);
     for (size_t i = carry_count(eqn); eqn->prim->control >= CONTROL_SCAN && i < eqn->own_count; i++)
-        put(by_operand, i, zero_for(at(p.forward.args, i)));
+        values_set(by_operand, i, zero_for(values_get(p.forward.args, i)));
     for (size_t i = 0; i < c->input_count; i++)
-        put(by_operand, operand_of_input(eqn, sub, i), at(all, i));
+        values_set(by_operand, operand_of_input(eqn, sub, i), values_get(all, i));
     for (size_t i = 0; i < by_operand.count; i++)
         if (gives(outer->a, eqn, sub, i))
-            push(b, &p.feedback, by_operand.items[i]);
+            values_push(b->pool, &p.feedback, by_operand.items[i]);
     p.residuals = captures_to_inputs(p.b, p.forward.b, &p.taken);
     return p;
 }
@@ -52,21 +53,25 @@ static void end_branch(sn_builder *b, part *parts, size_t count, size_t sub) {
     part *p = &parts[sub];
     for (size_t i = 0; i < count; i++) {
         values others = parts[i].residuals;
-        p->out = joined(b, p->out, i == sub ? others : zeros_for(b, others));
+        p->out = values_concat(b->pool, p->out, i == sub ? others : zeros_for(b, others));
         for (size_t j = 0; j < others.count; j++)
-            push(b, &p->given,
-                 i == sub ? at(p->taken, j) : add_input(p->b, sn_type_of(others.items[j])));
+            values_push(b->pool, &p->given,
+                        i == sub ? values_get(p->taken, j)
+                                 : add_input(p->b, sn_type_of(others.items[j])));
     }
 }
 
 /* A body's first residual tells the backward pass how many steps there were. A test's tells which
  * way it went. */
 static void end_step(sn_builder *b, part *p, size_t carried, bool is_test) {
-    p->out =
-        joined(b, p->out, joined(b, VALUES(is_test ? at(p->out, 0) : sn_bool(true)), p->residuals));
-    values rows = joined(b, joined(b, VALUES(add_input(p->b, TYPE_BOOL)), p->taken),
-                         slice(p->given, carried, p->given.count));
-    p->given = joined(b, slice(p->given, 0, carried), rows);
+    p->out = values_concat(b->pool, p->out,
+                           values_concat(b->pool,
+                                         VALUES(is_test ? values_get(p->out, 0) : sn_bool(true)),
+                                         p->residuals));
+    values rows =
+        values_concat(b->pool, values_concat(b->pool, VALUES(add_input(p->b, TYPE_BOOL)), p->taken),
+                      values_slice(p->given, carried, p->given.count));
+    p->given = values_concat(b->pool, values_slice(p->given, 0, carried), rows);
 }
 
 static size_t active_carries(const activity *a, const sn_eqn *eqn) {
@@ -78,7 +83,7 @@ static size_t active_carries(const activity *a, const sn_eqn *eqn) {
 
 void save_control(sn_builder *b, const tape *t, const sn_eqn *eqn, step *s) {
     size_t count = sub_count(eqn);
-    part *parts = scratch(b, count, sizeof *parts);
+    part *parts = pool_alloc(b->pool, count, sizeof *parts);
     if (!parts)
         return;
     for (size_t i = 0; i < count; i++)
@@ -91,39 +96,42 @@ void save_control(sn_builder *b, const tape *t, const sn_eqn *eqn, step *s) {
     values subs = {0};
     for (size_t i = 0; i < count; i++) {
         order_inputs(parts[i].b, parts[i].given);
-        push(b, &s->backward, builder_end(parts[i].b, (signature){0}, parts[i].feedback));
-        push(b, &subs, builder_end(parts[i].forward.b, (signature){0}, parts[i].out));
+        values_push(b->pool, &s->backward,
+                    builder_end(parts[i].b, (signature){0}, parts[i].feedback));
+        values_push(b->pool, &subs, builder_end(parts[i].forward.b, (signature){0}, parts[i].out));
     }
     sn_eqn like = *eqn; /* a custom function without the rule is its body */
     like.prim = is_host(eqn->prim) ? &call_prim : eqn->prim;
-    values all = emit_control(b, &like, slice(s->in, 0, eqn->own_count), subs, carry_count(eqn));
+    values all =
+        emit_control(b, &like, values_slice(s->in, 0, eqn->own_count), subs, carry_count(eqn));
     /* The body's results and residuals come first, and then those of a loop's test. */
     size_t results = verdict_count(eqn) + parts[body_index(eqn)].forward.c->output_count;
     size_t tested = verdict_count(eqn) + parts[body_index(eqn)].out.count,
            rest = tested + eqn->out_count - results;
-    s->out = joined(b, slice(all, 0, results), slice(all, tested, rest));
-    s->saved = joined(b, slice(all, results, tested), slice(all, rest, all.count));
+    s->out = values_concat(b->pool, values_slice(all, 0, results), values_slice(all, tested, rest));
+    s->saved = values_concat(b->pool, values_slice(all, results, tested),
+                             values_slice(all, rest, all.count));
 }
 
 /* ---- Backward ---- */
 
 static values inlined(sn_builder *b, sn_ir *ir, values args) {
-    return build_failure(b)
-               ? (values){0}
-               : walk(b, code_of(ir), joined(b, args, extras_of(b, ir)), copy_equation, NULL);
+    return build_failure(b) ? (values){0}
+                            : walk(b, code_of(ir), values_concat(b->pool, args, extras_of(b, ir)),
+                                   copy_equation, NULL);
 }
 
 static sn_value *emit_steer(derivation *d, sn_value *way, bool loop) {
-    sn_value *params =
-        keep(d->b, sn_build("{s:v, s:b}", "about", type_primal(sn_type_of(way)), "loop", loop));
-    return emit1(d->b, &steer_prim, joined(d->b, VALUES(way), d->given), params);
+    sn_value *params = builder_take(
+        d->b, sn_build("{s:v, s:b}", "about", type_primal(sn_type_of(way)), "loop", loop));
+    return emit1(d->b, &steer_prim, values_concat(d->b->pool, VALUES(way), d->given), params);
 }
 
 static values heard_feedback(derivation *d, const activity *a, size_t from, size_t to) {
     values heard = {0};
     for (size_t i = from; i < to; i++)
         if (result_is_active(a, d->eqn, i))
-            push(d->b, &heard, at(d->given, i));
+            values_push(d->b->pool, &heard, values_get(d->given, i));
     return heard;
 }
 
@@ -134,28 +142,32 @@ static values pull_if(sn_builder *b, sn_value *ran, sn_ir *backward, values in) 
     for (size_t i = 0; i < in.count; i++)
         add_input(nothing, sn_type_of(in.items[i]));
     for (size_t i = 0; !failed(backward) && i < code_of(backward)->output_count; i++)
-        push(b, &zeros, zero_for(atom_type(code_of(backward), code_of(backward)->outputs[i])));
+        values_push(b->pool, &zeros,
+                    zero_for(atom_type(code_of(backward), code_of(backward)->outputs[i])));
     sn_ir *first = builder_end(nothing, (signature){0}, zeros);
-    return emit(b, &switch_prim, joined(b, VALUES(ran), in),
-                keep(b, sn_build("{s:(vv)}", "branches", first, backward)));
+    return emit(b, &switch_prim, values_concat(b->pool, VALUES(ran), in),
+                builder_take(b, sn_build("{s:(vv)}", "branches", first, backward)));
 }
 
 static void pull_branches(derivation *d, const activity *a, const step *s) {
     sn_builder *b = d->b;
     const sn_eqn *eqn = d->eqn;
-    values in = joined(b, heard_feedback(d, a, verdict_count(eqn), eqn->out_count), s->saved),
+    values in = values_concat(b->pool, heard_feedback(d, a, verdict_count(eqn), eqn->out_count),
+                              s->saved),
            feedback;
     if (eqn->prim->control == CONTROL_SWITCH) {
-        feedback = emit_control(b, eqn, joined(b, VALUES(at(d->in, 0)), in), s->backward, 0);
+        feedback = emit_control(b, eqn, values_concat(b->pool, VALUES(values_get(d->in, 0)), in),
+                                s->backward, 0);
         if (is_steered(a, eqn->in[0]))
-            put(d->derived, 0, emit_steer(d, at(d->in, 0), false));
+            values_set(d->derived, 0, emit_steer(d, values_get(d->in, 0), false));
     } else {
-        feedback = verdict_count(eqn) ? pull_if(b, at(d->out, 0), at(s->backward, 0), in)
-                                      : inlined(b, at(s->backward, 0), in);
+        feedback = verdict_count(eqn)
+                       ? pull_if(b, values_get(d->out, 0), values_get(s->backward, 0), in)
+                       : inlined(b, values_get(s->backward, 0), in);
     }
     for (size_t i = 0, next = 0; i < d->derived.count; i++)
         if (d->wanted[i])
-            d->derived.items[i] = at(feedback, next++);
+            d->derived.items[i] = values_get(feedback, next++);
 }
 
 /* The note on a loop's result goes to its last test, and from there to the state that it ended in.
@@ -167,19 +179,20 @@ static void pull_test(derivation *d, const activity *a, sn_ir *backward, values 
         return;
     values last = {0};
     for (size_t i = 0; i < saved.count; i++)
-        push(b, &last, emit1(b, &last_row_prim, VALUES(saved.items[i]), NULL));
-    values feedback = pull_if(b, emit1(b, &count_rows_prim, VALUES(at(saved, 0)), NULL), backward,
-                              joined(b, VALUES(emit_steer(d, at(last, 0), true)), last));
+        values_push(b->pool, &last, emit1(b, &last_row_prim, VALUES(saved.items[i]), NULL));
+    values feedback =
+        pull_if(b, emit1(b, &count_rows_prim, VALUES(values_get(saved, 0)), NULL), backward,
+                values_concat(b->pool, VALUES(emit_steer(d, values_get(last, 0), true)), last));
     for (size_t i = 0, next = 0; i < d->derived.count; i++) {
         if (!gives(a, d->eqn, 0, i))
             continue;
-        sn_value *each = at(feedback, next++);
+        sn_value *each = values_get(feedback, next++);
         if (i >= d->eqn->own_count)
             d->derived.items[i] = each;
         else
-            put(d->given, i,
-                emit_join(b, VALUES(at(d->given, i), each), sn_type_of(at(d->out, i)),
-                          d->options->distinct));
+            values_set(d->given, i,
+                       emit_join(b, VALUES(values_get(d->given, i), each),
+                                 sn_type_of(values_get(d->out, i)), d->options->distinct));
     }
 }
 
@@ -187,23 +200,25 @@ static void pull_steps(derivation *d, const activity *a, const step *s) {
     sn_builder *b = d->b;
     const sn_eqn *eqn = d->eqn;
     size_t body = body_index(eqn), carries = carry_count(eqn), carried = active_carries(a, eqn);
-    sn_ir *backward = at(s->backward, body);
+    sn_ir *backward = values_get(s->backward, body);
     values heard = heard_feedback(d, a, carries, code_of(sub_of(eqn, body))->output_count);
     size_t residuals = code_of(backward)->arg_count - carried - heard.count;
     if (body)
-        pull_test(d, a, at(s->backward, 0), slice(s->saved, residuals, s->saved.count));
-    values in = joined(b, heard_feedback(d, a, 0, carries),
-                       joined(b, slice(s->saved, 0, residuals), heard));
+        pull_test(d, a, values_get(s->backward, 0),
+                  values_slice(s->saved, residuals, s->saved.count));
+    values in = values_concat(b->pool, heard_feedback(d, a, 0, carries),
+                              values_concat(b->pool, values_slice(s->saved, 0, residuals), heard));
     bool is_map = eqn->prim->control == CONTROL_MAP, reverse = !is_map && !flag_of(eqn, "reverse");
-    values feedback = is_map ? emit_control(b, eqn, in, s->backward, 0)
-                             : emit(b, &scan_prim, in,
-                                    keep(b, sn_build("{s:v, s:i, s:b}", "body", backward, "carries",
-                                                     (int64_t)carried, "reverse", reverse)));
+    values feedback =
+        is_map ? emit_control(b, eqn, in, s->backward, 0)
+               : emit(b, &scan_prim, in,
+                      builder_take(b, sn_build("{s:v, s:i, s:b}", "body", backward, "carries",
+                                               (int64_t)carried, "reverse", reverse)));
     for (size_t i = 0, next = 0; i < d->derived.count; i++) {
         if (!gives(a, eqn, body, i))
             continue;
-        sn_type *about = sn_type_of(at(d->in, i));
-        sn_value *each = at(feedback, next++);
+        sn_type *about = sn_type_of(values_get(d->in, i));
+        sn_value *each = values_get(feedback, next++);
         d->derived.items[i] = i < eqn->own_count
                                   ? retyped(b, each, about)
                                   : emit_join_rows(b, each, about, reverse, d->options->distinct);

@@ -2,7 +2,7 @@
 #include "transform/tape.h"
 
 static const bool *wanted_operands(sn_builder *b, const activity *a, const sn_eqn *eqn) {
-    bool *wanted = scratch(b, eqn->in_count, 1);
+    bool *wanted = pool_alloc(b->pool, eqn->in_count, 1);
     for (size_t i = 0; wanted && i < eqn->in_count; i++) {
         passage way = i >= eqn->own_count ? PASSES_NOTHING
                       : eqn->prim->passes ? eqn->prim->passes(eqn, i)
@@ -21,16 +21,16 @@ static void save_host(derivation *d) {
     const sn_eqn *eqn = d->eqn;
     if (eqn->prim->control) { /* a custom function's residual is its operands and results */
         primal(d);
-        d->saved = joined(b, slice(d->in, 0, eqn->own_count), d->out);
+        d->saved = values_concat(b->pool, values_slice(d->in, 0, eqn->own_count), d->out);
         return;
     }
-    rule_call call = {in_shape_of(b, eqn), slice(d->in, 0, eqn->own_count),
+    rule_call call = {in_shape_of(b, eqn), values_slice(d->in, 0, eqn->own_count),
                       pair_shape(b, out_shape_of(b, eqn), sn_bool(true)),
-                      joined(b, result_types(eqn), VALUES(TYPE_ANY))};
+                      values_concat(b->pool, result_types(eqn), VALUES(TYPE_ANY))};
     values all = emit_rule(b, eqn, d->in, SN_RULE_PULL_FWD, call);
     has_rule(b, eqn, SN_RULE_PULL_BWD);
-    d->out = slice(all, 0, eqn->out_count);
-    d->saved = slice(all, eqn->out_count, all.count);
+    d->out = values_slice(all, 0, eqn->out_count);
+    d->saved = values_slice(all, eqn->out_count, all.count);
 }
 
 static values save_equation(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
@@ -55,7 +55,7 @@ static values save_equation(sn_builder *b, const sn_eqn *eqn, values in, void *s
 }
 
 values pull_forward(sn_builder *b, tape *t, values in) {
-    t->steps = scratch(b, t->a->c->eqn_count, sizeof *t->steps);
+    t->steps = pool_alloc(b->pool, t->a->c->eqn_count, sizeof *t->steps);
     return walk(b, t->a->c, in, save_equation, t);
 }
 
@@ -67,12 +67,12 @@ static void pull_host(derivation *d) {
     sn_value *in = in_shape_of(b, eqn), *out = out_shape_of(b, eqn);
     sn_value *residual = eqn->prim->control ? pair_shape(b, in, out) : sn_bool(true);
     for (size_t i = 0; i < d->given.count; i++)
-        d->given.items[i] = presented(b, d->given.items[i], at(d->out, i));
-    rule_call call = {pair_shape(b, residual, out), joined(b, d->saved, d->given), in,
-                      types_of(b, slice(d->in, 0, eqn->own_count), true)};
+        d->given.items[i] = presented(b, d->given.items[i], values_get(d->out, i));
+    rule_call call = {pair_shape(b, residual, out), values_concat(b->pool, d->saved, d->given), in,
+                      types_of(b, values_slice(d->in, 0, eqn->own_count), true)};
     values feedback = emit_rule(b, eqn, d->in, SN_RULE_PULL_BWD, call);
     for (size_t i = 0; i < feedback.count; i++)
-        put(d->derived, i, feedback.items[i]);
+        values_set(d->derived, i, feedback.items[i]);
 }
 
 /* In a second derivative, a value that should be a list may be one note that stands for all. */
@@ -87,10 +87,10 @@ static void pull_equation(sn_builder *b, const tape *t, const sn_eqn *eqn, value
     bool any = false;
     builder_follow(b, eqn);
     for (size_t i = 0; i < eqn->out_count; i++) {
-        push(b, &d.given,
-             emit_join(b, arrived[eqn->out + i], eqn->code->types[eqn->out + i],
-                       t->options->distinct));
-        any |= !is_zero(at(d.given, i));
+        values_push(b->pool, &d.given,
+                    emit_join(b, arrived[eqn->out + i], eqn->code->types[eqn->out + i],
+                              t->options->distinct));
+        any |= !is_zero(values_get(d.given, i));
     }
     d.derived = zeros_for(b, s->in);
     d.wanted = wanted_operands(b, t->a, eqn);
@@ -104,21 +104,23 @@ static void pull_equation(sn_builder *b, const tape *t, const sn_eqn *eqn, value
         rules_of(eqn->prim)->pull(&d);
     for (size_t i = 0; i < d.derived.count; i++)
         if (eqn->in[i] >= 0 && (d.wanted[i] || i < key_count(eqn)))
-            push(b, &arrived[eqn->in[i]], in_its_shape(b, d.derived.items[i], at(s->in, i)));
+            values_push(b->pool, &arrived[eqn->in[i]],
+                        in_its_shape(b, d.derived.items[i], values_get(s->in, i)));
 }
 
 values pull_backward(sn_builder *b, const tape *t, values feedback) {
     const code *c = t->a->c;
-    values *arrived = scratch(b, c->var_count, sizeof *arrived), result = {0};
+    values *arrived = pool_alloc(b->pool, c->var_count, sizeof *arrived), result = {0};
     for (size_t i = 0; !build_failure(b) && i < c->output_count; i++)
         if (is_active(t->a, c->outputs[i]))
-            push(b, &arrived[c->outputs[i]], at(feedback, i));
+            values_push(b->pool, &arrived[c->outputs[i]], values_get(feedback, i));
     for (size_t i = c->eqn_count; i-- && !build_failure(b);)
         if (equation_is_active(t->a, &c->eqns[i]))
             pull_equation(b, t, &c->eqns[i], arrived);
     for (size_t i = 0; !build_failure(b) && i < c->input_count; i++)
-        push(b, &result,
-             emit_join(b, arrived[c->inputs[i].var], input_type(c, i), t->options->distinct));
+        values_push(
+            b->pool, &result,
+            emit_join(b, arrived[c->inputs[i].var], input_type(c, i), t->options->distinct));
     return result;
 }
 
@@ -129,7 +131,7 @@ static sn_value *requested(sn_builder *b, sn_ir *ir, sn_value *wrt) {
     const code *c = code_of(ir);
     if (!wrt || wrt->kind == SN_NONE)
         return c->in_shape;
-    sn_value *names = keep(b, sn_ir_names(ir)), *keys = empty_list(), *trees = empty_list();
+    sn_value *names = builder_take(b, sn_ir_names(ir)), *keys = empty_list(), *trees = empty_list();
     values asked = is_container(wrt) ? items_of(wrt) : (values){&wrt, 1};
     for (size_t i = 0; i < asked.count && !build_failure(b); i++) {
         sn_value *name = asked.items[i], *tree = NULL;
@@ -147,9 +149,10 @@ static sn_value *requested(sn_builder *b, sn_ir *ir, sn_value *wrt) {
             trees,
             tree ? tree
                  : sn_fail(SN_FAULT_KEY, "wrt names %s, but the params are %s and the arguments %s",
-                           SHOW(name), SHOW(sn_keys(keep(b, sn_ir_params(ir)))), SHOW(names)));
+                           SHOW(name), SHOW(sn_keys(builder_take(b, sn_ir_params(ir)))),
+                           SHOW(names)));
     }
-    return keep(b, record_of(keys, trees));
+    return builder_take(b, record_of(keys, trees));
 }
 
 typedef struct {
@@ -165,7 +168,7 @@ static void build_halves(halves *h, sn_ir *ir, const sn_pullback_options *option
     const code *c = h->forward.c;
     sn_builder *b = h->b;
     values asked = leaves_of(b, requested(b, ir, options->wrt), &h->shape);
-    origin *origins = scratch(b, c->input_count, sizeof *origins);
+    origin *origins = pool_alloc(b->pool, c->input_count, sizeof *origins);
     for (size_t i = 0; origins && i < asked.count; i++) {
         size_t place = (size_t)asked.items[i]->integer;
         origins[place] = place >= c->arg_count    ? FROM_PARAM
@@ -178,12 +181,13 @@ static void build_halves(halves *h, sn_ir *ir, const sn_pullback_options *option
         return;
     h->out = pull_forward(h->forward.b, &t, h->forward.in);
     for (size_t i = 0; i < h->out.count; i++)
-        push(b, &h->given, add_input(b, feedback_on(h->out.items[i])));
+        values_push(b->pool, &h->given, add_input(b, feedback_on(h->out.items[i])));
     values all = pull_backward(b, &t, h->given);
     sn_builder_locate(b, NULL, 0, NULL);
     for (size_t i = 0; i < asked.count; i++) {
         size_t place = (size_t)asked.items[i]->integer;
-        push(b, &h->feedback, presented(b, at(all, place), at(h->forward.in, place)));
+        values_push(b->pool, &h->feedback,
+                    presented(b, values_get(all, place), values_get(h->forward.in, place)));
     }
 }
 
@@ -195,9 +199,9 @@ sn_ir *sn_pullback(sn_ir *ir, const sn_pullback_options *options) {
     sn_builder *b = h.b = h.forward.b;
     const code *c = h.forward.c;
     build_halves(&h, ir, options ? options : &(sn_pullback_options){0});
-    signature s = {keep(b, sn_build("(ss)", "args", "feedback")),
+    signature s = {builder_take(b, sn_build("(ss)", "args", "feedback")),
                    pair_shape(b, c->in_shape, c->out_shape), pair_shape(b, c->out_shape, h.shape)};
-    return builder_free(b, builder_end(b, s, joined(b, h.out, h.feedback)));
+    return builder_free(b, builder_end(b, s, values_concat(b->pool, h.out, h.feedback)));
 }
 
 sn_value *sn_vjp(sn_ir *ir, const sn_pullback_options *options) {
@@ -210,13 +214,13 @@ sn_value *sn_vjp(sn_ir *ir, const sn_pullback_options *options) {
     h.b = builder_child(b);
     build_halves(&h, ir, options ? options : &(sn_pullback_options){0});
     values inputs = {0}, residuals = captures_to_inputs(h.b, b, &inputs);
-    order_inputs(h.b, joined(b, inputs, h.given));
-    sn_value *saved = keep(b, flat_shape(residuals.count));
-    signature backward = {keep(b, sn_build("(ss)", "residuals", "feedback")),
+    order_inputs(h.b, values_concat(b->pool, inputs, h.given));
+    sn_value *saved = builder_take(b, flat_shape(residuals.count));
+    signature backward = {builder_take(b, sn_build("(ss)", "residuals", "feedback")),
                           pair_shape(b, saved, c->out_shape), h.shape};
     sn_ir *second = builder_end(h.b, backward, h.feedback);
     sn_ir *first =
         builder_end(b, (signature){c->names, c->in_shape, pair_shape(b, c->out_shape, saved)},
-                    joined(b, h.out, residuals));
+                    values_concat(b->pool, h.out, residuals));
     return builder_free(b, tuple_of(b, VALUES(first, second)));
 }

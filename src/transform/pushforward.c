@@ -9,16 +9,17 @@ typedef struct {
 static values push_equation(sn_builder *b, const sn_eqn *eqn, values in, void *state);
 
 static sn_value *tangent_of(const pushing *p, atom a, sn_value *value) {
-    return a >= 0 && at(p->tangents, (size_t)a) ? at(p->tangents, (size_t)a) : zero_for(value);
+    return a >= 0 && values_get(p->tangents, (size_t)a) ? values_get(p->tangents, (size_t)a)
+                                                        : zero_for(value);
 }
 
 /* Gives the outputs, and sets `*tangents` from those of the inputs to theirs. */
 static values push_code(sn_builder *b, const activity *a, values in, values *tangents) {
-    pushing p = {a, repeated(b, NULL, a->c->var_count)};
+    pushing p = {a, values_repeat(b->pool, NULL, a->c->var_count)};
     for (size_t i = 0; i < a->c->input_count; i++)
-        put(p.tangents, a->c->inputs[i].var, at(*tangents, i));
+        values_set(p.tangents, a->c->inputs[i].var, values_get(*tangents, i));
     values out = walk(b, a->c, in, push_equation, &p);
-    *tangents = repeated(b, NULL, out.count);
+    *tangents = values_repeat(b->pool, NULL, out.count);
     for (size_t i = 0; i < tangents->count; i++)
         tangents->items[i] = tangent_of(&p, a->c->outputs[i], out.items[i]);
     return out;
@@ -31,10 +32,10 @@ static values interleaved(sn_builder *b, values primals, values tangents, const 
     size_t bounds[] = {0, carries, primals.count};
     for (size_t part = 0; part < 2 && !build_failure(b); part++) {
         for (size_t i = bounds[part]; i < bounds[part + 1]; i++)
-            push(b, &all, at(primals, i));
+            values_push(b->pool, &all, values_get(primals, i));
         for (size_t i = bounds[part]; i < bounds[part + 1]; i++)
             if (chosen[i])
-                push(b, &all, at(tangents, i));
+                values_push(b->pool, &all, values_get(tangents, i));
     }
     return all;
 }
@@ -42,11 +43,11 @@ static values interleaved(sn_builder *b, values primals, values tangents, const 
 static sn_ir *push_sub(sn_builder *b, const sn_eqn *eqn, size_t sub, const activity *inner,
                        values in, values given, const bool *operands, const bool *results) {
     opened o = open_sub(b, eqn, sub, in);
-    values tangents = joined(b, zeros_for(b, o.args), sub_extras(eqn, sub, given));
+    values tangents = values_concat(b->pool, zeros_for(b, o.args), sub_extras(eqn, sub, given));
     operands += key_count(eqn);
     for (size_t i = 0; i < o.args.count; i++)
         if (operands[i])
-            put(tangents, i, add_input(o.b, feedback_on(o.args.items[i])));
+            values_set(tangents, i, add_input(o.b, feedback_on(o.args.items[i])));
     order_inputs(o.b, interleaved(b, o.args, tangents, operands, carry_count(eqn)));
     values out = push_code(o.b, inner, o.in, &tangents);
     if (sub >= body_index(eqn))
@@ -57,7 +58,7 @@ static sn_ir *push_sub(sn_builder *b, const sn_eqn *eqn, size_t sub, const activ
 static void push_control(derivation *d, const activity *a) {
     sn_builder *b = d->b;
     const sn_eqn *eqn = d->eqn;
-    bool *operands = scratch(b, eqn->own_count + eqn->out_count, 1);
+    bool *operands = pool_alloc(b->pool, eqn->own_count + eqn->out_count, 1);
     if (!operands)
         return;
     bool *results = operands + eqn->own_count;
@@ -71,19 +72,22 @@ static void push_control(derivation *d, const activity *a) {
     }
     values subs = {0};
     for (size_t i = 0; i < sub_count(eqn); i++)
-        push(b, &subs, push_sub(b, eqn, i, subs_of(a, eqn)[i], d->in, d->given, operands, results));
+        values_push(b->pool, &subs,
+                    push_sub(b, eqn, i, subs_of(a, eqn)[i], d->in, d->given, operands, results));
     sn_eqn like = *eqn; /* a custom function without the rule is its body */
     like.prim = is_host(eqn->prim) ? &call_prim : eqn->prim;
     values all = emit_control(
-        b, &like, interleaved(b, slice(d->in, 0, eqn->own_count), d->given, operands, carries),
-        subs, carried);
+        b, &like,
+        interleaved(b, values_slice(d->in, 0, eqn->own_count), d->given, operands, carries), subs,
+        carried);
     size_t next = 0, bounds[] = {0, carries, given, eqn->out_count};
     for (size_t part = 0; part < 3; part++) {
         for (size_t i = bounds[part]; i < bounds[part + 1]; i++)
-            push(b, &d->out, at(all, next++));
+            values_push(b->pool, &d->out, values_get(all, next++));
         for (size_t i = bounds[part]; i < bounds[part + 1]; i++)
             if (results[i])
-                put(d->derived, i, retyped(b, at(all, next++), eqn->code->types[eqn->out + i]));
+                values_set(d->derived, i,
+                           retyped(b, values_get(all, next++), eqn->code->types[eqn->out + i]));
     }
 }
 
@@ -93,12 +97,13 @@ static void push_host(derivation *d) {
     sn_value *in = in_shape_of(b, eqn), *out = out_shape_of(b, eqn);
     rule_call call = {
         pair_shape(b, in, in),
-        joined(b, slice(d->in, 0, eqn->own_count), slice(d->given, 0, eqn->own_count)),
+        values_concat(b->pool, values_slice(d->in, 0, eqn->own_count),
+                      values_slice(d->given, 0, eqn->own_count)),
         pair_shape(b, out, out),
-        joined(b, result_types(eqn), types_of(b, result_types(eqn), true))};
+        values_concat(b->pool, result_types(eqn), types_of(b, result_types(eqn), true))};
     values all = emit_rule(b, eqn, d->in, SN_RULE_PUSH, call);
-    d->out = slice(all, 0, eqn->out_count);
-    d->derived = slice(all, eqn->out_count, all.count);
+    d->out = values_slice(all, 0, eqn->out_count);
+    d->derived = values_slice(all, eqn->out_count, all.count);
 }
 
 static values push_equation(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
@@ -108,7 +113,7 @@ static values push_equation(sn_builder *b, const sn_eqn *eqn, values in, void *s
     derivation d = {b,
                     eqn,
                     in,
-                    .given = repeated(b, NULL, in.count),
+                    .given = values_repeat(b->pool, NULL, in.count),
                     .derived = zeros_for(b, result_types(eqn)),
                     .options = &(sn_pullback_options){0}};
     for (size_t i = 0; i < d.given.count; i++)
@@ -124,7 +129,7 @@ static values push_equation(sn_builder *b, const sn_eqn *eqn, values in, void *s
     else
         primal(&d);
     for (size_t i = 0; i < d.derived.count; i++)
-        put(p->tangents, eqn->out + i, d.derived.items[i]);
+        values_set(p->tangents, eqn->out + i, d.derived.items[i]);
     return d.out;
 }
 
@@ -133,19 +138,19 @@ sn_ir *sn_pushforward(sn_ir *ir) {
     sn_value *failure = open_program(&o, ir);
     if (failure)
         return failure;
-    origin *origins = scratch(o.b, o.c->input_count, sizeof *origins);
+    origin *origins = pool_alloc(o.b->pool, o.c->input_count, sizeof *origins);
     values tangents = zeros_for(o.b, o.in);
     for (size_t i = 0; origins && i < o.args.count; i++) {
-        put(tangents, i, add_input(o.b, feedback_on(o.args.items[i])));
+        values_set(tangents, i, add_input(o.b, feedback_on(o.args.items[i])));
         origins[i] = o.c->inputs[i].fixed ? FROM_NOTHING : FROM_ARGUMENT;
     }
     question q = {SN_RULE_PUSH, origins};
     const activity *a = analyse_expanded(o.b, &ir, &q);
     values out = a ? push_code(o.b, a, o.in, &tangents) : (values){0};
     for (size_t i = 0; i < out.count; i++)
-        put(tangents, i, presented(o.b, at(tangents, i), out.items[i]));
-    signature s = {keep(o.b, sn_build("(ss)", "args", "tangents")),
+        values_set(tangents, i, presented(o.b, values_get(tangents, i), out.items[i]));
+    signature s = {builder_take(o.b, sn_build("(ss)", "args", "tangents")),
                    pair_shape(o.b, o.c->in_shape, o.c->in_shape),
                    pair_shape(o.b, o.c->out_shape, o.c->out_shape)};
-    return builder_free(o.b, builder_end(o.b, s, joined(o.b, out, tangents)));
+    return builder_free(o.b, builder_end(o.b, s, values_concat(o.b->pool, out, tangents)));
 }

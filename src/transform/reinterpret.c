@@ -8,23 +8,23 @@ typedef struct {
 
 static values handle(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
     thread *t = state;
-    sn_value *operands = keep(b, sn_list(in.items, in.count));
+    sn_value *operands = builder_take(b, sn_list(in.items, in.count));
     sn_value *pair =
         failed(operands)
             ? operands
-            : keep(b, t->interpreter->handle(t->interpreter, b, t->context, eqn, operands));
+            : builder_take(b, t->interpreter->handle(t->interpreter, b, t->context, eqn, operands));
     sn_value *results = sn_length(pair) == 2 ? sn_item(pair, 1) : NULL;
     if (!results || !is_container(results) || results->length != eqn->out_count) {
-        keep(b,
-             sn_fail(SN_FAULT_VALUE, "the handler of %s must give a context and %u results, not %s",
-                     eqn->prim->name, eqn->out_count, SHOW(results ? results : pair)));
+        builder_take(b, sn_fail(SN_FAULT_VALUE,
+                                "the handler of %s must give a context and %u results, not %s",
+                                eqn->prim->name, eqn->out_count, SHOW(results ? results : pair)));
         return (values){0};
     }
     for (size_t i = 0; i < results->length; i++)
         if (!type_fits(eqn->code->types[eqn->out + i], sn_type_of(results->items[i])))
-            keep(b, sn_fail(SN_FAULT_TYPE, "the handler of %s must give %s, not %s",
-                            eqn->prim->name, SHOW(eqn->code->types[eqn->out + i]),
-                            SHOW(sn_type_of(results->items[i]))));
+            builder_take(b, sn_fail(SN_FAULT_TYPE, "the handler of %s must give %s, not %s",
+                                    eqn->prim->name, SHOW(eqn->code->types[eqn->out + i]),
+                                    SHOW(sn_type_of(results->items[i]))));
     t->context = pair->items[0];
     return items_of(results);
 }
@@ -44,14 +44,14 @@ static walked walk_from(const thread *outer, opened o, sn_value *context) {
 
 static sn_value *apply(sn_builder *b, sn_value *function, values args) {
     return build_failure(b) ? build_failure(b)
-                            : keep(b, sn_host_call(function, b, tuple_of(b, args), NULL));
+                            : builder_take(b, sn_host_call(function, b, tuple_of(b, args), NULL));
 }
 
 /* ---- Matching leaves by their paths ---- */
 
 static void find_leaves(const sn_value *shape, sn_value *tree, values found) {
     if (shape->kind == SN_HOLE && tree && !is_container(tree) && tree->kind != SN_NONE)
-        put(found, (size_t)shape->integer, tree);
+        values_set(found, (size_t)shape->integer, tree);
     for (size_t i = 0; is_container(shape) && tree && i < shape->length; i++)
         find_leaves(shape->items[i],
                     is_keyed(shape) ? sn_lookup(tree, sn_keys(shape)->items[i]) : sn_item(tree, i),
@@ -60,7 +60,7 @@ static void find_leaves(const sn_value *shape, sn_value *tree, values found) {
 
 /* For each hole of `shape`, the leaf that `tree` has there, or NULL. */
 static values counterparts(sn_builder *b, const sn_value *shape, sn_value *tree) {
-    values found = repeated(b, NULL, shape_size(shape));
+    values found = values_repeat(b->pool, NULL, shape_size(shape));
     find_leaves(shape, tree, found);
     return found;
 }
@@ -70,8 +70,8 @@ static sn_value *odd_leaf(sn_builder *b, sn_value *before, sn_value *after, bool
     sn_value *shape;
     values leaves = leaves_of(b, before, &shape), found = counterparts(b, shape, after);
     for (size_t i = 0; i < found.count; i++)
-        if (!found.items[i] || (changed && !sn_equal(found.items[i], at(leaves, i))))
-            return keep(b, shape_path(shape, i));
+        if (!found.items[i] || (changed && !sn_equal(found.items[i], values_get(leaves, i))))
+            return builder_take(b, shape_path(shape, i));
     return NULL;
 }
 
@@ -95,11 +95,11 @@ static void require_same(sn_builder *b, const char *what, sn_value *one, sn_valu
                          bool changed) {
     sn_value *failure = build_failure(b) ? NULL : difference(b, what, one, other, changed);
     if (failure)
-        keep(b, failure);
+        builder_take(b, failure);
 }
 
 static sn_value *blank(sn_builder *b, sn_value *like) {
-    return keep(b, sn_materialize(sn_zero(sn_type_of(like))));
+    return builder_take(b, sn_materialize(sn_zero(sn_type_of(like))));
 }
 
 /* ---- Calls and switches ---- */
@@ -109,18 +109,19 @@ static sn_value *combined(sn_builder *b, const thread *t, const sn_threading *th
                           walked *branches, size_t count) {
     values contexts = {0};
     for (size_t i = 0; i < count; i++)
-        push(b, &contexts, branches[i].context);
+        values_push(b->pool, &contexts, branches[i].context);
     if (threading->combiner && !build_failure(b))
-        return apply(b, threading->combiner, VALUES(keep(b, sn_list(contexts.items, count))));
+        return apply(b, threading->combiner,
+                     VALUES(builder_take(b, sn_list(contexts.items, count))));
     for (size_t i = 1; i < count && !build_failure(b); i++) {
         sn_value *failure = difference(b, "the branches of this switch give different contexts",
                                        branches[0].context, branches[i].context, false);
         if (!failure)
             continue;
         if (!t->interpreter->mismatch)
-            return keep(b, failure);
+            return builder_take(b, failure);
         apply(b, t->interpreter->mismatch,
-              VALUES(keep(b, releasing(failure, sn_string(failure->bytes)))));
+              VALUES(builder_take(b, releasing(failure, sn_string(failure->bytes)))));
         for (size_t j = 0; j < count; j++)
             branches[j].context = t->context;
         break;
@@ -138,8 +139,8 @@ static bool is_inside(const sn_value *value, const walked *branches, size_t coun
 /* Whether the branches' leaves at one place differ, or are computed inside them. */
 static bool is_decided(const walked *branches, const values *own, size_t count, size_t leaf) {
     for (size_t i = 0; i < count; i++)
-        if (is_inside(at(own[i], leaf), branches, count) ||
-            !sn_equal(at(own[i], leaf), at(own[0], leaf)))
+        if (is_inside(values_get(own[i], leaf), branches, count) ||
+            !sn_equal(values_get(own[i], leaf), values_get(own[0], leaf)))
             return true;
     return false;
 }
@@ -147,43 +148,46 @@ static bool is_decided(const walked *branches, const values *own, size_t count, 
 static values enter_branches(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
                              const sn_threading *threading) {
     size_t count = sub_count(eqn);
-    walked *branches = scratch(b, count, sizeof *branches);
-    values *own = scratch(b, count, sizeof *own), subs = {0}, before = {0};
+    walked *branches = pool_alloc(b->pool, count, sizeof *branches);
+    values *own = pool_alloc(b->pool, count, sizeof *own), subs = {0}, before = {0};
     if (!branches || !own)
         return (values){0};
     for (size_t i = 0; i < count; i++)
         branches[i] = walk_from(t, open_sub(b, eqn, i, in), t->context);
     sn_value *shape;
-    values leaves =
-        joined(b, leaves_of(b, combined(b, t, threading, branches, count), &shape), (values){0});
+    values leaves = values_concat(
+        b->pool, leaves_of(b, combined(b, t, threading, branches, count), &shape), (values){0});
     for (size_t i = 0; i < count; i++) {
         own[i] = counterparts(b, shape, branches[i].context);
         for (size_t j = 0; j < own[i].count; j++)
             if (!own[i].items[j])
-                own[i].items[j] = is_inside(at(leaves, j), branches, count)
-                                      ? blank(b, at(leaves, j))
-                                      : at(leaves, j);
+                own[i].items[j] = is_inside(values_get(leaves, j), branches, count)
+                                      ? blank(b, values_get(leaves, j))
+                                      : values_get(leaves, j);
     }
     values entry = counterparts(b, shape, t->context);
     for (size_t j = 0; j < leaves.count; j++) {
-        bool decided = is_decided(branches, own, count, j) ||
-                       (verdict_count(eqn) && !sn_equal(at(own[0], j), at(entry, j)));
+        bool decided =
+            is_decided(branches, own, count, j) ||
+            (verdict_count(eqn) && !sn_equal(values_get(own[0], j), values_get(entry, j)));
         for (size_t i = 0; decided && i < count; i++)
-            push(b, &branches[i].out, at(own[i], j));
+            values_push(b->pool, &branches[i].out, values_get(own[i], j));
         if (decided)
-            push(b, &before, at(entry, j) ? at(entry, j) : blank(b, at(own[0], j)));
-        leaves.items[j] = decided ? NULL : at(own[0], j);
+            values_push(b->pool, &before,
+                        values_get(entry, j) ? values_get(entry, j)
+                                             : blank(b, values_get(own[0], j)));
+        leaves.items[j] = decided ? NULL : values_get(own[0], j);
     }
     for (size_t i = 0; i < count; i++)
-        push(b, &subs, builder_end(branches[i].o.b, (signature){0}, branches[i].out));
-    values all = emit_control(b, eqn, slice(in, 0, eqn->own_count), subs, 0),
-           after = slice(all, eqn->out_count, all.count);
+        values_push(b->pool, &subs, builder_end(branches[i].o.b, (signature){0}, branches[i].out));
+    values all = emit_control(b, eqn, values_slice(in, 0, eqn->own_count), subs, 0),
+           after = values_slice(all, eqn->out_count, all.count);
     if (verdict_count(eqn) && after.count) /* a failed attempt leaves the entry's data as it was */
-        after = emit_choice(b, at(all, 0), before, after);
+        after = emit_choice(b, values_get(all, 0), before, after);
     for (size_t j = 0, next = 0; j < leaves.count; j++)
-        leaves.items[j] = leaves.items[j] ? leaves.items[j] : at(after, next++);
+        leaves.items[j] = leaves.items[j] ? leaves.items[j] : values_get(after, next++);
     t->context = tree_of(b, shape, leaves);
-    return slice(all, 0, eqn->out_count);
+    return values_slice(all, 0, eqn->out_count);
 }
 
 static values enter_map(sn_builder *b, thread *t, const sn_eqn *eqn, values in) {
@@ -191,10 +195,11 @@ static values enter_map(sn_builder *b, thread *t, const sn_eqn *eqn, values in) 
     bool untouched = sn_equal(row.context, t->context);
     sn_value *shape = NULL;
     values leaves = untouched ? (values){0} : leaves_of(b, row.context, &shape);
-    sn_ir *body = builder_end(row.o.b, (signature){0}, joined(b, row.out, leaves));
-    values all = emit_control(b, eqn, slice(in, 0, eqn->own_count), VALUES(body), 0);
-    t->context = untouched ? t->context : tree_of(b, shape, slice(all, eqn->out_count, all.count));
-    return slice(all, 0, eqn->out_count);
+    sn_ir *body = builder_end(row.o.b, (signature){0}, values_concat(b->pool, row.out, leaves));
+    values all = emit_control(b, eqn, values_slice(in, 0, eqn->own_count), VALUES(body), 0);
+    t->context =
+        untouched ? t->context : tree_of(b, shape, values_slice(all, eqn->out_count, all.count));
+    return values_slice(all, 0, eqn->out_count);
 }
 
 /* ---- Loops ---- */
@@ -208,14 +213,14 @@ static void mark_holes(const sn_value *shape, bool *marks) {
 
 /* Which leaves are not carried. */
 static const bool *stacked_leaves(sn_builder *b, const sn_value *shape, const sn_value *stacked) {
-    bool *marks = scratch(b, shape_size(shape), 1);
+    bool *marks = pool_alloc(b->pool, shape_size(shape), 1);
     if (marks && sn_as_int(stacked))
         mark_holes(shape, marks);
     for (size_t i = 0; marks && sn_item(stacked, i); i++) {
         const sn_value *field = sn_lookup(shape, stacked->items[i]);
         field ? mark_holes(field, marks)
-              : (void)keep(b, sn_fail(SN_FAULT_KEY, "the context has no data field %s",
-                                      SHOW(stacked->items[i])));
+              : (void)builder_take(b, sn_fail(SN_FAULT_KEY, "the context has no data field %s",
+                                              SHOW(stacked->items[i])));
     }
     return marks;
 }
@@ -223,14 +228,14 @@ static const bool *stacked_leaves(sn_builder *b, const sn_value *shape, const sn
 /* The leaves before the first step. `entry` has NULL for those that the body adds. */
 static values initial_leaves(sn_builder *b, const thread *t, const sn_threading *threading,
                              sn_value *shape, values entry, values newest, const bool *stacked) {
-    values leaves = joined(b, entry, (values){0});
+    values leaves = values_concat(b->pool, entry, (values){0});
     bool adds = false;
     for (size_t i = 0; i < leaves.count; i++) {
         bool unset = !leaves.items[i] && !stacked[i] && threading->initializer;
         adds |= unset;
-        leaves.items[i] = unset             ? sn_type_of(at(newest, i))
+        leaves.items[i] = unset             ? sn_type_of(values_get(newest, i))
                           : leaves.items[i] ? leaves.items[i]
-                                            : blank(b, at(newest, i));
+                                            : blank(b, values_get(newest, i));
     }
     if (adds)
         leaves = counterparts(
@@ -238,9 +243,9 @@ static values initial_leaves(sn_builder *b, const thread *t, const sn_threading 
             apply(b, threading->initializer, VALUES(t->context, tree_of(b, shape, leaves))));
     for (size_t i = 0; i < leaves.count; i++)
         if (!leaves.items[i] || leaves.items[i]->kind == SN_TYPE)
-            leaves.items[i] = keep(b, sn_fail(SN_FAULT_VALUE,
-                                              "the initializer of this loop leaves context%s unset",
-                                              sn_as_text(keep(b, shape_path(shape, i)))));
+            leaves.items[i] = builder_take(
+                b, sn_fail(SN_FAULT_VALUE, "the initializer of this loop leaves context%s unset",
+                           sn_as_text(builder_take(b, shape_path(shape, i)))));
     return leaves;
 }
 
@@ -248,21 +253,23 @@ static values initial_leaves(sn_builder *b, const thread *t, const sn_threading 
 static values carried_inputs(sn_builder *b, values *leaves, values known, values newest,
                              const bool *stacked) {
     values inputs = {0};
-    *leaves = joined(b, *leaves, (values){0});
+    *leaves = values_concat(b->pool, *leaves, (values){0});
     for (size_t i = 0; stacked && i < leaves->count; i++) {
         if (stacked[i])
             continue;
         sn_type *first = sn_type_of(leaves->items[i]),
-                *both = type_unify(first, sn_type_of(at(newest, i)));
+                *both = type_unify(first, sn_type_of(values_get(newest, i)));
         bool has_input = i < known.count && known.items[i] && is_owned(known.items[i], b);
-        push(b, &inputs,
-             leaves->items[i] = has_input ? known.items[i] : add_input(b, both ? both : first));
+        values_push(b->pool, &inputs,
+                    leaves->items[i] =
+                        has_input ? known.items[i] : add_input(b, both ? both : first));
     }
     return inputs;
 }
 
 static values inserted(sn_builder *b, values v, size_t place, values more) {
-    return joined(b, slice(v, 0, place), joined(b, more, slice(v, place, v.count)));
+    return values_concat(b->pool, values_slice(v, 0, place),
+                         values_concat(b->pool, more, values_slice(v, place, v.count)));
 }
 
 static values enter_loop(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
@@ -277,8 +284,8 @@ static values enter_loop(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
     walked body = walk_from(t, o, started);
     sn_value *dropped = odd_leaf(b, t->context, body.context, false);
     if (dropped)
-        keep(b, sn_fail(SN_FAULT_VALUE, "the body of this %s drops the leaf context%s",
-                        eqn->prim->name, sn_as_text(dropped)));
+        builder_take(b, sn_fail(SN_FAULT_VALUE, "the body of this %s drops the leaf context%s",
+                                eqn->prim->name, sn_as_text(dropped)));
     values newest = leaves_of(b, body.context, &shape), entry = counterparts(b, shape, t->context);
     const bool *stacked = stacked_leaves(b, shape, stacks);
     if (build_failure(b))
@@ -296,10 +303,10 @@ static values enter_loop(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
     values initial = {0}, carried = {0}, added = {0}, subs = {0};
     for (size_t i = 0; i < newest.count && !build_failure(b); i++) {
         if (!stacked[i]) {
-            push(b, &initial, at(first, i));
-            push(b, &carried, at(next, i));
-        } else if (!at(entry, i)) {
-            push(b, &added, newest.items[i]);
+            values_push(b->pool, &initial, values_get(first, i));
+            values_push(b->pool, &carried, values_get(next, i));
+        } else if (!values_get(entry, i)) {
+            values_push(b->pool, &added, newest.items[i]);
         }
     }
     size_t carries = carry_count(eqn), results = o.c->output_count + carried.count;
@@ -311,23 +318,26 @@ static values enter_loop(sn_builder *b, thread *t, const sn_eqn *eqn, values in,
         walked tested = walk_from(t, test, before);
         require_same(b, "the condition of this while_loop changes the context", before,
                      tested.context, true);
-        push(b, &subs, builder_end(test.b, (signature){0}, tested.out));
+        values_push(b->pool, &subs, builder_end(test.b, (signature){0}, tested.out));
     }
     order_inputs(o.b, inserted(b, o.args, carries, inputs));
-    push(b, &subs,
-         builder_end(o.b, (signature){0},
-                     joined(b, inserted(b, body.out, carries, carried), added)));
-    values all = emit_control(b, eqn, inserted(b, slice(in, 0, eqn->own_count), carries, initial),
-                              subs, carries + carried.count);
+    values_push(
+        b->pool, &subs,
+        builder_end(o.b, (signature){0},
+                    values_concat(b->pool, inserted(b, body.out, carries, carried), added)));
+    values all =
+        emit_control(b, eqn, inserted(b, values_slice(in, 0, eqn->own_count), carries, initial),
+                     subs, carries + carried.count);
     for (size_t i = 0, carry = carries, stack = results; i < entry.count; carry += !stacked[i++])
         if (!stacked[i]) /* one that no step changes is still the entry's own */
-            entry.items[i] = at(next, i) == at(running, i) ? at(first, i) : at(all, carry);
+            entry.items[i] = values_get(next, i) == values_get(running, i) ? values_get(first, i)
+                                                                           : values_get(all, carry);
         else if (!entry.items[i])
-            entry.items[i] = at(all, stack++);
+            entry.items[i] = values_get(all, stack++);
     t->context = tree_of(b, shape, entry);
-    return joined(b, slice(all, 0, carries),
-                  joined(b, slice(all, carries + carried.count, results),
-                         slice(all, results + added.count, all.count)));
+    return values_concat(b->pool, values_slice(all, 0, carries),
+                         values_concat(b->pool, values_slice(all, carries + carried.count, results),
+                                       values_slice(all, results + added.count, all.count)));
 }
 
 /* ---- The public functions ---- */
@@ -369,11 +379,11 @@ sn_value *sn_interpret_equation(const sn_interpreter *interpreter, sn_builder *b
     if (!is_container(operands) || operands->length != eqn->in_count)
         return sn_fail(SN_FAULT_VALUE, "%s takes %u operands, not %s", eqn->prim->name,
                        eqn->in_count, SHOW(operands));
-    size_t scope = scope_enter(b);
+    size_t scope = pool_mark(b->pool);
     thread t = {interpreter, context};
     builder_follow(b, eqn);
     values out = enter(b, &t, eqn, items_of(operands), threading ? threading : &(sn_threading){0});
-    return scope_leave(b, scope, tuple_of(b, VALUES(t.context, tuple_of(b, out))));
+    return pool_rewind(b->pool, scope, tuple_of(b, VALUES(t.context, tuple_of(b, out))));
 }
 
 sn_value *sn_interpret(const sn_interpreter *interpreter, sn_builder *b, sn_value *context,
@@ -381,12 +391,12 @@ sn_value *sn_interpret(const sn_interpreter *interpreter, sn_builder *b, sn_valu
     sn_value *failure = failed(context) ? retain(context) : not_a_program(ir);
     if (failure)
         return failure;
-    size_t scope = scope_enter(b);
+    size_t scope = pool_mark(b->pool);
     values in = traced_arguments(b, code_of(ir), args);
-    in = joined(b, in, extras_of(b, ir));
+    in = values_concat(b->pool, in, extras_of(b, ir));
     thread t = {interpreter, context};
     sn_value *result = tree_of(b, code_of(ir)->out_shape, walk(b, code_of(ir), in, handle, &t));
-    return scope_leave(b, scope, tuple_of(b, VALUES(result, t.context)));
+    return pool_rewind(b->pool, scope, tuple_of(b, VALUES(result, t.context)));
 }
 
 sn_ir *sn_reinterpret(sn_ir *ir, const sn_interpreter *interpreter, sn_value *example) {
@@ -397,15 +407,16 @@ sn_ir *sn_reinterpret(sn_ir *ir, const sn_interpreter *interpreter, sn_value *ex
     const code *c = code_of(ir);
     values leaves = leaves_of(b, example, &shape), data = {0};
     for (size_t i = 0; i < leaves.count; i++)
-        push(b, &data, add_input(b, sn_type_of(leaves.items[i])));
-    values names =
-        joined(b, VALUES(keep(b, sn_string("context"))), items_of(keep(b, sn_ir_names(ir))));
+        values_push(b->pool, &data, add_input(b, sn_type_of(leaves.items[i])));
+    values names = values_concat(b->pool, VALUES(builder_take(b, sn_string("context"))),
+                                 items_of(builder_take(b, sn_ir_names(ir))));
     signature s = {tuple_of(b, names)};
-    leaves_of(b, tuple_of(b, joined(b, VALUES(shape), items_of(c->in_shape))), &s.in_shape);
+    leaves_of(b, tuple_of(b, values_concat(b->pool, VALUES(shape), items_of(c->in_shape))),
+              &s.in_shape);
     thread t = {interpreter, tree_of(b, shape, data)};
     values args = inputs_like(b, c),
-           out = walk(b, c, joined(b, args, extras_of(b, ir)), handle, &t);
-    out = joined(b, out, leaves_of(b, t.context, &shape));
-    s.out_shape = keep(b, shape_of(sn_build("(vv)", c->out_shape, shape)));
+           out = walk(b, c, values_concat(b->pool, args, extras_of(b, ir)), handle, &t);
+    out = values_concat(b->pool, out, leaves_of(b, t.context, &shape));
+    s.out_shape = builder_take(b, shape_of(sn_build("(vv)", c->out_shape, shape)));
     return builder_free(b, builder_end(b, s, out));
 }

@@ -4,20 +4,26 @@
 #include <string.h>
 
 sn_value *sn_array(sn_type *type, const sn_cell *cells) {
+    if (failed(type))
+        return retain(type);
     if (!type_is(type, SN_TYPE_ARRAY))
-        return failed(type) ? retain(type)
-                            : sn_fail(SN_FAULT_TYPE, "%s is no array type", SHOW(type));
-    size_t count = 1, size = sizeof(sn_cell);
-    bool huge = false;
-    for (size_t axis = 0; axis < type_rank(type); axis++)
-        huge |= __builtin_mul_overflow(count, type_dim(type, axis), &count);
-    sn_value *array =
-        huge || __builtin_mul_overflow(count, size, &size) ? NULL : value_new(SN_ARRAY, size);
-    if (!array)
+        return sn_fail(SN_FAULT_TYPE, "%s is no array type", SHOW(type));
+
+    size_t cell_count = 1;
+    for (size_t axis = 0; axis < type_rank(type); axis++) {
+        if (__builtin_mul_overflow(cell_count, type_dim(type, axis), &cell_count))
+            return out_of_memory();
+    }
+    size_t size;
+    if (__builtin_mul_overflow(cell_count, sizeof(sn_cell), &size))
         return out_of_memory();
-    array->length = count;
-    array->aux = type;
-    if (cells)
+
+    sn_value *array = value_new(SN_ARRAY, size);
+    if (array == NULL)
+        return out_of_memory();
+    array->length = cell_count;
+    array->type = type;
+    if (cells != NULL)
         memcpy(array->cells, cells, size);
     else
         memset(array->cells, 0, size);
@@ -25,57 +31,96 @@ sn_value *sn_array(sn_type *type, const sn_cell *cells) {
 }
 
 const sn_cell *sn_cells(const sn_value *array) {
-    return array && array->kind == SN_ARRAY ? array->cells : NULL;
-}
-
-sn_type *type_with_cell(sn_type *type, sn_type *cell) {
-    size_t dims[MAX_RANK];
-    for (size_t axis = 0; axis < type_rank(type); axis++)
-        dims[axis] = type_dim(type, axis);
-    return type_is(type, SN_TYPE_ARRAY) ? type_array(cell, dims, type_rank(type)) : cell;
+    if (array == NULL || array->kind != SN_ARRAY)
+        return NULL;
+    return array->cells;
 }
 
 sn_value *array_row(sn_value *array, size_t index) {
-    size_t step = array->length / type_dim(array->aux, 0);
-    return sn_array(type_row(array->aux), array->cells + index * step);
+    size_t cells_per_row = array->length / array_dim(array, 0);
+    return sn_array(type_row(array->type), array->cells + index * cells_per_row);
 }
 
-static bool copy_cells(sn_type *to, sn_cell *out, sn_type *from, const sn_cell *in, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = to == TYPE_FLOAT && from != TYPE_FLOAT ? (sn_cell){.real = (double)in[i].integer}
-                                                        : in[i];
-    return from->detail <= to->detail; /* bool, int, float: never narrows */
-}
+/* ---- Filling an array from rows ---- */
 
-/* Fills the `count` cells that the axes from `axis` on span. */
-static bool fill(sn_type *type, size_t axis, sn_value *rows, sn_cell *out, size_t count) {
-    size_t rank = type_rank(type) - axis;
-    if (is_zero(rows))
-        return true;
-    if (rows->kind == SN_ARRAY) {
-        for (size_t i = 0; i < rank; i++)
-            if (type_dim(rows->aux, i) != type_dim(type, axis + i))
-                return false;
-        return type_rank(rows->aux) == rank &&
-               copy_cells(type_cell(type), out, type_cell(rows->aux), rows->cells, count);
-    }
-    if (!rank)
-        return rows->kind >= SN_BOOL && rows->kind <= SN_FLOAT &&
-               copy_cells(type_cell(type), out, sn_type_of(rows), &(sn_cell){rows->integer}, 1);
-    if (!is_container(rows) || rows->length != type_dim(type, axis))
+/* The cells of an array that is being filled, which its axes from `axis` on span. */
+typedef struct {
+    sn_type *type; /* That of the whole array. */
+    size_t axis;
+    sn_cell *cells;
+    size_t cell_count;
+} array_part;
+
+/* Copies cells of type `source_cell` into the part. Returns false if they would become narrower. */
+static bool copy_cells(array_part part, const sn_type *source_cell, const sn_cell *source) {
+    const sn_type *cell = type_cell(part.type);
+    if (source_cell->tag > cell->tag)
         return false;
-    for (size_t i = 0; i < rows->length; i++)
-        if (!fill(type, axis + 1, rows->items[i], out + i * (count / rows->length),
-                  count / rows->length))
+
+    bool becomes_float = cell == TYPE_FLOAT && source_cell != TYPE_FLOAT;
+    for (size_t i = 0; i < part.cell_count; i++) {
+        if (becomes_float)
+            part.cells[i].real = (double)source[i].integer;
+        else
+            part.cells[i] = source[i];
+    }
+    return true;
+}
+
+static bool fill_from_array(array_part part, const sn_value *source) {
+    size_t rank = type_rank(part.type) - part.axis;
+    if (array_rank(source) != rank)
+        return false;
+    for (size_t axis = 0; axis < rank; axis++) {
+        if (array_dim(source, axis) != type_dim(part.type, part.axis + axis))
             return false;
+    }
+    return copy_cells(part, array_cell_type(source), source->cells);
+}
+
+static bool fill_from_number(array_part part, sn_value *source) {
+    if (!is_plain_number(source))
+        return false;
+    /* A float has the same bits in a value as in a cell, so this copies any number. */
+    sn_cell cell = {.integer = source->integer};
+    return copy_cells(part, sn_type_of(source), &cell);
+}
+
+/* Fills a part whose cells are all 0. Returns false if `source` does not suit it. */
+static bool fill(array_part part, sn_value *source) {
+    if (is_zero(source))
+        return true;
+    if (source->kind == SN_ARRAY)
+        return fill_from_array(part, source);
+    if (part.axis == type_rank(part.type))
+        return fill_from_number(part, source);
+    if (!is_container(source) || source->length != type_dim(part.type, part.axis))
+        return false;
+
+    for (size_t i = 0; i < source->length; i++) {
+        size_t cells_per_row = part.cell_count / source->length;
+        array_part row = {.type = part.type,
+                          .axis = part.axis + 1,
+                          .cells = part.cells + i * cells_per_row,
+                          .cell_count = cells_per_row};
+        if (!fill(row, source->items[i]))
+            return false;
+    }
     return true;
 }
 
 sn_value *array_from(sn_type *type, sn_value *rows) {
-    sn_value *array = failed(rows) ? retain(rows) : sn_array(type, NULL);
-    if (failed(array) || fill(type, 0, rows, array->cells, array->length))
+    if (failed(rows))
+        return retain(rows);
+    sn_value *array = sn_array(type, NULL);
+    if (failed(array))
         return array;
+
+    array_part whole = {.type = type, .cells = array->cells, .cell_count = array->length};
+    if (fill(whole, rows))
+        return array;
+
     release(array);
-    return sn_fail(SN_FAULT_TYPE, "expected %s, got %s", SHOW(type),
-                   SHOW(rows->kind == SN_ARRAY ? rows->aux : rows));
+    const sn_value *shown = rows->kind == SN_ARRAY ? rows->type : rows;
+    return sn_fail(SN_FAULT_TYPE, "expected %s, got %s", SHOW(type), SHOW(shown));
 }

@@ -1,13 +1,18 @@
-/* Writing JSON: compact, with keys in their order and other than ASCII as it is. */
+/* Writing JSON: compact, with keys in their order, and with what is not ASCII left as it is.
+ * sn_from_json, in the public header, reads it. */
 #ifndef SN_VALUE_JSON_H
 #define SN_VALUE_JSON_H
 
 #include "value/repr.h"
 
-void buffer_json_string(buffer *b, const char *utf8, size_t size); /* with its quotes */
-/* Gives NULL, or the first part of `value` that JSON cannot hold, for which it wrote null. */
-const sn_value *buffer_json(buffer *b, const sn_value *value);
-/* The failure to give for such a part. */
-sn_value *not_json(const sn_value *part);
+/* Appends a JSON string, with its quotes. */
+void buffer_json_string(buffer *out, const char *utf8, size_t size);
+
+/* Appends a value. Returns NULL, or else the first part of it, borrowed, that JSON cannot hold, for
+ * which it has written null. */
+const sn_value *buffer_json(buffer *out, const sn_value *value);
+
+/* Returns the failure to give for such a part. */
+NEVER_NULL sn_value *not_json(const sn_value *part);
 
 #endif

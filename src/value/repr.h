@@ -2,35 +2,47 @@
 #ifndef SN_VALUE_REPR_H
 #define SN_VALUE_REPR_H
 
-#include "value/buffer.h"
+#include "value/value.h"
 
-extern const char base64_digits[];
+/* The names of the types that have no detail, by tag. */
 extern const char *const type_names[SN_TYPE_BYTES + 1];
 
-void buffer_int(buffer *b, int64_t number);
-void buffer_float(buffer *b, double number); /* as Python's repr does, in any locale */
-void buffer_base64(buffer *b, const void *bytes, size_t size);
-/* Text with escapes for backslashes, for what cannot be seen, and perhaps for quotes. */
-void buffer_escaped(buffer *b, const char *utf8, size_t size, bool quotes);
-void buffer_repr(buffer *b, const sn_value *value);
+/* Appends a value, or a type, in full. */
+void buffer_repr(buffer *out, const sn_value *value);
 
-/* A value or type, cut to fit a message: sn_fail(SN_FAULT_KEY, "no branch %s", SHOW(key)) */
+/* Append text with escapes for backslashes and for characters that cannot be seen. The second
+ * escapes double quotes too. Neither adds quotes around the text. */
+void buffer_escaped(buffer *out, const char *utf8, size_t size);
+void buffer_escaped_for_quotes(buffer *out, const char *utf8, size_t size);
+
+/* A value, cut to fit in a message. */
 typedef struct {
     char text[160];
-} brief;
-brief brief_of(const sn_value *value);
-#define SHOW(value) (brief_of(value).text)
+} short_repr;
 
-/* What buffer_repr works with, for a caller that writes some values in its own way. */
+/* Returns the start of what buffer_repr writes, or "nothing" for NULL. It never fails. */
+short_repr short_repr_of(const sn_value *value);
+
+/* That as a C string, which lasts to the end of the statement:
+ *     sn_fail(SN_FAULT_KEY, "no branch %s", SHOW(key)) */
+#define SHOW(value) (short_repr_of(value).text)
+
+/* A writer of values, for a caller that needs more say than buffer_repr gives. It starts zeroed,
+ * and the caller frees `out`. */
 typedef struct repr repr;
 struct repr {
     buffer out;
-    size_t limit; /* if not 0, it stops soon after this many bytes */
-    bool (*intercept)(repr *r, const sn_value *value); /* optional; true if it wrote the value */
-    bool plain_nodes;           /* write a node as the record of its fields */
-    const sn_value *unreadable; /* the first value written that could not be read back */
+    size_t limit; /* Unless this is 0, writing stops soon after so many bytes. */
+    /* Optional. It is asked first for each value, and returns true if it has written it. */
+    bool (*intercept)(repr *writer, const sn_value *value);
+    bool plain_nodes;           /* Write a node as the record of its fields. */
+    const sn_value *unreadable; /* The first value written that could not be read back, or NULL. */
 };
-void repr_value(repr *r, const sn_value *value);
-void repr_type(repr *r, const sn_type *type); /* where only a type can stand */
+
+/* Writes a value. */
+void repr_value(repr *writer, const sn_value *value);
+
+/* Writes a type, or a tree of types, for a place where nothing else can stand. */
+void repr_type(repr *writer, const sn_type *type);
 
 #endif

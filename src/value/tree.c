@@ -4,185 +4,288 @@
 #include "value/type.h"
 #include <stdlib.h>
 
+/* ---- Shapes ---- */
+
 sn_value *hole_new(size_t number, sn_type *type) {
     sn_value *hole = value_new(SN_HOLE, 0);
-    if (!hole)
-        return releasing(type, out_of_memory());
+    if (hole == NULL) {
+        release(type);
+        return out_of_memory();
+    }
     hole->integer = (int64_t)number;
-    hole->aux = type;
+    hole->type = type;
     return hole;
 }
 
 sn_value *flat_shape(size_t count) {
     sn_value *shape = container_new(empty_tuple(), count);
-    for (size_t i = 0; shape && i < count; i++)
+    if (shape == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < count; i++)
         shape->items[i] = hole_new(i, NULL);
-    return container_seal(shape, false);
+    return container_seal(shape);
 }
 
 size_t shape_size(const sn_value *shape) {
-    size_t size = shape->kind == SN_HOLE;
-    for (size_t i = 0; is_container(shape) && i < shape->length; i++)
+    if (shape->kind == SN_HOLE)
+        return 1;
+    if (!is_container(shape))
+        return 0;
+
+    size_t size = 0;
+    for (size_t i = 0; i < shape->length; i++)
         size += shape_size(shape->items[i]);
     return size;
 }
 
 sn_value *tree_map(sn_value *tree, sn_value *(*change)(sn_value *leaf, void *data), void *data) {
+    if (tree->kind == SN_NONE || tree->kind == SN_FAILURE)
+        return retain(tree);
     if (!is_container(tree))
-        return tree->kind == SN_NONE || failed(tree) ? retain(tree) : change(tree, data);
+        return change(tree, data);
+
     sn_value *changed = container_new(tree, tree->length);
-    for (size_t i = 0; changed && i < tree->length; i++)
+    if (changed == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < tree->length; i++)
         changed->items[i] = tree_map(tree->items[i], change, data);
-    return container_seal(changed, tree->holds & HOLDS_FAILURE);
+    if (tree->holds & HOLDS_FAILURE)
+        return container_seal_rows(changed);
+    return container_seal(changed);
 }
 
-static sn_value *leaf_at_hole(sn_value *hole, void *leaves) {
-    return retain(hole->kind == SN_HOLE ? ((sn_value **)leaves)[hole->integer] : hole);
+/* A leaf of a shape that is no hole is a constant, and stays. */
+static sn_value *fill_hole(sn_value *leaf, void *data) {
+    sn_value *const *leaves = (sn_value *const *)data;
+    if (leaf->kind != SN_HOLE)
+        return retain(leaf);
+    return retain(leaves[leaf->integer]);
 }
 
 sn_value *shape_fill(sn_value *shape, sn_value *const *leaves) {
-    return tree_map(shape, leaf_at_hole, (void *)leaves);
+    return tree_map(shape, fill_hole, (void *)leaves);
 }
 
 /* ---- Flattening ---- */
 
-static int by_key(const void *a, const void *b, void *keys) {
-    size_t i = *(const size_t *)a, j = *(const size_t *)b;
-    int order = key_compare(sn_item(keys, i), sn_item(keys, j));
-    return order ? order : (i > j) - (i < j);
+/* An item of a record, for sorting. */
+typedef struct {
+    const sn_value *key;
+    size_t index;
+} keyed_index;
+
+/* Keys that compare as equal, such as 1 and 1.0, stay in the order written. */
+static int compare_keyed_indexes(const void *first, const void *second) {
+    const keyed_index *a = first;
+    const keyed_index *b = second;
+    int order = key_compare(a->key, b->key);
+    if (order != 0)
+        return order;
+    return a->index < b->index ? -1 : 1;
 }
 
+/* Returns a record's items in the order of their keys, for mem_free, or NULL without memory. */
+static keyed_index *sort_keys(const sn_value *record) {
+    keyed_index *sorted = mem_zeroed(record->length, sizeof *sorted);
+    if (sorted == NULL)
+        return NULL;
+    for (size_t i = 0; i < record->length; i++)
+        sorted[i] = (keyed_index){.key = record_key(record, i), .index = i};
+    qsort(sorted, record->length, sizeof *sorted, compare_keyed_indexes);
+    return sorted;
+}
+
+static sn_value *flatten_into(sn_value *tree, sn_value **leaves);
+
+/* The shape keeps the record's own order, and only its holes are numbered by sorted key. */
+static sn_value *flatten_record(sn_value *record, sn_value **leaves) {
+    keyed_index *sorted = sort_keys(record);
+    if (sorted == NULL)
+        return out_of_memory();
+    sn_value *shape = container_new(record, record->length);
+    if (shape == NULL) {
+        mem_free(sorted);
+        return out_of_memory();
+    }
+
+    for (size_t i = 0; i < record->length; i++) {
+        size_t index = sorted[i].index;
+        shape->items[index] = flatten_into(record->items[index], leaves);
+    }
+    mem_free(sorted);
+    return container_seal(shape);
+}
+
+static sn_value *flatten_in_order(sn_value *container, sn_value **leaves) {
+    sn_value *shape = container_new(container, container->length);
+    if (shape == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < container->length; i++)
+        shape->items[i] = flatten_into(container->items[i], leaves);
+    return container_seal(shape);
+}
+
+/* Appends the tree's leaves to the list `*leaves`, and returns its shape. If the list becomes a
+ * failure, so does the shape. */
 static sn_value *flatten_into(sn_value *tree, sn_value **leaves) {
     if (tree->kind == SN_NONE)
         return tree;
-    if (!is_container(tree)) {
-        size_t number = (*leaves)->length;
-        *leaves = list_append(*leaves, retain(tree));
-        return failed(*leaves) ? retain(*leaves) : hole_new(number, NULL);
+    if (tree->kind == SN_RECORD)
+        return flatten_record(tree, leaves);
+    if (is_container(tree))
+        return flatten_in_order(tree, leaves);
+
+    size_t number = (*leaves)->length;
+    *leaves = list_append(*leaves, retain(tree));
+    if (failed(*leaves))
+        return retain(*leaves);
+    return hole_new(number, NULL);
+}
+
+sn_value *tree_flatten(sn_value *tree, flat_tree *flat) {
+    sn_value *leaves = empty_list();
+    sn_value *shape = flatten_into(tree, &leaves);
+    if (failed(shape)) {
+        release(leaves);
+        return shape;
     }
-    size_t count = tree->length;
-    size_t *order = tree->kind == SN_RECORD ? mem_zeroed(count, sizeof *order) : NULL;
-    if (tree->kind == SN_RECORD && !order)
-        return out_of_memory();
-    for (size_t i = 0; order && i < count; i++)
-        order[i] = i;
-    if (order)
-        qsort_r(order, count, sizeof *order, by_key, tree->aux);
-    sn_value *shape = container_new(tree, count);
-    for (size_t i = 0; shape && i < count; i++) {
-        size_t place = order ? order[i] : i;
-        shape->items[place] = flatten_into(tree->items[place], leaves);
-    }
-    mem_free(order);
-    return container_seal(shape, false);
+    *flat = (flat_tree){.shape = shape, .leaves = leaves};
+    return NULL;
 }
 
 sn_value *sn_flatten(sn_value *tree) {
-    sn_value *leaves = empty_list();
-    sn_value *shape = flatten_into(tree, &leaves);
-    return sn_build("(oo)", shape, leaves);
+    flat_tree flat = {0};
+    sn_value *failure = tree_flatten(tree, &flat);
+    if (failure != NULL)
+        return failure;
+    return sn_build("(oo)", flat.shape, flat.leaves);
 }
 
-/* ---- Matching a shape ---- */
+/* ---- Matching ---- */
 
 bool is_flag(const sn_value *value) { return value->kind == SN_BOOL; }
 
 bool is_whole_feedback(const sn_value *value) {
-    return value->kind == SN_TEXT || value->kind == SN_ZERO || value->kind == SN_NONE ||
-           (value->kind == SN_TRACER && type_primal(value->aux) == TYPE_TEXT);
+    if (value->kind == SN_TRACER)
+        return type_primal(value->type) == TYPE_TEXT;
+    return value->kind == SN_TEXT || value->kind == SN_ZERO || value->kind == SN_NONE;
 }
 
 static sn_value *mismatch(const sn_value *shape, const sn_value *tree) {
     return sn_fail(SN_FAULT_VALUE, ": expected a tree like %s, got %s", SHOW(shape), SHOW(tree));
 }
 
-sn_value *failure_in_item(sn_value *failure, const sn_value *container, size_t index) {
-    const sn_value *key = sn_item(sn_keys(container), index);
-    if (!key)
-        return failure_prefixed(failure, "[%zu]", index);
-    if (container->kind == SN_NODE && key->kind == SN_TEXT)
-        return failure_prefixed(failure, ".%s", key->bytes);
-    return failure_prefixed(failure, "[%s]", SHOW(key));
-}
-
-sn_value *shape_match(const sn_value *shape, sn_value *tree, sn_value **leaves,
-                      bool (*spread)(const sn_value *value)) {
-    if (shape->kind == SN_HOLE) {
-        leaves[shape->integer] = tree;
-        return sn_none();
-    }
-    if (failed(tree))
-        return retain(tree);
-    bool whole = spread && spread(tree);
-    if (!is_container(shape))
-        return whole || tree->kind == SN_NONE ? sn_none() : mismatch(shape, tree);
-    bool partial =
-        spread == is_whole_feedback && tree->kind == SN_RECORD && shape->kind == SN_RECORD;
-    sn_value *aligned = whole     ? retain(tree)
-                        : partial ? record_padded(tree, shape)
-                                  : container_aligned(tree, shape);
-    if (!aligned || failed(aligned))
-        return aligned ? aligned : mismatch(shape, tree);
-    sn_value *outcome = sn_none();
-    for (size_t i = 0; i < shape->length && !failed(outcome); i++) {
-        outcome = shape_match(shape->items[i], whole ? tree : aligned->items[i], leaves, spread);
-        if (failed(outcome))
-            outcome = failure_in_item(outcome, shape, i);
-    }
-    return releasing(aligned, outcome);
-}
-
-sn_value *failure_at_hole(sn_value *failure, const sn_value *shape, size_t hole) {
+/* Stores `value` for each hole of `shape`. */
+static void spread_over(const sn_value *shape, sn_value *value, sn_value **leaves) {
     if (shape->kind == SN_HOLE)
-        return (size_t)shape->integer == hole ? failure : NULL;
-    for (size_t i = 0; is_container(shape) && i < shape->length; i++) {
-        sn_value *found = failure_at_hole(failure, shape->items[i], hole);
-        if (found)
-            return failure_in_item(found, shape, i);
+        leaves[shape->integer] = value;
+    for (size_t i = 0; i < item_count(shape); i++)
+        spread_over(shape->items[i], value, leaves);
+}
+
+/* Returns `tree` with its items in the order of the container `shape`, or a failure. */
+static sn_value *align_with_shape(const sn_value *shape, sn_value *tree, spread_rule spreads) {
+    bool may_lack_keys =
+        spreads == is_whole_feedback && tree->kind == SN_RECORD && shape->kind == SN_RECORD;
+    sn_value *aligned;
+    if (may_lack_keys)
+        aligned = record_padded(tree, shape);
+    else
+        aligned = container_aligned(tree, shape);
+    if (aligned == NULL)
+        return mismatch(shape, tree);
+    return aligned;
+}
+
+static sn_value *match_items(const sn_value *shape, const sn_value *aligned, sn_value **leaves,
+                             spread_rule spreads) {
+    for (size_t i = 0; i < shape->length; i++) {
+        sn_value *failure = shape_match(shape->items[i], aligned->items[i], leaves, spreads);
+        if (failure != NULL)
+            return failure_in_item(failure, shape, i);
     }
     return NULL;
 }
 
-sn_value *shape_path(const sn_value *shape, size_t hole) {
-    sn_value *start = sn_fail_with(SN_FAULT_VALUE, "", NULL);
-    sn_value *path = failure_at_hole(start, shape, hole);
-    path = path ? path : start;
-    return path == out_of_memory() ? path
-                                   : releasing(path, text_trusted(path->bytes, path->length));
+sn_value *shape_match(const sn_value *shape, sn_value *tree, sn_value **leaves,
+                      spread_rule spreads) {
+    if (shape->kind == SN_HOLE) {
+        leaves[shape->integer] = tree;
+        return NULL;
+    }
+    if (tree->kind == SN_FAILURE)
+        return retain(tree);
+    if (spreads != NULL && spreads(tree)) {
+        spread_over(shape, tree, leaves);
+        return NULL;
+    }
+    if (!is_container(shape)) {
+        if (tree->kind != SN_NONE)
+            return mismatch(shape, tree);
+        return NULL;
+    }
+
+    /* The leaves outlive `aligned`, since `tree` holds them too. */
+    sn_value *aligned = align_with_shape(shape, tree, spreads);
+    if (failed(aligned))
+        return aligned;
+    sn_value *failure = match_items(shape, aligned, leaves, spreads);
+    release(aligned);
+    return failure;
 }
 
-/* Whether all holes are numbered below `count`: a caller's shape may hold anything. */
-static bool holes_below(const sn_value *shape, size_t count) {
-    for (size_t i = 0; is_container(shape) && i < shape->length; i++)
-        if (!holes_below(shape->items[i], count))
-            return false;
-    return shape->kind != SN_HOLE || (size_t)shape->integer < count;
-}
-
-sn_value *shape_leaves(const sn_value *shape, sn_value *tree, bool (*spread)(const sn_value *)) {
+sn_value *shape_leaves(const sn_value *shape, sn_value *tree, spread_rule spreads) {
     sn_value *leaves = container_new(NULL, shape_size(shape));
-    if (!leaves)
+    if (leaves == NULL)
         return out_of_memory();
-    sn_value *outcome = shape_match(shape, tree, leaves->items, spread);
-    for (size_t i = 0; i < leaves->length; i++)
-        leaves->items[i] = leaves->items[i] ? retain(leaves->items[i]) : sn_none();
-    return failed(outcome) ? releasing(leaves, outcome) : container_seal(leaves, false);
+    sn_value *failure = shape_match(shape, tree, leaves->items, spreads);
+
+    /* The list must own what it has, even to be released. */
+    for (size_t i = 0; i < leaves->length; i++) {
+        if (leaves->items[i] == NULL)
+            leaves->items[i] = sn_none();
+        retain(leaves->items[i]);
+    }
+    if (failure != NULL) {
+        release(leaves);
+        return failure;
+    }
+    return container_seal(leaves);
+}
+
+/* Whether all holes are numbered below `count`. A caller's shape may hold anything. */
+static bool holes_are_below(const sn_value *shape, size_t count) {
+    if (shape->kind == SN_HOLE)
+        return (size_t)shape->integer < count;
+    for (size_t i = 0; i < item_count(shape); i++) {
+        if (!holes_are_below(shape->items[i], count))
+            return false;
+    }
+    return true;
 }
 
 sn_value *sn_flatten_as(sn_value *shape, sn_value *tree) {
-    if (failed(shape) || failed(tree))
-        return retain(failed(shape) ? shape : tree);
-    if (!holes_below(shape, shape_size(shape)))
+    if (failed(shape))
+        return retain(shape);
+    if (failed(tree))
+        return retain(tree);
+    if (!holes_are_below(shape, shape_size(shape)))
         return sn_fail(SN_FAULT_VALUE, "%s is not a shape", SHOW(shape));
-    return failure_prefixed(shape_leaves(shape, tree, NULL), "tree");
+
+    sn_value *leaves = shape_leaves(shape, tree, NULL);
+    return failure_prefixed(leaves, "tree");
 }
 
 sn_value *sn_unflatten(sn_value *shape, sn_value *leaves) {
-    if (failed(shape) || failed(leaves))
-        return retain(failed(shape) ? shape : leaves);
-    size_t count = is_container(leaves) ? leaves->length : 0;
-    if (count != shape_size(shape) || !holes_below(shape, count))
-        return sn_fail(SN_FAULT_VALUE, "%s takes %zu leaves, not %zu", SHOW(shape),
-                       shape_size(shape), count);
+    if (failed(shape))
+        return retain(shape);
+    if (failed(leaves))
+        return retain(leaves);
+
+    size_t hole_count = shape_size(shape);
+    size_t leaf_count = item_count(leaves);
+    if (leaf_count != hole_count || !holes_are_below(shape, leaf_count))
+        return sn_fail(SN_FAULT_VALUE, "%s takes %zu leaves, not %zu", SHOW(shape), hole_count,
+                       leaf_count);
     return shape_fill(shape, leaves->items);
 }

@@ -1,365 +1,349 @@
-/* Making and comparing types. */
+/* Making types, and reading their parts. */
 #include "value/type.h"
 #include "value/repr.h"
-#include "value/tree.h"
 
-#define SCALAR(tag) [tag] = {.kind = SN_TYPE, .detail = (tag), .zero = &scalar_zeros[tag]}
-#define ZERO(tag) [tag] = {.kind = SN_ZERO, .aux = &scalar_types[tag]}
-static sn_value scalar_zeros[] = {ZERO(SN_TYPE_ANY),   ZERO(SN_TYPE_BOOL), ZERO(SN_TYPE_INT),
-                                  ZERO(SN_TYPE_FLOAT), ZERO(SN_TYPE_TEXT), ZERO(SN_TYPE_BYTES)};
-sn_type scalar_types[] = {SCALAR(SN_TYPE_ANY),   SCALAR(SN_TYPE_BOOL), SCALAR(SN_TYPE_INT),
-                          SCALAR(SN_TYPE_FLOAT), SCALAR(SN_TYPE_TEXT), SCALAR(SN_TYPE_BYTES)};
+/* The items of the detail of an array type. The sizes of the axes follow the cell. */
+enum { ARRAY_CELL, ARRAY_FIRST_DIM };
 
-/* ---- Interning, without a lock: comparing details may call host code, which has its own ---- */
+/* The items of the detail of a host type. */
+enum { HOST_NAME, HOST_DESCRIPTION, HOST_DETAIL_LENGTH };
 
-typedef struct interned {
+/* Each type and its zero point to each other. */
+#define SCALAR_TYPE(TAG) [TAG] = {.kind = SN_TYPE, .tag = (TAG), .zero = &scalar_zeros[TAG]}
+#define SCALAR_ZERO(TAG) [TAG] = {.kind = SN_ZERO, .type = &scalar_types[TAG]}
+
+static sn_value scalar_zeros[] = {
+    SCALAR_ZERO(SN_TYPE_ANY),   SCALAR_ZERO(SN_TYPE_BOOL), SCALAR_ZERO(SN_TYPE_INT),
+    SCALAR_ZERO(SN_TYPE_FLOAT), SCALAR_ZERO(SN_TYPE_TEXT), SCALAR_ZERO(SN_TYPE_BYTES),
+};
+sn_type scalar_types[] = {
+    SCALAR_TYPE(SN_TYPE_ANY),   SCALAR_TYPE(SN_TYPE_BOOL), SCALAR_TYPE(SN_TYPE_INT),
+    SCALAR_TYPE(SN_TYPE_FLOAT), SCALAR_TYPE(SN_TYPE_TEXT), SCALAR_TYPE(SN_TYPE_BYTES),
+};
+
+/* ---- Interning ----
+ *
+ * The table of types takes no lock, because comparing details may call host code, which has locks
+ * of its own. Each bucket is a list that only ever grows at its head. */
+
+typedef struct interned_type {
     sn_type type;
     sn_value zero;
-    struct interned *next;
-} interned;
+    struct interned_type *next;
+} interned_type;
 
-enum { BUCKETS = 4096 };
-static _Atomic(interned *) buckets[BUCKETS];
+enum { BUCKET_COUNT = 4096 };
+static _Atomic(interned_type *) buckets[BUCKET_COUNT];
 
-static bool has_detail(const sn_type *type, sn_type_tag tag, const sn_value *detail) {
-    if (type->detail != tag)
+static bool has_tag_and_detail(const sn_type *type, sn_type_tag tag, const sn_value *detail) {
+    if (type->tag != tag)
         return false;
-    /* Equal descriptions may differ in what they tell an abstract rule. */
-    if (tag == SN_TYPE_HOST && type->aux->items[1]->object != detail->items[1]->object)
+    /* Equal descriptions may differ in what they tell an abstract rule, so each has its type. */
+    if (tag == SN_TYPE_HOST &&
+        host_type_description(type)->object != detail->items[HOST_DESCRIPTION]->object)
         return false;
-    return sn_equal(type->aux, detail);
+    return sn_equal(type->type_detail, detail);
 }
 
-static sn_type *intern(sn_type_tag tag, sn_value *detail) {
+/* Returns the type in the list at `head` that has this tag and detail, or NULL. */
+static sn_type *find_interned(interned_type *head, sn_type_tag tag, const sn_value *detail) {
+    for (interned_type *known = head; known != NULL; known = known->next) {
+        if (has_tag_and_detail(&known->type, tag, detail))
+            return &known->type;
+    }
+    return NULL;
+}
+
+/* Returns an entry for the table, which does not own its detail yet, or NULL without memory. */
+static interned_type *interned_type_new(sn_type_tag tag, sn_value *detail) {
+    interned_type *entry = mem_alloc(sizeof *entry);
+    if (entry == NULL)
+        return NULL;
+    *entry = (interned_type){.type = {.kind = SN_TYPE,
+                                      .tag = tag,
+                                      .depth = detail->depth + 1,
+                                      .zero = &entry->zero,
+                                      .type_detail = detail},
+                             .zero = {.kind = SN_ZERO, .type = &entry->type}};
+    return entry;
+}
+
+sn_type *type_intern(sn_type_tag tag, sn_value *detail) {
     if (failed(detail))
         return out_of_memory();
-    if (detail->depth >= SN_MAX_DEPTH) /* deeper than any value, so the run will refuse it */
+    /* No value is this deep, so the run will refuse whatever should have this type. */
+    if (detail->depth >= SN_MAX_DEPTH)
         return TYPE_ANY;
-    _Atomic(interned *) *bucket = &buckets[(value_hash(detail) + tag) % BUCKETS];
-    interned *fresh = NULL, *head = atomic_load(bucket);
-    do {
-        for (interned *known = head; known; known = known->next) {
-            if (has_detail(&known->type, tag, detail)) {
-                mem_free(fresh);
-                return &known->type;
-            }
+
+    _Atomic(interned_type *) *bucket = &buckets[(value_hash(detail) + tag) % BUCKET_COUNT];
+    interned_type *head = atomic_load(bucket);
+    sn_type *known = find_interned(head, tag, detail);
+    if (known != NULL)
+        return known;
+
+    interned_type *entry = interned_type_new(tag, detail);
+    if (entry == NULL)
+        return out_of_memory();
+    entry->next = head;
+    while (!atomic_compare_exchange_strong(bucket, &entry->next, entry)) {
+        /* Another thread has added to the bucket, and perhaps this very type. */
+        known = find_interned(entry->next, tag, detail);
+        if (known != NULL) {
+            mem_free(entry);
+            return known;
         }
-        if (!fresh && !(fresh = mem_alloc(sizeof *fresh)))
-            return out_of_memory();
-        *fresh = (interned){{.kind = SN_TYPE,
-                             .detail = tag,
-                             .depth = detail->depth + 1,
-                             .zero = &fresh->zero,
-                             .aux = detail},
-                            {.kind = SN_ZERO, .aux = &fresh->type},
-                            head};
-    } while (!atomic_compare_exchange_strong(bucket, &head, fresh));
+    }
     retain(detail);
-    return &fresh->type;
+    return &entry->type;
 }
 
+/* Does what type_intern does, but takes `detail`, which may have failed for being too deep. */
 static sn_type *intern_taking(sn_type_tag tag, sn_value *detail) {
-    if (failed(detail) && detail->detail != SN_FAULT_MEMORY)
-        return releasing(detail, TYPE_ANY); /* too deep */
-    return releasing(detail, intern(tag, detail));
+    sn_type *type = TYPE_ANY;
+    bool too_deep = failed(detail) && detail->fault != SN_FAULT_MEMORY;
+    if (!too_deep)
+        type = type_intern(tag, detail);
+    release(detail);
+    return type;
 }
 
-sn_type *type_list(sn_type *item) { return intern(SN_TYPE_LIST, item); }
+/* ---- Making types ---- */
+
+sn_type *type_list(sn_type *item) { return type_intern(SN_TYPE_LIST, item); }
 
 sn_type *type_feedback(sn_type *about) {
-    return type_is_open(about) ? about : intern(SN_TYPE_FEEDBACK, about);
+    if (type_is_open(about))
+        return about;
+    return type_intern(SN_TYPE_FEEDBACK, about);
 }
-
-sn_type *type_primal(sn_type *type) { return type_is(type, SN_TYPE_FEEDBACK) ? type->aux : type; }
 
 sn_type *type_array(sn_type *cell, const size_t *dims, size_t rank) {
-    sn_value *detail = container_new(empty_tuple(), rank + 1);
-    for (size_t i = 0; detail && i <= rank; i++)
-        detail->items[i] = i ? sn_int((int64_t)dims[i - 1]) : cell;
-    return intern_taking(SN_TYPE_ARRAY, container_seal(detail, false));
+    sn_value *detail = container_new(empty_tuple(), ARRAY_FIRST_DIM + rank);
+    if (detail == NULL)
+        return out_of_memory();
+    detail->items[ARRAY_CELL] = cell;
+    for (size_t axis = 0; axis < rank; axis++)
+        detail->items[ARRAY_FIRST_DIM + axis] = sn_int((int64_t)dims[axis]);
+    return intern_taking(SN_TYPE_ARRAY, container_seal(detail));
 }
 
-size_t type_rank(const sn_type *type) {
-    return type_is(type, SN_TYPE_ARRAY) ? type->aux->length - 1 : 0;
-}
-
-size_t type_dim(const sn_type *type, size_t axis) {
-    return axis < type_rank(type) ? (size_t)type->aux->items[axis + 1]->integer : 1;
-}
-
-sn_type *type_cell(sn_type *type) {
-    return type_is(type, SN_TYPE_ARRAY) ? type->aux->items[0] : type;
-}
-
-bool type_is_number(const sn_type *type) {
-    return type == TYPE_BOOL || type == TYPE_INT || type == TYPE_FLOAT;
+sn_type *type_tree(sn_value *unsealed) {
+    return intern_taking(SN_TYPE_TREE, container_seal(unsealed));
 }
 
 static bool is_array_detail(const sn_value *detail) {
-    if (detail->kind != SN_TUPLE || !detail->length || detail->length > MAX_RANK + 1)
+    if (detail->kind != SN_TUPLE || detail->length == 0)
         return false;
-    int64_t cells = 1;
-    for (size_t i = 1; i < detail->length; i++) {
+    if (detail->length > ARRAY_FIRST_DIM + MAX_RANK || !type_is_number(detail->items[ARRAY_CELL]))
+        return false;
+
+    /* An empty axis counts as 1, so that the product of any of the others cannot overflow. */
+    int64_t cell_count = 1;
+    for (size_t i = ARRAY_FIRST_DIM; i < detail->length; i++) {
         const sn_value *dim = detail->items[i];
-        if (dim->kind != SN_INT || dim->integer < 0 ||
-            __builtin_mul_overflow(cells, dim->integer + !dim->integer, &cells))
+        if (dim->kind != SN_INT || dim->integer < 0)
+            return false;
+        if (dim->integer > 0 && __builtin_mul_overflow(cell_count, dim->integer, &cell_count))
             return false;
     }
-    return type_is_number(detail->items[0]) && cells < INT64_MAX / 16;
+    return cell_count < INT64_MAX / (int64_t)(2 * sizeof(sn_cell));
 }
 
-static bool is_detail(sn_type_tag tag, const sn_value *detail) {
+/* Whether a value is none, or a container whose leaves are all types. */
+static bool is_tree_detail(const sn_value *detail) {
+    if (!is_container(detail))
+        return detail->kind == SN_NONE;
+    for (size_t i = 0; i < detail->length; i++) {
+        const sn_value *member = detail->items[i];
+        if (member->kind != SN_TYPE && !is_tree_detail(member))
+            return false;
+    }
+    return true;
+}
+
+static bool suits_tag(sn_type_tag tag, const sn_value *detail) {
     switch (tag) {
     case SN_TYPE_ARRAY:
         return is_array_detail(detail);
     case SN_TYPE_TREE:
-        for (size_t i = 0; is_container(detail) && i < detail->length; i++)
-            if (detail->items[i]->kind != SN_TYPE && !is_detail(tag, detail->items[i]))
-                return false;
-        return is_container(detail) || detail->kind == SN_NONE;
+        return is_tree_detail(detail);
     case SN_TYPE_HOST:
-        return detail->kind == SN_TUPLE && detail->length == 2 && detail->items[0]->kind == SN_TEXT;
+        return detail->kind == SN_TUPLE && detail->length == HOST_DETAIL_LENGTH &&
+               detail->items[HOST_NAME]->kind == SN_TEXT;
+    case SN_TYPE_LIST:
+    case SN_TYPE_OPTIONAL:
+    case SN_TYPE_FEEDBACK:
+        return detail->kind == SN_TYPE || is_tree_detail(detail);
     default:
-        return tag <= SN_TYPE_FEEDBACK &&
-               (detail->kind == SN_TYPE || is_detail(SN_TYPE_TREE, detail));
+        return false;
     }
 }
 
 sn_type *sn_type_new(sn_type_tag tag, sn_value *detail) {
     if (tag <= SN_TYPE_BYTES)
         return &scalar_types[tag];
+    if (detail == NULL)
+        return sn_fail(SN_FAULT_TYPE, "NULL does not describe a type");
     if (failed(detail))
         return retain(detail);
-    if (!detail || !is_detail(tag, detail))
-        return sn_fail(SN_FAULT_TYPE, "%s does not describe a type",
-                       detail ? SHOW(detail) : "NULL");
+    if (!suits_tag(tag, detail))
+        return sn_fail(SN_FAULT_TYPE, "%s does not describe a type", SHOW(detail));
     if (tag == SN_TYPE_ARRAY || tag == SN_TYPE_HOST)
-        return intern(tag, detail);
+        return type_intern(tag, detail);
+
+    /* The detail may be a whole tree of types, which stands for one tree type. */
     sn_type *inner = sn_type_of(detail);
-    if (tag == SN_TYPE_TREE || (tag == SN_TYPE_OPTIONAL && type_is(inner, tag)))
+    if (tag == SN_TYPE_TREE)
         return inner;
-    return tag == SN_TYPE_FEEDBACK ? type_feedback(inner) : intern(tag, inner);
+    if (tag == SN_TYPE_FEEDBACK)
+        return type_feedback(inner);
+    if (tag == SN_TYPE_OPTIONAL && type_is(inner, SN_TYPE_OPTIONAL))
+        return inner;
+    return type_intern(tag, inner);
+}
+
+/* ---- The type of a value ---- */
+
+static sn_type *type_of_host_value(const sn_value *host) {
+    const sn_host_class *host_class = class_of(host);
+    if (host_class->type != NULL)
+        return host_class->type(host->object);
+    return intern_taking(SN_TYPE_HOST, sn_build("(sn)", host_class->name));
+}
+
+static sn_type *type_of_container(const sn_value *container) {
+    sn_value *members = container_new(container, container->length);
+    if (members == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < container->length; i++)
+        members->items[i] = sn_type_of(container->items[i]);
+    return type_tree(members);
 }
 
 sn_type *sn_type_of(sn_value *value) {
     switch (value->kind) {
     case SN_NONE:
-        return intern(SN_TYPE_TREE, value);
+        return type_intern(SN_TYPE_TREE, value);
     case SN_BOOL:
+        return TYPE_BOOL;
     case SN_INT:
+        return TYPE_INT;
     case SN_FLOAT:
+        return TYPE_FLOAT;
     case SN_TEXT:
+        return TYPE_TEXT;
     case SN_BYTES:
-        return &scalar_types[SN_TYPE_BOOL + value->kind - SN_BOOL];
+        return TYPE_BYTES;
     case SN_ARRAY:
     case SN_TRACER:
     case SN_HOLE:
-        return value->aux ? value->aux : TYPE_ANY;
+        return value->type != NULL ? value->type : TYPE_ANY;
     case SN_ZERO:
-        return type_feedback(value->aux);
-    case SN_TYPE: /* in an example or a rule's result, a type stands for its values */
+        return type_feedback(value->type);
+    case SN_TYPE: /* In an example, or in a rule's result, a type stands for its values. */
         return value;
     case SN_HOST:
-        if (class_of(value)->type)
-            return class_of(value)->type(value->object);
-        return intern_taking(SN_TYPE_HOST, sn_build("(sn)", class_of(value)->name));
+        return type_of_host_value(value);
     case SN_PROGRAM:
     case SN_FAILURE:
         return value == out_of_memory() ? value : TYPE_ANY;
-    default: {
-        sn_value *types = container_new(value, value->length);
-        for (size_t i = 0; types && i < value->length; i++)
-            types->items[i] = sn_type_of(value->items[i]);
-        return intern_taking(SN_TYPE_TREE, container_seal(types, false));
-    }
+    default:
+        return type_of_container(value);
     }
 }
+
+/* ---- Reading types ---- */
 
 sn_type_tag sn_type_tag_of(const sn_type *type) {
-    return type->kind == SN_TYPE ? type->detail : SN_TYPE_ANY;
+    if (type->kind != SN_TYPE)
+        return SN_TYPE_ANY;
+    return type->tag;
 }
 
-sn_value *sn_type_detail(const sn_type *type) { return type->kind == SN_TYPE ? type->aux : NULL; }
-
-sn_value *sn_zero(sn_type *type) {
-    if (type->kind == SN_TYPE)
-        return type_primal(type)->zero;
-    return failed(type) ? retain(type) : sn_fail(SN_FAULT_TYPE, "%s is not a type", SHOW(type));
+sn_value *sn_type_detail(const sn_type *type) {
+    if (type->kind != SN_TYPE)
+        return NULL;
+    return type->type_detail;
 }
 
-/* ---- Relations ---- */
-
-static bool is_none_type(const sn_type *type) {
-    return type_is(type, SN_TYPE_TREE) && type->aux->kind == SN_NONE;
+sn_type *type_primal(sn_type *type) {
+    if (type_is(type, SN_TYPE_FEEDBACK))
+        return type_inner(type);
+    return type;
 }
 
-static bool is_container_type(const sn_type *type) {
-    return type_is(type, SN_TYPE_TREE) && is_container(type->aux);
+sn_type *type_present(sn_type *type) {
+    if (type_is(type, SN_TYPE_OPTIONAL))
+        return type_inner(type);
+    return type;
+}
+
+sn_value *host_type_name(const sn_type *type) { return type->type_detail->items[HOST_NAME]; }
+
+sn_value *host_type_description(const sn_type *type) {
+    return type->type_detail->items[HOST_DESCRIPTION];
+}
+
+size_t type_rank(const sn_type *type) {
+    if (!type_is(type, SN_TYPE_ARRAY))
+        return 0;
+    return type->type_detail->length - ARRAY_FIRST_DIM;
+}
+
+size_t type_dim(const sn_type *type, size_t axis) {
+    if (axis >= type_rank(type))
+        return 1;
+    return (size_t)type->type_detail->items[ARRAY_FIRST_DIM + axis]->integer;
+}
+
+sn_type *type_cell(sn_type *type) {
+    if (!type_is(type, SN_TYPE_ARRAY))
+        return type;
+    return type->type_detail->items[ARRAY_CELL];
+}
+
+/* Returns the array type with another cell, and with the axes of `type` from `first_axis` on. */
+static sn_type *array_type_like(const sn_type *type, sn_type *cell, size_t first_axis) {
+    size_t dims[MAX_RANK];
+    size_t rank = type_rank(type) - first_axis;
+    for (size_t axis = 0; axis < rank; axis++)
+        dims[axis] = type_dim(type, first_axis + axis);
+    return type_array(cell, dims, rank);
+}
+
+sn_type *type_with_cell(sn_type *type, sn_type *cell) {
+    if (!type_is(type, SN_TYPE_ARRAY))
+        return cell;
+    return array_type_like(type, cell, 0);
+}
+
+/* Returns a type that all the members of a container type fit, or NULL. */
+static sn_type *common_member_type(const sn_value *members) {
+    if (members->length == 0)
+        return TYPE_ANY;
+    sn_type *common = members->items[0];
+    for (size_t i = 1; i < members->length; i++) {
+        common = type_unify(common, members->items[i]);
+        if (common == NULL)
+            return NULL;
+    }
+    return common;
 }
 
 sn_type *type_row(sn_type *type) {
-    if (type_is(type, SN_TYPE_FEEDBACK)) {
-        sn_type *row = type_row(type->aux);
-        return row ? type_feedback(row) : TYPE_ANY;
-    }
+    if (type == TYPE_ANY || failed(type))
+        return type;
     if (type_is(type, SN_TYPE_LIST))
-        return type->aux;
-    if (type_rank(type)) {
-        size_t dims[MAX_RANK];
-        for (size_t i = 1; i < type_rank(type); i++)
-            dims[i - 1] = type_dim(type, i);
-        return type_array(type_cell(type), dims, type_rank(type) - 1);
-    }
-    if (!is_container_type(type))
-        return type == TYPE_ANY || failed(type) ? type : NULL;
-    sn_type *row = type->aux->length ? type->aux->items[0] : TYPE_ANY;
-    for (size_t i = 1; row && i < type->aux->length; i++)
-        row = type_unify(row, type->aux->items[i]);
-    return row;
-}
+        return type_inner(type);
+    if (type_is_container(type))
+        return common_member_type(type_members(type));
+    if (type_rank(type) > 0)
+        return array_type_like(type, type_cell(type), 1);
+    if (!type_is(type, SN_TYPE_FEEDBACK))
+        return NULL;
 
-static sn_type *unify_trees(sn_value *a, sn_value *b, sn_type *(*unify)(sn_type *, sn_type *)) {
-    sn_value *aligned = container_aligned(b, a);
-    if (!aligned || failed(aligned))
-        return aligned;
-    sn_value *both = container_new(a, a->length);
-    bool agree = true;
-    for (size_t i = 0; both && agree && i < a->length; i++) {
-        both->items[i] = unify(a->items[i], aligned->items[i]);
-        agree = both->items[i];
-    }
-    release(aligned);
-    return agree ? intern_taking(SN_TYPE_TREE, container_seal(both, false)) : releasing(both, NULL);
-}
-
-/* The cases in which `a` is the wider, tried both ways round. */
-static sn_type *unify_into(sn_type *a, sn_type *b) {
-    sn_type *inner = NULL;
-    if (type_is(a, SN_TYPE_FEEDBACK) && b != TYPE_ANY) {
-        inner = a->aux == TYPE_ANY ? type_primal(b) : type_unify(a->aux, type_primal(b));
-        return inner ? type_feedback(inner) : TYPE_ANY;
-    }
-    if (a == TYPE_ANY)
-        return b;
-    if (type_is(a, SN_TYPE_OPTIONAL) && is_none_type(b))
-        return a;
-    if (type_is(a, SN_TYPE_OPTIONAL))
-        inner = type_unify(a->aux, type_is(b, SN_TYPE_OPTIONAL) ? b->aux : b);
-    else if (type_is(a, SN_TYPE_LIST) && (type_is(b, SN_TYPE_LIST) || is_container_type(b)))
-        inner = type_row(b) ? type_unify(a->aux, type_row(b)) : NULL;
-    else if (type_is(a, SN_TYPE_ARRAY) && !type_rank(a) && type_is_number(type_cell(b)) &&
-             !type_rank(b))
-        return type_fits(type_cell(a), type_cell(b)) ? a : NULL;
-    else if (a == TYPE_FLOAT && b == TYPE_INT)
-        return a;
-    return inner ? intern(a->detail, inner) : NULL;
-}
-
-static bool same_host_type(const sn_type *a, const sn_type *b) {
-    const sn_value *one = a->aux->items[1], *other = b->aux->items[1];
-    if (one->kind == SN_NONE || other->kind == SN_NONE)
-        return sn_equal(a->aux->items[0], b->aux->items[0]);
-    return sn_equal(one, other);
-}
-
-sn_type *type_unify(sn_type *a, sn_type *b) {
-    if (a == b || failed(a) || failed(b))
-        return failed(b) ? b : a;
-    if (is_container_type(a) && is_container_type(b))
-        return unify_trees(a->aux, b->aux, type_unify);
-    if (type_is(a, SN_TYPE_HOST) && type_is(b, SN_TYPE_HOST))
-        return same_host_type(a, b) ? a : NULL;
-    sn_type *both = unify_into(a, b);
-    return both ? both : unify_into(b, a);
-}
-
-static bool is_listed(const sn_type *type) {
-    return type_is(type, SN_TYPE_LIST) || (is_container_type(type) && type->aux->kind == SN_LIST);
-}
-
-static sn_type *widened(sn_type *a, sn_type *b);
-
-/* Takes the rows of `list` into `row`, which is NULL before the first. False if they differ. */
-static bool widen_row(sn_type **row, sn_type *list) {
-    bool lone = type_is(list, SN_TYPE_LIST);
-    for (size_t i = 0; i < (lone ? 1 : list->aux->length); i++) {
-        sn_type *item = lone ? list->aux : list->aux->items[i],
-                *both = *row ? widened(*row, item) : item;
-        if (!both && (!is_container_type(*row) || !is_container_type(item)))
-            return false;
-        *row = both ? both : TYPE_ANY; /* records with different fields, as a chat's messages are */
-    }
-    return true;
-}
-
-sn_type *type_joined_list(sn_type *a, sn_type *b) {
-    sn_type *row = NULL, *both[] = {type_primal(a), type_primal(b)};
-    for (size_t i = 0; i < 2; i++) {
-        both[i] = both[i] == TYPE_ANY ? type_list(TYPE_ANY) : both[i];
-        if ((!type_is(both[i], SN_TYPE_LIST) && !is_container_type(both[i])) ||
-            !widen_row(&row, both[i]))
-            return NULL;
-    }
-    return type_list(row ? row : TYPE_ANY);
-}
-
-static sn_type *present(sn_type *type) {
-    return type_is(type, SN_TYPE_OPTIONAL) ? type->aux : type;
-}
-
-static sn_type *widened(sn_type *a, sn_type *b) {
-    if (a == b || a == TYPE_ANY || b == TYPE_ANY)
-        return a == b ? a : TYPE_ANY;
-    if (is_none_type(a) || is_none_type(b))
-        return intern(SN_TYPE_OPTIONAL, present(is_none_type(a) ? b : a));
-    if (present(a) != a || present(b) != b) {
-        sn_type *inner = widened(present(a), present(b));
-        return inner ? intern(SN_TYPE_OPTIONAL, inner) : NULL;
-    }
-    sn_type *both =
-        is_container_type(a) && is_container_type(b) ? unify_trees(a->aux, b->aux, widened) : NULL;
-    if (!both && is_listed(a) && is_listed(b))
-        return type_joined_list(a, b);
-    return both ? both : type_unify(a, b);
-}
-
-sn_type *sn_type_unify(sn_type *a, sn_type *b) {
-    if (failed(a) || failed(b))
-        return retain(failed(a) ? a : b);
-    sn_type *both = widened(sn_type_of(a), sn_type_of(b));
-    return both ? both
-                : sn_fail(SN_FAULT_TYPE, "%s and %s do not agree", SHOW(sn_type_of(a)),
-                          SHOW(sn_type_of(b)));
-}
-
-static bool items_fit(sn_type *wanted, sn_value *given) {
-    bool each = type_is(wanted, SN_TYPE_LIST);
-    sn_value *aligned = each ? retain(given) : container_aligned(given, wanted->aux);
-    bool fits = aligned && !failed(aligned);
-    for (size_t i = 0; fits && i < aligned->length; i++)
-        fits = type_fits(each ? wanted->aux : wanted->aux->items[i], aligned->items[i]);
-    release(aligned);
-    return fits;
-}
-
-bool type_fits(sn_type *wanted, sn_type *given) {
-    if (wanted == given || type_is_open(wanted) || type_is_open(given) || failed(wanted) ||
-        failed(given))
-        return true;
-    if (is_container_type(given) && (type_is(wanted, SN_TYPE_LIST) || is_container_type(wanted)))
-        return items_fit(wanted, given->aux);
-    switch (wanted->detail) {
-    case SN_TYPE_LIST:
-        return type_row(given) && type_fits(wanted->aux, type_row(given));
-    case SN_TYPE_OPTIONAL:
-        return is_none_type(given) ||
-               type_fits(wanted->aux, type_is(given, SN_TYPE_OPTIONAL) ? given->aux : given);
-    case SN_TYPE_HOST:
-        return type_is(given, SN_TYPE_HOST) && same_host_type(wanted, given);
-    default: /* a number and an array of rank 0 stand for each other */
-        if (type_rank(wanted) || type_rank(given))
-            return false;
-        return type_cell(wanted) == type_cell(given) ||
-               (type_cell(wanted) == TYPE_FLOAT && type_cell(given) == TYPE_INT);
-    }
+    sn_type *primal_row = type_row(type_inner(type));
+    if (primal_row == NULL)
+        return TYPE_ANY;
+    return type_feedback(primal_row);
 }

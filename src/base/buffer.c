@@ -1,0 +1,67 @@
+/* Appending to a buffer. */
+#include "base/buffer.h"
+#include "base/memory.h"
+#include <stdio.h>
+#include <string.h>
+
+/* Makes room for `size` more bytes and a NUL. Returns false if the buffer is exhausted. */
+static bool make_room(buffer *out, size_t size) {
+    if (out->exhausted)
+        return false;
+    if (!mem_reserve((void *)&out->bytes, &out->capacity, out->size + size, 1)) {
+        out->exhausted = true;
+        return false;
+    }
+    return true;
+}
+
+void buffer_add(buffer *out, const void *bytes, size_t size) {
+    if (!make_room(out, size))
+        return;
+    if (size > 0)
+        memcpy(out->bytes + out->size, bytes, size);
+    out->size += size;
+    out->bytes[out->size] = '\0';
+}
+
+void buffer_string(buffer *out, const char *string) { buffer_add(out, string, strlen(string)); }
+
+void buffer_char(buffer *out, char byte) { buffer_add(out, &byte, 1); }
+
+void buffer_vprintf(buffer *out, const char *format, va_list args) {
+    va_list args_again;
+    va_copy(args_again, args);
+
+    /* Most output fits here, and is then formatted only once. */
+    char first_try[256];
+    int length = vsnprintf(first_try, sizeof first_try, format, args);
+    size_t size = (size_t)length;
+    if (length < 0) {
+        out->exhausted = true;
+    } else if (size < sizeof first_try) {
+        buffer_add(out, first_try, size);
+    } else if (make_room(out, size)) {
+        vsnprintf(out->bytes + out->size, size + 1, format, args_again);
+        out->size += size;
+    }
+
+    va_end(args_again);
+}
+
+void buffer_printf(buffer *out, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(out, format, args);
+    va_end(args);
+}
+
+const char *buffer_contents(const buffer *source) {
+    if (source->bytes == NULL)
+        return "";
+    return source->bytes;
+}
+
+void buffer_free(buffer *out) {
+    mem_free(out->bytes);
+    *out = (buffer){0};
+}

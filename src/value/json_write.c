@@ -1,0 +1,194 @@
+/* Values to JSON. jansson is not used here, because its floats are neither short nor the same from
+ * one version to the next, and the journal knows a request by these bytes. */
+#include "base/base64.h"
+#include "base/decimal.h"
+#include "value/json.h"
+#include "value/type.h"
+#include <math.h>
+
+/* ---- Strings ---- */
+
+static void write_escape(buffer *out, unsigned char byte) {
+    static const char letters[] = {['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\b'] = 'b',
+                                   ['\f'] = 'f', ['"'] = '"',  ['\\'] = '\\'};
+    if (letters[byte] == '\0') {
+        buffer_printf(out, "\\u%04x", byte);
+        return;
+    }
+    const char escape[] = {'\\', letters[byte]};
+    buffer_add(out, escape, sizeof escape);
+}
+
+static void write_escaped(buffer *out, const char *utf8, size_t size) {
+    size_t written = 0;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)utf8[i];
+        if (byte >= ' ' && byte != '"' && byte != '\\')
+            continue;
+        buffer_add(out, utf8 + written, i - written);
+        write_escape(out, byte);
+        written = i + 1;
+    }
+    buffer_add(out, utf8 + written, size - written);
+}
+
+void buffer_json_string(buffer *out, const char *utf8, size_t size) {
+    buffer_char(out, '"');
+    write_escaped(out, utf8, size);
+    buffer_char(out, '"');
+}
+
+/* Bytes are written as a data URL. */
+static void write_bytes(buffer *out, const sn_value *bytes) {
+    buffer_string(out, "\"data:");
+    write_escaped(out, bytes->media_type->bytes, bytes->media_type->length);
+    buffer_string(out, ";base64,");
+    buffer_base64(out, bytes->bytes, bytes->length);
+    buffer_char(out, '"');
+}
+
+/* ---- Numbers and arrays ---- */
+
+/* JSON has no infinity and no NaN, so those become null. */
+static void write_number(buffer *out, const sn_type *type, sn_cell cell) {
+    if (type == TYPE_BOOL)
+        buffer_string(out, cell.integer != 0 ? "true" : "false");
+    else if (type == TYPE_INT)
+        buffer_int(out, cell.integer);
+    else if (isfinite(cell.real))
+        buffer_float(out, cell.real);
+    else
+        buffer_string(out, "null");
+}
+
+/* Writes the part of an array that the axes from `axis` on span, as nested lists. Returns the cell
+ * after the last that it wrote. */
+static const sn_cell *write_rows(buffer *out, sn_type *type, size_t axis, const sn_cell *cells) {
+    if (axis == type_rank(type)) {
+        write_number(out, type_cell(type), *cells);
+        return cells + 1;
+    }
+
+    buffer_char(out, '[');
+    for (size_t i = 0; i < type_dim(type, axis) && !out->exhausted; i++) {
+        if (i > 0)
+            buffer_char(out, ',');
+        cells = write_rows(out, type, axis + 1, cells);
+    }
+    buffer_char(out, ']');
+    return cells;
+}
+
+/* ---- Containers. Each function returns what buffer_json does. ---- */
+
+/* A key of JSON is a string, so any other key is written as its repr, in quotes. */
+static const sn_value *write_key(buffer *out, const sn_value *key) {
+    if (key->kind == SN_TEXT) {
+        buffer_json_string(out, key->bytes, key->length);
+        return NULL;
+    }
+    if (key->kind == SN_NONE) {
+        buffer_string(out, "\"null\"");
+        return NULL;
+    }
+
+    repr writer = {0};
+    repr_value(&writer, key);
+    if (writer.out.exhausted)
+        out->exhausted = true;
+    else
+        buffer_json_string(out, writer.out.bytes, writer.out.size);
+    buffer_free(&writer.out);
+    return writer.unreadable;
+}
+
+static const sn_value *write_object(buffer *out, const sn_value *record) {
+    const sn_value *first_refused = NULL;
+    buffer_char(out, '{');
+    for (size_t i = 0; i < record->length && !out->exhausted; i++) {
+        if (i > 0)
+            buffer_char(out, ',');
+        const sn_value *refused_key = write_key(out, record_key(record, i));
+        buffer_char(out, ':');
+        const sn_value *refused_item = buffer_json(out, record->items[i]);
+
+        if (first_refused == NULL)
+            first_refused = refused_key;
+        if (first_refused == NULL)
+            first_refused = refused_item;
+    }
+    buffer_char(out, '}');
+    return first_refused;
+}
+
+static const sn_value *write_list(buffer *out, const sn_value *list) {
+    const sn_value *first_refused = NULL;
+    buffer_char(out, '[');
+    for (size_t i = 0; i < list->length && !out->exhausted; i++) {
+        if (i > 0)
+            buffer_char(out, ',');
+        const sn_value *refused = buffer_json(out, list->items[i]);
+        if (first_refused == NULL)
+            first_refused = refused;
+    }
+    buffer_char(out, ']');
+    return first_refused;
+}
+
+const sn_value *buffer_json(buffer *out, const sn_value *value) {
+    switch (value->kind) {
+    case SN_RECORD:
+    case SN_NODE:
+        return write_object(out, value);
+    case SN_LIST:
+    case SN_TUPLE:
+        return write_list(out, value);
+    case SN_TEXT:
+        buffer_json_string(out, value->bytes, value->length);
+        return NULL;
+    case SN_BYTES:
+        write_bytes(out, value);
+        return NULL;
+    case SN_BOOL:
+        write_number(out, TYPE_BOOL, (sn_cell){.integer = value->integer});
+        return NULL;
+    case SN_INT:
+        write_number(out, TYPE_INT, (sn_cell){.integer = value->integer});
+        return NULL;
+    case SN_FLOAT:
+        write_number(out, TYPE_FLOAT, (sn_cell){.real = value->real});
+        return NULL;
+    case SN_ARRAY:
+        write_rows(out, value->type, 0, value->cells);
+        return NULL;
+    case SN_NONE:
+    case SN_ZERO:
+        buffer_string(out, "null");
+        return NULL;
+    default:
+        buffer_string(out, "null");
+        return value;
+    }
+}
+
+sn_value *not_json(const sn_value *part) {
+    if (failed(part))
+        return retain((sn_value *)part);
+
+    const char *description = "";
+    if (part->kind == SN_HOST)
+        description = "the host value ";
+    else if (part->kind == SN_TYPE)
+        description = "the type ";
+    return sn_fail(SN_FAULT_TYPE, "%s%s cannot be written as JSON", description, SHOW(part));
+}
+
+sn_value *sn_to_json(sn_value *value) {
+    buffer out = {0};
+    const sn_value *refused = buffer_json(&out, value);
+    if (refused != NULL) {
+        buffer_free(&out);
+        return not_json(refused);
+    }
+    return buffer_finish(&out);
+}

@@ -1,0 +1,216 @@
+/* Containers with keys. */
+#include "value/repr.h"
+#include <string.h>
+
+/* The items of a node's `class_and_keys`. */
+enum { NODE_CLASS, NODE_KEYS };
+
+static sn_value *keys_are_no_tuple(const sn_value *keys) {
+    return sn_fail(SN_FAULT_TYPE, "keys must be a tuple, not %s", SHOW(keys));
+}
+
+sn_value *sn_record(sn_value *keys, sn_value *const *items) {
+    if (failed(keys))
+        return retain(keys);
+    if (keys->kind != SN_TUPLE)
+        return keys_are_no_tuple(keys);
+
+    sn_value like = {.kind = SN_RECORD, .keys = keys};
+    return container_of(&like, items, keys->length);
+}
+
+sn_value *sn_node(sn_value *host_class, sn_value *keys, sn_value *const *items) {
+    sn_value *class_and_keys = sn_build("(vv)", host_class, keys);
+    if (failed(class_and_keys))
+        return class_and_keys;
+    if (keys->kind != SN_TUPLE) {
+        release(class_and_keys);
+        return keys_are_no_tuple(keys);
+    }
+
+    sn_value like = {.kind = SN_NODE, .class_and_keys = class_and_keys};
+    sn_value *node = container_of(&like, items, keys->length);
+    release(class_and_keys);
+    return node;
+}
+
+sn_value *record_of(sn_value *keys, sn_value *items) {
+    if (failed(keys)) {
+        release(items);
+        return keys;
+    }
+    if (failed(items)) {
+        release(keys);
+        return items;
+    }
+
+    sn_value *key_tuple = list_to_tuple(keys);
+    sn_value *record = sn_record(key_tuple, items->items);
+    release(key_tuple);
+    release(items);
+    return record;
+}
+
+/* ---- Keys ---- */
+
+/* Returns the tuple of keys of a record or a node. */
+static sn_value *keys_of(const sn_value *record) {
+    if (record->kind == SN_NODE)
+        return record->class_and_keys->items[NODE_KEYS];
+    return record->keys;
+}
+
+sn_value *sn_keys(const sn_value *record) {
+    if (record == NULL || !is_keyed(record))
+        return NULL;
+    return keys_of(record);
+}
+
+sn_value *record_key(const sn_value *record, size_t index) { return keys_of(record)->items[index]; }
+
+sn_value *sn_node_class(const sn_value *node) {
+    if (node == NULL || node->kind != SN_NODE)
+        return NULL;
+    return node->class_and_keys->items[NODE_CLASS];
+}
+
+size_t record_index(const sn_value *record, const sn_value *key) {
+    const sn_value *keys = sn_keys(record);
+    if (keys == NULL)
+        return sn_length(record);
+    for (size_t i = 0; i < keys->length; i++) {
+        if (sn_equal(keys->items[i], key))
+            return i;
+    }
+    return record->length;
+}
+
+sn_value *sn_lookup(const sn_value *record, const sn_value *key) {
+    return sn_item(record, record_index(record, key));
+}
+
+sn_value *sn_field(const sn_value *record, const char *name) {
+    /* This key only borrows the name, so that a look-up allocates nothing. */
+    sn_value key = {.kind = SN_TEXT, .bytes = (char *)name, .length = strlen(name)};
+    return sn_lookup(record, &key);
+}
+
+sn_value *record_with(sn_value *record, const char *name, sn_value *item) {
+    if (failed(record))
+        return retain(record);
+    if (record->kind != SN_RECORD)
+        return sn_fail(SN_FAULT_TYPE, "expected a record");
+
+    sn_value *keys = empty_list();
+    sn_value *items = empty_list();
+    bool has_name = false;
+    for (size_t i = 0; i < record->length; i++) {
+        sn_value *key = record_key(record, i);
+        sn_value *new_item = record->items[i];
+        if (text_is(key, name)) {
+            has_name = true;
+            new_item = item;
+        }
+        if (new_item == NULL)
+            continue;
+        keys = list_append(keys, retain(key));
+        items = list_append(items, retain(new_item));
+    }
+
+    if (!has_name && item != NULL) {
+        keys = list_append(keys, sn_string(name));
+        items = list_append(items, retain(item));
+    }
+    return record_of(keys, items);
+}
+
+/* ---- Aligning ---- */
+
+/* Fills `by_key` with the record's items, borrowed. Returns false when memory runs out. */
+static bool index_by_key(const sn_value *record, table *by_key) {
+    for (size_t i = 0; i < record->length; i++) {
+        void **slot = table_slot(by_key, record_key(record, i));
+        if (slot == NULL)
+            return false;
+        *slot = record->items[i];
+    }
+    return true;
+}
+
+/* Returns a record like `like` with the items in `by_key`, or NULL if one is missing there. */
+static sn_value *gather_by_key(const table *by_key, const sn_value *like) {
+    sn_value *record = container_new(like, like->length);
+    if (record == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < like->length; i++) {
+        sn_value *item = table_get(by_key, record_key(like, i));
+        if (item == NULL) {
+            release(record);
+            return NULL;
+        }
+        record->items[i] = retain(item);
+    }
+    return container_seal_rows(record);
+}
+
+sn_value *record_aligned(sn_value *record, const sn_value *like) {
+    if (record->length != like->length) {
+        release(record);
+        return NULL;
+    }
+    if (sn_equal(record->owned, like->owned))
+        return record;
+
+    /* A record may have a key for each row of a batch, so searching for each would be slow. */
+    table by_key = {0};
+    sn_value *aligned = out_of_memory();
+    if (index_by_key(record, &by_key))
+        aligned = gather_by_key(&by_key, like);
+    table_free(&by_key, NULL);
+    release(record);
+    return aligned;
+}
+
+sn_value *container_aligned(sn_value *container, const sn_value *like) {
+    /* A saved program has a record where the traced one had a node, and must still take nodes. */
+    if (container->kind == SN_NODE && like->kind == SN_RECORD) {
+        sn_value *fields = sn_record(keys_of(container), container->items);
+        if (failed(fields))
+            return fields;
+        return record_aligned(fields, like);
+    }
+
+    if (container->kind != like->kind || container->length != like->length)
+        return NULL;
+    if (like->kind == SN_RECORD)
+        return record_aligned(retain(container), like);
+    /* Two nodes need the same class and keys. Lists and tuples have neither. */
+    if (!sn_equal(container->owned, like->owned))
+        return NULL;
+    return retain(container);
+}
+
+sn_value *record_padded(sn_value *record, const sn_value *like) {
+    if (record->length >= like->length)
+        return record_aligned(retain(record), like);
+
+    sn_value *padded = container_new(like, like->length);
+    if (padded == NULL)
+        return out_of_memory();
+    size_t found_count = 0;
+    for (size_t i = 0; i < like->length; i++) {
+        sn_value *item = sn_lookup(record, record_key(like, i));
+        if (item == NULL) {
+            padded->items[i] = sn_none();
+            continue;
+        }
+        padded->items[i] = retain(item);
+        found_count++;
+    }
+
+    if (found_count != record->length) {
+        release(padded);
+        return NULL;
+    }
+    return container_seal_rows(padded);
+}
