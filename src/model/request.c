@@ -1,0 +1,51 @@
+/* Reads a request's record into a model_request. */
+#include "model/request.h"
+#include "value/value.h"
+
+/* Returns the member of `request` for the field `key`, or NULL if a request has no such field. */
+static sn_value **member_for(model_request *request, const sn_value *key) {
+    if (text_is(key, "messages"))
+        return &request->messages;
+    if (text_is(key, "model"))
+        return &request->model;
+    if (text_is(key, "schema"))
+        return &request->schema;
+    if (text_is(key, "temperature"))
+        return &request->temperature;
+    if (text_is(key, "max_tokens"))
+        return &request->max_tokens;
+    if (text_is(key, "top_p"))
+        return &request->top_p;
+    if (text_is(key, "seed"))
+        return &request->seed;
+    if (text_is(key, "stop"))
+        return &request->stop;
+    if (text_is(key, "logprobs"))
+        return &request->logprobs;
+    if (text_is(key, "tools"))
+        return &request->tools;
+    if (text_is(key, "extra"))
+        return &request->extra;
+    if (text_is(key, "examples"))
+        return &request->examples;
+    return NULL;
+}
+
+model_request model_request_of(sn_value *record) {
+    model_request request = {.record = record};
+    if (record == NULL || !is_keyed(record))
+        return request;
+
+    /* Most requests have two or three fields, so one pass over them beats a search for each. */
+    for (size_t i = 0; i < record->length; i++) {
+        sn_value **member = member_for(&request, record_key(record, i));
+        if (member != NULL && *member == NULL)
+            *member = record->items[i];
+    }
+    return request;
+}
+
+bool is_system_message(const sn_value *message) {
+    const sn_value *role = sn_field(message, "role");
+    return text_is(role, "system") || text_is(role, "developer");
+}
