@@ -131,3 +131,25 @@ sn_value *split_shared(sn_ir *ir) {
 }
 
 sn_ir *close_shared(sn_ir *rest, sn_value *shared) { return program_new(code_of(rest), shared); }
+
+sn_value *hoist_shared(sn_ir *ir, hoisted_program *parts) {
+    sn_value *pair = split_shared(ir);
+    if (failed(pair))
+        return pair;
+    parts->shared = retain(pair->items[0]);
+    parts->per_row = retain(pair->items[1]);
+    release(pair);
+    return NULL;
+}
+
+void hoisted_program_free(hoisted_program *parts) {
+    release(parts->shared);
+    release(parts->per_row);
+    *parts = (hoisted_program){0};
+}
+
+sn_ir *hoisted_row_program(const hoisted_program *parts, sn_value *shared_result) {
+    return close_shared(parts->per_row, shared_result);
+}
+
+bool has_batch_barrier(const code *program) { return has_meeting(program); }

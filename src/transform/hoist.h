@@ -4,9 +4,31 @@
 
 #include "ir/ir.h"
 
-/* A tuple: a program of no arguments for what depends on no argument, and one for the rest. */
+typedef struct {
+    /* The work that depends on no argument. It takes no arguments, and runs once for all rows. */
+    sn_ir *shared;
+    /* The rest. It cannot run until hoisted_row_program has given it the result of `shared`. */
+    sn_ir *per_row;
+} hoisted_program;
+
+/* Splits the program `ir`. Returns NULL after filling `parts`, whose two programs the caller then
+ * owns, or else a failure, and then `parts` is untouched. */
+sn_value *hoist_shared(sn_ir *ir, hoisted_program *parts);
+
+/* Returns the program to run for each row, which takes and gives what the original does.
+ * `shared_result` is what a run of `parts->shared` gave. If that is a failure, so is the result. */
+sn_ir *hoisted_row_program(const hoisted_program *parts, sn_value *shared_result);
+
+/* Releases both programs, and zeroes the struct. It accepts a zeroed one. */
+void hoisted_program_free(hoisted_program *parts);
+
+/* Whether a batch of this code has a barrier: a primitive with a batch rule, at which each row
+ * waits for the others so that the rule is called once for them all. */
+bool has_batch_barrier(const code *program);
+
+/* The same three with a tuple of the two programs in place of the struct. */
 sn_value *split_shared(sn_ir *ir);
-sn_ir *close_shared(sn_ir *rest, sn_value *shared); /* with the first program's result */
-bool has_meeting(const code *c); /* whether a batch of it would call a batch rule */
+sn_ir *close_shared(sn_ir *rest, sn_value *shared);
+bool has_meeting(const code *c);
 
 #endif

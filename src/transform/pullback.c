@@ -1,5 +1,6 @@
 /* pullback and vjp: one walk forward that saves what it computes, and one backward that uses it. */
 #include "transform/tape.h"
+#include "transform/vjp.h"
 
 static const bool *wanted_operands(sn_builder *b, const activity *a, const sn_eqn *eqn) {
     bool *wanted = pool_alloc(b->pool, eqn->in_count, 1);
@@ -223,4 +224,20 @@ sn_value *sn_vjp(sn_ir *ir, const sn_pullback_options *options) {
         builder_end(b, (signature){c->names, c->in_shape, pair_shape(b, c->out_shape, saved)},
                     values_concat(b->pool, h.out, residuals));
     return builder_free(b, tuple_of(b, VALUES(first, second)));
+}
+
+sn_value *vjp_split(sn_ir *ir, const sn_pullback_options *options, vjp_pair *passes) {
+    sn_value *pair = sn_vjp(ir, options);
+    if (failed(pair))
+        return pair;
+    passes->forward = retain(pair->items[0]);
+    passes->backward = retain(pair->items[1]);
+    release(pair);
+    return NULL;
+}
+
+void vjp_pair_free(vjp_pair *passes) {
+    release(passes->forward);
+    release(passes->backward);
+    *passes = (vjp_pair){0};
 }

@@ -117,3 +117,19 @@ sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
         changed = releasing(changed, with_examples_of(changed, record, pair->items[1]));
     return releasing(pair, releasing(others, changed));
 }
+
+sn_value *add_example_sites(sn_ir *ir, sited_program *result) {
+    sn_value *pair = with_sites(ir);
+    if (failed(pair))
+        return pair;
+    result->ir = retain(pair->items[0]);
+    result->sites = retain(pair->items[1]);
+    release(pair);
+    return NULL;
+}
+
+void sited_program_free(sited_program *result) {
+    release(result->ir);
+    release(result->sites);
+    *result = (sited_program){0};
+}
