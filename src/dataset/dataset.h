@@ -2,6 +2,7 @@
 #ifndef SN_IO_DATASET_H
 #define SN_IO_DATASET_H
 
+#include "os/scratch.h"
 #include "value/value.h"
 #include <stdio.h>
 
@@ -22,8 +23,6 @@ const char *after_spaces(const char *text); /* no-break spaces too */
 size_t column_index(const sn_value *names, const sn_value *name);
 /* `name`, or `name` with a suffix, so that it was not among `taken`. It then is. */
 sn_value *unused_name(table *taken, sn_value *name);
-/* A file with no name, beside `path` or (if NULL) among the temporary files; -1 on failure. */
-int scratch_file(const char *path);
 
 /* ---- Reading ---- */
 

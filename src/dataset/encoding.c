@@ -12,19 +12,6 @@
 
 enum { BLOCK = 8192 };
 
-int scratch_file(const char *path) {
-    char name[PATH_MAX + 32];
-    const char *folder = getenv("TMPDIR");
-    if (path)
-        snprintf(name, sizeof name, "%s.XXXXXX", path);
-    else
-        snprintf(name, sizeof name, "%s/sennit.XXXXXX", folder && *folder ? folder : "/tmp");
-    int fd = mkostemp(name, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(name);
-    return fd;
-}
-
 static FILE *stream_of(int fd, const char *mode) {
     FILE *file = fd < 0 ? NULL : fdopen(fd, mode);
     if (fd >= 0 && !file)
