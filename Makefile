@@ -4,11 +4,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := build/peers/bin
 INSTALL := pip install --quiet --disable-pip-version-check
-SOURCES := pyproject.toml CMakeLists.txt $(shell find cli include python src -type f ! -name '*.pyc')
+SOURCES := pyproject.toml CMakeLists.txt $(shell find cli cmake include python src -type f ! -name '*.pyc')
 C_FILES := $(shell find bench cli examples include python src tests -name '*.[ch]')
 BUILD := --parallel $(shell nproc) -- --no-print-directory --quiet
 
-.PHONY: demo test lint sanitize dist bench bench-model bench-optimisers clean
+.PHONY: demo test lint sanitize portable dist bench bench-model bench-optimisers clean
 
 demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 	$(BIN)/python examples/triage.py $(MODEL)
@@ -21,10 +21,11 @@ test: .venv/sennit .venv/test-tools
 	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q
 
 # After make test, which records how each file is compiled. mypy reads the others' types.
+# Each file has a clang-tidy of its own: the analyser loses track of va_list after the first.
 lint: .venv/lint-tools .venv/local-model
 	scripts/need clang-format clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
-	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
+	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy python/sennit examples bench scripts
@@ -37,6 +38,11 @@ sanitize:
 	CC=clang cmake -S . -B build/thread -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=thread --log-level=WARNING
 	cmake --build build/thread --target test_threads $(BUILD)
 	build/thread/test_threads
+
+portable: .venv/sennit .venv/test-tools .venv/cross-compiler
+	scripts/need gcc clang
+	$(BIN)/python scripts/cross_compile.py
+	$(BIN)/python scripts/compare_compilers.py
 
 dist: .venv/made
 	$(BIN)/$(INSTALL) auditwheel build patchelf wheel
@@ -65,7 +71,8 @@ clean:
 .venv/test-tools: tests/requirements.txt
 .venv/lint-tools: scripts/lint-requirements.txt
 .venv/local-model: examples/local_model/requirements.txt
-.venv/test-tools .venv/lint-tools .venv/local-model: .venv/made
+.venv/cross-compiler: scripts/cross-requirements.txt
+.venv/test-tools .venv/lint-tools .venv/local-model .venv/cross-compiler: .venv/made
 	$(BIN)/$(INSTALL) -r $(filter %.txt,$^)
 	touch $@
 

@@ -27,8 +27,10 @@ sn_value *shape_path(const sn_value *shape, size_t hole) {
     /* The path is all that an empty message has once it is placed at the hole. */
     sn_value *blank = sn_fail_with(SN_FAULT_VALUE, "", NULL);
     sn_value *placed = failure_at_hole(blank, shape, hole);
-    if (placed == NULL)
-        placed = blank;
+    if (placed == NULL) {
+        release(blank);
+        return text_trusted("", 0);
+    }
     if (failed_with(placed, SN_FAULT_MEMORY))
         return placed;
 
