@@ -84,7 +84,7 @@ static sn_value *wrong_operands(const sn_eqn *eqn, size_t sub, sn_value *const *
         if (!value)
             return sn_fail(SN_FAULT_TYPE, "expected a list or an array, got %s",
                            SHOW(sn_type_of(operand)));
-        sn_value *failure = misfit(c, i, value);
+        sn_value *failure = check_input_fits(c, i, value);
         if (failure)
             return failure_in_arguments(failure, c);
     }

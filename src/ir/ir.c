@@ -184,7 +184,7 @@ sn_value *program_arguments(sn_ir *ir, sn_value *args) {
     for (size_t i = 0; in && !failed(in) && i < c->input_count; i++) {
         if (i >= c->arg_count)
             in->items[i] = retain(ir->aux->items[i - c->arg_count]);
-        else if (c->inputs[i].fixed && !(failure = misfit(c, i, leaves->items[i])))
+        else if (c->inputs[i].fixed && !(failure = check_input_fits(c, i, leaves->items[i])))
             in->items[i] = retain(leaves->items[i]);
         else if (!failure && failed(in->items[i] = type_admit(input_type(c, i), leaves->items[i])))
             failure = failure_at_hole(retain(in->items[i]), c->in_shape, i);

@@ -49,7 +49,7 @@ sn_ir *sn_ir_of(sn_prim *prim, sn_value *tree, sn_value *params) {
     return builder_free(b, builder_end(b, s, out));
 }
 
-sn_value *misfit(const code *c, size_t i, sn_value *value) {
+sn_value *check_input_fits(const code *c, size_t i, sn_value *value) {
     sn_value *fixed = c->inputs[i].fixed, *failure = NULL;
     if (fixed && !sn_equal(fixed, value))
         failure = sn_fail(SN_FAULT_ASSERT, ": it is static, and must be %s, not %s", SHOW(fixed),
@@ -69,7 +69,7 @@ values traced_arguments(sn_builder *b, const code *c, sn_value *args) {
             leaf = type_admit(input_type(c, i), leaf);
             failure = failed(leaf) ? failure_at_hole(leaf, c->in_shape, i) : NULL;
             in.items[i] = failure ? sn_none() : builder_take(b, leaf);
-        } else if (!(failure = misfit(c, i, leaf)) && is_container(leaf)) {
+        } else if (!(failure = check_input_fits(c, i, leaf)) && is_container(leaf)) {
             in.items[i] = values_get(emit_tree(b, &pack_prim, leaf, NULL), 0);
         }
         if (failure)

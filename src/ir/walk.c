@@ -61,7 +61,7 @@ values sub_extras(const sn_eqn *eqn, size_t sub, values in) {
 }
 
 opened open_sub(sn_builder *b, const sn_eqn *eqn, size_t sub, values in) {
-    opened o = {builder_child(b), code_of(sub_of(eqn, sub))};
+    opened o = {.builder = builder_child(b), .code = code_of(sub_of(eqn, sub))};
     for (size_t i = 0; i < o.c->arg_count; i++)
         values_push(b->pool, &o.args, add_input(o.b, input_type(o.c, i)));
     o.in = values_concat(b->pool, o.args, sub_extras(eqn, sub, in));
