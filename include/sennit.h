@@ -1,15 +1,17 @@
-/* sennit: trace a program of language-model calls, transform it, run it.
+/* sennit traces a program of language-model calls, transforms it and runs it.
  *
- * One convention for ownership. Arguments are borrowed. A returned value is the caller's to
- * sn_release(), unless its function says "borrowed".
+ * Ownership. A function borrows its arguments. The caller owns the value that it returns, and must
+ * pass it to sn_release, unless the function's comment says that the result is borrowed.
  *
- * One convention for errors. A function that can fail returns a value, and that value is then a
- * failure (see sn_failed). One with nothing to give returns sn_none(). A failure passed as an
- * argument comes back as the result, so a chain of calls needs one check, at its end. Only the
- * constructors of builders, executors, runs, sessions and jobs return NULL, when memory runs out.
+ * Errors. A function that can fail returns a value, and when it fails that value is a failure (see
+ * sn_failed). If it has nothing else to return, it returns none. A failure that is passed as an
+ * argument comes back as the result, so a chain of calls needs only one check, at its end. Any
+ * function that makes a value may fail for lack of memory, and its comment names only the other
+ * causes. The constructors of primitives, builders, executors, runs, sessions and jobs return NULL
+ * when memory runs out.
  *
- * Values, which include types, programs and runtimes, may be shared between threads. A builder,
- * an executor or a session belongs to one thread at a time.
+ * Threads. Values may be shared between threads, and types, programs and runtimes are values. A
+ * builder, an executor or a session belongs to one thread at a time.
  *
  * The library never aborts, exits or prints.
  */

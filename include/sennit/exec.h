@@ -1,96 +1,150 @@
-/* The executor: a state machine without I/O, clocks or threads. Start runs, take the requests that
- * are ready, and reply to each exactly once, in any order. Include <sennit.h>, not this file. */
+/* The executor. Include <sennit.h>, not this file.
+ *
+ * The executor runs programs without I/O, clocks or threads. When it meets something that it cannot
+ * compute, such as a model call, it hands out a request. Start runs, take the requests that are
+ * ready, and reply to each exactly once, in any order. */
 
+/* An executor, which may have many runs at once. */
 typedef struct sn_exec sn_exec;
-typedef struct sn_run sn_run; /* lasts until the reply to its SN_REQUEST_DONE */
 
+/* One execution of a program. It lasts until the reply to its SN_REQUEST_DONE. */
+typedef struct sn_run sn_run;
+
+/* What a request asks for, and so how to reply to it. */
 typedef enum {
-    /* `args` is a record, close to OpenAI's chat format. What the program did not set is absent.
-     *   "model"     text
-     *   "messages"  a list of {role, content}, perhaps with "name". Content is text, or a list of
-     *               parts: {type: "text", text}, bytes (an image, with its media type), or any
-     *               other record, to be sent as it is. An assistant's message may have
-     *               "tool_calls", a list of {id, type: "function", function: {name, arguments}}
-     *               whose arguments are JSON text; its content may then be "". A tool's message
-     *               has "tool_call_id".
-     *   "temperature", "top_p" (numbers), "max_tokens", "seed" (ints), "stop" (a list of texts)
-     *   "tools"     a list of {type: "function", function: {name, description, parameters}}
-     *   "schema"    the JSON schema that the answer's text must follow; its root may be any type
-     *   "logprobs"  true to ask for them
-     *   "extra"     a record of more fields for the body, which win over all others
-     * Reply with the answer's text, or with a record of which any field may be absent or none:
-     *   "text"; "refusal" (text); "usage" ({input, output}, in tokens)
-     *   "finish"      "stop", "tool_calls", "length", "content_filter", or another text
-     *   "tool_calls"  a list of {id, name, arguments}, the arguments as JSON text
-     *   "logprobs"    a list of {token, logprob}
-     * A refusal, "length" and "content_filter" fail the call with SN_FAULT_MODEL. A text off its
-     * schema fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
+    /* A model call. `args` is a record that is close to OpenAI's chat format. A field that the
+     * program did not set is absent.
+     *   "model"     A text.
+     *   "messages"  A list of {role, content}, perhaps with "name". A content is a text or a list
+     *               of parts. A part is {type: "text", text}, or bytes (an image, with its media
+     *               type), or any other record, which is to be sent as it is. An assistant's
+     *               message may have "tool_calls", a list of {id, type: "function", function:
+     *               {name, arguments}} whose arguments are JSON text; its content may then be "".
+     *               A tool's message has "tool_call_id".
+     *   "temperature" and "top_p" are numbers, "max_tokens" and "seed" are ints, and "stop" is a
+     *               list of texts.
+     *   "tools"     A list of {type: "function", function: {name, description, parameters}}.
+     *   "schema"    The JSON schema that the answer's text must follow. Its root may be any type.
+     *   "logprobs"  True to ask for log-probabilities.
+     *   "extra"     A record of more fields for the body, which override all the others.
+     *
+     * Reply with the answer's text, or with a record in which any field may be absent or none.
+     *   "text", "refusal"  Texts.
+     *   "usage"       {input, output}, in tokens.
+     *   "finish"      "stop", "tool_calls", "length", "content_filter", or another text.
+     *   "tool_calls"  A list of {id, name, arguments}, whose arguments are JSON text.
+     *   "logprobs"    A list of {token, logprob}.
+     *
+     * A refusal, "length" and "content_filter" fail the call with SN_FAULT_MODEL. A text that does
+     * not fit its schema fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
     SN_REQUEST_MODEL,
-    SN_REQUEST_HOST,     /* reply with what `function` gives for `args` and `params` */
-    SN_REQUEST_EQUATION, /* reply with the result of `prim` on the tree `args`, and `params` */
-    SN_REQUEST_TICK,     /* a pause in a long computation, to look for signals; no need to reply */
-    SN_REQUEST_DONE      /* `args` is the run's result, or its failure; reply with anything */
+    /* A host call. Reply with what `function` returns for `args` and `params`. */
+    SN_REQUEST_HOST,
+    /* An equation that the run's flags hand to the caller. Reply with the result of `prim` on the
+     * tree `args` and on `params`. */
+    SN_REQUEST_EQUATION,
+    /* A pause in a long computation, in which the caller may look for signals. It needs no reply.
+     */
+    SN_REQUEST_TICK,
+    /* The end of a run. `args` is its result or its failure. Reply with anything. */
+    SN_REQUEST_DONE
 } sn_request_kind;
 
-/* Owned by the executor, and valid until the reply. */
+/* Something that the executor needs. It owns the request, which is valid until the reply. */
 typedef struct {
     sn_request_kind kind;
     sn_run *run;
-    void *tag;      /* the run's */
-    unsigned flags; /* the run's */
+    void *tag;      /* The tag of the run. */
+    unsigned flags; /* The flags of the run. */
     const sn_eqn *eqn;
     sn_prim *prim;
-    sn_rule rule; /* which of a host primitive's rules `function` is */
+    sn_rule rule; /* Which of a host primitive's rules `function` is. */
     sn_value *function, *args, *params;
-    bool overlaps; /* sn_sched lets it run beside others */
+    bool overlaps; /* Whether sn_sched lets it run beside others. */
 } sn_request;
 
+/* Flags that change how a run works. Combine them with |. */
 typedef enum {
-    SN_RUN_KEEP = 1,         /* a failed row of a batch holds its failure; the others finish */
-    SN_RUN_SERIAL = 2,       /* all requests come one at a time, by equation and then by row */
-    SN_RUN_OWN_MODELS = 4,   /* the caller answers model requests, which wait their turn */
-    SN_RUN_CHECKPOINTS = 8,  /* checkpoints come as SN_REQUEST_EQUATION */
-    SN_RUN_EQUATIONS = 16,   /* so do all equations but maps */
-    SN_RUN_INNER = 32,       /* ... except the program's own: only those nested in them */
-    SN_RUN_SEQUENTIAL = 64,  /* those requests come as under SN_RUN_SERIAL */
-    SN_RUN_ROW_BY_ROW = 128, /* batch rules are not called */
-    SN_RUN_REPLAY = 256,     /* a runtime answers model requests from its journal, or fails them */
-    SN_RUN_ATTEMPTED =
-        512, /* its failure is dealt with; an attempt adds it to its requests' flags */
+    /* A failed row of a batch holds its failure, and the other rows finish. */
+    SN_RUN_KEEP = 1,
+    /* All requests come one at a time, ordered by equation and then by row. */
+    SN_RUN_SERIAL = 2,
+    /* The caller answers model requests, and they wait their turn as host calls do. */
+    SN_RUN_OWN_MODELS = 4,
+    /* Each checkpoint comes as an SN_REQUEST_EQUATION. */
+    SN_RUN_CHECKPOINTS = 8,
+    /* Each equation but a map comes as an SN_REQUEST_EQUATION. */
+    SN_RUN_EQUATIONS = 16,
+    /* With SN_RUN_EQUATIONS: the program's own equations do not come, only those inside them. */
+    SN_RUN_INNER = 32,
+    /* Requests for equations come one at a time, as under SN_RUN_SERIAL. */
+    SN_RUN_SEQUENTIAL = 64,
+    /* Batch rules are not called. */
+    SN_RUN_ROW_BY_ROW = 128,
+    /* A runtime answers model requests from its journal, and fails those that it lacks. */
+    SN_RUN_REPLAY = 256,
+    /* The caller carries on after a failure. An attempt adds this to its requests' flags. */
+    SN_RUN_ATTEMPTED = 512,
 } sn_run_flag;
 
+/* How to start a run. Any field may be left zero. */
 typedef struct {
-    unsigned flags;
-    void *tag;
-    sn_value *memo;   /* from sn_memo_new: equal requests are made once */
-    sn_value *parent; /* from sn_request_scope: the request on whose behalf it runs */
-    uint64_t row;     /* its row in a data set, from 1, which prefixes addresses; else 0 */
-    sn_value *about;  /* what a report shows as that row's input */
+    unsigned flags;   /* Any of sn_run_flag. */
+    void *tag;        /* The caller's own, which comes back in each request. */
+    sn_value *memo;   /* From sn_memo_new. Equal requests are then made once. */
+    sn_value *parent; /* From sn_request_scope: the request on whose behalf this runs. */
+    uint64_t row;     /* Its row in a data set, counted from 1. It prefixes the addresses. */
+    sn_value *about;  /* What a report shows as that row's input. */
 } sn_run_options;
 
+/* Makes an executor. */
 sn_exec *sn_exec_new(void);
-void sn_exec_free(sn_exec *exec); /* also ends its runs, and voids their requests */
-/* `args` is a tuple. Bad arguments make a run that is done at once. `options` may be NULL. */
+
+/* Frees an executor. Its runs end, and their requests must not be used again. */
+void sn_exec_free(sn_exec *exec);
+
+/* Starts a run of `ir` on a tuple of arguments. `options` may be NULL. If the arguments do not suit
+ * the program, the run is done at once, with a failure. */
 sn_run *sn_exec_start(sn_exec *exec, sn_ir *ir, sn_value *args, const sn_run_options *options);
-/* Computes until there is a request, and gives NULL if none can come before a reply. Without
- * `new_rows`, rows that would add requests stay unstarted: a driver that is full says so. */
+
+/* Computes until there is a request, and returns it. Returns NULL if none can come before the next
+ * reply. A caller that has enough in flight passes false for `new_rows`, and rows that would add
+ * requests are then not started. */
 sn_request *sn_exec_next(sn_exec *exec, bool new_rows);
+
+/* Replies to a request, with a result or a failure. */
 void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply);
-/* The run makes no more requests. It is done, with a failure, when those out have replies. */
+
+/* Stops a run from making more requests. Once those that are out have their replies, it is done,
+ * with a failure. */
 void sn_exec_cancel(sn_exec *exec, sn_run *run);
 
-/* False once a failure or a cancellation has made its reply useless. Any reply will then do. */
+/* ---- Requests ---- */
+
+/* Returns false once a failure or a cancellation has made the request's reply useless. It must
+ * still get a reply, but any will do. */
 bool sn_request_needed(const sn_request *request);
-/* Text that names its path through rows, loops and rules, the same in every run. */
+
+/* Returns the request's address: a text that names its path through rows, loops and rules. It is
+ * the same each time the program runs. */
 sn_value *sn_request_address(const sn_request *request);
-/* The `parent` for runs on its behalf, which prefixes their addresses. It outlives the reply. */
+
+/* Returns the `parent` for runs that are started on behalf of this request, which prefixes their
+ * addresses. It stays valid after the reply. */
 sn_value *sn_request_scope(const sn_request *request);
-/* Bytes that sort requests by equation and then by row. */
+
+/* Returns bytes by which requests sort by equation, and then by row. */
 sn_value *sn_request_order(const sn_request *request);
 
-/* A table of results by primitive, tree and params, which runs on any threads may share. */
+/* ---- Memos ---- */
+
+/* Makes a memo: a table of results by primitive, tree and params. Runs on any threads may share
+ * one. */
 sn_value *sn_memo_new(void);
-sn_value *sn_memo_get(sn_value *memo, sn_prim *prim, sn_value *tree,
-                      sn_value *params); /* or NULL */
+
+/* Returns the result that a memo holds for this application, or NULL if it holds none. */
+sn_value *sn_memo_get(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params);
+
+/* Stores the result of an application in a memo. Returns a failure if it cannot. */
 sn_value *sn_memo_put(sn_value *memo, sn_prim *prim, sn_value *tree, sn_value *params,
                       sn_value *result);

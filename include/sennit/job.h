@@ -1,48 +1,76 @@
-/* Running a program over a data set: docs/long-runs.md. Include <sennit.h>, not this file. */
+/* Running a program over a data set. Include <sennit.h>, not this file.
+ *
+ * docs/long-runs.md describes what a job reads, writes and stores. */
 
+/* One run of a program over a data set. */
 typedef struct sn_job sn_job;
 
-/* Any field may be left zero. What the fields point to must outlive the job. */
+/* What a job is to do. Any field may be left zero. What the fields point to must outlive the job.
+ */
 typedef struct {
-    const char *input;    /* a CSV, TSV, JSON Lines or JSON file, or "-" for standard input */
-    const char *encoding; /* of that file, as iconv names it, where it cannot be told */
-    /* Without `input`: gives the next row as a record, NULL after the last, or a failure that
-     * ends the job. `count` is how many there will be, if that is known. */
+    /* A CSV, TSV, JSON Lines or JSON file, or "-" for standard input. */
+    const char *input;
+    /* The encoding of that file, as iconv names it. It is needed only where it cannot be told. */
+    const char *encoding;
+    /* The source of rows when there is no `input`. It returns the next row as a record, NULL after
+     * the last row, or a failure that ends the job. */
     sn_value *(*read)(void *data);
+    /* How many rows `read` will return, if that is known. */
     uint64_t count;
-    uint64_t limit;    /* run only so many rows */
-    sn_value *columns; /* a record that gives arguments other columns than those of their names */
+    /* The most rows to run. */
+    uint64_t limit;
+    /* A record from an argument's name to its column, where the two differ. */
+    sn_value *columns;
 
-    const char *output; /* a file, written in input order, whole or not at all */
-    bool raw_cells;     /* do not mark as text what a spreadsheet would run as a formula */
-    /* Hears of each row, numbered from 0, when it is finished: in any order. `result` may be a
-     * failure. Gives none, or a failure that ends the job. */
+    /* The file to write. Its rows are in input order, and it appears whole or not at all. */
+    const char *output;
+    /* Whether to leave unmarked the text that a spreadsheet would run as a formula. */
+    bool raw_cells;
+    /* Is told of each row when it is finished, in any order. Rows are numbered from 0, and `result`
+     * may be a failure. It returns none, or a failure that ends the job. */
     sn_value *(*finished)(void *data, uint64_t index, sn_value *row, sn_value *result);
-    void (*notice)(void *data, const char *message); /* something that the user should know */
+    /* Is told of anything that the user should know. */
+    void (*notice)(void *data, const char *message);
+    /* Is passed to `read`, `finished` and `notice`. */
     void *data;
 
-    /* A column of notes. The program is replayed from the journal, and a row's result is the
-     * feedback on each param. */
+    /* The name of a column of notes. The program is then replayed from the journal, and each row's
+     * result is the feedback that reaches each param. */
     const char *feedback;
-    bool dry_run;       /* send nothing and write nothing; count the calls instead */
-    sn_run_options run; /* the flags, memo and parent of each run */
+    /* Whether only to count the calls, and to send and write nothing. */
+    bool dry_run;
+    /* The flags, memo and parent of each row's run. */
+    sn_run_options run;
 } sn_job_options;
 
-/* Reads through the input file once. If it or anything else is amiss, the job is over at once. */
+/* Makes a job, and reads through its input file once. If that file or anything else is amiss, the
+ * job is over at once, and sn_job_outcome says why. */
 sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options);
-void sn_job_free(sn_job *job); /* one that is not over leaves an older output as it was */
-/* Works for a moment, and gives a request that is the caller's to answer, or NULL. Reply, and
- * wait after a NULL, through the job's session. */
+
+/* Frees a job. If it is not over, an older output file stays as it was. */
+void sn_job_free(sn_job *job);
+
+/* Works for a moment, and returns a request that the caller must answer, or NULL. Reply through the
+ * job's session, and after a NULL wait through it. */
 sn_request *sn_job_next(sn_job *job);
-sn_session *sn_job_session(sn_job *job); /* borrowed */
-/* A record: the "rows" finished, how many of them "failed", the "first_error" in row order and the
- * "total" to do. Once it is over, also the names of the "columns" that it adds, of which the last
- * is for errors, and for a dry run the calls "expected": the least, and the most or none. What is
- * not known is none. */
+
+/* Returns the job's session, borrowed. */
+sn_session *sn_job_session(sn_job *job);
+
+/* Returns a record of how far the job has come. A field that is not known yet is none.
+ *
+ *     "rows"         how many rows are finished
+ *     "failed"       how many of those failed
+ *     "first_error"  the error of the earliest row that failed
+ *     "total"        how many rows there are to do
+ *     "columns"      once it is over, the names of the columns that it adds; the last is for errors
+ *     "expected"     after a dry run, the least calls to expect, and the most or none */
 sn_value *sn_job_progress(sn_job *job);
-/* Borrowed. NULL until the job is over; then none, or the failure that stopped it. */
+
+/* Returns NULL until the job is over. It then returns none, or the failure that stopped the job.
+ * The result is borrowed. */
 sn_value *sn_job_outcome(const sn_job *job);
 
-/* Runs a job to its end on this thread, calling host functions as they come. Gives its final
+/* Runs a job to its end on this thread, and calls host functions as they come. Returns its final
  * progress, or the failure that stopped it. */
 sn_value *sn_run_job(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options);

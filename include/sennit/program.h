@@ -1,13 +1,22 @@
 /* Primitives, programs and the builder that traces them. Include <sennit.h>, not this file. */
 
-typedef sn_value sn_ir;         /* a value of kind SN_PROGRAM */
-typedef struct sn_prim sn_prim; /* never freed */
-typedef struct sn_eqn sn_eqn;   /* lives as long as its program */
+/* A program: a value of kind SN_PROGRAM. */
+typedef sn_value sn_ir;
 
-enum { SN_MAX_NESTING = 64 }; /* programs nested deeper are refused */
+/* An operation that programs are made of. Primitives are never freed. */
+typedef struct sn_prim sn_prim;
 
-/* ---- Primitives. docs/program-format.md lists the built-in ones. ---- */
+/* One step of a program. It lives as long as its program does. */
+typedef struct sn_eqn sn_eqn;
 
+/* Programs that are nested deeper than this are refused. */
+enum { SN_MAX_NESTING = 64 };
+
+/* ---- Primitives ----
+ *
+ * docs/program-format.md lists the built-in ones, and docs/primitives.md explains the rules. */
+
+/* The rules that a host primitive may have, with what each takes and returns. */
 typedef enum {
     SN_RULE_IMPL,     /* tree -> result */
     SN_RULE_ABSTRACT, /* tree, with types for its traced leaves -> tree of types */
@@ -18,88 +27,164 @@ typedef enum {
     SN_RULE_COUNT
 } sn_rule;
 
+/* Properties that a host primitive may have. */
 typedef enum {
-    /* A custom function: its `body` param is a program, which stands in for each rule that it
-     * lacks. The residual of its backward rule is (tree, result). */
+    /* It is a custom function. Its `body` param is a program, which stands in for each rule that
+     * it lacks. The residual that its backward rule gets is (tree, result). */
     SN_PRIM_CUSTOM = 1,
-    SN_PRIM_KEPT = 2,    /* sn_dce keeps it */
-    SN_PRIM_NO_MEMO = 4, /* a memo never answers for it */
-    SN_PRIM_TOOL = 8,    /* a tool: it needs no batch rule, and it heeds SN_RUN_REPLAY */
-    SN_PRIM_ACTS = 16    /* it runs for each row, though its operands be the same for all */
+    SN_PRIM_KEPT = 2,    /* sn_dce keeps it, even if its result is unused. */
+    SN_PRIM_NO_MEMO = 4, /* A memo never answers for it. */
+    SN_PRIM_TOOL = 8,    /* It is a tool: it needs no batch rule, and it heeds SN_RUN_REPLAY. */
+    SN_PRIM_ACTS = 16    /* It runs for each row, even if all rows give it the same operands. */
 } sn_prim_flag;
 
-/* The built-in one of that name, else the host's latest, else NULL. "host.NAME" is only a host's.
- */
+/* Returns the built-in primitive of that name, or else the host's newest of that name, or else
+ * NULL. A name of the form "host.NAME" finds only a host's. */
 sn_prim *sn_prim_find(const char *name);
-sn_prim *sn_prim_new(const char *name); /* a host primitive; NULL when memory runs out */
-const char *sn_prim_name(const sn_prim *prim);
-void sn_prim_set_flag(sn_prim *prim, sn_prim_flag flag);
-bool sn_prim_has_flag(const sn_prim *prim, sn_prim_flag flag);
-/* A rule is a host function of one argument and the equation's params. Set rules before other
- * threads use the primitive. */
-sn_value *sn_prim_set_rule(sn_prim *prim, sn_rule rule, sn_value *function);
-sn_value *sn_prim_rule(const sn_prim *prim, sn_rule rule); /* borrowed; NULL if it has none */
 
-/* Applies a primitive to a tree. With a builder this records an equation and gives tracers; with
- * NULL it computes at once, on the default runtime. `params` is a record, or NULL. */
+/* Makes a host primitive that has no rules yet. */
+sn_prim *sn_prim_new(const char *name);
+
+/* Returns the name of a primitive, borrowed. */
+const char *sn_prim_name(const sn_prim *prim);
+
+/* Gives a host primitive a property. */
+void sn_prim_set_flag(sn_prim *prim, sn_prim_flag flag);
+
+/* Returns whether a primitive has a property. */
+bool sn_prim_has_flag(const sn_prim *prim, sn_prim_flag flag);
+
+/* Sets or replaces a rule, which is a host function of one argument and the equation's params. Set
+ * rules before other threads use the primitive. Fails for a built-in primitive. */
+sn_value *sn_prim_set_rule(sn_prim *prim, sn_rule rule, sn_value *function);
+
+/* Returns a rule of a host primitive, borrowed, or NULL if it has none. */
+sn_value *sn_prim_rule(const sn_prim *prim, sn_rule rule);
+
+/* Applies a primitive to a tree. With a builder, it records an equation and returns tracers. With
+ * NULL for the builder, it computes the result at once, on the default runtime. `params` is a
+ * record or NULL. Fails if the tree or the params do not suit the primitive. */
 sn_value *sn_bind(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params);
-/* A program of no arguments that does the same. */
+
+/* Returns a program without arguments that applies the primitive to the tree. */
 sn_ir *sn_ir_of(sn_prim *prim, sn_value *tree, sn_value *params);
-/* The result of a built-in primitive that needs no executor, or NULL for any other. */
+
+/* Returns the result of a built-in primitive that needs no executor, or its failure. For any other
+ * primitive it returns NULL. */
 sn_value *sn_compute(sn_prim *prim, sn_value *tree, sn_value *params);
 
-/* ---- Tracing ---- */
+/* ---- Tracing ----
+ *
+ * To trace a function, make a builder, add its inputs, apply primitives to them with sn_bind, and
+ * pass the result to sn_builder_finish. */
 
+/* Makes a builder. Only sn_builder_finish frees it. */
 sn_builder *sn_builder_new(void);
-/* Adds an argument, and gives it as a tree of tracers. The leaves of `example` are values or
- * types. Where the prefix tree `fixed` (or NULL) is true, a leaf is static: it comes back as it
- * is, and each call must pass an equal one. */
+
+/* Adds an argument, and returns it as a tree of tracers. The leaves of `example` are values or
+ * types. `fixed` is NULL, or a tree of bools that is a prefix of the example. Where it is true, a
+ * leaf is static: it comes back as it is, and each call must pass an equal one. */
 sn_value *sn_builder_input(sn_builder *builder, const char *name, sn_value *example,
                            sn_value *fixed);
-/* A named input with a default, outside the arguments. One name has one default. */
+
+/* Adds a param, which is a named input with a default, and returns its tracer. Fails if the name
+ * already has another default. */
 sn_value *sn_builder_param(sn_builder *builder, const char *name, sn_value *value);
-/* Sets the source line and the tags (a tuple, or NULL) of the equations that follow. */
+
+/* Sets the source line and the tags of the equations that follow. `tags` is a tuple or NULL. */
 void sn_builder_locate(sn_builder *builder, sn_value *file, int line, sn_value *tags);
+
+/* Records the equations of `ir` on a tuple of arguments, and returns its result as tracers. Fails
+ * if the arguments do not suit the program. */
 sn_value *sn_builder_inline(sn_builder *builder, sn_ir *ir, sn_value *args);
-/* Gives the program that returns `result`, and frees the builder whatever `result` is. Tracers
- * of other open builders that it used are closed over. Its own tracers are of no more use. */
+
+/* Returns the program whose result is `result`. It frees the builder, even if `result` is a
+ * failure, and the builder's tracers are then of no more use. If the program used tracers of other
+ * open builders, it closes over them. */
 sn_ir *sn_builder_finish(sn_builder *builder, sn_value *result);
-bool sn_is_traced(const sn_value *tree); /* whether it holds a tracer */
+
+/* Returns whether a tree holds a tracer. */
+bool sn_is_traced(const sn_value *tree);
 
 /* ---- Programs ---- */
 
-sn_value *sn_ir_names(sn_ir *ir);   /* a tuple: the name of each argument */
-sn_value *sn_ir_inputs(sn_ir *ir);  /* a tuple of trees of typed holes and static values */
-sn_value *sn_ir_outputs(sn_ir *ir); /* a tree of typed holes and constants */
-sn_value *sn_ir_params(sn_ir *ir);  /* a record of the params' defaults */
-/* Refuses unknown names. Each model call also takes its worked examples: docs/optimising.md. */
+/* Returns a tuple of the names of the arguments. */
+sn_value *sn_ir_names(sn_ir *ir);
+
+/* Returns a tuple with a tree for each argument. Its leaves are typed holes and static values. */
+sn_value *sn_ir_inputs(sn_ir *ir);
+
+/* Returns the result as a tree whose leaves are typed holes and constants. */
+sn_value *sn_ir_outputs(sn_ir *ir);
+
+/* Returns a record of the params' defaults. */
+sn_value *sn_ir_params(sn_ir *ir);
+
+/* Returns the program with other defaults for the params that `record` names. The record may also
+ * give a model call its worked examples: see docs/optimising.md. Fails for an unknown name. */
 sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record);
-/* The program without its trees, as three lists: the holes of its inputs (the arguments' leaves,
- * then its params and what it closes over), their params' names or none, and its outputs. */
+
+/* Returns the program's inputs and outputs without their trees, as three lists. The first has the
+ * holes of its inputs: the arguments' leaves, then its params and what it closes over. The second
+ * has the name of each input that is a param, and none for the others. The third has its outputs.
+ */
 sn_value *sn_ir_flat(sn_ir *ir);
+
+/* Returns the number of equations, without those of sub-programs. */
 size_t sn_ir_size(const sn_ir *ir);
+
+/* Returns an equation, borrowed, or NULL if there is none at that index. */
 const sn_eqn *sn_ir_eqn(const sn_ir *ir, size_t index);
+
+/* Checks the types of every equation again. Returns none, or a failure that names the mistake. */
 sn_value *sn_ir_verify(sn_ir *ir);
 
-sn_value *sn_eqn_owner(const sn_eqn *eqn); /* a value that keeps the equation alive */
+/* ---- Equations ---- */
+
+/* Returns a value that keeps the equation alive for as long as the caller holds it. */
+sn_value *sn_eqn_owner(const sn_eqn *eqn);
+
+/* Returns the primitive that the equation applies. */
 sn_prim *sn_eqn_prim(const sn_eqn *eqn);
-sn_value *sn_eqn_inputs(const sn_eqn *eqn); /* trees of typed holes and constants */
+
+/* These return the equation's operands and results, as trees of typed holes and constants. */
+sn_value *sn_eqn_inputs(const sn_eqn *eqn);
 sn_value *sn_eqn_outputs(const sn_eqn *eqn);
-/* A list: its own operands, and then one for each input of a sub-program beyond its arguments. */
+
+/* Returns a flat list of the operands. The equation's own come first. Then there is one for each
+ * param of a sub-program, and for each value that a sub-program closes over. */
 sn_value *sn_eqn_operands(const sn_eqn *eqn);
+
+/* Returns the record of the equation's static params. */
 sn_value *sn_eqn_params(const sn_eqn *eqn);
-/* From a list of the values of all its operands, a tuple of the tree and the params that sn_bind
- * takes for it. */
+
+/* Given a list with a value for each of the operands, returns a tuple of the tree and the params
+ * with which sn_bind would apply the equation to them. */
 sn_value *sn_eqn_arguments(const sn_eqn *eqn, sn_value *operands);
+
+/* Returns the tuple of the equation's tags. */
 sn_value *sn_eqn_tags(const sn_eqn *eqn);
-sn_value *sn_eqn_source(const sn_eqn *eqn); /* "file:line", or none */
 
-/* ---- The text form: docs/program-format.md ---- */
+/* Returns the line that the equation was traced from, as the text "file:line", or none. */
+sn_value *sn_eqn_source(const sn_eqn *eqn);
 
-sn_value *sn_ir_print(sn_ir *ir); /* always works */
-/* Writes the file whole or not at all. Refuses, by name, what could not be read back. */
+/* ---- The text form ----
+ *
+ * docs/program-format.md describes it. */
+
+/* Returns the program's text. It works for any program, even one that cannot be saved. */
+sn_value *sn_ir_print(sn_ir *ir);
+
+/* Writes the program to a file, whole or not at all. Fails if the file cannot be written, or if
+ * the program holds something that could not be read back, which the failure names. */
 sn_value *sn_ir_save(sn_ir *ir, const char *path);
-sn_value *sn_ir_dot(sn_ir *ir); /* a drawing, in Graphviz's language */
-/* These run no host code. `origin` names the text in messages. */
+
+/* Returns a drawing of the program, as text in Graphviz's language. */
+sn_value *sn_ir_dot(sn_ir *ir);
+
+/* Reads a program from `size` bytes of text, and runs no host code. For a mistake, it fails with
+ * the line and the column, and calls the text `origin`. */
 sn_ir *sn_ir_parse(const char *text, size_t size, const char *origin);
+
+/* Reads a program from a file, as sn_ir_parse does. It also fails if the file cannot be read. */
 sn_ir *sn_ir_load(const char *path);
