@@ -1,124 +1,133 @@
-/* Where a request stands: its path through equations, steps and rules, and its rows.
+/* Where a request stands in its run: its path, and its rows.
  *
- * Its order is the path's numbers, each plus one, then a zero, then the rows' numbers, all of
- * eight bytes and big-endian, so that comparing bytes sorts by equation and then by row. */
+ * The path has a number for each equation, step, branch and nested run on the way down to the
+ * request. The rows are the run's row of a data set, and the row of each map on that way. All count
+ * from 1.
+ *
+ * An order is the path, a zero, and then the rows. Each number is big-endian and of one size, so
+ * comparing bytes sorts by equation and then by row. An address is the same as text: "7/2/@3.1" is
+ * equation 1 in the body of the map at equation 3, for row 2 of that map and row 7 of the data set.
+ *
+ * Addresses are keys of the journal. If one changes, users pay for that call again. */
+#include "exec/address.h"
 #include "base/decimal.h"
-#include "exec/machine.h"
+#include "exec/scope.h"
+#include "exec/task.h"
+#include <limits.h>
+#include <string.h>
 
-enum { WIDTH = 8 };
+enum { NUMBER_SIZE = sizeof(uint64_t), END_OF_PATH = 0 };
 
-typedef struct {
-    sn_value *order, *request_hook;
-    _Atomic uint32_t runs;
-} scope;
+/* ---- Reading an order ---- */
 
-static void release_scope(void *object) {
-    release(((scope *)object)->order);
-    release(((scope *)object)->request_hook);
-    mem_free(object);
-}
-
-static const sn_host_class scope_class = {"scope", release_scope};
-
-static void release_overseer(void *object) { ((request_hook *)object)->release(object); }
-
-const sn_host_class request_hook_class = {"request_hook", release_overseer};
-
-static sn_value *overseer_value(const sn_run *run) {
-    const scope *s = sn_as_host(run->options.parent, &scope_class);
-    return s ? s->request_hook : run->options.parent;
-}
-
-request_hook *overseer_of(const sn_request *request) {
-    return request->kind == SN_REQUEST_EQUATION
-               ? NULL
-               : sn_as_host(overseer_value(request->run), &request_hook_class);
-}
-
-uint32_t next_ordinal(sn_value *value) {
-    scope *s = sn_as_host(value, &scope_class);
-    return s ? s->runs++ : 0;
-}
-
-static void add_number(buffer *b, uint64_t number) {
-    unsigned char bytes[WIDTH];
-    for (size_t i = WIDTH; i--; number >>= 8)
-        bytes[i] = (unsigned char)number;
-    buffer_add(b, bytes, WIDTH);
-}
-
-static uint64_t number_at(const sn_value *order, size_t place) {
+static uint64_t number_at(const sn_value *order, size_t offset) {
     uint64_t number = 0;
-    for (size_t i = 0; i < WIDTH; i++)
-        number = number << 8 | (unsigned char)order->bytes[place + i];
+    for (size_t i = 0; i < NUMBER_SIZE; i++)
+        number = (number << CHAR_BIT) | (unsigned char)order->bytes[offset + i];
     return number;
 }
 
-size_t path_size(const sn_value *order) {
+/* Returns the number of bytes before the zero that ends the path. */
+static size_t path_size(const sn_value *order) {
     size_t size = 0;
-    while (number_at(order, size))
-        size += WIDTH;
+    while (number_at(order, size) != END_OF_PATH)
+        size += NUMBER_SIZE;
     return size;
 }
 
-static void add_task(buffer *b, const task *t, bool rows) {
-    const frame *f = t->frame;
-    if (f->owner->frame) {
-        add_task(b, f->owner, rows);
-        if (rows == (f->owner->request.prim == &map_prim))
-            add_number(b, f->index + 1);
+bool orders_share_path(const sn_value *first, const sn_value *second) {
+    size_t size = path_size(first);
+    return path_size(second) == size && memcmp(first->bytes, second->bytes, size) == 0;
+}
+
+/* ---- Writing an order ---- */
+
+static void add_number(buffer *out, uint64_t number) {
+    unsigned char bytes[NUMBER_SIZE];
+    for (size_t i = NUMBER_SIZE; i > 0; i--) {
+        bytes[i - 1] = (unsigned char)number;
+        number >>= CHAR_BIT;
     }
-    if (!rows)
-        add_number(b, index_of(t) + 1);
+    buffer_add(out, bytes, NUMBER_SIZE);
+}
+
+static bool is_row_of_map(const frame *inner) { return inner->owner->request.prim == &map_prim; }
+
+/* Adds the path from the top of the run down to a task. */
+static void add_path(buffer *out, const task *target) {
+    const frame *home = target->frame;
+    if (!frame_is_outermost(home)) {
+        add_path(out, home->owner);
+        if (!is_row_of_map(home))
+            add_number(out, home->index + 1);
+    }
+    add_number(out, (uint64_t)task_eqn_index(target) + 1);
+}
+
+/* Adds the row of each map from the top of the run down to a frame. */
+static void add_rows(buffer *out, const frame *inner) {
+    if (frame_is_outermost(inner))
+        return;
+    add_rows(out, inner->owner->frame);
+    if (is_row_of_map(inner))
+        add_number(out, inner->index + 1);
+}
+
+/* A run on behalf of another request continues both the path and the rows of that request. */
+static void add_order(buffer *out, const task *target) {
+    const sn_run *run = target->request.run;
+    const sn_value *parent = run_parent_order(run);
+
+    size_t parent_path_size = 0;
+    if (parent != NULL) {
+        parent_path_size = path_size(parent);
+        buffer_add(out, parent->bytes, parent_path_size);
+        add_number(out, (uint64_t)run->ordinal + 1);
+    }
+    add_path(out, target);
+    add_number(out, END_OF_PATH);
+
+    if (parent != NULL) {
+        size_t rows_start = parent_path_size + NUMBER_SIZE;
+        buffer_add(out, parent->bytes + rows_start, parent->length - rows_start);
+    }
+    if (run->options.row != 0)
+        add_number(out, run->options.row);
+    add_rows(out, target->frame);
 }
 
 sn_value *sn_request_order(const sn_request *request) {
-    const task *t = (const task *)request;
-    if (request->kind >= SN_REQUEST_TICK)
+    if (!request_has_equation(request))
         return sn_fail(SN_FAULT_VALUE, "this request stands for no equation");
-    const sn_run *run = request->run;
-    const scope *parent = sn_as_host(run->options.parent, &scope_class);
-    size_t split = parent ? path_size(parent->order) : 0;
-    buffer b = {0};
-    if (parent) {
-        buffer_add(&b, parent->order->bytes, split);
-        add_number(&b, (uint64_t)run->ordinal + 1);
-    }
-    add_task(&b, t, false);
-    add_number(&b, 0);
-    if (parent)
-        buffer_add(&b, parent->order->bytes + split + WIDTH, parent->order->length - split - WIDTH);
-    if (run->options.row)
-        add_number(&b, run->options.row);
-    add_task(&b, t, true);
-    sn_value *order = b.exhausted ? out_of_memory() : sn_bytes(b.bytes, b.size, NULL);
-    buffer_free(&b);
+
+    buffer out = {0};
+    add_order(&out, task_of_request(request));
+    sn_value *order = out_of_memory();
+    if (!out.exhausted)
+        order = sn_bytes(out.bytes, out.size, NULL);
+    buffer_free(&out);
     return order;
 }
+
+/* ---- Addresses ---- */
 
 sn_value *sn_request_address(const sn_request *request) {
     sn_value *order = sn_request_order(request);
     if (failed(order))
         return order;
-    buffer b = {0};
-    size_t split = path_size(order);
-    for (size_t place = split + WIDTH; place < order->length; place += WIDTH) {
-        buffer_int(&b, (int64_t)number_at(order, place));
-        buffer_char(&b, '/');
-    }
-    for (size_t place = 0; place < split; place += WIDTH) {
-        buffer_char(&b, place ? '.' : '@');
-        buffer_int(&b, (int64_t)number_at(order, place));
-    }
-    return releasing(order, buffer_finish(&b));
-}
 
-sn_value *sn_request_scope(const sn_request *request) {
-    sn_value *order = sn_request_order(request);
-    scope *s = failed(order) ? NULL : mem_zeroed(1, sizeof *s);
-    if (!s)
-        return failed(order) ? order : releasing(order, out_of_memory());
-    s->order = order;
-    s->request_hook = retain(overseer_value(request->run));
-    return sn_host(&scope_class, s);
+    buffer address = {0};
+    size_t path_end = path_size(order);
+    for (size_t offset = path_end + NUMBER_SIZE; offset < order->length; offset += NUMBER_SIZE) {
+        buffer_int(&address, (int64_t)number_at(order, offset));
+        buffer_char(&address, '/');
+    }
+    char separator = '@';
+    for (size_t offset = 0; offset < path_end; offset += NUMBER_SIZE) {
+        buffer_char(&address, separator);
+        buffer_int(&address, (int64_t)number_at(order, offset));
+        separator = '.';
+    }
+    release(order);
+    return buffer_finish(&address);
 }

@@ -1,253 +1,308 @@
-/* Running calls, switches, loops and maps: each a task that makes frames and takes their outputs.
- */
-#include "exec/machine.h"
+/* The course of each kind of control flow: which frames it starts, and how it ends. */
+#include "exec/control.h"
+#include "exec/gate.h"
+#include "exec/rows.h"
+#include "exec/subframe.h"
+#include "exec/task.h"
 
-static control control_of(const task *t) { return t->request.prim->control; }
+/* An iteration of a while loop is two steps: its test, and then its body. They are also its
+ * sub-programs, in that order. */
+enum { STEPS_PER_ITERATION = 2 };
 
-/* ---- Rows ---- */
+/* The results of an attempt. Those of its body follow the first two. */
+enum { ATTEMPT_OK, ATTEMPT_ERROR, ATTEMPT_FIRST_OUTPUT };
 
-/* A zero or a note has no rows of its own, and stands for every row. */
-static size_t rows_in(const sn_value *list) {
-    if (list->kind == SN_ARRAY && type_rank(list->aux))
-        return type_dim(list->aux, 0);
-    return is_container(list) ? list->length : SIZE_MAX;
-}
+/* ---- Ending ---- */
 
-static sn_value *row_of(sn_value *list, size_t row) {
-    if (is_container(list))
-        return retain(list->items[row]);
-    if (is_zero(list))
-        return sn_zero(type_row(list->aux) ? type_row(list->aux) : TYPE_ANY);
-    return rows_in(list) == SIZE_MAX ? retain(list) : array_row(list, row);
-}
+/* Returns what an attempt that failed gives for a result: an empty value of the type, such as "" or
+ * 0, or a zero if the type has none. */
+static sn_value *blank_result(sn_type *type) {
+    if (type_is_open(type))
+        return sn_zero(type);
 
-/* Sets t->count, lines up records' rows by key, and gives the container that results are like. */
-static const sn_value *count_rows(task *t) {
-    const sn_eqn *eqn = t->request.eqn;
-    const sn_value *like = NULL, *length = param_of(eqn, "length");
-    t->count = length ? (size_t)length->integer : SIZE_MAX;
-    for (size_t i = carry_count(eqn); i < eqn->own_count && !t->failure; i++) {
-        size_t count = rows_in(t->in[i]);
-        if (count != SIZE_MAX && t->count != SIZE_MAX && count != t->count)
-            t->failure = sn_fail(SN_FAULT_ASSERT, "%s: one list has %zu rows and another has %zu",
-                                 eqn->prim->name, t->count, count);
-        t->count = count == SIZE_MAX ? t->count : count;
-        if (like && like->kind == SN_RECORD && t->in[i]->kind == SN_RECORD) {
-            sn_value *aligned = record_aligned(retain(t->in[i]), like);
-            if (aligned && !failed(aligned))
-                t->in[i] = releasing(t->in[i], aligned);
-            else if (!t->failure)
-                t->failure =
-                    aligned ? aligned : sn_fail(SN_FAULT_ASSERT, "the rows have different keys");
-        }
-        like = like || !is_container(t->in[i]) ? like : t->in[i];
+    sn_value *blank = sn_materialize(sn_zero(type));
+    if (failed(blank) && !ends_run(blank)) {
+        release(blank);
+        return sn_zero(type);
     }
-    t->count = t->count == SIZE_MAX ? 0 : t->count;
-    return control_of(t) == CONTROL_MAP && flag_of(eqn, "rows") ? like : NULL;
+    return blank;
 }
 
-/* ---- Frames ---- */
-
-/* Takes the frame's outputs or its failure, and frees it. */
-static void take_outputs(task *t, frame *f);
-
-static void fail_row(task *t, size_t row, sn_value *failure) {
-    const sn_eqn *eqn = t->request.eqn;
-    if (control_of(t) == CONTROL_MAP && t->request.flags & SN_RUN_KEEP && !ends_run(failure) &&
-        flag_of(eqn, "rows") && !(t->request.flags & SN_RUN_ATTEMPTED)) {
-        for (size_t i = 0; i < eqn->out_count; i++)
-            t->out[i]->items[row] = retain(failure);
-    } else if (!t->failure || row < t->failed_row) {
-        t->failure = releasing(t->failure, retain(failure));
-        t->failed_row = row;
-        t->request.run->exec->setbacks++;
-    }
-    release(failure);
+static bool attempt_catches(const sn_value *failure) {
+    return !ends_run(failure) && failure->fault != SN_FAULT_WITHHELD;
 }
 
-/* Runs sub-program `sub` as far as it goes. Gives true if it is done with. */
-static bool run_sub(task *t, size_t sub, size_t index, size_t row) {
-    const sn_eqn *eqn = t->request.eqn;
-    const code *c = code_of(sub_of(eqn, sub));
-    frame *f = frame_new(c, t, sub, index);
-    sn_value *failure = f ? NULL : out_of_memory();
-    size_t carries = carry_count(eqn), extras = extras_start(eqn, sub) - c->arg_count;
-    bool by_row = control_of(t) >= CONTROL_SCAN;
-    for (size_t i = 0; !failure && i < c->input_count; i++) {
-        sn_value *value = NULL;
-        if (i < carries && sub == body_index(eqn)) { /* handed over, to grow in place */
-            value = t->out[i];
-            t->out[i] = NULL;
-        } else if (i < carries) {
-            value = retain(t->out[i]);
-        } else if (i < c->arg_count) {
-            value = by_row ? row_of(t->in[i], row) : retain(t->in[key_count(eqn) + i]);
-        } else {
-            value = retain(t->in[extras + i]);
-        }
-        failed(value) ? (void)(failure = value) : frame_set(f, c->inputs[i].var, value);
-    }
-    if (failure) {
-        if (f)
-            frame_free(f);
-        fail_row(t, index, failure);
-        return true;
-    }
-    t->live++;
-    if (f->run->exec->fuel < 0)
-        frame_enqueue(f);
-    else if (frame_advance(f))
-        return take_outputs(t, f), true;
-    return false;
-}
-
-static size_t scan_row(const task *t, size_t step) {
-    return control_of(t) == CONTROL_SCAN && flag_of(t->request.eqn, "reverse") ? t->count - 1 - step
-                                                                               : step;
-}
-
-static void take_verdict(task *t, const sn_value *verdict) {
-    bool cell = verdict->kind == SN_ARRAY && verdict->length == 1;
-    if (verdict->kind != SN_BOOL && !is_zero(verdict) && !cell)
-        t->failure =
-            sn_fail(SN_FAULT_TYPE, "the loop's condition gave %s, not a bool", SHOW(verdict));
-    else if (!(cell ? verdict->cells[0].integer : sn_as_int(verdict)))
-        t->count = t->started;
-}
-
-static void take_outputs(task *t, frame *f) {
-    const sn_eqn *eqn = t->request.eqn;
-    size_t carries = f->sub == body_index(eqn) ? carry_count(eqn) : 0;
-    size_t row = scan_row(t, f->index);
-    t->live--;
-    if (f->failure)
-        fail_row(t, f->index, retain(f->failure));
-    for (size_t i = 0; !f->failure && i < f->c->output_count; i++) {
-        size_t result = result_of_output(eqn, f->sub, i);
-        if (result == SIZE_MAX)
-            take_verdict(t, frame_atom(f, f->c->outputs[i]));
-        else if (i < carries || !is_repeated(eqn))
-            t->out[result] = frame_output(f, i);
-        else if (control_of(t) == CONTROL_WHILE)
-            t->out[result] = list_append(t->out[result], frame_output(f, i));
-        else
-            t->out[result]->items[row] = frame_output(f, i);
-    }
-    frame_free(f);
-}
-
-/* ---- Ends ---- */
-
-static void end_attempt(task *t) {
-    const sn_eqn *eqn = t->request.eqn;
-    if (t->failure && (ends_run(t->failure) || t->failure->detail == SN_FAULT_WITHHELD))
+/* Turns the outcome of an attempt's body into results. */
+static void settle_attempt(task *attempt) {
+    sn_value *failure = attempt->failure;
+    if (failure != NULL && !attempt_catches(failure))
         return;
-    t->out[0] = sn_bool(!t->failure);
-    t->out[1] = sn_string(sn_failure_message(t->failure));
-    for (size_t i = 2; t->failure && i < eqn->out_count; i++) {
-        sn_type *type = eqn->code->types[eqn->out + i];
-        sn_value *blank = type_is_open(type) ? sn_zero(type) : sn_materialize(sn_zero(type));
-        t->out[i] = failed(blank) && !ends_run(blank) ? releasing(blank, sn_zero(type)) : blank;
-    }
-    t->failure = releasing(t->failure, NULL);
+
+    attempt->results[ATTEMPT_OK] = sn_bool(failure == NULL);
+    attempt->results[ATTEMPT_ERROR] = sn_string(sn_failure_message(failure));
+    if (failure == NULL)
+        return;
+
+    for (size_t i = ATTEMPT_FIRST_OUTPUT; i < attempt->request.eqn->out_count; i++)
+        attempt->results[i] = blank_result(task_result_type(attempt, i));
+    replace_value(&attempt->failure, NULL);
 }
 
-static void end(task *t) {
-    const sn_eqn *eqn = t->request.eqn;
-    if (control_of(t) == CONTROL_ATTEMPT)
-        end_attempt(t);
-    for (size_t i = carry_count(eqn);
-         control_of(t) >= CONTROL_SCAN && !t->failure && i < eqn->out_count; i++) {
-        sn_type *type = eqn->code->types[eqn->out + i];
-        t->out[i] = container_seal_rows(t->out[i]);
-        if (type_is(type, SN_TYPE_ARRAY) && !failed(t->out[i]))
-            t->out[i] = releasing(t->out[i], array_from(type, t->out[i]));
+/* Seals the containers that a map or a scan has filled, and makes arrays where its types say so. */
+static void seal_rows(task *self) {
+    const sn_eqn *eqn = self->request.eqn;
+    for (size_t i = carry_count(eqn); i < eqn->out_count; i++) {
+        sn_type *type = task_result_type(self, i);
+        sn_value *rows = container_seal_rows(self->results[i]);
+        if (type_is(type, SN_TYPE_ARRAY) && !failed(rows))
+            replace_value(&rows, array_from(type, rows));
+        self->results[i] = rows;
     }
-    task_finish(t);
+}
+
+/* Finishes a task that has no frame left. */
+static void control_finish(task *self) {
+    if (task_control(self) == CONTROL_ATTEMPT)
+        settle_attempt(self);
+    else if (task_has_rows(self) && self->failure == NULL)
+        seal_rows(self);
+    task_finish(self);
 }
 
 /* ---- Going on ---- */
 
-static void set_open(task *t, bool open) {
-    task_list *list = &t->request.run->exec->open;
-    if (open == t->open)
-        return;
-    t->open = open;
-    open ? list_add(list, t) : (void)list_remove(list, t);
-    count_busy(t->frame, &t->gate, open ? 1 : -1, true);
+static bool has_frames_to_start(const task *self) {
+    return self->frames_started < self->frames_planned && self->failure == NULL;
 }
 
-/* Starts rows until one has to wait. The executor asks for more when it wants them. */
-void map_open_rows(task *t) {
-    if (t->started < t->count && !t->failure && is_doomed(t->frame, index_of(t)))
-        fail_row(t, t->started, skipped());
-    while (t->started < t->count && !t->failure) {
-        size_t row = t->started++;
-        if (!run_sub(t, 0, row, row))
-            break;
-    }
-    set_open(t, t->started < t->count && !t->failure);
-    if (!t->live && !t->open)
-        end(t);
-}
+/* Runs the steps of a loop until one has to wait, and finishes the task after the last. Control
+ * flow that does not repeat plans no steps, so it finishes at once. */
+static void run_steps(task *self) {
+    while (has_frames_to_start(self)) {
+        size_t step = self->frames_started;
+        self->frames_started++;
 
-static void step_on(task *t) {
-    while (t->started < t->count && !t->failure) {
-        size_t step = t->started++;
-        if (!run_sub(t, control_of(t) == CONTROL_WHILE ? step % 2 : 0, step, scan_row(t, step)))
+        size_t sub = 0;
+        if (task_control(self) == CONTROL_WHILE)
+            sub = step % STEPS_PER_ITERATION;
+        if (!subframe_run(self, sub, step))
             return;
     }
-    end(t);
+    control_finish(self);
+}
+
+/* A map with rows to start keeps gates shut, since those rows may bring requests to them. */
+static void set_map_open(task *map, bool is_open) {
+    if (map->is_open == is_open)
+        return;
+    map->is_open = is_open;
+
+    task_list *open_maps = &task_exec(map)->open_maps;
+    if (is_open) {
+        task_list_append(open_maps, map);
+        gates_add_busy(map->request.run, &map->gate);
+    } else {
+        task_list_remove(open_maps, map);
+        gates_drop_busy(map->request.run, &map->gate);
+    }
+}
+
+static void finish_map_if_done(task *map) {
+    if (map->frames_live == 0 && !map->is_open)
+        control_finish(map);
+}
+
+void map_start_rows(task *map) {
+    if (has_frames_to_start(map) && task_is_doomed(map))
+        subframe_fail(map, map->frames_started, skipped());
+
+    while (has_frames_to_start(map)) {
+        size_t row = map->frames_started;
+        map->frames_started++;
+        if (!subframe_run(map, 0, row))
+            break;
+    }
+    set_map_open(map, has_frames_to_start(map));
+    finish_map_if_done(map);
 }
 
 void control_resume(frame *finished) {
-    task *t = finished->owner;
-    take_outputs(t, finished);
-    if (control_of(t) != CONTROL_MAP)
-        step_on(t);
-    else if (!t->live && !t->open)
-        end(t);
+    task *owner = finished->owner;
+    subframe_collect(finished);
+    if (task_control(owner) == CONTROL_MAP)
+        finish_map_if_done(owner);
+    else
+        run_steps(owner);
 }
 
-static size_t chosen_branch(task *t) {
-    const sn_value *branches = param_of(t->request.eqn, "branches"), *key = t->in[0];
+/* ---- Starting a call, an attempt or a switch ---- */
+
+static void run_one_frame(task *self, size_t sub) {
+    if (subframe_run(self, sub, sub))
+        control_finish(self);
+}
+
+/* An index past either end of the numbered branches chooses the branch at that end. */
+static size_t clamp_branch(int64_t index, size_t branch_count) {
+    if (index < 0)
+        return 0;
+    return min_size((size_t)index, branch_count - 1);
+}
+
+/* Finds the branch for a key. Returns NULL after setting `branch`, or else a failure. */
+static sn_value *find_branch(const sn_value *branches, const sn_value *key, size_t *branch) {
+    /* An array of one int or bool counts as that number. */
     sn_value number = {.kind = SN_INT};
-    if (key->kind == SN_ARRAY && key->length == 1 && type_cell(key->aux) != TYPE_FLOAT) {
+    if (key->kind == SN_ARRAY && key->length == 1 && array_cell_type(key) != TYPE_FLOAT) {
         number.integer = key->cells[0].integer;
         key = &number;
     }
-    if (!is_keyed(branches) && (key->kind == SN_INT || key->kind == SN_BOOL)) {
-        size_t index = key->integer < 0 ? 0 : (size_t)key->integer;
-        return index < branches->length ? index : branches->length - 1;
+
+    if (is_keyed(branches)) {
+        *branch = record_index(branches, key);
+        if (*branch < branches->length)
+            return NULL;
+        return sn_fail(SN_FAULT_KEY, "switch has no branch %s; it has %s", SHOW(key),
+                       SHOW(sn_keys(branches)));
     }
-    size_t index = record_index(branches, key);
-    if (index == branches->length)
-        t->failure = sn_fail(SN_FAULT_KEY, "switch has no branch %s; it has %s", SHOW(key),
-                             is_keyed(branches) ? SHOW(sn_keys(branches)) : "numbered ones");
-    return index;
+
+    if (key->kind != SN_INT && key->kind != SN_BOOL)
+        return sn_fail(SN_FAULT_KEY, "switch has no branch %s; it has numbered ones", SHOW(key));
+    *branch = clamp_branch(key->integer, branches->length);
+    return NULL;
 }
 
-void control_start(task *t) {
-    const sn_eqn *eqn = t->request.eqn;
-    t->gate.outer = t->frame->gate;
-    t->request.flags |= control_of(t) == CONTROL_ATTEMPT ? SN_RUN_ATTEMPTED : 0;
-    if (!is_repeated(eqn)) {
-        size_t sub = control_of(t) == CONTROL_SWITCH ? chosen_branch(t) : 0;
-        if (t->failure || run_sub(t, sub, sub, 0))
-            end(t);
-        return;
+static void start_switch(task *self) {
+    const sn_value *branches = param_of(self->request.eqn, "branches");
+    const sn_value *key = self->operands[0];
+    size_t branch = 0;
+    self->failure = find_branch(branches, key, &branch);
+    if (self->failure != NULL)
+        task_finish(self);
+    else
+        run_one_frame(self, branch);
+}
+
+/* ---- Starting a loop or a map ---- */
+
+/* Moves a loop's first state from its operands to its results. Returns the number of carries. */
+static size_t move_carries(task *self) {
+    size_t carries = carry_count(self->request.eqn);
+    for (size_t i = 0; i < carries; i++) {
+        self->results[i] = self->operands[i];
+        self->operands[i] = NULL;
     }
-    bool is_while = control_of(t) == CONTROL_WHILE;
-    const sn_value *like = is_while ? NULL : count_rows(t), *bound = param_of(eqn, "max_iters");
-    if (is_while)
-        t->count = bound ? 2 * (size_t)bound->integer : SIZE_MAX;
-    for (size_t i = 0; i < eqn->out_count && !t->failure; i++) {
-        if (i < carry_count(eqn)) {
-            t->out[i] = t->in[i];
-            t->in[i] = NULL;
-        } else if (!(t->out[i] = is_while ? empty_list() : container_new(like, t->count))) {
-            t->failure = out_of_memory();
+    return carries;
+}
+
+static void start_while(task *loop) {
+    const sn_eqn *eqn = loop->request.eqn;
+    const sn_value *max_iters = param_of(eqn, "max_iters");
+    loop->frames_planned = SIZE_MAX;
+    if (max_iters != NULL)
+        loop->frames_planned = STEPS_PER_ITERATION * (size_t)max_iters->integer;
+
+    size_t carries = move_carries(loop);
+    for (size_t i = carries; i < eqn->out_count; i++)
+        loop->results[i] = empty_list();
+    run_steps(loop);
+}
+
+/* Where two lists of rows are records, it puts the rows of `*list` in the order of `first`'s keys.
+ * Returns NULL, or a failure. */
+static sn_value *align_rows(sn_value **list, const sn_value *first) {
+    if (first->kind != SN_RECORD || (*list)->kind != SN_RECORD)
+        return NULL;
+
+    sn_value *aligned = record_aligned(retain(*list), first);
+    if (aligned == NULL)
+        return sn_fail(SN_FAULT_ASSERT, "the rows have different keys");
+    if (failed(aligned))
+        return aligned;
+    replace_value(list, aligned);
+    return NULL;
+}
+
+/* Checks that the lists of a map or a scan have the same rows, and plans a frame for each. It sets
+ * `first_container` to the first list that is a container, if any is. Returns NULL, or a failure.
+ */
+static sn_value *plan_rows(task *self, const sn_value **first_container) {
+    const sn_eqn *eqn = self->request.eqn;
+    const sn_value *length = param_of(eqn, "length");
+    size_t row_total = NO_OWN_ROWS;
+    if (length != NULL)
+        row_total = (size_t)length->integer;
+
+    for (size_t i = carry_count(eqn); i < eqn->own_count; i++) {
+        sn_value **list = &self->operands[i];
+        size_t count = own_row_count(*list);
+        if (count == NO_OWN_ROWS)
+            continue;
+        if (row_total != NO_OWN_ROWS && count != row_total)
+            return sn_fail(SN_FAULT_ASSERT, "%s: one list has %zu rows and another has %zu",
+                           eqn->prim->name, row_total, count);
+        row_total = count;
+
+        if (*first_container != NULL) {
+            sn_value *failure = align_rows(list, *first_container);
+            if (failure != NULL)
+                return failure;
+        } else if (is_container(*list)) {
+            *first_container = *list;
         }
     }
-    control_of(t) == CONTROL_MAP ? map_open_rows(t) : step_on(t);
+
+    if (row_total != NO_OWN_ROWS)
+        self->frames_planned = row_total;
+    return NULL;
+}
+
+/* Plans the frames of a map or a scan, and makes the containers that they fill. Returns NULL, or a
+ * failure. */
+static sn_value *prepare_rows(task *self) {
+    const sn_value *first_container = NULL;
+    sn_value *failure = plan_rows(self, &first_container);
+    if (failure != NULL)
+        return failure;
+
+    /* A batch gives its rows back in the kind of container that they came in. Others give lists. */
+    const sn_value *like = NULL;
+    if (task_maps_batch(self))
+        like = first_container;
+
+    size_t carries = move_carries(self);
+    for (size_t i = carries; i < self->request.eqn->out_count; i++) {
+        self->results[i] = container_new(like, self->frames_planned);
+        if (self->results[i] == NULL)
+            return out_of_memory();
+    }
+    return NULL;
+}
+
+void control_start(task *self) {
+    self->gate.outer = self->frame->gate;
+
+    switch (task_control(self)) {
+    case CONTROL_SWITCH:
+        start_switch(self);
+        break;
+    case CONTROL_WHILE:
+        start_while(self);
+        break;
+    case CONTROL_SCAN:
+        self->failure = prepare_rows(self);
+        run_steps(self);
+        break;
+    case CONTROL_MAP:
+        self->failure = prepare_rows(self);
+        map_start_rows(self);
+        break;
+    case CONTROL_ATTEMPT:
+        self->request.flags |= SN_RUN_ATTEMPTED;
+        run_one_frame(self, 0);
+        break;
+    default: /* A call or a once. */
+        run_one_frame(self, 0);
+        break;
+    }
 }

@@ -1,183 +1,231 @@
-/* The executor's runs, and the loop that hands out requests and takes replies. */
-#include "exec/machine.h"
+/* The executor's main loop, which computes, hands out requests and takes replies.
+ *
+ * It has no I/O, clock or thread. Its driver does all the waiting. */
+#include "exec/exec.h"
+#include "exec/advance.h"
+#include "exec/batch_barrier.h"
+#include "exec/control.h"
+#include "exec/gate.h"
+#include "exec/request.h"
+#include "exec/run.h"
+#include "exec/scope.h"
+#include "exec/task.h"
 
-enum { FUEL = 1 << 18 }; /* equations between ticks: some milliseconds */
+enum {
+    EQUATIONS_PER_TICK = 1 << 18, /* They take some milliseconds. */
+    DEFAULT_WINDOW = 1024
+};
+
+sn_value *skipped(void) {
+    /* A failure's facts follow its header in the same block. */
+    static char message[] = "cancelled";
+    static struct {
+        sn_value value;
+        failure_info info;
+    } failure = {.value = {.kind = SN_FAILURE,
+                           .holds = HOLDS_FAILURE,
+                           .fault = SN_FAULT_CANCELLED,
+                           .length = sizeof message - 1,
+                           .bytes = message}};
+    return &failure.value;
+}
 
 sn_exec *sn_exec_new(void) {
     sn_exec *exec = mem_zeroed(1, sizeof *exec);
-    if (exec) {
-        exec->fuel = FUEL;
-        exec->window = 1024;
-        exec->tick.kind = SN_REQUEST_TICK;
-    }
+    if (exec == NULL)
+        return NULL;
+    exec->fuel = EQUATIONS_PER_TICK;
+    exec->window = DEFAULT_WINDOW;
+    exec->tick.kind = SN_REQUEST_TICK;
     return exec;
 }
 
-/* Takes `result`. */
-static void run_done(sn_run *run, sn_value *result) {
-    run->top->request.args = run->stopped ? releasing(result, retain(run->stopped)) : result;
-    list_add(&run->exec->ready, run->top);
+size_t exec_setbacks(const sn_exec *exec) { return exec->setbacks; }
+
+void exec_widen_window(sn_exec *exec, size_t window) {
+    exec->window = max_size(exec->window, window);
 }
 
-static void run_free(sn_run *run) {
-    *(run->previous ? &run->previous->next : &run->exec->runs) = run->next;
-    if (run->next)
-        run->next->previous = run->previous;
-    sn_value *owned[] = {run->top->request.args, run->stopped,        run->ir,
-                         run->options.memo,      run->options.parent, run->options.about};
-    for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)
-        release(owned[i]);
-    mem_free((void *)run->gate.held);
-    mem_free(run->top);
-    mem_free(run);
-}
+/* ---- Computing ---- */
 
-sn_run *sn_exec_start(sn_exec *exec, sn_ir *ir, sn_value *args, const sn_run_options *options) {
-    sn_run *run = mem_zeroed(1, sizeof *run);
-    task *top = run ? task_new(0, 0) : NULL;
-    if (!top) {
-        mem_free(run);
-        return NULL;
-    }
-    *run = (sn_run){exec, options ? *options : (sn_run_options){0}, retain(ir), .next = exec->runs,
-                    .top = top};
-    if (run->next)
-        run->next->previous = run;
-    exec->runs = run;
-    retain(run->options.memo);
-    retain(run->options.about);
-    run->ordinal = next_ordinal(retain(run->options.parent));
-    run->ordered = EFFECT_HOST | (run->options.flags & SN_RUN_OWN_MODELS ? EFFECT_MODEL : 0);
-    top->request = (sn_request){SN_REQUEST_DONE, run, run->options.tag, run->options.flags};
-    sn_value *in = program_arguments(ir, args);
-    frame *f = failed(in) ? NULL : frame_new(code_of(ir), top, 0, 0);
-    for (size_t i = 0; f && i < in->length; i++)
-        frame_set(f, f->c->inputs[i].var, retain(in->items[i]));
-    f ? frame_enqueue(f) : run_done(run, failed(in) ? retain(in) : out_of_memory());
-    release(in);
-    return run;
-}
-
-static sn_value *output_at(sn_value *hole, void *f) {
-    return hole->kind == SN_HOLE ? frame_output(f, (size_t)hole->integer) : retain(hole);
-}
-
-static sn_value *result_of(frame *f) {
-    return f->failure ? retain(f->failure) : tree_map(f->c->out_shape, output_at, f);
-}
-
-static void resume(frame *f) {
-    f->queued = false;
-    if (is_doomed(f, 0) && (!f->failure || f->failed_at)) {
-        f->failure = releasing(f->failure, skipped());
-        f->failed_at = 0;
-    }
-    if (!frame_advance(f))
+/* Runs a frame from the queue. If it is then done, its owner goes on. */
+static void resume_frame(frame *queued) {
+    frame_skip_if_doomed(queued);
+    if (!frame_advance(queued))
         return;
-    if (f->owner->frame) {
-        control_resume(f);
-        return;
-    }
-    run_done(f->run, result_of(f));
-    frame_free(f);
+    if (frame_is_outermost(queued))
+        run_finish(queued);
+    else
+        control_resume(queued);
 }
 
-/* The innermost map that may start a row. */
+/* Returns the innermost map that may start a row, or NULL. A map with no row under way always may,
+ * since nothing else would move it on. */
 static task *map_with_room(const sn_exec *exec) {
-    task *t = exec->open.last;
-    while (t && t->live && t->request.run->gate.busy >= exec->window)
-        t = t->previous;
-    return t;
+    for (task *map = exec->open_maps.last; map != NULL; map = map->previous) {
+        size_t requests_out = map->request.run->gate.busy;
+        if (map->frames_live == 0 || requests_out < exec->window)
+            return map;
+    }
+    return NULL;
 }
 
-/* Does one piece of work, and gives false if there is none. Rows that have started go first. */
-static bool work(sn_exec *exec, bool new_rows) {
-    if (exec->answered.first) {
-        request_settle(list_remove(&exec->answered, exec->answered.first));
-    } else if (exec->queue) {
-        frame *f = exec->queue;
-        exec->queue = f->next_queued;
-        resume(f);
-    } else if (exec->ready.first) {
+/* Lets one request, or one group of rows, through a gate. It returns false if no gate can open. */
+static bool open_a_gate(sn_exec *exec) {
+    gate *chosen = gate_choose(exec);
+    if (chosen == NULL)
         return false;
-    } else if (new_rows && map_with_room(exec)) {
-        map_open_rows(map_with_room(exec));
-    } else {
-        return gates_open_one(exec);
+
+    if (!gate_first(chosen)->is_batched) {
+        request_send(gate_take_first(chosen));
+        return true;
     }
+
+    task *leader = batch_barrier_take_group(chosen);
+    if (leader != NULL)
+        request_send(leader);
+    else
+        gate_nominate(exec, chosen); /* That group was doomed, but the gate may hold another. */
     return true;
 }
 
-static void settle_with(sn_exec *exec, task *t, sn_value *reply) {
-    sn_run *run = t->request.run;
-    t->reply = retain(reply);
-    exec->setbacks += failed(reply) && reply != skipped();
-    if (failed(reply) && reply != skipped() && ends_run(reply) && !run->stopped &&
-        sn_request_needed(&t->request))
-        run->stopped = failure_at(retain(reply), t->request.eqn);
-    list_add(&exec->answered, list_remove(&exec->out, t));
+/* Does one piece of work. It returns false if there is none, or if a request is to go out first.
+ * Rows that have started go before new ones, which keeps few of them in memory. */
+static bool do_some_work(sn_exec *exec, bool new_rows) {
+    task *answered = exec->answered.first;
+    if (answered != NULL) {
+        task_list_remove(&exec->answered, answered);
+        request_settle(answered);
+        return true;
+    }
+    if (exec->first_queued != NULL) {
+        resume_frame(frame_dequeue(exec));
+        return true;
+    }
+    if (exec->ready.first != NULL)
+        return false;
+
+    if (new_rows) {
+        task *map = map_with_room(exec);
+        if (map != NULL) {
+            map_start_rows(map);
+            return true;
+        }
+    }
+    return open_a_gate(exec);
 }
 
-/* The reply to a request that need not be handed out, or NULL. */
-static sn_value *known_reply(const sn_request *r) {
-    if (failed(r->args) || !sn_request_needed(r))
-        return failed(r->args) ? retain(r->args) : skipped();
-    request_hook *o = overseer_of(r);
-    return o ? o->asked(o, r) : NULL;
+/* ---- Requests and replies ---- */
+
+/* Gives a request that was handed out its reply, which becomes a result later. A failure that ends
+ * runs stops this one at once, so that the driver sees which other requests are useless. */
+static void accept_reply(sn_exec *exec, task *asking, sn_value *reply) {
+    asking->reply = retain(reply);
+    if (failed(reply) && reply != skipped()) {
+        exec->setbacks++;
+        sn_run *run = asking->request.run;
+        if (ends_run(reply) && run->stopped == NULL && sn_request_needed(&asking->request))
+            run->stopped = failure_at(retain(reply), asking->request.eqn);
+    }
+    task_list_remove(&exec->handed_out, asking);
+    task_list_append(&exec->answered, asking);
+}
+
+/* Returns the reply to a request that the driver need not see, or NULL. */
+static sn_value *known_reply(const sn_request *request) {
+    if (!request_has_equation(request))
+        return NULL;
+    if (failed(request->args))
+        return retain(request->args);
+    if (!sn_request_needed(request))
+        return skipped();
+
+    request_hook *hook = request_hook_of(request);
+    if (hook == NULL)
+        return NULL;
+    return hook->asked(hook, request);
 }
 
 sn_request *sn_exec_next(sn_exec *exec, bool new_rows) {
     for (;;) {
         if (exec->fuel < 0) {
-            exec->fuel = FUEL;
+            exec->fuel = EQUATIONS_PER_TICK;
             return &exec->tick;
         }
-        if (work(exec, new_rows))
+        if (do_some_work(exec, new_rows))
             continue;
-        task *t = exec->ready.first;
-        if (!t)
+
+        task *asking = exec->ready.first;
+        if (asking == NULL)
             return NULL;
-        list_add(&exec->out, list_remove(&exec->ready, t));
-        sn_value *known = t->frame ? known_reply(&t->request) : NULL;
-        if (!known)
-            return &t->request;
-        settle_with(exec, t, known);
-        release(known);
+        task_list_remove(&exec->ready, asking);
+        task_list_append(&exec->handed_out, asking);
+
+        sn_value *reply = known_reply(&asking->request);
+        if (reply == NULL)
+            return &asking->request;
+        accept_reply(exec, asking, reply);
+        release(reply);
     }
 }
 
 void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
+    if (request->kind == SN_REQUEST_TICK)
+        return;
+
+    task *asking = task_of_request(request);
     if (request->kind == SN_REQUEST_DONE) {
-        list_remove(&exec->out, (task *)request);
+        task_list_remove(&exec->handed_out, asking);
         run_free(request->run);
-    } else if (request->kind != SN_REQUEST_TICK) {
-        request_hook *o = overseer_of(request);
-        if (o && reply && reply != skipped())
-            o->answered(o, request, reply);
-        settle_with(exec, (task *)request, reply ? reply : sn_none());
+        return;
     }
+    if (reply == NULL) {
+        accept_reply(exec, asking, sn_none());
+        return;
+    }
+
+    request_hook *hook = request_hook_of(request);
+    if (hook != NULL && reply != skipped())
+        hook->answered(hook, request, reply);
+    accept_reply(exec, asking, reply);
+}
+
+/* ---- Stopping ---- */
+
+static void stop_run(sn_run *run) {
+    if (run->stopped == NULL)
+        run->stopped = skipped();
 }
 
 void sn_exec_cancel(sn_exec *exec, sn_run *run) {
-    if (!run->stopped)
-        run->stopped = skipped();
+    stop_run(run);
     exec->setbacks++;
-    /* Its maps close now, even if the driver never asks for rows again. */
-    for (task *t = exec->open.first, *next; t; t = next) {
-        next = t->next;
-        if (t->request.run == run)
-            map_open_rows(t);
+
+    /* A doomed map closes when it is asked for rows. It is asked here, since the driver may never
+     * ask for rows again. */
+    task *map = exec->open_maps.first;
+    while (map != NULL) {
+        task *next = map->next;
+        if (map->request.run == run)
+            map_start_rows(map);
+        map = next;
     }
 }
 
 void sn_exec_free(sn_exec *exec) {
-    if (!exec)
+    if (exec == NULL)
         return;
-    for (sn_run *run = exec->runs; run; run = run->next)
-        run->stopped = run->stopped ? run->stopped : skipped();
-    while (exec->out.first || (exec->runs && sn_exec_next(exec, true)))
-        if (exec->out.first)
-            sn_exec_reply(exec, &exec->out.first->request, skipped());
+
+    /* Each run is stopped and then driven to its end, which frees its frames and its tasks. */
+    for (sn_run *run = exec->runs; run != NULL; run = run->next)
+        stop_run(run);
+    while (exec->runs != NULL) {
+        if (exec->handed_out.first != NULL)
+            sn_exec_reply(exec, &exec->handed_out.first->request, skipped());
+        else if (sn_exec_next(exec, true) == NULL)
+            break;
+    }
+
     table_free(&exec->leaders, NULL);
     mem_free(exec);
 }

@@ -1,171 +1,142 @@
-/* The inside of the executor.
+/* The state of the executor, for the files of this folder. Others use exec/exec.h.
  *
- * A frame runs one piece of code, and a task is one of its equations that has started and not
- * finished: a request, or control flow with frames of its own. Starting goes down by plain calls,
- * no deeper than programs nest, so what never waits needs no bookkeeping. Finishing comes back up
- * through the executor's queue of frames. */
+ * A run is one call of a program. A frame runs one piece of code: the program, or a sub-program
+ * for one row, step or branch. A task is an equation that has started and not finished: a request,
+ * or control flow with frames of its own. So each run is a tree in which tasks and frames
+ * alternate:
+ *
+ *     root task -> frame -> task of a map -> frame of row 0 -> task of a model call
+ *                                         -> frame of row 1 -> task of a model call
+ *
+ * Starting goes down this tree by plain calls, no deeper than programs nest, so what never waits
+ * needs no bookkeeping. Finishing comes back up through the executor's queue of frames.
+ *
+ * The task of a request moves through the executor's lists: `ready`, then `handed_out`, then
+ * `answered`. Before the first, a gate may hold it for a while: see gate.h. */
 #ifndef SN_EXEC_MACHINE_H
 #define SN_EXEC_MACHINE_H
 
+#include "exec/exec.h"
+#include "exec/memo.h"
 #include "exec/request_hook.h"
 #include "ir/ir.h"
 
 typedef struct frame frame;
 typedef struct task task;
+typedef struct gate gate;
+typedef struct wait_table wait_table;
 
-/* Requests that are held back until nothing else can move: a heap, by their order. */
-typedef struct gate {
-    task **held;
-    size_t count, capacity;
-    size_t busy; /* what may still bring a request here */
-    struct gate *outer, *next_ripe;
-    bool ripe; /* it is on the executor's list of gates to look at */
-} gate;
-
-struct task {
-    sn_request request;
-    frame *frame;          /* NULL for the task that stands for a whole run */
-    task *previous, *next; /* on one of the executor's lists, or behind a leader */
-    task *followers;       /* those that the same reply answers */
-    sn_value *order;       /* while it is held */
-    sn_value *memo_key;
-    sn_value *failure, *reply;
-    bool meeting, open;
-
-    /* Control flow */
-    size_t started, count; /* steps or rows. A while loop's tests count as steps. */
-    size_t live, failed_row;
-    sn_value **out;
-    gate gate; /* of a map */
-    sn_value *in[];
+/* A place where requests are held back until nothing else can move. It starts zeroed. */
+struct gate {
+    task **held; /* A binary heap, with the task of the least `order` first. */
+    size_t held_count;
+    size_t held_capacity;
+    size_t busy; /* The number of requests and open maps that may still bring a request here. */
+    gate *outer; /* The gate of the next map outwards, or NULL. */
+    bool is_candidate; /* It is on the executor's list of gates that may be ready to open. */
+    gate *next_candidate;
 };
 
-/* What a frame needs once one of its equations waits. Lists link equations by index + 1. */
-typedef struct {
-    uint32_t ready, first_open;
-    uint32_t *waiters; /* by variable */
-    uint32_t *next;    /* by equation */
-    uint8_t *state;    /* by equation */
-} waits;
+struct task {
+    /* It comes first, so that a request leads back to its task. Control flow has one too, which is
+     * never handed out, for its run, its equation and its flags. */
+    sn_request request;
+    frame *frame; /* The frame of its equation, or NULL for the root task of a run. */
+
+    /* Its neighbours on one of the executor's lists. A follower is on none of those, and its `next`
+     * is the next follower of the same leader. */
+    task *previous;
+    task *next;
+
+    sn_value *failure; /* What it will finish with, if it has failed. */
+
+    /* ---- For a request ---- */
+
+    task *followers;      /* The first of the other tasks that this one's reply answers. */
+    sn_value *order;      /* Its sn_request_order, once a gate has held it. */
+    sn_value *shared_key; /* What the run's memo knows it by, or NULL. See sharing.c. */
+    sn_value *reply;
+    bool is_batched; /* A batch rule answers it, together with the same call in other rows. */
+
+    /* ---- For control flow ---- */
+
+    bool is_open;          /* It is a map on the executor's list of those with rows to start. */
+    size_t frames_planned; /* Its rows or steps. The tests of a while loop count as steps. */
+    size_t frames_started;
+    size_t frames_live;  /* Those that have started and not finished. */
+    size_t failed_index; /* The row or step that `failure` comes from. */
+    gate gate;           /* Where the rows of a map wait for a batch rule. */
+
+    /* The equation's results and operands. The task owns each that is not NULL. */
+    sn_value **results;
+    sn_value *operands[];
+};
 
 struct frame {
-    const code *c;
+    const code *code;
     sn_run *run;
-    task *owner;
-    gate *gate;   /* of the innermost map */
-    size_t index; /* its row, step or branch */
-    size_t sub;
-    uint32_t pc, running, failed_at;
+    task *owner;  /* The control flow that started it, or the root task. */
+    gate *gate;   /* The gate of the innermost map around it, or NULL. */
+    size_t index; /* Its row, step or branch. */
+    size_t sub;   /* Which of its owner's sub-programs it runs. */
+
+    uint32_t next_eqn;      /* The first equation that has not been looked at. */
+    uint32_t running_tasks; /* Its tasks that have not finished. */
+    uint32_t failed_eqn;    /* The equation that `failure` comes from. */
     sn_value *failure;
-    waits *waits;
+    wait_table *waits; /* NULL until the frame goes on past an equation that has not finished. */
+
     frame *next_queued;
-    bool queued;
-    sn_value **in; /* room for one equation's operands or results */
-    uint32_t *uses;
-    sn_value *slots[];
+    bool is_queued;
+
+    /* These three arrays lie in the frame's own block. */
+    sn_value **scratch;  /* Room to borrow the operands or the results of one equation. */
+    uint32_t *uses_left; /* By variable. A value is released at its last use. */
+    sn_value *slots[]; /* By variable: its value, or NULL before it is set and after it is used. */
 };
 
 struct sn_run {
     sn_exec *exec;
-    sn_run_options options;
+    sn_run_options options; /* The run owns the values in them. */
     sn_ir *ir;
-    sn_value *stopped; /* the failure that ends it */
-    unsigned ordered;  /* the effects that wait for the equations before them */
-    uint32_t ordinal;  /* among the runs of its parent */
-    gate gate;         /* for requests that come one at a time */
-    sn_run *previous, *next;
-    task *top;
+    task *root;               /* It owns the first frame, and is the SN_REQUEST_DONE at the end. */
+    sn_value *stopped;        /* The failure that ends the whole run, or NULL. */
+    unsigned ordered_effects; /* An equation with one of these waits for all before it. */
+    uint32_t ordinal;         /* Its place among the runs of its parent, from 0. */
+    gate gate; /* For requests that come one at a time. `busy` counts those of the whole run. */
+    sn_run *previous;
+    sn_run *next;
 };
 
+/* A doubly linked list, which starts zeroed. */
 typedef struct {
-    task *first, *last;
+    task *first;
+    task *last;
 } task_list;
 
 struct sn_exec {
-    frame *queue, *queue_end;
-    task_list ready, out, answered; /* requests: not yet taken, taken, and replied to */
-    task_list open;                 /* maps with rows to start */
-    gate *ripe;
-    table leaders; /* by memo key: the requests that are on their way */
     sn_run *runs;
-    size_t window;   /* no more rows start while a run has so many requests out */
-    size_t setbacks; /* counts failures and cancellations, after which requests may be useless */
-    long fuel;       /* work until the next tick */
+
+    /* The frames that can move. `last_queued` means nothing while `first_queued` is NULL. */
+    frame *first_queued;
+    frame *last_queued;
+
+    task_list ready;      /* Requests that the driver has yet to take. */
+    task_list handed_out; /* Requests that wait for the driver's reply. */
+    task_list answered;   /* Requests whose replies have yet to become results. */
+    task_list open_maps;  /* Maps with rows to start, the innermost last. */
+    gate *candidate_gates;
+    table leaders; /* By `shared_key`: the requests on their way that equal ones may follow. */
+
+    size_t window;   /* No more rows start while a run has so many requests out. */
+    size_t setbacks; /* See exec_setbacks. */
+    long fuel;       /* The number of equations that may run before the next tick. */
     sn_request tick;
 };
 
-/* ---- frame.c ---- */
-
-sn_value *skipped(void); /* the failure of what an earlier failure has made useless */
-frame *frame_new(const code *c, task *owner, size_t sub, size_t index); /* NULL without memory */
-void frame_set(frame *f, uint32_t var, sn_value *value);                /* takes the value */
-bool frame_advance(frame *f);                                           /* true once it is done */
-void frame_enqueue(frame *f);
-static inline sn_value *frame_atom(const frame *f, atom a) {
-    return a < 0 ? f->c->constants[~a] : f->slots[a];
-}
-/* An output of a frame that is done. At its last use it is handed over, which saves counting. */
-static inline sn_value *frame_output(frame *f, size_t i) {
-    atom a = f->c->outputs[i];
-    sn_value *value = frame_atom(f, a);
-    if (a < 0 || --f->uses[a])
-        return retain(value);
-    f->slots[a] = NULL;
-    return value;
-}
-void frame_free(frame *f);
-bool is_doomed(const frame *f, size_t eqn_index);
-static inline size_t index_of(const task *t) {
-    return (size_t)(t->request.eqn - t->frame->c->eqns);
-}
-/* Ends a task with the values at t->out, or with its failure, and frees it. */
-void task_finish(task *t);
-/* Takes a tree of the task's results, or a failure, and finishes it. */
-void task_finish_with(task *t, sn_value *result);
-task *task_new(size_t in_count, size_t out_count);
-
-/* ---- control.c ---- */
-
-void control_start(task *t);
-void control_resume(frame *finished);
-void map_open_rows(task *t);
-
-/* ---- request.c ---- */
-
-bool wants_request(const frame *f, const sn_eqn *eqn);
-void request_start(task *t);
-void request_settle(task *t); /* after its reply */
-void request_send(task *t);
-/* Takes a host's result, and gives it as a list of leaves of the equation's types. */
-sn_value *admit_result(const task *t, sn_value *result, bool rows);
-
-/* ---- gate.c ---- */
-
-void count_busy(const frame *f, gate *from, int change, bool whole_run);
-void gate_hold(task *t, gate *g);
-bool gates_open_one(sn_exec *exec);
-void meeting_settle(task *t);
-
-/* ---- address.c and memo.c ---- */
-
-uint32_t next_ordinal(sn_value *scope);
-request_hook *overseer_of(const sn_request *request); /* or NULL */
-size_t path_size(const sn_value *order);              /* of the part that names the equation */
-sn_value *memo_key(sn_prim *prim, sn_value *tree, sn_value *params);
-sn_value *memo_find(sn_value *memo, sn_value *key);
-sn_value *memo_store(sn_value *memo, sn_value *key, sn_value *result);
-
-static inline void list_add(task_list *list, task *t) {
-    t->previous = list->last;
-    t->next = NULL;
-    *(list->last ? &list->last->next : &list->first) = t;
-    list->last = t;
-}
-
-static inline task *list_remove(task_list *list, task *t) {
-    *(t->previous ? &t->previous->next : &list->first) = t->next;
-    *(t->next ? &t->next->previous : &list->last) = t->previous;
-    return t;
+/* Whether a run has an sn_run_flag. */
+static inline bool run_has_flag(const sn_run *run, sn_run_flag flag) {
+    return (run->options.flags & flag) != 0;
 }
 
 #endif

@@ -1,177 +1,205 @@
-/* Turning equations into requests, and replies into results. */
-#include "exec/machine.h"
+/* The course of a request: what it asks for, when it is sent, and what its reply becomes. */
+#include "exec/request.h"
+#include "exec/batch_barrier.h"
+#include "exec/gate.h"
+#include "exec/host_result.h"
+#include "exec/sharing.h"
+#include "exec/task.h"
 
-static bool is_offered(const frame *f, const sn_eqn *eqn) {
-    unsigned flags = f->run->options.flags;
-    if (flags & SN_RUN_CHECKPOINTS && eqn->prim->effects & EFFECT_CHECKPOINT)
+/* Whether the run's flags ask for this equation to come as an SN_REQUEST_EQUATION. */
+static bool is_intercepted(const frame *home, const sn_eqn *eqn) {
+    const sn_run *run = home->run;
+    if (run_has_flag(run, SN_RUN_CHECKPOINTS) && (eqn->prim->effects & EFFECT_CHECKPOINT) != 0)
         return true;
-    return flags & SN_RUN_EQUATIONS && eqn->prim != &map_prim && eqn->prim != &once_prim &&
-           (f->owner->frame || !(flags & SN_RUN_INNER));
+    if (!run_has_flag(run, SN_RUN_EQUATIONS) || eqn->prim == &map_prim || eqn->prim == &once_prim)
+        return false;
+    return !(run_has_flag(run, SN_RUN_INNER) && frame_is_outermost(home));
 }
 
-static bool meets(const frame *f, const sn_eqn *eqn) {
-    return eqn->prim->rules[SN_RULE_BATCH] && f->gate &&
-           !(f->run->options.flags & SN_RUN_ROW_BY_ROW);
-}
-
-bool wants_request(const frame *f, const sn_eqn *eqn) {
-    return eqn->prim->effects & (EFFECT_HOST | EFFECT_MODEL) || meets(f, eqn) || is_offered(f, eqn);
+bool eqn_needs_request(const frame *home, const sn_eqn *eqn) {
+    if (eqn->effects == 0 && !run_has_flag(home->run, SN_RUN_EQUATIONS))
+        return false;
+    if ((eqn->prim->effects & (EFFECT_HOST | EFFECT_MODEL)) != 0)
+        return true;
+    return batch_barrier_applies(home, eqn) || is_intercepted(home, eqn);
 }
 
 bool sn_request_needed(const sn_request *request) {
-    const task *t = (const task *)request;
-    if (request->kind >= SN_REQUEST_TICK || !is_doomed(t->frame, index_of(t)))
+    if (!request_has_equation(request))
         return true;
-    for (const task *other = t->followers; other; other = other->next)
-        if (!is_doomed(other->frame, index_of(other)))
+
+    const task *leader = task_of_request(request);
+    if (!task_is_doomed(leader))
+        return true;
+    for (const task *follower = leader->followers; follower != NULL; follower = follower->next) {
+        if (!task_is_doomed(follower))
             return true;
+    }
     return false;
 }
 
-void request_send(task *t) {
-    count_busy(t->frame, t->frame->gate, 1, true);
-    list_add(&t->request.run->exec->ready, t);
+void request_send(task *self) {
+    gates_add_busy(self->request.run, self->frame->gate);
+    task_list_append(&task_exec(self)->ready, self);
 }
 
-/* ---- Results ---- */
+/* ---- Finishing ---- */
 
-static bool spreads_zero(const sn_value *value) { return is_zero(value); }
-
-sn_value *admit_result(const task *t, sn_value *result, bool rows) {
-    static const sn_value lone = {.kind = SN_HOLE};
-    if (failed(result))
-        return result;
-    const sn_eqn *eqn = t->request.eqn;
-    const sn_value *shape = eqn->out_shape ? eqn->out_shape : &lone;
-    bool backward = eqn->prim->role == SN_RULE_PULL_BWD;
-    sn_value *leaves = shape_leaves(shape, result, backward ? is_whole_feedback : spreads_zero);
-    for (size_t i = 0; !rows && !failed(leaves) && i < leaves->length; i++) {
-        sn_value *leaf = type_admit(eqn->code->types[eqn->out + i], leaves->items[i]);
-        if (failed(leaf))
-            leaves = releasing(leaves, failure_at_hole(leaf, shape, i));
-        else
-            leaves->items[i] = releasing(leaves->items[i], leaf);
-    }
-    const char *name = eqn->prim->base ? eqn->prim->base->name : eqn->prim->name;
-    if (t->request.kind == SN_REQUEST_EQUATION)
-        return releasing(result, failure_prefixed(leaves, "the answer for %s", name));
-    return releasing(result, failure_prefixed(leaves, "the %s rule of %s: its result",
-                                              rule_names[t->request.rule], name));
-}
-
-/* Takes a result that the program has not made itself. */
-static void finish_checked(task *t, sn_value *result) {
-    sn_value *leaves = admit_result(t, result, false);
-    for (size_t i = 0; !failed(leaves) && i < leaves->length; i++)
-        t->out[i] = retain(leaves->items[i]);
-    t->failure = failed(leaves) ? retain(leaves) : NULL;
-    release(leaves);
-    task_finish(t);
-}
-
-static void deliver(task *t, sn_value *result) {
-    t->request.kind == SN_REQUEST_MODEL ? task_finish_with(t, result) : finish_checked(t, result);
-}
-
-void request_settle(task *t) {
-    count_busy(t->frame, t->frame->gate, -1, true);
-    if (t->meeting) {
-        meeting_settle(t);
+/* Takes `result`, and finishes the task with it. The result of a model call was made by the
+ * engine's own primitive, and any other must be checked. */
+static void deliver_result(task *self, sn_value *result) {
+    if (self->request.kind == SN_REQUEST_MODEL) {
+        task_finish_with(self, result);
         return;
     }
-    bool answered = t->request.kind == SN_REQUEST_MODEL && !failed(t->reply);
-    sn_value *result =
-        answered ? t->request.prim->finish(t->request.eqn, t->reply) : retain(t->reply);
-    if (t->memo_key) {
-        if (table_get(&t->request.run->exec->leaders, t->memo_key) == t)
-            table_remove(&t->request.run->exec->leaders, t->memo_key);
-        if (!failed(result)) /* a memo that cannot grow only saves less */
-            release(memo_store(t->request.run->options.memo, t->memo_key->items[1], result));
+    self->failure = host_result_admit(self, result);
+    release(result);
+    task_finish(self);
+}
+
+static sn_value *result_of_reply(const task *self) {
+    const sn_request *request = &self->request;
+    if (request->kind == SN_REQUEST_MODEL && !failed(self->reply))
+        return request->prim->finish(request->eqn, self->reply);
+    return retain(self->reply);
+}
+
+void request_settle(task *self) {
+    gates_drop_busy(self->request.run, self->frame->gate);
+    if (self->is_batched) {
+        batch_barrier_settle(self);
+        return;
     }
-    for (task *other = t->followers, *next; other; other = next) {
-        next = other->next;
-        count_busy(other->frame, other->frame->gate, -1, true);
-        deliver(other, retain(result));
+
+    sn_value *result = result_of_reply(self);
+    sharing_record(self, result);
+
+    task *follower = self->followers;
+    while (follower != NULL) {
+        task *next = follower->next;
+        gates_drop_busy(follower->request.run, follower->frame->gate);
+        deliver_result(follower, retain(result));
+        follower = next;
     }
-    deliver(t, result);
+    deliver_result(self, result);
+}
+
+/* ---- Filling in a request ----
+ *
+ * Each of these returns NULL when the request is ready to be made. If none is called for, it
+ * returns the equation's result or failure instead. */
+
+static sn_value *compose_model_request(task *self) {
+    sn_request *request = &self->request;
+    request->kind = SN_REQUEST_MODEL;
+    request->args = request->prim->eval(request->eqn, self->operands);
+    if (request->args == NULL)
+        return request->prim->finish(request->eqn, NULL);
+    if (failed(request->args))
+        return retain(request->args);
+    return NULL;
+}
+
+static bool has_only_zeros(const sn_value *tree) {
+    if (!is_container(tree))
+        return is_zero(tree) || tree->kind == SN_NONE;
+    for (size_t i = 0; i < tree->length; i++) {
+        if (!has_only_zeros(tree->items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Whether this is a call of a backward rule with no feedback, which has none to pass on either. */
+static bool pulls_no_feedback(const sn_prim *prim, const sn_value *tree) {
+    enum { BACKWARD_RESIDUALS, BACKWARD_FEEDBACK };
+    if (prim->role != SN_RULE_PULL_BWD)
+        return false;
+    const sn_value *feedback = sn_item(tree, BACKWARD_FEEDBACK);
+    return feedback != NULL && has_only_zeros(feedback);
+}
+
+static sn_value *compose_host_request(task *self, sn_value *tree) {
+    sn_request *request = &self->request;
+    sn_prim *prim = request->prim;
+    if (pulls_no_feedback(prim, tree))
+        return sn_none();
+
+    /* A derived primitive stands for one rule of the host's own. */
+    request->rule = prim->role;
+    if (prim->base != NULL)
+        request->prim = prim->base;
+    request->function = retain(request->prim->rules[request->rule]);
+    if (request->function == NULL)
+        return sn_fail(SN_FAULT_KEY, "%s has no %s rule", request->prim->name,
+                       rule_names[request->rule]);
+    request->args = retain(tree);
+    return NULL;
+}
+
+static sn_value *compose_request(task *self, sn_value *tree) {
+    sn_request *request = &self->request;
+    if (is_intercepted(self->frame, request->eqn)) {
+        request->kind = SN_REQUEST_EQUATION;
+        request->args = retain(tree);
+        return NULL;
+    }
+    if ((request->prim->effects & EFFECT_MODEL) != 0)
+        return compose_model_request(self);
+    return compose_host_request(self, tree);
 }
 
 /* ---- Starting ---- */
 
-/* Gives true if the run's memo answers the request, now or when an equal one has its reply. */
-static bool is_remembered(task *t, sn_value *tree, bool may_follow) {
-    sn_value *memo = t->request.run->options.memo;
-    if (!memo || t->request.prim->flags & SN_PRIM_NO_MEMO)
-        return false;
-    sn_value *key = sn_build("(vo)", memo, memo_key(t->request.eqn->prim, tree, t->request.params));
-    sn_value *known = failed(key) ? retain(key) : memo_find(memo, key->items[1]);
-    void **leader = known || !may_follow ? NULL : table_slot(&t->request.run->exec->leaders, key);
-    if (!known && !(leader && *leader)) {
-        if (leader)
-            *leader = t;
-        t->memo_key = key;
-        return false;
-    }
-    release(key);
-    if (known) {
-        deliver(t, known);
-        return true;
-    }
-    t->next = ((task *)*leader)->followers;
-    ((task *)*leader)->followers = t;
-    count_busy(t->frame, t->frame->gate, 1, true);
-    return true;
-}
-
-static bool is_all_zero(const sn_value *tree) {
-    for (size_t i = 0; is_container(tree) && i < tree->length; i++)
-        if (!is_all_zero(tree->items[i]))
-            return false;
-    return is_container(tree) || is_zero(tree) || tree->kind == SN_NONE;
-}
-
-/* Fills in the request from the operands' tree. Gives the result instead if none is called for. */
-static sn_value *compose(task *t, sn_value *tree) {
-    sn_request *r = &t->request;
-    sn_prim *prim = r->prim;
-    if (is_offered(t->frame, r->eqn)) {
-        r->kind = SN_REQUEST_EQUATION;
-    } else if (prim->effects & EFFECT_MODEL) {
-        r->kind = SN_REQUEST_MODEL;
-        r->args = prim->eval(r->eqn, t->in);
-        return !r->args ? prim->finish(r->eqn, NULL) : failed(r->args) ? retain(r->args) : NULL;
-    } else if (prim->role == SN_RULE_PULL_BWD && sn_item(tree, 1) && is_all_zero(tree->items[1])) {
+/* Returns the tree of a task's operands. A plain model call reads them where they lie, so it is
+ * spared the allocation and gets none. */
+static sn_value *operand_tree(const task *self) {
+    const sn_request *request = &self->request;
+    bool is_plain_model_call = (request->prim->effects & EFFECT_MODEL) != 0 &&
+                               request->run->options.memo == NULL &&
+                               !run_has_flag(request->run, SN_RUN_EQUATIONS);
+    if (is_plain_model_call)
         return sn_none();
-    } else {
-        r->rule = prim->role;
-        r->prim = prim->base ? prim->base : prim;
-        r->function = retain(r->prim->rules[r->rule]);
-        if (!r->function)
-            return sn_fail(SN_FAULT_KEY, "%s has no %s rule", r->prim->name, rule_names[r->rule]);
-    }
-    r->args = retain(tree);
-    return NULL;
+    return eqn_tree(request->eqn, self->operands);
 }
 
-void request_start(task *t) {
-    sn_request *r = &t->request;
-    r->params = closed_params(r->eqn, t->in);
-    if (!failed(r->params) && meets(t->frame, r->eqn)) {
-        t->meeting = true;
-        gate_hold(t, t->frame->gate);
+/* Fills in the request, and returns NULL. If there is no need to ask, it returns the equation's
+ * result or failure instead. */
+static sn_value *prepare_request(task *self) {
+    sn_value *tree = operand_tree(self);
+    if (failed(tree))
+        return tree;
+
+    sn_value *result = compose_request(self, tree);
+    if (result == NULL && self->request.kind != SN_REQUEST_EQUATION)
+        result = sharing_recall(self, tree);
+    release(tree);
+    return result;
+}
+
+static bool comes_one_at_a_time(const sn_request *request) {
+    if (run_has_flag(request->run, SN_RUN_SERIAL))
+        return true;
+    return request->kind == SN_REQUEST_EQUATION && run_has_flag(request->run, SN_RUN_SEQUENTIAL);
+}
+
+void request_start(task *self) {
+    sn_request *request = &self->request;
+    request->params = closed_params(request->eqn, self->operands);
+    if (failed(request->params)) {
+        task_finish_with(self, retain(request->params));
         return;
     }
-    bool needs_tree =
-        r->run->options.memo || !(r->prim->effects & EFFECT_MODEL) || r->flags & SN_RUN_EQUATIONS;
-    sn_value *tree = failed(r->params) ? retain(r->params)
-                     : needs_tree      ? eqn_tree(r->eqn, t->in)
-                                       : sn_none();
-    sn_value *result = failed(tree) ? retain(tree) : compose(t, tree);
-    bool offered = r->kind == SN_REQUEST_EQUATION;
-    bool held = r->flags & SN_RUN_SERIAL || (offered && r->flags & SN_RUN_SEQUENTIAL);
-    if (result)
-        deliver(t, result);
-    else if (offered || !is_remembered(t, tree, !held))
-        held ? gate_hold(t, &r->run->gate) : request_send(t);
-    release(tree);
+    if (batch_barrier_applies(self->frame, request->eqn)) {
+        batch_barrier_wait(self);
+        return;
+    }
+
+    sn_value *result = prepare_request(self);
+    if (result != NULL)
+        deliver_result(self, result);
+    else if (comes_one_at_a_time(request))
+        gate_hold(&request->run->gate, self);
+    else if (!sharing_follow(self))
+        request_send(self);
 }
