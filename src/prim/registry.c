@@ -1,128 +1,172 @@
-/* Primitives by name, and the host's own with their rules. */
-#include "ir/text/text.h"
-#include "prim/prim.h"
+/* The table of built-in primitives, and finding a primitive by its name.
+ *
+ * To add a primitive, say `reverse`:
+ *
+ * 1. Copy the file of one that is like it, under a new name. text/replace.c is a small one on text,
+ *    list/most_common.c one on lists, and array/select.c one on numbers and arrays. The build finds
+ *    the new file by itself, and no header needs a change.
+ * 2. In the copy, define `sn_prim reverse_prim`, which is not static, with `.name = "reverse"` and
+ *    its rules. `type` checks the operands while a program is traced, `eval` computes the result,
+ *    and `push` and `pull` carry tangents and feedback. NOTE_RULES gives those two for a primitive
+ *    through which feedback passes as prose. struct sn_prim describes every rule.
+ * 3. Add the line `PRIM(reverse) \` to the table below. An operation on numbers defines
+ *    `number_op reverse_op` instead, and its line is `NUMBER_OP(reverse) \`.
+ *
+ * A program's text can then use it, and so can C through sn_prim_find("reverse"). List it for users
+ * in docs/program-format.md. */
+#include "ir/host_mark.h"
+#include "prim/array/op.h"
+#include "prim/host.h"
 #include <string.h>
 
-static sn_prim *const structural_prims[] = {
-    &call_prim,      &once_prim,   &attempt_prim, &switch_prim,     &while_prim,
-    &scan_prim,      &map_prim,    &pack_prim,    &unpack_prim,     &join_prim,
-    &join_rows_prim, &spread_prim, &steer_prim,   &count_rows_prim, &fill_rows_prim,
-    &last_row_prim,  NULL};
+// clang-format off
+#define BUILT_IN_PRIMS(PRIM, NUMBER_OP) \
+    /* Text: prim/text/. */ \
+    PRIM(format) \
+    PRIM(concat) \
+    PRIM(match) \
+    PRIM(strip) \
+    PRIM(lower) \
+    PRIM(upper) \
+    PRIM(replace) \
+    PRIM(split) \
+    PRIM(startswith) \
+    PRIM(endswith) \
+    PRIM(extract) \
+    PRIM(join_texts) \
+    PRIM(to_json) \
+    /* Model calls: prim/model/. */ \
+    PRIM(lm_call) \
+    PRIM(parse) \
+    PRIM(critique) \
+    PRIM(read_notes) \
+    PRIM(changed_messages) \
+    /* Control flow and trees: ir/. */ \
+    PRIM(call) \
+    PRIM(once) \
+    PRIM(attempt) \
+    PRIM(switch) \
+    PRIM(while) \
+    PRIM(scan) \
+    PRIM(map) \
+    PRIM(pack) \
+    PRIM(unpack) \
+    /* What transforms emit for feedback and rows: derive/. */ \
+    PRIM(join) \
+    PRIM(join_rows) \
+    PRIM(spread) \
+    PRIM(steer) \
+    PRIM(count_rows) \
+    PRIM(fill_rows) \
+    PRIM(last_row) \
+    /* Markers: prim/marker/, and prim/note.c. */ \
+    PRIM(checkpoint) \
+    PRIM(stop_gradient) \
+    PRIM(depends) \
+    PRIM(factor) \
+    PRIM(check) \
+    PRIM(note) \
+    /* Lists and optionals: prim/list/. */ \
+    PRIM(length) \
+    PRIM(range) \
+    PRIM(contains) \
+    PRIM(scatter) \
+    PRIM(places) \
+    PRIM(item) \
+    PRIM(sublist) \
+    PRIM(filter) \
+    PRIM(extend) \
+    PRIM(sum) \
+    PRIM(most_common) \
+    PRIM(or_default) \
+    /* Numbers, cell by cell: prim/array/. */ \
+    NUMBER_OP(add) \
+    NUMBER_OP(sub) \
+    NUMBER_OP(mul) \
+    NUMBER_OP(div) \
+    NUMBER_OP(rem) \
+    NUMBER_OP(floordiv) \
+    NUMBER_OP(pow) \
+    NUMBER_OP(neg) \
+    NUMBER_OP(abs) \
+    NUMBER_OP(sign) \
+    NUMBER_OP(max) \
+    NUMBER_OP(min) \
+    NUMBER_OP(floor) \
+    NUMBER_OP(ceil) \
+    NUMBER_OP(round) \
+    NUMBER_OP(sin) \
+    NUMBER_OP(cos) \
+    NUMBER_OP(tan) \
+    NUMBER_OP(tanh) \
+    NUMBER_OP(exp) \
+    NUMBER_OP(expm1) \
+    NUMBER_OP(log) \
+    NUMBER_OP(log1p) \
+    NUMBER_OP(sqrt) \
+    NUMBER_OP(eq) \
+    NUMBER_OP(ne) \
+    NUMBER_OP(lt) \
+    NUMBER_OP(le) \
+    NUMBER_OP(gt) \
+    NUMBER_OP(ge) \
+    NUMBER_OP(is_finite) \
+    NUMBER_OP(isnan) \
+    NUMBER_OP(and) \
+    NUMBER_OP(or) \
+    NUMBER_OP(xor) \
+    NUMBER_OP(not) \
+    NUMBER_OP(select) \
+    NUMBER_OP(convert) \
+    NUMBER_OP(scale) \
+    /* Reductions: prim/array/. */ \
+    NUMBER_OP(reduce_sum) \
+    NUMBER_OP(reduce_prod) \
+    NUMBER_OP(reduce_max) \
+    NUMBER_OP(reduce_min) \
+    NUMBER_OP(reduce_and) \
+    NUMBER_OP(reduce_or) \
+    NUMBER_OP(argmax) \
+    NUMBER_OP(argmin) \
+    NUMBER_OP(dot_general) \
+    /* Moving cells: prim/array/. */ \
+    NUMBER_OP(iota) \
+    NUMBER_OP(reshape) \
+    NUMBER_OP(transpose) \
+    NUMBER_OP(broadcast) \
+    NUMBER_OP(slice) \
+    NUMBER_OP(gather) \
+    NUMBER_OP(concatenate) \
+    NUMBER_OP(pick) \
+    NUMBER_OP(scatter_add)
+// clang-format on
 
-static sn_prim *const *const families[] = {text_prims,   model_prims, structural_prims,
-                                           marker_prims, list_prims,  number_prims};
+/* The table is read twice: once to declare each record, and once to list their addresses. */
+#define DECLARE_PRIM(name) extern sn_prim name##_prim;
+#define DECLARE_NUMBER_OP(name) extern number_op name##_op;
+BUILT_IN_PRIMS(DECLARE_PRIM, DECLARE_NUMBER_OP)
 
-/* A host primitive, with one derived from it for each rule that a transform calls. */
-typedef struct host_prim {
-    sn_prim prims[SN_RULE_COUNT];
-    struct host_prim *older;
-    char names[];
-} host_prim;
-
-static _Atomic(host_prim *) newest;
+#define LIST_PRIM(name) &name##_prim,
+#define LIST_NUMBER_OP(name) &name##_op.prim,
+static sn_prim *const built_in_prims[] = {BUILT_IN_PRIMS(LIST_PRIM, LIST_NUMBER_OP)};
 
 static sn_prim *find_built_in(const char *name) {
-    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
-        for (sn_prim *const *prim = families[i]; *prim; prim++)
-            if (!strcmp((*prim)->name, name))
-                return *prim;
+    for (size_t i = 0; i < COUNT_OF(built_in_prims); i++) {
+        if (strcmp(built_in_prims[i]->name, name) == 0)
+            return built_in_prims[i];
+    }
     return NULL;
 }
 
 sn_prim *sn_prim_find(const char *name) {
-    bool marked = !strncmp(name, HOST_MARK, sizeof HOST_MARK - 1);
-    sn_prim *prim = marked ? NULL : find_built_in(name);
-    name += marked ? sizeof HOST_MARK - 1 : 0;
-    for (host_prim *host = newest; host && !prim; host = host->older)
-        for (sn_rule rule = 0; rule < SN_RULE_COUNT; rule++)
-            if (host->prims[rule].name && !strcmp(host->prims[rule].name, name))
-                prim = &host->prims[rule];
-    return prim;
-}
+    size_t mark_size = strlen(HOST_MARK);
+    if (strncmp(name, HOST_MARK, mark_size) == 0)
+        return find_host_prim(name + mark_size);
 
-static sn_value *type_if_traced(sn_value *leaf, void *unused) {
-    (void)unused;
-    return leaf->kind == SN_TRACER ? leaf->aux : retain(leaf);
-}
-
-static sn_value *host_type(const sn_eqn *eqn, sn_value *const *in) {
-    sn_value *rule = eqn->prim->rules[SN_RULE_ABSTRACT];
-    if (!rule)
-        return sn_fail(SN_FAULT_KEY, "it has no abstract rule; set one in abstract_rules");
-    sn_value *tree = eqn_tree(eqn, in),
-             *types = releasing(tree, tree_map(tree, type_if_traced, NULL));
-    return releasing(types, sn_host_call(rule, NULL, types, eqn->params));
-}
-
-sn_prim *sn_prim_new(const char *name) {
-    size_t room = strlen(name) + sizeof ".pull_fwd";
-    host_prim *host = mem_zeroed(1, sizeof *host + SN_RULE_COUNT * room);
-    if (!host)
-        return NULL;
-    sn_prim *base = host->prims;
-    for (sn_rule rule = 0; rule < SN_RULE_COUNT; rule += rule ? 1 : SN_RULE_PUSH) {
-        char *own = host->names + rule * room, *end = stpcpy(own, name);
-        host->prims[rule] = (sn_prim){own, EFFECT_HOST, .type = host_type,
-                                      .base = rule ? base : NULL, .role = rule};
-        if (rule) {
-            stpcpy(stpcpy(end, "."), rule_names[rule]);
-            base->derived[rule] = &host->prims[rule];
-        }
-    }
-    host->older = newest;
-    while (!atomic_compare_exchange_weak(&newest, &host->older, host)) {
-    }
-    return base;
+    sn_prim *built_in = find_built_in(name);
+    if (built_in != NULL)
+        return built_in;
+    return find_host_prim(name);
 }
 
 const char *sn_prim_name(const sn_prim *prim) { return prim->name; }
-bool sn_prim_has_flag(const sn_prim *prim, sn_prim_flag flag) { return prim->flags & flag; }
-
-void sn_prim_set_flag(sn_prim *prim, sn_prim_flag flag) {
-    if (flag & SN_PRIM_CUSTOM && (!is_host(prim) || prim->base))
-        return;
-    prim->flags |= flag;
-    for (sn_rule rule = 0; flag & SN_PRIM_ACTS && is_host(prim) && rule < SN_RULE_PULL_BWD; rule++)
-        (prim->derived[rule] ? prim->derived[rule] : prim)->effects |= EFFECT_ACTS;
-    if (flag & SN_PRIM_CUSTOM) {
-        prim->effects = 0;
-        prim->control = CONTROL_CALL;
-        prim->shape = call_prim.shape;
-        prim->type = call_prim.type;
-    }
-}
-
-sn_value *sn_prim_rule(const sn_prim *prim, sn_rule rule) {
-    return rule < SN_RULE_COUNT ? prim->rules[rule] : NULL;
-}
-
-sn_value *sn_prim_set_rule(sn_prim *prim, sn_rule rule, sn_value *function) {
-    if (failed(function))
-        return retain(function);
-    if (!is_host(prim) || prim->base || rule >= SN_RULE_COUNT)
-        return sn_fail(SN_FAULT_UNSUPPORTED, "the rules of the built-in primitive %s cannot be set",
-                       prim->name);
-    if (function->kind != SN_HOST || !class_of(function)->call)
-        return sn_fail(SN_FAULT_TYPE, "a rule must be a function, not %s", SHOW(function));
-    sn_value *old = prim->rules[rule];
-    prim->rules[rule] = retain(function);
-    return releasing(old, sn_none());
-}
-
-sn_value *sn_compute(sn_prim *prim, sn_value *tree, sn_value *params) {
-    if (!prim->eval || prim->effects & EFFECT_MODEL)
-        return NULL;
-    if (tree->holds & HOLDS_TRACER)
-        return sn_fail(SN_FAULT_TYPE, "%s: a traced value is used outside the trace that made it",
-                       prim->name);
-    sn_ir *ir = sn_ir_of(prim, tree, params);
-    if (failed(ir))
-        return ir;
-    const code *c = code_of(ir);
-    sn_value *const *in = c->constants; /* its operands, and nothing else */
-    if (tree->holds & HOLDS_FAILURE && !prim->takes_failed_rows)
-        return releasing(ir, retain(first_failure(tree)));
-    if (prim->takes_first && c->constant_count)
-        retain(in[0]);
-    return releasing(ir, prim->eval(c->eqns, in));
-}

@@ -1,0 +1,80 @@
+/* extend (head, tail): two lists, end to end. A zero counts as an empty list. */
+#include "prim/list/list.h"
+
+enum { HEAD, TAIL, OPERAND_COUNT };
+
+static sn_value *extend_type(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    sn_type *head_type = sn_type_of(in[HEAD]);
+    sn_type *tail_type = sn_type_of(in[TAIL]);
+    sn_type *joined = type_joined_list(head_type, tail_type);
+    if (joined == NULL)
+        return sn_fail(SN_FAULT_TYPE, "expected two lists of like items, got %s and %s",
+                       SHOW(head_type), SHOW(tail_type));
+    return joined;
+}
+
+/* Takes a container or a zero, and returns its items as a list. */
+static sn_value *as_list(sn_value *container) {
+    if (container->kind == SN_LIST)
+        return container;
+    sn_value *list = sn_list(container->items, item_count(container));
+    release(container);
+    return list;
+}
+
+/* It owns the head, and appends to it in place if nobody else holds it. So a loop that extends a
+ * list takes linear time. */
+static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    for (size_t i = 0; i < OPERAND_COUNT; i++) {
+        if (is_container(in[i]) || is_zero(in[i]))
+            continue;
+        sn_value *failure = not_a_list(in[i]);
+        release(in[HEAD]);
+        return failure;
+    }
+
+    const sn_value *tail = in[TAIL];
+    sn_value *list = as_list(in[HEAD]);
+    for (size_t i = 0; i < item_count(tail); i++)
+        list = list_append(list, retain(tail->items[i]));
+    return list;
+}
+
+/* Each tangent first gets the length of its list, so that the joined one lines up with the result.
+ */
+static void extend_push(derivation *d) {
+    for (size_t i = 0; i < d->given.count; i++)
+        d->given.items[i] = presented(d->b, d->given.items[i], values_get(d->in, i));
+    push_same(d);
+}
+
+/* Returns the feedback on the result's items from `start` up to `stop`. */
+static sn_value *emit_feedback_between(derivation *d, sn_value *start, sn_value *stop) {
+    sn_value *feedback = values_get(d->given, 0);
+    sn_type *type = type_feedback(sn_type_of(values_get(d->out, 0)));
+    sn_eqn sublist = {.prim = &sublist_prim};
+    values results = emit_as(d->b, &sublist, VALUES(feedback, start, stop), type);
+    return values_get(results, 0);
+}
+
+static void extend_pull(derivation *d) {
+    sn_value *start = builder_take(d->b, sn_int(0));
+    sn_value *seam = emit1(d->b, &length_prim, VALUES(values_get(d->in, HEAD)), NULL);
+    sn_value *end = builder_take(d->b, sn_int(INT64_MAX));
+    if (d->wanted[HEAD])
+        values_set(d->derived, HEAD, emit_feedback_between(d, start, seam));
+    if (d->wanted[TAIL])
+        values_set(d->derived, TAIL, emit_feedback_between(d, seam, end));
+}
+
+sn_prim extend_prim = {
+    .name = "extend",
+    .shape = two_operands,
+    .type = extend_type,
+    .eval = extend_eval,
+    .takes_first = true,
+    .push = extend_push,
+    .pull = extend_pull,
+};

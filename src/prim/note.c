@@ -1,0 +1,72 @@
+/* note (feedback): any feedback as prose. The rules that pass feedback on as a note emit it. */
+#include "prim/note.h"
+
+enum { FEEDBACK };
+
+static sn_value *note_type(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    (void)in;
+    return type_feedback(TYPE_TEXT);
+}
+
+static sn_value *note_eval(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    sn_value *feedback = in[FEEDBACK];
+    if (feedback->kind == SN_TEXT)
+        return retain(feedback);
+    if (says_nothing(feedback))
+        return sn_zero(TYPE_TEXT);
+
+    buffer note = {0};
+    buffer_feedback(&note, feedback);
+    return buffer_finish(&note);
+}
+
+sn_prim note_prim = {
+    .name = "note",
+    .shape = one_operand,
+    .type = note_type,
+    .eval = note_eval,
+    NOTE_RULES,
+};
+
+/* ---- The rules ---- */
+
+sn_value *emit_note(sn_builder *b, sn_value *feedback) {
+    if (is_zero(feedback) || sn_type_of(feedback) == type_feedback(TYPE_TEXT))
+        return feedback;
+    return emit1(b, &note_prim, VALUES(feedback), NULL);
+}
+
+static bool passes_tangent(const sn_eqn *eqn, size_t operand) {
+    return eqn->prim->passes == NULL || eqn->prim->passes(eqn, operand) == PASSES_ALL;
+}
+
+void push_as_note(derivation *d) {
+    primal(d);
+
+    values notes = {0};
+    for (size_t i = 0; i < d->given.count; i++) {
+        if (!passes_tangent(d->eqn, i))
+            continue;
+        sn_value *note = emit_note(d->b, d->given.items[i]);
+        values_push(d->b->pool, &notes, note);
+    }
+    sn_value *joined = emit_join(d->b, notes, TYPE_TEXT, false);
+    d->derived = values_repeat(d->b->pool, joined, d->out.count);
+}
+
+/* Returns the feedback on all the results as one value. */
+static sn_value *whole_feedback(derivation *d) {
+    if (d->given.count == 1)
+        return values_get(d->given, 0);
+    return tree_of(d->b, d->eqn->out_shape, d->given);
+}
+
+void pull_as_note(derivation *d) {
+    sn_value *note = emit_note(d->b, whole_feedback(d));
+    for (size_t i = 0; i < d->derived.count; i++) {
+        if (d->wanted[i])
+            d->derived.items[i] = note;
+    }
+}

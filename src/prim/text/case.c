@@ -1,0 +1,45 @@
+/* lower (text) and upper (text): the text with each character in that case. */
+#include "base/unicode.h"
+#include "prim/text/text.h"
+
+enum { TEXT, OPERAND_COUNT };
+
+static sn_value *case_type(const sn_eqn *eqn, sn_value *const *in) {
+    return type_from_texts(eqn, in, OPERAND_COUNT, TYPE_TEXT);
+}
+
+static sn_value *change_case(const sn_eqn *eqn, sn_value *const *in,
+                             void (*write_in_case)(buffer *out, uint32_t character)) {
+    sn_value *failure = wrong_texts(eqn, in);
+    if (failure != NULL)
+        return failure;
+    const sn_value *text = text_operand(in[TEXT]);
+
+    buffer changed = {0};
+    const char *cursor = text->bytes;
+    while (cursor < text_end(text))
+        write_in_case(&changed, next_character(&cursor));
+    return buffer_finish(&changed);
+}
+
+static sn_value *lower_eval(const sn_eqn *eqn, sn_value *const *in) {
+    return change_case(eqn, in, buffer_lower_case);
+}
+
+static sn_value *upper_eval(const sn_eqn *eqn, sn_value *const *in) {
+    return change_case(eqn, in, buffer_upper_case);
+}
+
+sn_prim lower_prim = {
+    .name = "lower",
+    .type = case_type,
+    .eval = lower_eval,
+    NOTE_RULES,
+};
+
+sn_prim upper_prim = {
+    .name = "upper",
+    .type = case_type,
+    .eval = upper_eval,
+    NOTE_RULES,
+};
