@@ -1,174 +1,179 @@
-/* Opens a data file as seekable UTF-8, through a scratch copy if it is a pipe or is not UTF-8. */
+/* The encodings of files of rows. iconv does all the converting. */
+#include "dataset/encoding.h"
+#include "base/sizes.h"
 #include "base/unicode.h"
-#include "dataset/dataset.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <iconv.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { BLOCK = 8192 };
+enum { UTF16_UNIT_SIZE = 2, UTF32_UNIT_SIZE = 4, MAX_UTF8_CHARACTER_SIZE = 4 };
 
-static FILE *stream_of(int fd, const char *mode) {
-    FILE *file = fd < 0 ? NULL : fdopen(fd, mode);
-    if (fd >= 0 && !file)
-        close(fd);
-    return file;
+/* ---- Reading by blocks ---- */
+
+enum { BLOCK_SIZE = 8192 };
+
+/* Bytes that have been read and not yet used. A character may lie across the end of a block, so
+ * what is left of one block starts the next. */
+typedef struct {
+    char bytes[BLOCK_SIZE];
+    size_t size;
+} byte_block;
+
+/* Fills up a block. Returns false if it is still empty. */
+static bool fill_block(byte_block *block, FILE *stream) {
+    if (!feof(stream) && !ferror(stream))
+        block->size += fread(block->bytes + block->size, 1, BLOCK_SIZE - block->size, stream);
+    return block->size > 0;
 }
 
-static sn_value *unreadable(const reader *r) {
-    return sn_fail(SN_FAULT_IO, "cannot read %s: %s", r->path, strerror(errno));
+static void drop_used(byte_block *block, size_t used) {
+    block->size -= used;
+    memmove(block->bytes, block->bytes + used, block->size);
 }
 
-static void copy_bytes(FILE *from, FILE *to) {
-    char block[BLOCK];
-    for (size_t size; !ferror(to) && (size = fread(block, 1, BLOCK, from));)
-        fwrite(block, 1, size, to);
-}
+/* ---- Telling the encoding ---- */
 
-/* Bytes that mean nothing in the encoding become U+FFFD. Gives the first one's line, or 0. */
-static uint64_t convert_bytes(FILE *from, FILE *to, iconv_t converter, size_t unit) {
-    char in[BLOCK], out[BLOCK];
-    uint64_t line = 1, broken = 0;
-    for (size_t left = 0; !ferror(to) && (left += fread(in + left, 1, BLOCK - left, from));) {
-        char *next = in, *end = out;
-        size_t room = BLOCK;
-        int fault = iconv(converter, &next, &left, &end, &room) == (size_t)-1 ? errno : 0;
-        fwrite(out, 1, (size_t)(end - out), to);
-        for (char *c = out; c < end; c++)
-            line += *c == '\n';
-        if (fault == EILSEQ || (fault == EINVAL && next == in)) {
-            size_t skip = unit < left ? unit : left;
-            next += skip, left -= skip;
-            fputs("\xef\xbf\xbd", to);
-            broken = broken ? broken : line;
-        }
-        memmove(in, next, left);
-    }
-    return broken;
-}
-
-/* Reads on from a scratch copy, converted from `encoding` unless that is NULL. */
-static sn_value *use_copy(reader *r, const char *encoding) {
-    iconv_t converter = encoding ? iconv_open("UTF-8", encoding) : NULL;
-    if (converter == (iconv_t)-1)
-        return sn_fail(SN_FAULT_VALUE, "unknown encoding %s", encoding);
-    FILE *copy = stream_of(scratch_file(NULL), "w+");
-    uint64_t broken = 0;
-    if (copy && encoding)
-        broken = convert_bytes(r->file, copy, converter,
-                               strstr(encoding, "-16")   ? 2
-                               : strstr(encoding, "-32") ? 4
-                                                         : 1);
-    else if (copy)
-        copy_bytes(r->file, copy);
-    sn_value *done = ferror(r->file) ? unreadable(r) : sn_none();
-    if (!failed(done) && (!copy || fflush(copy) || ferror(copy)))
-        done = sn_fail(SN_FAULT_IO, "cannot make a temporary copy of %s: %s", r->path,
-                       strerror(errno));
-    if (broken)
-        notify(r->listener, "%s has bytes that are not %s, first on line %llu; they read as U+FFFD",
-               r->path, encoding, (unsigned long long)broken);
-    if (converter)
-        iconv_close(converter);
-    fclose(r->file);
-    r->file = copy;
-    return done;
-}
-
-/* The encoding of a file with no mark: NULL for valid UTF-8, and "" if it cannot be told. */
-static const char *guess_encoding(FILE *file) {
-    char block[BLOCK];
-    uint64_t invalid = 0, sequences = 0, high = 0, adjacent = 0;
-    for (size_t size = 0, at; (size += fread(block + size, 1, BLOCK - size, file)); size -= at) {
-        size_t whole = size == BLOCK ? BLOCK - 4 : size; /* the rest may be half a character */
-        for (at = 0; at < whole;) {
-            size_t valid = at + utf8_valid_prefix(block + at, size - at);
-            bool stray = valid < whole;
-            for (invalid += stray; at < valid + stray; at++) {
-                high += block[at] >> 7 & 1;
-                adjacent += at && block[at] & block[at - 1] & 0x80;
-                sequences += at < valid && (block[at] & 0xc0) == 0xc0;
-            }
-        }
-        memmove(block, block + at, size - at);
-    }
-    /* Western languages have their accents among plain letters; other scripts come in runs. */
-    return !invalid                              ? NULL
-           : sequences >= invalid                ? "UTF-8"
-           : adjacent > 2 && adjacent * 2 > high ? ""
-                                                 : "Windows-1252";
-}
-
-static sn_value *refuse_binary(const reader *r, const char *start) {
-    static const char *const workbook = "is an Excel workbook or another zipped file; save the "
-                                        "sheet as CSV UTF-8, or unpack it";
-    const char *const kinds[][2] = {
-        {"PK\3\4", workbook},
-        {"\xd0\xcf\x11\xe0", "is an Excel workbook; save the sheet as CSV UTF-8"},
-        {"PAR1\x15", "is a Parquet file; export it as CSV or JSON Lines, or in Python pass "
-                     "pandas.read_parquet(...) to sn.run"},
-        {"SQLite format 3", "is an SQLite database; export a table as CSV"},
-        {"\x1f\x8b", "is compressed; unpack it, or pipe it in: zcat FILE | sennit run PROGRAM -"}};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (!strncmp(start, kinds[i][0], strlen(kinds[i][0])))
-            return sn_fail(SN_FAULT_VALUE, "%s %s", r->path, kinds[i][1]);
-    return sn_none();
-}
-
-static const char *wide_encoding(const char *start) {
-    if (!memcmp(start, "\xff\xfe\0\0", 4) || !memcmp(start, "\0\0\xfe\xff", 4))
-        return *start ? "UTF-32LE" : "UTF-32BE";
-    if (!memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1] && start[2] && !start[3]))
+const char *wide_encoding_of(const file_start *start) {
+    const char *bytes = start->bytes;
+    if (memcmp(bytes, "\xff\xfe\0\0", UTF32_UNIT_SIZE) == 0)
+        return "UTF-32LE";
+    if (memcmp(bytes, "\0\0\xfe\xff", UTF32_UNIT_SIZE) == 0)
+        return "UTF-32BE";
+    if (memcmp(bytes, "\xff\xfe", UTF16_UNIT_SIZE) == 0)
         return "UTF-16LE";
-    if (!memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1] && !start[2] && start[3]))
+    if (memcmp(bytes, "\xfe\xff", UTF16_UNIT_SIZE) == 0)
+        return "UTF-16BE";
+
+    /* Without a byte-order mark, UTF-16 shows by the zero halves of two Latin characters. */
+    if (bytes[0] != 0 && bytes[1] == 0 && bytes[2] != 0 && bytes[3] == 0)
+        return "UTF-16LE";
+    if (bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0 && bytes[3] != 0)
         return "UTF-16BE";
     return NULL;
 }
 
-static sn_value *open_seekable(reader *r) {
-    bool piped = !strcmp(r->path, "-");
-    r->file =
-        stream_of(piped ? fcntl(0, F_DUPFD_CLOEXEC, 0) : open(r->path, O_RDONLY | O_CLOEXEC), "r");
-    if (piped)
-        r->path = "standard input";
-    struct stat status;
-    if (!r->file || fstat(fileno(r->file), &status))
-        return unreadable(r);
-    return piped || !S_ISREG(status.st_mode) ? use_copy(r, NULL) : sn_none();
+/* Counts of what is not ASCII in a file. */
+typedef struct {
+    uint64_t high_bytes;       /* All such bytes. */
+    uint64_t high_after_high;  /* Those that follow another. */
+    uint64_t invalid_bytes;    /* Those that are no part of a valid UTF-8 character. */
+    uint64_t valid_characters; /* The UTF-8 characters that the others make up. */
+} byte_counts;
+
+static bool is_high_byte(char byte) { return (byte & 0x80) != 0; }
+
+static void count_high_byte(byte_counts *counts, const byte_block *block, size_t index) {
+    counts->high_bytes++;
+    if (index > 0 && is_high_byte(block->bytes[index - 1]))
+        counts->high_after_high++;
 }
 
-/* Reads the first bytes, and goes back. */
-static bool has_utf8_mark(reader *r, char start[static 16]) {
-    rewind(r->file);
-    size_t size = fread(start, 1, 15, r->file);
-    rewind(r->file);
-    return size >= 3 && !memcmp(start, "\xef\xbb\xbf", 3);
-}
-
-sn_value *open_as_utf8(reader *r, const char *encoding) {
-    char start[16] = {0};
-    sn_value *done = open_seekable(r);
-    r->marked = !failed(done) && has_utf8_mark(r, start);
-    if (failed(done) || failed(done = refuse_binary(r, start)))
-        return done;
-    if (!encoding && !(encoding = wide_encoding(start)) && (encoding = guess_encoding(r->file))) {
-        encoding = r->marked ? "UTF-8" : encoding;
-        if (!*encoding)
-            return sn_fail(SN_FAULT_VALUE,
-                           "%s is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or name its "
-                           "encoding, as in --encoding shift_jis",
-                           r->path);
-        if (*encoding == 'W')
-            notify(r->listener, "%s is not UTF-8; reading it as %s", r->path, encoding);
+/* Counts the valid UTF-8 that starts at index `from`, and returns the index of its end. */
+static size_t count_valid_run(byte_counts *counts, const byte_block *block, size_t from) {
+    size_t end = from + utf8_valid_prefix(block->bytes + from, block->size - from);
+    for (size_t i = from; i < end; i++) {
+        if (!is_high_byte(block->bytes[i]))
+            continue;
+        count_high_byte(counts, block, i);
+        if (!is_continuation_byte(block->bytes[i]))
+            counts->valid_characters++;
     }
-    rewind(r->file);
-    if (encoding && failed(done = use_copy(r, encoding)))
-        return done;
-    r->marked |= encoding != NULL;
-    reader_seek(r, (place){has_utf8_mark(r, start) ? 3 : 0, 1});
-    return done;
+    return end;
 }
+
+/* Counts the bytes of a block, and returns how many it has used. */
+static size_t count_block(byte_counts *counts, const byte_block *block) {
+    /* The last bytes of a full block may seem invalid only because their character goes on. */
+    size_t certain = block->size;
+    if (block->size == BLOCK_SIZE)
+        certain -= MAX_UTF8_CHARACTER_SIZE;
+
+    size_t used = 0;
+    while (used < certain) {
+        used = count_valid_run(counts, block, used);
+        if (used < certain) {
+            count_high_byte(counts, block, used);
+            counts->invalid_bytes++;
+            used++;
+        }
+    }
+    return used;
+}
+
+byte_encoding guess_byte_encoding(FILE *stream) {
+    byte_counts counts = {0};
+    byte_block block = {0};
+    while (fill_block(&block, stream))
+        drop_used(&block, count_block(&counts, &block));
+
+    if (counts.invalid_bytes == 0)
+        return BYTES_VALID_UTF8;
+    if (counts.valid_characters >= counts.invalid_bytes)
+        return BYTES_DAMAGED_UTF8;
+
+    /* Western languages have their accents among plain letters. Other scripts come in runs. */
+    enum { MAX_CHANCE_NEIGHBOURS = 2 };
+    bool comes_in_runs = counts.high_after_high > MAX_CHANCE_NEIGHBOURS &&
+                         counts.high_after_high > counts.high_bytes / 2;
+    if (comes_in_runs)
+        return BYTES_UNKNOWN;
+    return BYTES_WINDOWS_1252;
+}
+
+/* ---- Converting ---- */
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+static size_t unit_size_of(const char *encoding) {
+    if (strstr(encoding, "-16") != NULL)
+        return UTF16_UNIT_SIZE;
+    if (strstr(encoding, "-32") != NULL)
+        return UTF32_UNIT_SIZE;
+    return 1;
+}
+
+bool converter_open(utf8_converter *converter, const char *encoding) {
+    *converter = (utf8_converter){.unit_size = unit_size_of(encoding), .line = 1};
+    converter->iconv = iconv_open("UTF-8", encoding);
+    return converter->iconv != (iconv_t)-1;
+}
+
+static void count_lines(utf8_converter *converter, const char *utf8, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (utf8[i] == '\n')
+            converter->line++;
+    }
+}
+
+/* Converts the start of a block, and returns how many of its bytes it has used. */
+static size_t convert_block(utf8_converter *converter, byte_block *block, FILE *to) {
+    char utf8[BLOCK_SIZE];
+    char *in = block->bytes;
+    size_t in_left = block->size;
+    char *out = utf8;
+    size_t out_left = sizeof utf8;
+    int error = 0;
+    if (iconv(converter->iconv, &in, &in_left, &out, &out_left) == (size_t)-1)
+        error = errno;
+
+    size_t used = block->size - in_left;
+    size_t utf8_size = sizeof utf8 - out_left;
+    fwrite(utf8, 1, utf8_size, to);
+    count_lines(converter, utf8, utf8_size);
+
+    /* EINVAL means half a character. If that starts the block, the file has no more of it. */
+    bool is_broken = error == EILSEQ || (error == EINVAL && used == 0);
+    if (!is_broken)
+        return used;
+    fputs(REPLACEMENT_CHARACTER, to);
+    if (converter->first_broken_line == 0)
+        converter->first_broken_line = converter->line;
+    return used + min_size(converter->unit_size, in_left);
+}
+
+void converter_copy(utf8_converter *converter, FILE *from, FILE *to) {
+    byte_block block = {0};
+    while (!ferror(to) && fill_block(&block, from))
+        drop_used(&block, convert_block(converter, &block, to));
+}
+
+void converter_close(utf8_converter *converter) { iconv_close(converter->iconv); }

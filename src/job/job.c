@@ -1,232 +1,77 @@
-/* A job: a window of rows in flight, each a run of its own, between a source and a sink.
- *
- * What depends on no row runs once, before the first. Where rows meet at a batch rule, a run is a
- * chunk of them. With feedback, a row's forward run is replayed and then its backward run asked. */
-#include "ir/builder.h"
-#include "job/rows.h"
+/* A job: a program, run over the rows of a data set. This file has its life from start to end, and
+ * state.h shows its parts. */
+#include "job/job.h"
+#include "job/runs.h"
 #include "runtime/call.h"
 #include "runtime/core.h"
-#include "transform/hoist.h"
-#include <math.h>
 
-enum { CHUNK_ROWS = 256, WINDOW_BYTES = 256 << 20, ROWS_PER_TICK = 256 };
-enum { OWN_RUN = 1 << 30 }; /* a flag: the caller may start other runs on the same session */
+/* Rows that need no model could keep the thread for long. So after starting this many runs,
+ * sn_job_next returns a tick, at which its caller can look for signals. */
+enum { RUNS_PER_TICK = 256 };
 
-/* The rows of one run. */
-typedef struct flight {
-    struct flight *previous, *next;
-    bool backward;
-    size_t count;
-    job_row rows[];
-} flight;
+/* ---- Making and freeing ---- */
 
-struct sn_job {
-    sn_job_options options;
-    sn_runtime *runtime;
-    sn_session *session;
-    source source;
-    sink sink;
-    sn_value *parts; /* see split_shared */
-    sn_ir *backward;
-    sn_ir
-        *each; /* what a flight runs, or the failure of the shared part; NULL until that is done */
-    bool meets, started;
-    flight *flights;
-    size_t flying, bytes, window;
-    double least, most; /* a dry run's calls */
-    sn_value *outcome;
-    sn_request tick;
-};
-
-/* Takes `outcome`. Gives whether the job goes on. */
-static bool goes_on(sn_job *job, sn_value *outcome) {
-    job->outcome = failed(outcome) && !job->outcome ? outcome : releasing(outcome, job->outcome);
-    return !job->outcome;
+/* Returns the runtime for a job to use. That of a dry run sends nothing, and has its own counts. */
+static sn_runtime *runtime_for(sn_runtime *runtime, const sn_job_options *options) {
+    if (!options->dry_run)
+        return retain(runtime);
+    sn_value *settings = sn_build("{s:b}", "offline", true);
+    sn_runtime *offline = sn_runtime_afresh(runtime, settings);
+    release(settings);
+    return offline;
 }
 
-/* ---- Programs ---- */
-
-static sn_value *prepare_feedback(sn_job *job, sn_ir *ir) {
-    sn_value *params = sn_ir_params(ir);
-    if (!sn_length(params))
-        return failed(params)
-                   ? params
-                   : releasing(
-                         params,
-                         sn_fail(SN_FAULT_VALUE,
-                                 "feedback goes to a program's params, and this one has none"));
-    sn_value *halves =
-        releasing(params, sn_vjp(ir, &(sn_pullback_options){sn_keys(params), .distinct = true}));
-    if (failed(halves))
-        return halves;
-    job->backward = retain(halves->items[1]);
-    return releasing(halves, retain(halves->items[0]));
-}
-
-static sn_value *prepare(sn_job *job, sn_ir *ir) {
-    const sn_job_options *o = &job->options;
-    sn_value *outcome = not_a_program(ir);
-    if (outcome || (!job->source.given && failed(outcome = source_open(&job->source, ir, o))))
+/* Returns NULL if the runtime can reach the models that the program names, and else a failure. */
+static sn_value *check_models(const sn_job *job, sn_ir *ir) {
+    sn_value *models = empty_list();
+    if ((job->options.run.flags & SN_RUN_OWN_MODELS) == 0)
+        models = sn_ir_models(ir);
+    sn_value *outcome = sn_runtime_check(job->runtime, models);
+    release(models);
+    if (failed(outcome))
         return outcome;
-    sn_value *models = o->run.flags & SN_RUN_OWN_MODELS ? empty_list() : sn_ir_models(ir);
-    if (failed(outcome = releasing(models, sn_runtime_check(job->runtime, models))))
-        return outcome;
-    sn_ir *forward = o->feedback ? prepare_feedback(job, ir) : retain(ir);
-    if (failed(forward))
-        return forward;
-    job->meets =
-        has_meeting(code_of(forward)) && !(o->run.flags & SN_RUN_ROW_BY_ROW) && !o->feedback;
-    job->parts = releasing(forward, split_shared(forward));
-    return failed(job->parts) ? retain(job->parts) : sink_open(&job->sink, ir, &job->source);
+    release(outcome);
+    return NULL;
 }
 
-/* From a list of rows' arguments to a list of their results. */
-static sn_ir *for_chunks(sn_ir *ir) {
-    sn_builder *b = failed(ir) ? NULL : sn_builder_new();
-    if (!b)
-        return failed(ir) ? retain(ir) : out_of_memory();
-    const code *c = code_of(ir);
-    sn_builder *row = builder_child(b);
-    values types = {0};
-    for (size_t i = 0; i < c->arg_count; i++)
-        values_push(b->pool, &types, input_type(c, i));
-    sn_value *params = builder_take(b, sn_build("{s:v}", "types", tree_of(b, c->in_shape, types)));
-    values args = emit(row, &unpack_prim, VALUES(add_input(row, TYPE_ANY)), params);
-    values out = walk(row, c, values_concat(b->pool, args, items_of(ir->aux)), copy_equation, NULL);
-    sn_ir *body = builder_end(row, (signature){0}, VALUES(tree_of(b, c->out_shape, out)));
-    out = emit(b, &map_prim, VALUES(add_input(b, type_list(TYPE_ANY))),
-               builder_take(b, sn_build("{s:v, s:b}", "body", body, "rows", true)));
-    return builder_free(b, builder_end(b, (signature){0}, out));
+/* Opens all the parts of a job, so that whatever is amiss is known before any request. Returns NULL
+ * or a failure. */
+static sn_value *open_parts(sn_job *job, sn_ir *ir) {
+    sn_value *failure = not_a_program(ir);
+    if (failure == NULL && job->source.kind != SOURCE_GIVEN)
+        failure = source_open(&job->source, ir, &job->options);
+    if (failure == NULL)
+        failure = check_models(job, ir);
+    if (failure == NULL)
+        failure = plan_init(&job->plan, ir, &job->options);
+    if (failure == NULL)
+        failure = sink_open(&job->sink, ir, &job->source);
+    return failure;
 }
-
-static void expect_calls(sn_job *job, sn_ir *ir, sn_value *args) {
-    sn_value *cost = job->options.dry_run ? sn_cost(ir, args) : NULL;
-    if (sn_item(cost, 1)) {
-        job->least += sn_as_float(cost->items[0]);
-        job->most += cost->items[1]->kind == SN_NONE ? INFINITY : sn_as_float(cost->items[1]);
-    }
-    release(cost);
-}
-
-/* ---- Flights ---- */
-
-/* Takes `args`. A NULL flight is the shared part's. */
-static void launch(sn_job *job, flight *f, sn_ir *ir, sn_value *args) {
-    sn_run_options run = job->options.run;
-    run.tag = f;
-    const job_row *row = !f ? NULL : f->rows[0].origin ? f->rows[0].origin : f->rows;
-    run.row = row ? row->index + 1 : 0;
-    run.about = row && !job->meets ? row->args : NULL;
-    run.flags |=
-        OWN_RUN | (job->meets ? SN_RUN_KEEP : 0) |
-        (job->options.dry_run || (job->options.feedback && !(f && f->backward)) ? SN_RUN_REPLAY
-                                                                                : 0);
-    if (!sn_exec_start(sn_session_exec(job->session), ir, args, &run))
-        goes_on(job, out_of_memory());
-    release(args);
-}
-
-static void flight_free(sn_job *job, flight *f) {
-    *(f->previous ? &f->previous->next : &job->flights) = f->next;
-    if (f->next)
-        f->next->previous = f->previous;
-    job->flying -= f->count;
-    for (size_t i = 0; i < f->count; i++) {
-        job->bytes -= f->rows[i].size;
-        job_row_clear(&f->rows[i]);
-    }
-    mem_free(f);
-}
-
-/* Gives whether the row needs a run. If not, it is finished here. */
-static bool needs_run(sn_job *job, job_row *row) {
-    bool idle = job->options.feedback && !row->note;
-    if (!idle && !failed(row->args)) {
-        expect_calls(job, job->parts->items[1], row->args);
-        if (job->backward)
-            expect_calls(job, job->backward, NULL);
-        return true;
-    }
-    goes_on(job, sink_put(&job->sink, &job->source, row, idle ? empty_record() : row->args));
-    job_row_clear(row);
-    return false;
-}
-
-static void start_flight(sn_job *job) {
-    size_t room = job->meets ? CHUNK_ROWS : 1;
-    flight *f = mem_zeroed(1, sizeof *f + room * sizeof(job_row));
-    if (!f) {
-        goes_on(job, out_of_memory());
-        return;
-    }
-    if ((f->next = job->flights))
-        f->next->previous = f;
-    job->flights = f;
-    sn_value *chunk = empty_list();
-    for (job_row *row = f->rows;
-         room-- && goes_on(job, source_next(&job->source, row)) && !job->source.ended;) {
-        if (!needs_run(job, row))
-            continue;
-        chunk = job->meets ? list_append(chunk, retain(row->args)) : chunk;
-        job->bytes += row++->size;
-        job->flying++;
-        f->count++;
-    }
-    if (f->count && !job->outcome)
-        launch(job, f, job->each, job->meets ? sn_build("(v)", chunk) : retain(f->rows[0].args));
-    else
-        flight_free(job, f);
-    release(chunk);
-}
-
-static sn_value *none_for_zero(sn_value *leaf, void *unused) {
-    (void)unused;
-    return is_zero(leaf) ? sn_none() : retain(leaf);
-}
-
-static void land(sn_job *job, flight *f, sn_value *result) {
-    if (failed(result) && ends_run(result)) {
-        goes_on(job, retain(result));
-    } else if (!f) {
-        sn_ir *rest = close_shared(job->parts->items[1], result);
-        job->each = job->meets ? releasing(rest, for_chunks(rest)) : rest;
-    } else if (job->backward && !f->backward && !failed(result)) {
-        f->backward = true;
-        launch(job, f, job->backward, sn_build("(vv)", result->items[1], f->rows[0].note));
-    } else {
-        for (size_t i = 0; i < f->count && !job->outcome; i++) {
-            sn_value *own = job->meets && !failed(result) ? result->items[0]->items[i] : result;
-            own = own->holds & HOLDS_FAILURE ? retain(first_failure(own))
-                  : job->source.given        ? retain(own)
-                                             : tree_map(own, none_for_zero, NULL);
-            goes_on(job, releasing(own, sink_put(&job->sink, &job->source, &f->rows[i], own)));
-        }
-        flight_free(job, f);
-    }
-}
-
-/* ---- The public functions ---- */
 
 sn_job *job_over(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
                  const job_row *rows) {
     sn_job *job = mem_zeroed(1, sizeof *job);
-    if (!job)
+    if (job == NULL)
         return NULL;
-    sn_value *offline = options->dry_run ? sn_build("{s:b}", "offline", true) : NULL;
     job->options = *options;
-    if (rows)
-        job->source =
-            (source){&job->options, .given = rows, .total = options->count, .counted = true};
-    job->runtime =
-        offline ? releasing(offline, sn_runtime_afresh(runtime, offline)) : retain(runtime);
-    job->window = sn_runtime_window(job->runtime);
     job->tick.kind = SN_REQUEST_TICK;
-    if (!(job->session = sn_session_new(job->runtime))) {
+    job->runtime = runtime_for(runtime, options);
+    job->window.max_rows = sn_runtime_window(job->runtime);
+    job->session = sn_session_new(job->runtime);
+    if (job->session == NULL) {
         sn_job_free(job);
         return NULL;
     }
+    /* From this first call on, a fault of the whole run holds for all the session's calls. */
     session_fault(job->session);
-    goes_on(job, prepare(job, ir));
+
+    if (rows != NULL)
+        source_open_given(&job->source, rows, &job->options);
+    job_stop_on(job, open_parts(job, ir));
+    /* The rows of a chunk finish together, so the next must be running by then. */
+    if (job->plan.in_chunks)
+        job->window.max_rows += CHUNK_ROWS;
     return job;
 }
 
@@ -235,98 +80,146 @@ sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options
 }
 
 void sn_job_free(sn_job *job) {
-    if (!job)
+    if (job == NULL)
         return;
+    /* The session goes first, because its runs point at the rows in the window. */
     sn_session_free(job->session);
-    while (job->flights)
-        flight_free(job, job->flights);
+    window_clear(&job->window);
     source_close(&job->source);
     sink_close(&job->sink);
-    sn_value *owned[] = {job->runtime, job->parts, job->backward, job->each, job->outcome};
-    for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)
-        release(owned[i]);
+    plan_free(&job->plan);
+    release(job->runtime);
+    release(job->outcome);
     mem_free(job);
 }
 
-static bool has_room(const sn_job *job) {
-    return job->each && !job->source.ended &&
-           (!job->flying || (job->flying < job->window + (job->meets ? CHUNK_ROWS : 0) &&
-                             job->bytes < WINDOW_BYTES));
+/* ---- Working ---- */
+
+static bool can_start_rows(const sn_job *job) {
+    bool shared_run_is_done = job->plan.for_rows != NULL;
+    return shared_run_is_done && !job_is_over(job) && !job->source.ended &&
+           window_has_room(&job->window);
+}
+
+static bool has_rows_left(const sn_job *job) {
+    return !job->source.ended || job->window.first != NULL;
+}
+
+static void finish_job(sn_job *job) {
+    job_stop_on(job, sink_finish(&job->sink));
+    if (!job_is_over(job))
+        job->outcome = sn_none();
+}
+
+/* Stops the job if its session has met a fault of the whole run, such as a key that is refused. */
+static void check_session(sn_job *job) { job_stop_on(job, retain(session_fault(job->session))); }
+
+/* Whether a dry run must refuse a request, which would run the host's code. A tool's request is
+ * let through, because the journal answers it. */
+static bool is_refused_in_dry_run(const sn_request *request) {
+    if (request->kind == SN_REQUEST_TICK || request->kind == SN_REQUEST_DONE)
+        return false;
+    return !sn_prim_has_flag(request->prim, SN_PRIM_TOOL);
+}
+
+static void refuse_host_code(sn_job *job, sn_request *request) {
+    job->estimate.stopped_at_host_code = true;
+    sn_value *refusal = sn_fail(SN_FAULT_WITHHELD, "a dry run calls no host code");
+    sn_exec_reply(sn_session_exec(job->session), request, refusal);
+    release(refusal);
+}
+
+/* Answers a request if it is the job's to answer, and says whether it was. */
+static bool answer_request(sn_job *job, sn_request *request) {
+    if (is_own_run_done(request)) {
+        finish_run(job, request);
+        return true;
+    }
+    if (job->options.dry_run && is_refused_in_dry_run(request)) {
+        refuse_host_code(job, request);
+        return true;
+    }
+    return false;
 }
 
 sn_request *sn_job_next(sn_job *job) {
-    sn_exec *exec = sn_session_exec(job->session);
-    if (!job->started && !job->outcome) {
+    if (!job->started && !job_is_over(job)) {
         job->started = true;
-        expect_calls(job, job->parts->items[0], NULL);
-        launch(job, NULL, job->parts->items[0], empty_tuple());
+        start_shared_run(job);
     }
-    for (size_t rows = 0; goes_on(job, retain(session_fault(job->session)));) {
-        for (; has_room(job) && !job->outcome; start_flight(job))
-            if (rows++ == ROWS_PER_TICK)
+
+    size_t runs_started = 0;
+    check_session(job);
+    while (!job_is_over(job)) {
+        while (can_start_rows(job)) {
+            if (runs_started == RUNS_PER_TICK)
                 return &job->tick;
-        if (job->source.ended && !job->flights &&
-            goes_on(job, sink_finish(&job->sink, &job->source)))
-            job->outcome = sn_none();
-        sn_request *r = job->outcome ? NULL : sn_session_next(job->session);
-        if (!r && !session_fault(job->session))
-            return NULL;
-        if (r && r->kind == SN_REQUEST_DONE && r->flags & OWN_RUN) {
-            land(job, r->tag, r->args);
-            sn_exec_reply(exec, r, NULL);
-        } else if (r && job->options.dry_run && r->kind < SN_REQUEST_TICK &&
-                   !sn_prim_has_flag(r->prim, SN_PRIM_TOOL)) {
-            job->least = -INFINITY; /* the journal may hold calls that come after this one */
-            sn_value *refusal = sn_fail(SN_FAULT_WITHHELD, "a dry run calls no host code");
-            sn_exec_reply(exec, r, refusal);
-            release(refusal);
-        } else if (r) {
-            return r;
+            start_next_rows(job);
+            runs_started++;
         }
+        if (!has_rows_left(job))
+            finish_job(job);
+        if (job_is_over(job))
+            break;
+
+        sn_request *request = sn_session_next(job->session);
+        if (request != NULL && !answer_request(job, request))
+            return request;
+        check_session(job);
+        if (request == NULL)
+            break;
     }
     return NULL;
 }
 
+void job_work(sn_job *job) {
+    enum { WAIT_FOR_EVER = -1 };
+    while (!job_is_over(job)) {
+        sn_request *request = sn_job_next(job);
+        if (request != NULL)
+            serve_request(job->session, job->runtime, job->options.run.memo, request);
+        else if (!job_is_over(job))
+            sn_session_wait(job->session, WAIT_FOR_EVER);
+    }
+}
+
+/* ---- What the caller can ask ---- */
+
 sn_session *sn_job_session(sn_job *job) { return job->session; }
+
 sn_value *sn_job_outcome(const sn_job *job) { return job->outcome; }
 
-static sn_value *expected_calls(const sn_job *job) {
-    sn_value *stats = sn_runtime_stats(job->runtime);
-    double replayed = sn_as_float(sn_field(stats, "replayed")),
-           withheld = sn_as_float(sn_field(stats, "withheld"));
-    bool all_there = withheld == 0 && !job->sink.failures;
-    double least = job->least - replayed > withheld ? job->least - replayed : withheld;
-    double most = all_there ? 0 : job->most - replayed > least ? job->most - replayed : least;
-    return releasing(stats, sn_build("(io)", all_there ? 0 : (int64_t)least,
-                                     most < 0x1p63 ? sn_int((int64_t)most) : sn_none()));
-}
-
 sn_value *sn_job_progress(sn_job *job) {
-    const sink *s = &job->sink;
-    return sn_build(
-        "{s:i, s:i, s:o, s:o, s:v, s:o}", "rows", (int64_t)s->rows, "failed", (int64_t)s->failures,
-        "first_error", s->first_failure ? sn_string(s->first_failure->bytes) : NULL, "total",
-        job->source.counted ? sn_int((int64_t)job->source.total) : NULL, "columns", s->names,
-        "expected",
-        job->options.dry_run && job->outcome && !failed(job->outcome) ? expected_calls(job) : NULL);
-}
+    /* sn_build makes none of each that stays NULL. */
+    const row_sink *sink = &job->sink;
+    sn_value *first_error = NULL;
+    if (sink->first_failure != NULL)
+        first_error = sn_string(sn_failure_message(sink->first_failure));
 
-void job_work(sn_job *job) {
-    while (!job->outcome) {
-        sn_request *r = sn_job_next(job);
-        if (r)
-            serve_request(job->session, job->runtime, job->options.run.memo, r);
-        else if (!job->outcome)
-            sn_session_wait(job->session, -1);
-    }
+    sn_value *total = NULL;
+    if (job->source.knows_total)
+        total = sn_int((int64_t)job->source.total);
+
+    sn_value *expected = NULL;
+    if (job->options.dry_run && job_is_over(job) && !failed(job->outcome))
+        expected = estimate_calls_to_send(&job->estimate, job->runtime, sink->failure_count > 0);
+
+    return sn_build("{s:i, s:i, s:o, s:o, s:v, s:o}", "rows", (int64_t)sink->row_count, "failed",
+                    (int64_t)sink->failure_count, "first_error", first_error, "total", total,
+                    "columns", sink->added_names, "expected", expected);
 }
 
 sn_value *sn_run_job(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
     sn_job *job = sn_job_new(runtime, ir, options);
-    if (!job)
+    if (job == NULL)
         return out_of_memory();
     job_work(job);
-    sn_value *result = failed(job->outcome) ? retain(job->outcome) : sn_job_progress(job);
+
+    sn_value *result;
+    if (failed(job->outcome))
+        result = retain(job->outcome);
+    else
+        result = sn_job_progress(job);
     sn_job_free(job);
     return result;
 }

@@ -1,4 +1,5 @@
-/* Reading programs whose primitives are those of the registry. */
+/* Saving and loading programs. It joins three things that know nothing of each other: the text
+ * form, the registry of primitives, and files. */
 #include "ir/text/text.h"
 #include "os/file.h"
 #include <errno.h>
@@ -6,31 +7,54 @@
 #include <string.h>
 
 sn_ir *sn_ir_parse(const char *text, size_t size, const char *origin) {
-    return parse_program(text, size, origin ? origin : "<text>", sn_prim_find);
+    if (origin == NULL)
+        origin = "<text>";
+    return parse_program(text, size, origin, sn_prim_find);
 }
 
 sn_value *sn_ir_save(sn_ir *ir, const char *path) {
     sn_value *text = print_for_saving(ir);
-    return releasing(text, save_text(text, path));
+    sn_value *outcome = save_text(text, path);
+    release(text);
+    return outcome;
+}
+
+/* Appends a file to `text`. Returns 0 or an errno.
+ *
+ * The parser refuses a NUL byte, and a text that is too long. So this stops at either, and a path
+ * such as /dev/zero cannot fill the memory. */
+static int read_program_text(const char *path, buffer *text) {
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL)
+        return errno;
+
+    int error = 0;
+    while (!text->exhausted && text->size <= MAX_TEXT_BYTES) {
+        char block[BUFSIZ];
+        size_t size = fread(block, 1, sizeof block, file);
+        if (ferror(file)) {
+            error = errno;
+            break;
+        }
+        buffer_add(text, block, size);
+        if (size < sizeof block || memchr(block, '\0', size) != NULL)
+            break;
+    }
+    fclose(file);
+    return error;
 }
 
 sn_ir *sn_ir_load(const char *path) {
-    FILE *file = fopen(path, "rbe");
-    int error = file ? 0 : errno;
     buffer text = {0};
-    /* The parser refuses a NUL byte and too long a text, so there is no need to read past them. */
-    for (bool more = file; more && !text.exhausted && text.size <= MAX_TEXT_BYTES;) {
-        char chunk[8192];
-        size_t size = fread(chunk, 1, sizeof chunk, file);
-        error = ferror(file) ? errno : 0;
-        buffer_add(&text, chunk, size);
-        more = size == sizeof chunk && !memchr(chunk, '\0', size);
-    }
-    if (file)
-        fclose(file);
-    sn_ir *ir = error            ? sn_fail(SN_FAULT_IO, "cannot read %s: %s", path, strerror(error))
-                : text.exhausted ? out_of_memory()
-                                 : sn_ir_parse(text.bytes, text.size, path);
+    int error = read_program_text(path, &text);
+
+    sn_ir *ir;
+    if (error != 0)
+        ir = sn_fail(SN_FAULT_IO, "cannot read %s: %s", path, strerror(error));
+    else if (text.exhausted)
+        ir = out_of_memory();
+    else
+        ir = sn_ir_parse(buffer_contents(&text), text.size, path);
     buffer_free(&text);
     return ir;
 }

@@ -1,82 +1,175 @@
-/* Where a job's results go: to the output file, the caller, and the count of failures. */
-#include "job/rows.h"
+/* Where a job's results go. */
+#include "job/sink.h"
+#include "dataset/cell.h"
+#include "dataset/conform.h"
+#include "os/file.h"
 #include "value/repr.h"
-#include <sys/stat.h>
 
-static size_t field_count(const sink *s) { return s->keys ? s->keys->length : 1; }
-
-bool is_same_file(const char *a, const char *b) {
-    struct stat x, y;
-    return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+/* Returns the number of columns that a result takes. The error's column comes after them. */
+static size_t result_width(const row_sink *sink) {
+    if (sink->result_keys == NULL)
+        return 1;
+    return sink->result_keys->length;
 }
 
-sn_value *sink_open(sink *s, sn_ir *ir, const source *from) {
-    const sn_job_options *o = s->options = from->options;
-    sn_value *result = o->feedback ? sn_ir_params(ir) : sn_ir_outputs(ir);
-    if (failed(result))
-        return result;
-    s->keys = releasing(result, retain(sn_keys(parts_of(result))));
-    if (!(s->added = mem_zeroed(field_count(s) + 1, sizeof *s->added)))
-        return out_of_memory();
-    if (o->output && o->input && is_same_file(o->output, o->input))
+static bool writes_file(const row_sink *sink) {
+    return sink->options->output != NULL && !sink->options->dry_run;
+}
+
+/* ---- Opening and closing ---- */
+
+/* Returns a tree with the structure of each row's result. With feedback, that is the params'. */
+static sn_value *result_structure(sn_ir *ir, const sn_job_options *options) {
+    if (options->feedback != NULL)
+        return sn_ir_params(ir);
+    return sn_ir_outputs(ir);
+}
+
+/* A dry run opens its output too, so that it finds what would stop the real run. */
+static sn_value *open_output(row_sink *sink) {
+    const sn_job_options *options = sink->options;
+    if (options->input != NULL && is_same_file(options->output, options->input))
         return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
-                       o->output);
-    sn_value *done = o->output ? writer_open(&s->file, o->output, !o->raw_cells) : sn_none();
-    s->file.marked = from->file.marked;
-    return done;
+                       options->output);
+
+    writer_options writing = {
+        .path = options->output,
+        .guard = !options->raw_cells,
+        /* What came from a spreadsheet is likely to go back to one. */
+        .utf8_mark = sink->from->reader.input.from_spreadsheet,
+    };
+    return writer_open(&sink->writer, &writing);
 }
 
-void sink_close(sink *s) {
-    writer_close(&s->file);
-    release(s->keys);
-    release(s->names);
-    release(s->first_failure);
-    mem_free((void *)s->added);
+sn_value *sink_open(row_sink *sink, sn_ir *ir, row_source *from) {
+    sink->options = from->options;
+    sink->from = from;
+
+    sn_value *structure = result_structure(ir, sink->options);
+    if (failed(structure))
+        return structure;
+    sink->result_keys = retain(sn_keys(parts_of(structure)));
+    release(structure);
+
+    sink->added = (sn_value **)mem_zeroed(result_width(sink) + 1, sizeof(sn_value *));
+    if (sink->added == NULL)
+        return out_of_memory();
+    if (sink->options->output == NULL)
+        return NULL;
+    return open_output(sink);
 }
 
-static bool writes(const sink *s) { return s->options->output && !s->options->dry_run; }
-
-static sn_value *write_row(sink *s, const source *from, const job_row *row, sn_value *result) {
-    size_t count = field_count(s);
-    for (size_t i = 0; i < count; i++)
-        s->added[i] = failed(result) ? NULL
-                      : s->keys      ? sn_lookup(result, s->keys->items[i])
-                                     : result;
-    sn_value *error = failed(result) ? text_trusted(result->bytes, result->length) : NULL;
-    s->added[count] = error;
-    return releasing(
-        error, writer_put(&s->file, row->index, from->columns, row->cells, s->added, count + 1));
+void sink_close(row_sink *sink) {
+    writer_close(&sink->writer);
+    release(sink->result_keys);
+    release(sink->added_names);
+    release(sink->first_failure);
+    mem_free((void *)sink->added);
 }
 
-sn_value *sink_put(sink *s, const source *from, const job_row *row, sn_value *result) {
-    s->rows++;
-    if (failed(result) && (!s->failures++ || row->index < s->first_failed)) {
-        s->first_failure = releasing(s->first_failure, retain(result));
-        s->first_failed = row->index;
+/* ---- Each row ---- */
+
+/* Returns what a result has for its column number `index`, borrowed, or NULL if it has nothing. */
+static sn_value *result_cell(const row_sink *sink, sn_value *result, size_t index) {
+    if (failed(result))
+        return NULL;
+    if (sink->result_keys == NULL)
+        return result;
+    return sn_lookup(result, sink->result_keys->items[index]);
+}
+
+static sn_value *write_row(row_sink *sink, const job_row *row, sn_value *result) {
+    size_t width = result_width(sink);
+    for (size_t i = 0; i < width; i++)
+        sink->added[i] = result_cell(sink, result, i);
+
+    sn_value *error = NULL;
+    if (failed(result))
+        error = text_trusted(result->bytes, result->length);
+    sink->added[width] = error;
+
+    values added = {.items = sink->added, .count = width + 1};
+    sn_value *failure =
+        writer_put(&sink->writer, row->index, sink->from->columns, row->cells, added);
+    release(error);
+    return failure;
+}
+
+static void count_failure(row_sink *sink, const job_row *row, sn_value *failure) {
+    if (sink->failure_count == 0 || row->index < sink->first_failure_index) {
+        replace_value(&sink->first_failure, retain(failure));
+        sink->first_failure_index = row->index;
     }
-    sn_value *done = writes(s) ? write_row(s, from, row, result) : sn_none();
-    if (failed(done) || !s->options->finished || s->options->dry_run)
-        return done;
-    return s->options->finished(s->options->data, row->index, row->cells, result);
+    sink->failure_count++;
 }
 
-/* Takes `name`. */
-static sn_value *free_column(const sink *s, source *from, sn_value *name) {
-    sn_value *unused = failed(name) ? retain(name) : unused_name(&from->taken, name);
-    if (unused != name && !failed(unused))
-        notify((listener){s->options->notice, s->options->data},
-               "there is a column %s already, so the new one is %s", SHOW(name), SHOW(unused));
-    return releasing(name, unused);
+static sn_value *tell_caller(const row_sink *sink, const job_row *row, sn_value *result) {
+    const sn_job_options *options = sink->options;
+    if (options->finished == NULL || options->dry_run)
+        return NULL;
+    sn_value *answer = options->finished(options->data, row->index, row->cells, result);
+    if (failed(answer))
+        return answer;
+    release(answer);
+    return NULL;
 }
 
-sn_value *sink_finish(sink *s, source *from) {
-    sn_value *error = free_column(s, from, sn_string("error")), *names = empty_list();
-    for (size_t i = 0; i < field_count(s); i++) {
-        sn_value *name = s->keys ? cell_text(s->keys->items[i]) : sn_string("output");
-        names = list_append(names, free_column(s, from, name));
+sn_value *sink_put(row_sink *sink, const job_row *row, sn_value *result) {
+    sink->row_count++;
+    if (failed(result))
+        count_failure(sink, row, result);
+
+    if (writes_file(sink)) {
+        sn_value *failure = write_row(sink, row, result);
+        if (failure != NULL)
+            return failure;
     }
-    if (failed(names = list_append(names, error)))
+    return tell_caller(sink, row, result);
+}
+
+/* ---- After the last row ---- */
+
+/* Takes the name that an added column would like, or a failure. Returns it, with a suffix if the
+ * input or another added column has that name. */
+static sn_value *claim_name(row_sink *sink, sn_value *wanted) {
+    if (failed(wanted))
+        return wanted;
+
+    sn_value *name = name_set_add_unused(&sink->from->used_names, wanted);
+    if (name != wanted && !failed(name)) {
+        notice_listener listener = {.notice = sink->options->notice, .data = sink->options->data};
+        send_notice(listener, "there is a column %s already, so the new one is %s", SHOW(wanted),
+                    SHOW(name));
+    }
+    release(wanted);
+    return name;
+}
+
+static sn_value *result_column_name(const row_sink *sink, size_t index) {
+    if (sink->result_keys == NULL)
+        return sn_string("output");
+    return cell_text(sink->result_keys->items[index]);
+}
+
+/* Returns a list of the names of the added columns, or a failure. */
+static sn_value *name_added_columns(row_sink *sink) {
+    /* The error's column goes last but chooses first, so a result's field "error" gives way. */
+    sn_value *error_name = claim_name(sink, sn_string("error"));
+    sn_value *names = empty_list();
+    for (size_t i = 0; i < result_width(sink); i++) {
+        sn_value *name = claim_name(sink, result_column_name(sink, i));
+        names = list_append(names, name);
+    }
+    return list_append(names, error_name);
+}
+
+sn_value *sink_finish(row_sink *sink) {
+    sn_value *names = name_added_columns(sink);
+    if (failed(names))
         return names;
-    s->names = names;
-    return writes(s) ? writer_finish(&s->file, s->rows, from->columns, names) : sn_none();
+    sink->added_names = names;
+
+    if (!writes_file(sink))
+        return NULL;
+    return writer_finish(&sink->writer, sink->row_count, sink->from->columns, names);
 }

@@ -1,206 +1,303 @@
-/* Where a job's rows come from, and which column feeds which argument. */
-#include "job/rows.h"
+/* Where a job's rows come from: a file, the caller's function, or an array. */
+#include "job/source.h"
+#include "dataset/cell.h"
+#include "dataset/format.h"
 #include "value/repr.h"
 
-enum { COLUMNS_SHOWN = 40 };
-
-void job_row_clear(job_row *row) {
-    release(row->cells);
-    release(row->args);
-    release(row->note);
-    *row = (job_row){0};
+/* Whether the user's limit on the number of rows allows one more after `count`. */
+static bool is_below_limit(const row_source *from, uint64_t count) {
+    return from->options->limit == 0 || count < from->options->limit;
 }
 
-static sn_value *listed(const sn_value *names) {
-    buffer b = {0};
-    for (size_t i = 0; i < names->length && i < COLUMNS_SHOWN; i++)
-        buffer_printf(&b, "%s%s", i ? ", " : "", SHOW(names->items[i]));
-    buffer_string(&b, !names->length ? "none" : names->length > COLUMNS_SHOWN ? ", ..." : "");
-    return buffer_finish(&b);
+/* ---- Columns ---- */
+
+static sn_value *no_such_column(const row_source *from, const sn_value *name) {
+    const char *place = "the first row";
+    if (from->kind == SOURCE_FILE)
+        place = from->reader.input.name;
+
+    sn_value *known = names_for_message(from->columns);
+    sn_value *failure = sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s", place,
+                                SHOW(name), sn_as_text(known));
+    release(known);
+    return failure;
 }
 
-/* The column of each argument. */
-static sn_value *column_names(sn_ir *ir, sn_value *renamed) {
-    sn_value *names = sn_ir_names(ir), *columns = empty_list(), *keys = sn_keys(renamed);
-    if (failed(names) || failed(renamed))
-        return failed(names) ? names : releasing(names, retain(renamed));
-    size_t used = 0;
+sn_value *column_of(const row_source *from, const sn_value *name) {
+    size_t index = column_index(from->columns, name);
+    if (index == from->columns->length)
+        return no_such_column(from, name);
+    return retain(from->columns->items[index]);
+}
+
+/* Returns NULL if the columns met so far are all that the job needs, and else a failure. */
+static sn_value *check_columns(const row_source *from) {
+    const sn_value *missing = binding_missing_column(&from->binding, from->columns);
+    if (missing != NULL)
+        return no_such_column(from, missing);
+    if (from->feedback_column != NULL && !has_column(from->columns, from->feedback_column))
+        return no_such_column(from, from->feedback_column);
+    return NULL;
+}
+
+/* Adds those of a tuple of names that are new to the columns. Returns NULL or a failure. */
+static sn_value *add_columns(row_source *from, const sn_value *names) {
     for (size_t i = 0; i < names->length; i++) {
-        sn_value *column = keys ? sn_lookup(renamed, names->items[i]) : NULL;
-        used += column && column->kind == SN_TEXT;
-        columns = list_append(columns, retain(column ? column : names->items[i]));
+        bool is_new = false;
+        sn_value *failure = name_set_add(&from->used_names, names->items[i], &is_new);
+        if (failure != NULL)
+            return failure;
+        if (is_new)
+            from->columns = list_append(from->columns, retain(names->items[i]));
+        if (failed(from->columns))
+            return retain(from->columns);
     }
-    if (renamed && used < sn_length(renamed)) {
-        sn_value *known = listed(names);
-        release(columns);
-        columns =
-            releasing(known, sn_fail(SN_FAULT_KEY, "cannot bind %s: the program's inputs are %s",
-                                     SHOW(renamed), sn_as_text(known)));
+    if (from->columns->length > MAX_COLUMNS)
+        return sn_fail(SN_FAULT_VALUE, "the rows have over %d different columns", MAX_COLUMNS);
+    return NULL;
+}
+
+/* ---- The survey: a first pass over a file, which counts its rows and learns its columns ---- */
+
+typedef struct {
+    bool has_sound_row;
+    sn_value *first_fault; /* That of the first malformed row, or NULL. */
+    uint64_t first_fault_line;
+} survey_findings;
+
+/* Takes what a row holds. Returns NULL or a failure. */
+static sn_value *survey_row(row_source *from, const file_row *row, survey_findings *findings) {
+    from->total++;
+    if (row->fault == NULL) {
+        findings->has_sound_row = true;
+    } else if (findings->first_fault == NULL) {
+        findings->first_fault = retain(row->fault);
+        findings->first_fault_line = row->line;
     }
-    return releasing(names, columns);
+
+    /* All the rows of a table have the columns of its header. */
+    sn_value *failure = NULL;
+    if (!from->reader.is_table)
+        failure = add_columns(from, sn_keys(row->cells));
+    release(row->cells);
+    release(row->fault);
+    return failure;
 }
 
-static bool has_column(const source *s, const sn_value *name) {
-    return column_index(s->columns, name) < s->columns->length;
-}
-
-/* A record that has no column of its own may take its fields from the row's. */
-static bool is_served(const source *s, const sn_value *name, sn_value *wanted, bool may_spread) {
-    if (needs_no_cell(wanted) || has_column(s, name))
-        return true;
-    sn_value *parts = may_spread ? parts_of(wanted) : NULL, *keys = sn_keys(parts);
-    for (size_t i = 0; keys && i < keys->length; i++)
-        if (!is_served(s, keys->items[i], parts->items[i], false))
-            return false;
-    return keys;
-}
-
-sn_value *column_of(const source *s, const sn_value *name) {
-    if (has_column(s, name))
-        return retain(s->columns->items[column_index(s->columns, name)]);
-    sn_value *known = listed(s->columns);
-    return releasing(known, sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s",
-                                    s->file.path ? s->file.path : "the first row", SHOW(name),
-                                    sn_as_text(known)));
-}
-
-static sn_value *check_columns(const source *s) {
-    sn_value *missing = s->feedback && !has_column(s, s->feedback) ? s->feedback : NULL;
-    for (size_t i = s->names->length; i--;)
-        if (!is_served(s, s->names->items[i], s->inputs->items[i], true))
-            missing = s->names->items[i];
-    return missing ? column_of(s, missing) : sn_none();
-}
-
-static sn_value *note_columns(source *s, const sn_value *cells) {
-    sn_value *keys = sn_keys(cells);
-    for (size_t i = 0; i < keys->length; i++) {
-        void **slot = table_slot(&s->taken, keys->items[i]);
-        if (!slot ||
-            (!*slot && failed(s->columns = list_append(s->columns, retain(keys->items[i])))))
-            return out_of_memory();
-        *slot = (void *)1;
+static sn_value *survey_rows(row_source *from, survey_findings *findings) {
+    while (is_below_limit(from, from->total)) {
+        file_row row;
+        sn_value *failure = reader_next(&from->reader, &row);
+        if (failure != NULL || row.cells == NULL)
+            return failure;
+        failure = survey_row(from, &row, findings);
+        if (failure != NULL)
+            return failure;
     }
-    if (s->columns->length <= MAX_COLUMNS)
-        return sn_none();
-    return sn_fail(SN_FAULT_VALUE, "the rows have over %d different columns", MAX_COLUMNS);
+    return NULL;
 }
 
-static bool within_limit(const source *s, uint64_t count) {
-    return !s->options->limit || count < s->options->limit;
+/* Returns NULL if the surveyed file is worth running, and else a failure. */
+static sn_value *judge_survey(const row_source *from, const survey_findings *findings) {
+    if (from->total == 0)
+        return NULL;
+    /* If the limit has cut the survey short, there may be sound rows after it. */
+    if (findings->has_sound_row || from->total == from->options->limit)
+        return check_columns(from);
+    return failure_prefixed(retain(findings->first_fault),
+                            "%s has no row that can be read; line %llu: ", from->reader.input.name,
+                            (unsigned long long)findings->first_fault_line);
 }
 
-/* Counts the rows and learns the columns, so that what is amiss is known before any request. */
-static sn_value *survey(source *s) {
-    sn_value *done = s->file.header ? note_columns(s, s->file.header) : sn_none(), *fault = NULL;
-    if (s->file.header && !failed(done))
-        done = check_columns(s);
-    uint64_t sound = 0;
-    file_row row;
-    while (!failed(done) && within_limit(s, s->total) &&
-           !failed(done = reader_next(&s->file, &row)) && row.cells) {
-        s->total++;
-        sound += !row.fault;
-        done = releasing(row.cells, s->file.header ? done : note_columns(s, row.cells));
-        if (row.fault && !fault)
-            fault = failure_prefixed(row.fault,
-                                     "%s has no row that can be read; line %llu: ", s->file.path,
-                                     (unsigned long long)row.line);
-        else
-            release(row.fault);
+/* Returns NULL, after which the reader is back at the first row, or else a failure. */
+static sn_value *survey_file(row_source *from) {
+    /* A table's header tells at once if a column is missing, however long the file is. */
+    const sn_value *header = reader_columns(&from->reader);
+    if (header != NULL) {
+        sn_value *failure = add_columns(from, header);
+        if (failure == NULL)
+            failure = check_columns(from);
+        if (failure != NULL)
+            return failure;
     }
-    if (!failed(done) && s->total)
-        done = sound || s->total == s->options->limit ? check_columns(s) : retain(fault);
-    reader_seek(&s->file, s->file.first_row);
-    return releasing(fault, done);
+
+    survey_findings findings = {0};
+    sn_value *failure = survey_rows(from, &findings);
+    if (failure == NULL)
+        failure = judge_survey(from, &findings);
+    release(findings.first_fault);
+    reader_rewind(&from->reader);
+    return failure;
 }
 
-/* The names that a header may hold. */
-static sn_value *likely_names(const source *s) {
-    sn_value *names = retain(s->names);
-    for (size_t i = 0; i < s->inputs->length; i++) {
-        sn_value *keys = sn_keys(parts_of(s->inputs->items[i]));
-        for (size_t j = 0; keys && j < keys->length; j++)
-            names = list_append(names, retain(keys->items[j]));
+/* ---- Opening and closing ---- */
+
+static sn_value *open_file(row_source *from) {
+    sn_value *likely_names = binding_likely_names(&from->binding);
+    if (failed(likely_names))
+        return likely_names;
+
+    const sn_job_options *options = from->options;
+    reader_options reading = {
+        .path = options->input,
+        .encoding = options->encoding,
+        .likely_names = likely_names,
+        /* Notes are written in an earlier job's output, whose formulas that job has guarded. */
+        .unguard = options->feedback != NULL && !options->raw_cells,
+        .listener = {.notice = options->notice, .data = options->data},
+    };
+    sn_value *failure = reader_open(&from->reader, &reading);
+    release(likely_names);
+    if (failure != NULL)
+        return failure;
+    return survey_file(from);
+}
+
+static sn_value *open_callback(row_source *from) {
+    const sn_job_options *options = from->options;
+    from->total = options->count;
+    if (!is_below_limit(from, options->count))
+        from->total = options->limit;
+    if (options->read == NULL)
+        return sn_fail(SN_FAULT_VALUE, "a job needs `input` or `read`");
+    return NULL;
+}
+
+sn_value *source_open(row_source *from, sn_ir *ir, const sn_job_options *options) {
+    *from = (row_source){
+        .kind = options->input != NULL ? SOURCE_FILE : SOURCE_CALLBACK,
+        .options = options,
+        .columns = empty_list(),
+        .knows_total = options->input != NULL || options->count > 0,
+    };
+    sn_value *failure = binding_init(&from->binding, ir, options->columns);
+    if (failure != NULL)
+        return failure;
+
+    if (options->feedback != NULL) {
+        sn_value *name = sn_string(options->feedback);
+        if (failed(name))
+            return name;
+        from->feedback_column = name;
     }
-    return names;
+
+    if (from->kind == SOURCE_FILE)
+        return open_file(from);
+    return open_callback(from);
 }
 
-sn_value *source_open(source *s, sn_ir *ir, const sn_job_options *o) {
-    *s = (source){.options = o, .columns = empty_list(), .counted = o->input || o->count};
-    if (failed(s->inputs = sn_ir_inputs(ir)) || failed(s->names = column_names(ir, o->columns)))
-        return retain(s->names ? s->names : s->inputs);
-    if (o->feedback && failed(s->feedback = sn_string(o->feedback)))
-        return retain(s->feedback);
-    if (!o->input) {
-        s->total = within_limit(s, o->count) ? o->count : o->limit;
-        return o->read ? sn_none() : sn_fail(SN_FAULT_VALUE, "a job needs `input` or `read`");
+void source_open_given(row_source *from, const job_row *rows, const sn_job_options *options) {
+    *from = (row_source){
+        .kind = SOURCE_GIVEN,
+        .options = options,
+        .given = rows,
+        .total = options->count,
+        .knows_total = true,
+    };
+}
+
+void source_close(row_source *from) {
+    reader_close(&from->reader);
+    binding_free(&from->binding);
+    release(from->feedback_column);
+    release(from->columns);
+    name_set_free(&from->used_names);
+}
+
+/* ---- Giving rows ---- */
+
+/* Returns NULL if what the caller's function gave is a row that the job can use, or a failure. */
+static sn_value *check_callers_row(row_source *from, const sn_value *cells) {
+    if (cells->kind != SN_RECORD)
+        return sn_fail(SN_FAULT_TYPE, "row %llu is %s, not a record",
+                       (unsigned long long)from->read + 1, SHOW(cells));
+    sn_value *failure = add_columns(from, sn_keys(cells));
+    /* There can be no survey, so the first row stands for them all. */
+    if (failure == NULL && from->read == 0)
+        return check_columns(from);
+    return failure;
+}
+
+/* The next two fill a zeroed `raw`, unless the rows have ended. They return NULL, or a failure and
+ * no row. */
+
+static sn_value *read_from_file(row_source *from, file_row *raw) {
+    /* Rows that were added to the file after the survey are left out. */
+    if (from->read >= from->total)
+        return NULL;
+    sn_value *failure = reader_next(&from->reader, raw);
+    if (failure == NULL && raw->cells == NULL)
+        return sn_fail(SN_FAULT_IO, "%s became shorter while it was being read",
+                       from->reader.input.name);
+    return failure;
+}
+
+static sn_value *read_from_callback(row_source *from, file_row *raw) {
+    if (!is_below_limit(from, from->read))
+        return NULL;
+    sn_value *cells = from->options->read(from->options->data);
+    if (cells == NULL || failed(cells))
+        return cells;
+
+    sn_value *failure = check_callers_row(from, cells);
+    if (failure != NULL) {
+        release(cells);
+        return failure;
     }
-    s->file = (reader){o->input, {o->notice, o->data}, .unguard = o->feedback && !o->raw_cells};
-    sn_value *names = likely_names(s);
-    sn_value *done =
-        failed(names) ? names : releasing(names, reader_open(&s->file, o->encoding, names));
-    return failed(done) ? done : survey(s);
+    raw->cells = cells;
+    return NULL;
 }
 
-void source_close(source *s) {
-    reader_close(&s->file);
-    release(s->inputs);
-    release(s->names);
-    release(s->feedback);
-    release(s->columns);
-    table_free(&s->taken, NULL);
+/* Returns the feedback among a row's cells, or NULL if it has none. */
+static sn_value *note_in(const row_source *from, sn_value *cells) {
+    if (from->feedback_column == NULL)
+        return NULL;
+    sn_value *cell = cell_named(cells, from->feedback_column);
+    if (cell == NULL || is_blank(cell))
+        return NULL;
+    /* A container holds a note for each part of the result. */
+    if (is_container(cell))
+        return retain(cell);
+    return cell_text(cell);
 }
 
-static sn_value *cell_named(sn_value *cells, const sn_value *name) {
-    return sn_item(cells, column_index(sn_keys(cells), name));
+/* Takes what `raw` holds, and returns it as the next row. */
+static job_row make_row(const row_source *from, const file_row *raw) {
+    job_row row = {.index = from->read, .size = raw->size, .cells = raw->cells, .args = raw->fault};
+    if (row.args == NULL)
+        row.args = binding_arguments(&from->binding, raw->cells);
+    if (from->kind == SOURCE_FILE)
+        row.args = failure_prefixed(row.args, "line %llu: ", (unsigned long long)raw->line);
+    row.note = note_in(from, raw->cells);
+    return row;
 }
 
-static sn_value *arguments(const source *s, sn_value *cells) {
-    sn_value *args = container_new(s->inputs, s->inputs->length);
-    for (size_t i = 0; args && i < args->length; i++) {
-        sn_value *wanted = s->inputs->items[i], *name = s->names->items[i];
-        sn_value *cell = cell_named(cells, name);
-        sn_value *arg = conformed(wanted, !cell && sn_keys(parts_of(wanted)) ? cells : cell);
-        args->items[i] = failure_prefixed(arg, "%s", name->bytes);
+static void next_given(row_source *from, job_row *row) {
+    from->ended = from->read == from->total;
+    if (from->ended)
+        return;
+    const job_row *given = &from->given[from->read];
+    *row = (job_row){.index = from->read, .args = retain(given->args), .origin = given->origin};
+    from->read++;
+}
+
+sn_value *source_next(row_source *from, job_row *row) {
+    if (from->kind == SOURCE_GIVEN) {
+        next_given(from, row);
+        return NULL;
     }
-    return container_seal(args);
-}
 
-static sn_value *callers_row(source *s, file_row *row) {
-    sn_value *cells = s->options->read(s->options->data);
-    if (cells && cells->kind != SN_RECORD && !failed(cells))
-        cells = releasing(cells, sn_fail(SN_FAULT_TYPE, "row %llu is %s, not a record",
-                                         (unsigned long long)s->read + 1, SHOW(cells)));
-    if (!cells || failed(cells))
-        return cells ? cells : sn_none();
-    row->cells = cells;
-    sn_value *done = note_columns(s, cells);
-    return s->read || failed(done) ? done : check_columns(s);
-}
-
-sn_value *source_next(source *s, job_row *row) {
-    if (s->given) {
-        const job_row *next = s->given + s->read;
-        if (!(s->ended = s->read == s->total))
-            *row = (job_row){s->read++, .args = retain(next->args), .origin = next->origin};
-        return sn_none();
-    }
     file_row raw = {0};
-    bool wanted = s->file.file ? s->read < s->total : within_limit(s, s->read);
-    sn_value *done = !wanted        ? sn_none()
-                     : s->file.file ? reader_next(&s->file, &raw)
-                                    : callers_row(s, &raw);
-    if (wanted && s->file.file && !raw.cells && !failed(done))
-        done = sn_fail(SN_FAULT_IO, "%s became shorter while it was being read", s->file.path);
-    if ((s->ended = failed(done) || !raw.cells))
-        return releasing(raw.cells, done);
-    *row =
-        (job_row){s->read++, raw.size, raw.cells, raw.fault ? raw.fault : arguments(s, raw.cells)};
-    if (raw.line)
-        row->args = failure_prefixed(row->args, "line %llu: ", (unsigned long long)raw.line);
-    sn_value *note = s->feedback ? cell_named(row->cells, s->feedback) : NULL;
-    if (!is_blank(note))
-        row->note = is_container(note) ? retain(note) : cell_text(note);
-    return done;
+    sn_value *failure;
+    if (from->kind == SOURCE_FILE)
+        failure = read_from_file(from, &raw);
+    else
+        failure = read_from_callback(from, &raw);
+    from->ended = raw.cells == NULL;
+    if (from->ended)
+        return failure;
+
+    *row = make_row(from, &raw);
+    from->read++;
+    return NULL;
 }

@@ -157,3 +157,13 @@ sn_value *save_text(sn_value *text, const char *path) {
         return sn_fail(SN_FAULT_IO, "cannot write %s: %s", path, strerror(error));
     return sn_none();
 }
+
+/* ---- Comparing paths ---- */
+
+bool is_same_file(const char *first_path, const char *second_path) {
+    struct stat first;
+    struct stat second;
+    if (stat(first_path, &first) != 0 || stat(second_path, &second) != 0)
+        return false;
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}

@@ -33,4 +33,7 @@ void file_draft_discard(file_draft *draft);
  * Returns none or a failure, which is `text` itself if that is one. */
 NEVER_NULL sn_value *save_text(sn_value *text, const char *path);
 
+/* Whether two paths lead to one file that exists. */
+bool is_same_file(const char *first_path, const char *second_path);
+
 #endif

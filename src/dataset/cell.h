@@ -1,0 +1,32 @@
+/* Cells as text: what counts as blank, how a value is written in one, and what a spreadsheet would
+ * run as a formula. */
+#ifndef SN_DATASET_CELL_H
+#define SN_DATASET_CELL_H
+
+#include "value/layout.h"
+
+/* Spreadsheets and web pages leave these where a person sees a space. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* Returns the rest of a C string after its leading spaces, tabs, line breaks and no-break spaces.
+ */
+NEVER_NULL const char *after_spaces(const char *text);
+
+/* Whether a cell holds nothing: it is NULL, none, or a text of spaces alone. */
+bool is_blank(const sn_value *cell);
+
+/* Returns a value as JSON text, in which a host value is written as it prints. It fails if JSON
+ * cannot hold the value. */
+NEVER_NULL sn_value *cell_json(sn_value *value);
+
+/* Returns the text of a cell that holds `value`: a text as it is, a host value as it prints, and
+ * anything else as JSON. It fails as cell_json does. */
+NEVER_NULL sn_value *cell_text(sn_value *value);
+
+/* Whether a spreadsheet would run a text as a formula. An apostrophe before such a text guards it.
+ *
+ * A formula that has apostrophes before it already counts too, and so gets one more. That way,
+ * taking one off whatever counts always gives back the text that was written. */
+bool is_formula(const sn_value *text);
+
+#endif

@@ -1,0 +1,174 @@
+/* Starting a job's runs, and dealing with their results.
+ *
+ * The tag of a run is its running_rows, or NULL for the shared run. */
+#include "job/runs.h"
+#include "transform/vjp.h"
+#include "value/tree.h"
+
+/* A flag that marks the job's own runs. It lies above all those of sn_run_flag. */
+enum { RUN_OWNED_BY_JOB = 1 << 30 };
+
+/* ---- Starting ---- */
+
+static unsigned run_flags(const sn_job *job, const running_rows *running) {
+    unsigned flags = job->options.run.flags | RUN_OWNED_BY_JOB;
+    /* One row's failure must not end the others of its chunk. */
+    if (job->plan.in_chunks)
+        flags |= SN_RUN_KEEP;
+
+    /* A note is about the answers that an earlier job got, so only the backward pass may ask. */
+    bool is_backward = running != NULL && running->in_backward_pass;
+    if (job->options.dry_run || (job->options.feedback != NULL && !is_backward))
+        flags |= SN_RUN_REPLAY;
+    return flags;
+}
+
+static sn_run_options run_options_for(const sn_job *job, running_rows *running) {
+    sn_run_options options = {
+        .flags = run_flags(job, running),
+        .tag = running,
+        .memo = job->options.run.memo,
+        .parent = job->options.run.parent,
+    };
+    if (running == NULL)
+        return options;
+
+    const job_row *row = &running->rows[0];
+    if (row->origin != NULL)
+        row = row->origin;
+    options.row = row->index + 1;
+    if (!job->plan.in_chunks)
+        options.about = row->args;
+    return options;
+}
+
+/* Takes `args`. If they or `ir` are a failure, that becomes the run's result. */
+static void start_run(sn_job *job, running_rows *running, sn_ir *ir, sn_value *args) {
+    sn_run_options options = run_options_for(job, running);
+    if (sn_exec_start(sn_session_exec(job->session), ir, args, &options) == NULL)
+        job_stop_on(job, out_of_memory());
+    release(args);
+}
+
+void start_shared_run(sn_job *job) {
+    if (job->options.dry_run)
+        estimate_add_run(&job->estimate, job->plan.parts.shared, NULL);
+    start_run(job, NULL, job->plan.parts.shared, empty_tuple());
+}
+
+/* Returns the result, borrowed, of a row that needs no run to have one. Otherwise returns NULL. */
+static sn_value *result_without_run(const sn_job *job, const job_row *row) {
+    /* A row without a note gives no feedback to any param. */
+    if (job->options.feedback != NULL && row->note == NULL)
+        return empty_record();
+    if (failed(row->args))
+        return row->args;
+    return NULL;
+}
+
+static void estimate_row(sn_job *job, const job_row *row) {
+    estimate_add_run(&job->estimate, job->plan.parts.per_row, row->args);
+    if (job->plan.backward != NULL)
+        estimate_add_run(&job->estimate, job->plan.backward, NULL);
+}
+
+/* Reads a row, if there is one. It joins `running`, or is finished here if it needs no run. */
+static void read_row(sn_job *job, running_rows *running) {
+    job_row row = {0};
+    job_stop_on(job, source_next(&job->source, &row));
+    if (job->source.ended)
+        return;
+
+    sn_value *result = result_without_run(job, &row);
+    if (result != NULL) {
+        job_stop_on(job, sink_put(&job->sink, &row, result));
+        job_row_clear(&row);
+        return;
+    }
+
+    if (job->options.dry_run)
+        estimate_row(job, &row);
+    window_add_row(&job->window, running, &row);
+}
+
+/* Returns the arguments of the plan's `for_rows`, or a failure. */
+static sn_value *arguments_for(const sn_job *job, const running_rows *running) {
+    if (!job->plan.in_chunks)
+        return retain(running->rows[0].args);
+
+    sn_value *chunk = empty_list();
+    for (size_t i = 0; i < running->count; i++)
+        chunk = list_append(chunk, retain(running->rows[i].args));
+    return sn_build("(o)", chunk);
+}
+
+void start_next_rows(sn_job *job) {
+    size_t capacity = job->plan.in_chunks ? CHUNK_ROWS : 1;
+    running_rows *running = window_add_run(&job->window, capacity);
+    if (running == NULL) {
+        job_stop_on(job, out_of_memory());
+        return;
+    }
+
+    for (size_t i = 0; i < capacity && !job->source.ended && !job_is_over(job); i++)
+        read_row(job, running);
+
+    if (running->count == 0 || job_is_over(job))
+        window_remove_run(&job->window, running);
+    else
+        start_run(job, running, job->plan.for_rows, arguments_for(job, running));
+}
+
+/* ---- Finishing ---- */
+
+static sn_value *none_for_zero(sn_value *leaf, void *unused) {
+    (void)unused;
+    if (is_zero(leaf))
+        return sn_none();
+    return retain(leaf);
+}
+
+/* Returns a row's result as the sink takes it. A failure in any part of it fails the whole row. */
+static sn_value *result_for_sink(const sn_job *job, sn_value *result) {
+    if ((result->holds & HOLDS_FAILURE) != 0)
+        return retain(first_failure(result));
+    /* A zero means something inside the engine. To a user, no feedback is none. */
+    if (job->source.kind == SOURCE_GIVEN)
+        return retain(result);
+    return tree_map(result, none_for_zero, NULL);
+}
+
+/* Hands the rows of a run to the sink, and frees them. */
+static void finish_rows(sn_job *job, running_rows *running, sn_value *run_result) {
+    for (size_t i = 0; i < running->count && !job_is_over(job); i++) {
+        sn_value *result = result_for_sink(job, plan_row_result(&job->plan, run_result, i));
+        job_stop_on(job, sink_put(&job->sink, &running->rows[i], result));
+        release(result);
+    }
+    window_remove_run(&job->window, running);
+}
+
+static void start_backward_pass(sn_job *job, running_rows *running, sn_value *forward_result) {
+    running->in_backward_pass = true;
+    sn_value *residuals = forward_result->items[VJP_RESIDUALS];
+    sn_value *args = sn_build("(vv)", residuals, running->rows[0].note);
+    start_run(job, running, job->plan.backward, args);
+}
+
+bool is_own_run_done(const sn_request *request) {
+    return request->kind == SN_REQUEST_DONE && (request->flags & RUN_OWNED_BY_JOB) != 0;
+}
+
+void finish_run(sn_job *job, sn_request *request) {
+    running_rows *running = request->tag;
+    sn_value *result = request->args;
+    if (failed(result) && ends_run(result))
+        job_stop_on(job, retain(result));
+    else if (running == NULL)
+        plan_set_shared_result(&job->plan, result);
+    else if (job->plan.backward != NULL && !running->in_backward_pass && !failed(result))
+        start_backward_pass(job, running, result);
+    else
+        finish_rows(job, running, result);
+    sn_exec_reply(sn_session_exec(job->session), request, NULL);
+}
