@@ -1,41 +1,64 @@
-/* The inside of a builder. */
+/* The inside of a builder. Code outside this folder uses only the field `pool`. */
 #ifndef SN_IR_BUILDER_STATE_H
 #define SN_IR_BUILDER_STATE_H
 
-#include "ir/ir.h"
+#include "ir/program.h"
 #include "value/pool.h"
 
+/* What a builder from sn_builder_new shares with all its descendants. */
 typedef struct {
     value_pool pool;
-    sn_builder *builders; /* linked by `next`; the last one owns the family */
+    sn_builder *newest; /* All of the builders, linked by `older`. */
 } builder_family;
 
+/* What the next equation is marked with. It owns its values. */
 typedef struct {
-    sn_value *file, *tags;
+    sn_value *file; /* Text, or NULL. */
     int line;
-} location;
+    sn_value *tags; /* A tuple that is not empty, or NULL. */
+} builder_location;
 
+/* A param or a closed-over value, which joins the inputs when the builder ends. It owns its values.
+ */
 typedef struct {
-    input input;
-    sn_value *value; /* its default, or the tracer that it stands for; NULL once it is an input */
-} extra;
+    uint32_t var;
+    sn_value *name; /* For a param, its name. Otherwise NULL. */
+    /* The param's default, or the outer tracer. It is NULL once captures_to_inputs has made this a
+     * leaf of the arguments. */
+    sn_value *value;
+} pending_extra;
 
 struct sn_builder {
-    value_pool *pool; /* The only field for use outside this folder. */
+    value_pool *pool; /* The family's. */
     builder_family *family;
-    sn_builder *next;
-    code *c; /* NULL once it has ended. Until then, no eqn->in is set. */
-    size_t operand_count;
-    struct {
-        size_t eqns, inputs, tracers, constants, operands, extras;
-    } room;
-    sn_value **tracers; /* by variable */
-    extra *extras;
+    sn_builder *older;
+
+    /* The code so far, or NULL once the builder has ended. Its arrays move as they grow, so no
+     * equation's `in` is set before the end, and the types are kept in `tracers` until then. */
+    code *draft;
+    size_t operand_count; /* Of `draft->operands`. */
+    sn_value **tracers;   /* For each variable, its tracer, which the builder owns. */
+
+    pending_extra *extras; /* In the order of their variables. */
     size_t extra_count;
-    table known;              /* from a param's name or a captured tracer to its own tracer */
-    sn_value *names, *shapes; /* lists, of what sn_builder_input has added */
-    location here;
-    sn_value *outer_tags; /* borrowed: those around a program that is being inlined */
+    table extra_tracers; /* From a param's name, or an outer tracer, to the extra's own tracer. */
+
+    /* The capacity of each array that grows, here or in `draft`. */
+    struct {
+        size_t eqns;
+        size_t inputs;
+        size_t constants;
+        size_t operands;
+        size_t tracers;
+        size_t extras;
+    } capacity;
+
+    /* Two lists, with an item for each call of sn_builder_input. A name may be none. */
+    sn_value *argument_names;
+    sn_value *argument_shapes;
+
+    builder_location location;
+    sn_value *outer_tags; /* While a program is inlined: the tags around it, borrowed, or NULL. */
 };
 
 #endif

@@ -53,6 +53,11 @@ values emit_control(sn_builder *builder, const sn_eqn *like, values in, values s
  * constant, put a hole there that has it as its hole_constant. */
 values emit_checked(sn_builder *builder, const sn_eqn *like, sn_value *tree, sn_value *types);
 
+/* Returns a copy of `leaves` with the hole_constant of each hole in the hole's place. */
+values builder_unwrap_constants(sn_builder *builder, values leaves);
+
+/* ---- Locations ---- */
+
 /* Gives the equations that follow the source line and the tags of `eqn`. */
 void builder_follow(sn_builder *builder, const sn_eqn *eqn);
 

@@ -118,8 +118,8 @@ struct sn_prim {
 
     /* ---- Derivatives. These rules compute nothing: they emit equations. ----
      *
-     * src/derive has ready ones, such as passes_nothing, push_same and pull_each. A primitive that
-     * passes nothing needs no `push` and no `pull`. */
+     * src/derive has ready ones, such as passes_nothing, push_same and pull_each. Without `push`
+     * the results' tangents are zero, and without `pull` so is the feedback on the operands. */
 
     /* Optional. Says what passes through an operand. Without it, each has PASSES_ALL. */
     passage (*passes)(const sn_eqn *eqn, size_t operand);

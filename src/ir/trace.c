@@ -1,136 +1,160 @@
-/* Tracing, as the public interface offers it, and the verifier, which traces a program again. */
-#include "ir/draft.h"
+/* Tracing, as the public interface offers it.
+ *
+ * A trace may be long, and its user may catch a failure and go on. So each function here that
+ * leaves the builder open marks the pool first and rewinds it last. That frees what the step made,
+ * and hands the step's result or its failure to the caller. */
+#include "ir/builder_internal.h"
 
-bool sn_is_traced(const sn_value *tree) { return tree->holds & HOLDS_TRACER; }
+bool sn_is_traced(const sn_value *tree) { return (tree->holds & HOLDS_TRACER) != 0; }
 
-sn_value *sn_builder_input(sn_builder *b, const char *name, sn_value *example, sn_value *fixed) {
-    size_t scope = pool_mark(b->pool);
-    sn_value *shape;
-    values leaves = leaves_of(b, example, &shape), flags = {0}, in = {0};
-    if (fixed && can_build(b))
-        flags = items_of(
-            builder_take(b, failure_prefixed(shape_leaves(shape, fixed, is_flag), "static")));
-    for (size_t i = 0; can_build(b) && i < leaves.count; i++) {
-        sn_value *leaf = leaves.items[i];
-        bool is_static = i < flags.count && sn_as_int(flags.items[i]);
-        if (is_static && leaf->kind == SN_TRACER)
-            builder_take(b, sn_fail(SN_FAULT_ASSERT, "a static argument cannot be a traced value"));
-        values_push(b->pool, &in, is_static ? add_static(b, leaf) : add_input(b, sn_type_of(leaf)));
+/* ---- Inputs ---- */
+
+/* Returns a bool for each hole of `shape` from the prefix tree `fixed`, or none if that is NULL. */
+static values static_flags(sn_builder *builder, const sn_value *shape, sn_value *fixed) {
+    if (fixed == NULL || !can_build(builder))
+        return (values){0};
+    sn_value *flags = shape_leaves(shape, fixed, is_flag);
+    return items_of(builder_take(builder, failure_prefixed(flags, "static")));
+}
+
+static sn_value *add_leaf(sn_builder *builder, sn_value *example, bool is_static) {
+    if (!is_static)
+        return add_input(builder, sn_type_of(example));
+    if (example->kind == SN_TRACER) {
+        sn_value *failure = sn_fail(SN_FAULT_ASSERT, "a static argument cannot be a traced value");
+        return builder_take(builder, failure);
     }
-    b->names = list_append(b->names, name ? sn_string(name) : sn_none());
-    b->shapes = list_append(b->shapes, retain(shape));
-    return pool_rewind(b->pool, scope, tree_of(b, shape, in));
+    return add_static(builder, example);
 }
 
-sn_value *sn_builder_param(sn_builder *b, const char *name, sn_value *value) {
-    size_t scope = pool_mark(b->pool);
-    return pool_rewind(b->pool, scope, add_param(b, builder_take(b, sn_string(name)), value));
+/* Notes an argument for the signature that sn_builder_finish makes. */
+static void note_argument(sn_builder *builder, const char *name, sn_value *shape) {
+    sn_value *name_text = sn_none();
+    if (name != NULL)
+        name_text = sn_string(name);
+    builder->argument_names = list_append(builder->argument_names, name_text);
+    builder->argument_shapes = list_append(builder->argument_shapes, retain(shape));
 }
 
-static sn_value *last_result(sn_builder *b, values out) {
-    if (!can_build(b))
-        return builder_take(b, sn_fail(SN_FAULT_TYPE, "this trace has ended"));
-    sn_value *shape = b->c->eqns[b->c->eqn_count - 1].out_shape;
-    return shape ? tree_of(b, shape, out) : values_get(out, 0);
+sn_value *sn_builder_input(sn_builder *builder, const char *name, sn_value *example,
+                           sn_value *fixed) {
+    size_t mark = pool_mark(builder->pool);
+    sn_value *shape;
+    values examples = leaves_of(builder, example, &shape);
+    values flags = static_flags(builder, shape, fixed);
+
+    values leaves = {0};
+    for (size_t i = 0; i < examples.count && can_build(builder); i++) {
+        bool is_static = i < flags.count && sn_as_int(flags.items[i]) != 0;
+        values_push(builder->pool, &leaves, add_leaf(builder, examples.items[i], is_static));
+    }
+    note_argument(builder, name, shape);
+
+    sn_value *argument = tree_of(builder, shape, leaves);
+    return pool_rewind(builder->pool, mark, argument);
 }
 
-sn_value *bind_traced(sn_builder *b, sn_prim *prim, sn_value *tree, sn_value *params) {
-    size_t scope = pool_mark(b->pool);
-    return pool_rewind(b->pool, scope, last_result(b, emit_tree(b, prim, tree, params)));
+sn_value *sn_builder_param(sn_builder *builder, const char *name, sn_value *value) {
+    size_t mark = pool_mark(builder->pool);
+    sn_value *name_text = builder_take(builder, sn_string(name));
+    sn_value *tracer = add_param(builder, name_text, value);
+    return pool_rewind(builder->pool, mark, tracer);
+}
+
+/* ---- Equations ---- */
+
+/* Returns the `out_shape` of the equation that has just been recorded. */
+static sn_value *last_out_shape(const sn_builder *builder) {
+    const code *draft = builder->draft;
+    return draft->eqns[draft->eqn_count - 1].out_shape;
+}
+
+/* Returns the results of the equation that has just been emitted, in their tree. */
+static sn_value *last_result_tree(sn_builder *builder, values results) {
+    /* If the build has failed, that failure comes back in place of this one. */
+    if (!can_build(builder))
+        return builder_take(builder, sn_fail(SN_FAULT_TYPE, "this trace has ended"));
+
+    sn_value *shape = last_out_shape(builder);
+    if (shape == NULL)
+        return values_get(results, 0);
+    return tree_of(builder, shape, results);
+}
+
+sn_value *bind_traced(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params) {
+    size_t mark = pool_mark(builder->pool);
+    values results = emit_tree(builder, prim, tree, params);
+    sn_value *result = last_result_tree(builder, results);
+    return pool_rewind(builder->pool, mark, result);
 }
 
 sn_ir *sn_ir_of(sn_prim *prim, sn_value *tree, sn_value *params) {
-    sn_builder *b = sn_builder_new();
-    if (!b)
+    sn_builder *builder = sn_builder_new();
+    if (builder == NULL)
         return out_of_memory();
-    values out = emit_tree(b, prim, tree, params);
-    sn_value *shape = can_build(b) ? b->c->eqns[b->c->eqn_count - 1].out_shape : NULL;
-    signature s = {.out_shape = shape ? shape : builder_take(b, hole_new(0, NULL))};
-    return builder_free(b, builder_end(b, s, out));
+
+    values results = emit_tree(builder, prim, tree, params);
+    signature trees = {0};
+    if (can_build(builder))
+        trees.out_shape = last_out_shape(builder);
+    if (trees.out_shape == NULL)
+        trees.out_shape = builder_take(builder, hole_new(0, NULL));
+
+    sn_ir *ir = builder_end(builder, trees, results);
+    return builder_free(builder, ir);
 }
 
-sn_value *check_input_fits(const code *c, size_t i, sn_value *value) {
-    sn_value *fixed = c->inputs[i].fixed, *failure = NULL;
-    if (fixed && !sn_equal(fixed, value))
-        failure = sn_fail(SN_FAULT_ASSERT, ": it is static, and must be %s, not %s", SHOW(fixed),
-                          SHOW(value));
-    else if (!fixed && !type_fits(input_type(c, i), sn_type_of(value)))
-        failure = sn_fail(SN_FAULT_TYPE, ": expected %s, got %s", SHOW(input_type(c, i)),
-                          SHOW(sn_type_of(value)));
-    return failure ? failure_at_hole(failure, c->in_shape, i) : NULL;
-}
-
-values traced_arguments(sn_builder *b, const code *c, sn_value *args) {
-    sn_value *leaves = argument_leaves(c, args);
-    values in = values_concat(b->pool, items_of(builder_take(b, leaves)), (values){0});
-    for (size_t i = 0; can_build(b) && i < in.count; i++) {
-        sn_value *leaf = in.items[i], *failure = NULL;
-        if (!(leaf->holds & HOLDS_TRACER) && !c->inputs[i].fixed) {
-            leaf = type_admit(input_type(c, i), leaf);
-            failure = failed(leaf) ? failure_at_hole(leaf, c->in_shape, i) : NULL;
-            in.items[i] = failure ? sn_none() : builder_take(b, leaf);
-        } else if (!(failure = check_input_fits(c, i, leaf)) && is_container(leaf)) {
-            in.items[i] = values_get(emit_tree(b, &pack_prim, leaf, NULL), 0);
-        }
-        if (failure)
-            builder_take(b, failure_in_arguments(failure, c));
-    }
-    return in;
-}
-
-sn_value *sn_builder_inline(sn_builder *b, sn_ir *ir, sn_value *args) {
+sn_value *sn_builder_inline(sn_builder *builder, sn_ir *ir, sn_value *args) {
     sn_value *failure = not_a_program(ir);
-    if (failure)
+    if (failure != NULL)
         return failure;
-    size_t scope = pool_mark(b->pool);
-    const code *c = code_of(ir);
-    values in = traced_arguments(b, c, args);
-    b->outer_tags = b->here.tags; /* which the walk keeps alive */
-    values out = walk(b, c, values_concat(b->pool, in, extras_of(b, ir)), copy_equation, NULL);
-    b->outer_tags = NULL;
-    return pool_rewind(b->pool, scope, tree_of(b, c->out_shape, out));
+
+    size_t mark = pool_mark(builder->pool);
+    const code *program = code_of(ir);
+    values leaves = traced_arguments(builder, program, args);
+    values inputs = values_concat(builder->pool, leaves, extras_of(builder, ir));
+
+    /* The walk keeps the tags of the location at which it starts alive. */
+    builder->outer_tags = builder->location.tags;
+    values outputs = walk(builder, program, inputs, copy_equation, NULL);
+    builder->outer_tags = NULL;
+
+    sn_value *result = tree_of(builder, program->out_shape, outputs);
+    return pool_rewind(builder->pool, mark, result);
 }
 
-sn_ir *sn_builder_finish(sn_builder *b, sn_value *result) {
-    if (failed(result))
-        return builder_free(b, result);
-    sn_builder_locate(b, NULL, 0, NULL);
-    signature s = {0};
-    values out = leaves_of(b, result, &s.out_shape),
-           names = items_of(builder_take(b, retain(b->names)));
-    leaves_of(b, tuple_of(b, items_of(builder_take(b, retain(b->shapes)))), &s.in_shape);
-    bool named = true;
-    for (size_t i = 0; i < names.count; i++)
-        named &= names.items[i]->kind == SN_TEXT;
-    s.names = named ? tuple_of(b, names) : NULL;
-    return builder_free(b, builder_end(b, s, out));
-}
+/* ---- The end ---- */
 
-/* ---- The verifier ---- */
-
-static values check_equation(sn_builder *b, const sn_eqn *eqn, values in, void *unused) {
-    for (size_t i = 0; i < in.count; i++)
-        if (!in.items[i])
-            builder_take(
-                b, sn_fail(SN_FAULT_VALUE, "%s uses a variable before it is set", eqn->prim->name));
-    for (size_t i = 0; i < sub_count(eqn) && can_build(b); i++) {
-        opened o = open_sub(b, eqn, i, in);
-        builder_end(o.b, signature_of(o.c), walk(o.b, o.c, o.in, check_equation, unused));
+/* Returns a tuple of the arguments' names, or NULL unless each has one. */
+static sn_value *noted_names(sn_builder *builder) {
+    values names = items_of(builder_take(builder, retain(builder->argument_names)));
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i]->kind != SN_TEXT)
+            return NULL;
     }
-    if (!can_build(b))
-        return (values){0};
-    values own = values_concat(b->pool, values_slice(in, 0, eqn->own_count), (values){0});
-    for (size_t i = 0; !eqn->prim->shape && i < own.count; i++)
-        if (own.items[i]->kind != SN_TRACER)
-            own.items[i] = builder_take(b, hole_new(0, retain(own.items[i])));
-    values types = {eqn->code->types + eqn->out, eqn->out_count};
-    sn_eqn like = *eqn;
-    like.params = builder_take(b, closed_params(eqn, in.items));
-    return emit_checked(b, &like, tree_of(b, eqn->in_shape, own),
-                        eqn->out_shape ? tree_of(b, eqn->out_shape, types) : values_get(types, 0));
+    return tuple_of(builder, names);
 }
 
-sn_value *sn_ir_verify(sn_ir *ir) {
-    sn_ir *again = rewrite(ir, check_equation, NULL);
-    return failed(again) ? again : releasing(again, sn_none());
+/* Returns a tuple of the arguments' shapes. Each counts its own holes from 0, so the tuple is
+ * flattened to number them all in one run. */
+static sn_value *noted_in_shape(sn_builder *builder) {
+    values shapes = items_of(builder_take(builder, retain(builder->argument_shapes)));
+    sn_value *in_shape;
+    leaves_of(builder, tuple_of(builder, shapes), &in_shape);
+    return in_shape;
+}
+
+sn_ir *sn_builder_finish(sn_builder *builder, sn_value *result) {
+    if (failed(result))
+        return builder_free(builder, result);
+
+    /* What is emitted from here on, and what fails, belongs to no line of the user's. */
+    sn_builder_locate(builder, NULL, 0, NULL);
+    signature trees = {0};
+    values outputs = leaves_of(builder, result, &trees.out_shape);
+    trees.names = noted_names(builder);
+    trees.in_shape = noted_in_shape(builder);
+
+    sn_ir *ir = builder_end(builder, trees, outputs);
+    return builder_free(builder, ir);
 }

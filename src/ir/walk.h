@@ -74,6 +74,9 @@ sn_value *open_program(opened_program *whole, sn_ir *ir);
  * new sub-program closes over the values for the old one's extras, and has no static leaf. */
 opened_program open_sub(sn_builder *builder, const sn_eqn *eqn, size_t sub, values in);
 
+/* Walks what was opened, and ends its builder with the old signature. Returns the new program. */
+sn_ir *walk_to_end(const opened_program *old, eqn_handler handle, void *state);
+
 /* Returns the values, among all the operands `in`, for the extras of sub-program `sub`. */
 values sub_extras(const sn_eqn *eqn, size_t sub, values in);
 
