@@ -61,7 +61,7 @@ sn_value *eqn_tree(const sn_eqn *eqn, sn_value *const *in) {
     return shape_fill(eqn->in_shape, in);
 }
 
-const sn_value *eqn_result_shape(const sn_eqn *eqn) {
+const sn_value *eqn_out_shape(const sn_eqn *eqn) {
     static const sn_value only_hole = {.kind = SN_HOLE};
     if (eqn->out_shape == NULL)
         return &only_hole;

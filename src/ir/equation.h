@@ -91,7 +91,7 @@ NEVER_NULL sn_value *closed_params(const sn_eqn *eqn, sn_value *const *in);
 NEVER_NULL sn_value *eqn_tree(const sn_eqn *eqn, sn_value *const *in);
 
 /* Returns the shape of the results, borrowed. For one value on its own, that is a hole. */
-NEVER_NULL const sn_value *eqn_result_shape(const sn_eqn *eqn);
+NEVER_NULL const sn_value *eqn_out_shape(const sn_eqn *eqn);
 
 /* For a `type` rule: returns NULL if the equation has `count` operands, or else a failure. */
 sn_value *wrong_count(const sn_eqn *eqn, size_t count);

@@ -107,7 +107,7 @@ static sn_value *unpack_tree(const sn_eqn *eqn, const sn_value *shape, sn_value 
 }
 
 static sn_value *unpack_eval(const sn_eqn *eqn, sn_value *const *in) {
-    sn_value *tree = unpack_tree(eqn, eqn_result_shape(eqn), in[0]);
+    sn_value *tree = unpack_tree(eqn, eqn_out_shape(eqn), in[0]);
     return failure_prefixed(tree, "the value");
 }
 

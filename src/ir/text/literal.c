@@ -1,164 +1,296 @@
-/* Reading values and types, as value/repr.c writes them. */
-#include "ir/text/scan.h"
-#include <string.h>
+/* Reading values and types, by recursive descent. */
+#include "ir/text/literal.h"
+#include "value/repr.h"
+#include "value/type.h"
 
-/* Containers and programs together. It bounds the stack; each has a lower limit of its own. */
-enum { MAX_BRACKETS = SN_MAX_DEPTH + 5 * SN_MAX_NESTING };
+/* How deep the reader goes, through containers and sub-programs together. This only bounds the
+ * stack: each of the two has a lower limit of its own, which is checked when it is made. */
+enum { LEVELS_PER_PROGRAM = 5, MAX_LEVELS = SN_MAX_DEPTH + LEVELS_PER_PROGRAM * SN_MAX_NESTING };
 
-static sn_value *too_deep(scanner *s) {
-    return scan_fail(s, s->at, "values may be nested at most %d deep", SN_MAX_DEPTH);
-}
-
-static bool opens_container(char c) { return c == '(' || c == '[' || c == '{'; }
-
-sn_value *scan_add_key(scanner *s, const char *place, sn_value *keys, table *seen, sn_value *key) {
-    void **slot = failed(key) ? NULL : table_slot(seen, key);
-    if (!slot)
-        key = failed(key) ? key : releasing(key, out_of_memory());
-    else if (*slot)
-        key = releasing(key, scan_fail(s, place, "%s is given twice", SHOW(key)));
-    else
-        *slot = key;
-    return scan_checked(s, place, list_append(keys, key));
-}
-
-static sn_value *read_container(scanner *s, leaf_reader leaf) {
-    const char *open = s->at, *close = *open == '(' ? ")" : *open == '[' ? "]" : "}";
-    scan_accept(s, (char[]){*open, '\0'});
-    sn_value *keys = empty_list(), *items = empty_list();
-    table seen = {0};
-    for (size_t i = 0; scan_more(s, close, i); i++) {
-        if (*open == '{') {
-            const char *place = s->at;
-            keys = scan_add_key(s, place, keys, &seen, scan_value(s, NULL));
-            scan_require(s, ":");
-        }
-        items = scan_checked(s, open, list_append(items, scan_value(s, leaf)));
+/* Goes one level deeper, or notes a mistake and returns false. After true, the caller lowers
+ * `depth` again. */
+static bool enter_level(text_scanner *scanner) {
+    if (scanner->depth >= MAX_LEVELS) {
+        scan_fail(scanner, scanner->at, "values may be nested at most %d deep", SN_MAX_DEPTH);
+        return false;
     }
-    table_free(&seen, NULL);
-    items = scan_checked(s, open, items);
-    if (*open == '{')
-        items = record_of(keys, items);
-    else if (*open == '(' && !failed(items))
-        items = releasing(items, sn_tuple(items->items, items->length));
-    return scan_checked(s, open, items);
+    scanner->depth++;
+    return true;
+}
+
+/* ---- Containers ---- */
+
+void key_list_add(text_scanner *scanner, key_list *keys, const char *place, sn_value *key) {
+    if (!failed(key)) {
+        void **slot = table_slot(&keys->seen, key);
+        if (slot == NULL)
+            scan_fail_because(scanner, place, out_of_memory());
+        else if (*slot != NULL)
+            scan_fail(scanner, place, "%s is given twice", SHOW(key));
+        else
+            *slot = key;
+    }
+    keys->list = scan_checked(scanner, place, list_append(keys->list, key));
+}
+
+sn_value *key_list_to_record(key_list *keys, sn_value *items) {
+    table_free(&keys->seen, NULL);
+    return record_of(keys->list, items);
+}
+
+/* Reads one item of a container: scan_value, or read_member_type. */
+typedef sn_value *(*item_reader)(text_scanner *scanner, leaf_reader read_leaf);
+
+static bool opens_container(char byte) { return byte == '(' || byte == '[' || byte == '{'; }
+
+/* Reads the items between two brackets, and returns a list of them. */
+static sn_value *read_sequence(text_scanner *scanner, const char *closer, item_reader read_item,
+                               leaf_reader read_leaf) {
+    const char *start = scanner->at;
+    scan_move_to(scanner, start + 1);
+    sn_value *items = empty_list();
+    for (size_t i = 0; scan_more(scanner, closer, i); i++) {
+        sn_value *item = read_item(scanner, read_leaf);
+        items = scan_checked(scanner, start, list_append(items, item));
+    }
+    return items;
+}
+
+static sn_value *read_record(text_scanner *scanner, item_reader read_item, leaf_reader read_leaf) {
+    const char *start = scanner->at;
+    scan_move_to(scanner, start + 1);
+    key_list keys = {.list = empty_list()};
+    sn_value *items = empty_list();
+    for (size_t i = 0; scan_more(scanner, "}", i); i++) {
+        const char *key_place = scanner->at;
+        key_list_add(scanner, &keys, key_place, scan_value(scanner, NULL));
+        scan_require(scanner, ":");
+        sn_value *item = read_item(scanner, read_leaf);
+        items = scan_checked(scanner, start, list_append(items, item));
+    }
+    return key_list_to_record(&keys, scan_checked(scanner, start, items));
+}
+
+/* Reads the list, the tuple or the record whose opening bracket comes next. */
+static sn_value *read_container(text_scanner *scanner, item_reader read_item,
+                                leaf_reader read_leaf) {
+    const char *start = scanner->at;
+    sn_value *container;
+    if (*start == '{')
+        container = read_record(scanner, read_item, read_leaf);
+    else if (*start == '[')
+        container = read_sequence(scanner, "]", read_item, read_leaf);
+    else
+        container = list_to_tuple(read_sequence(scanner, ")", read_item, read_leaf));
+    return scan_checked(scanner, start, container);
 }
 
 /* ---- Types ---- */
 
-static sn_type *made(scanner *s, const char *place, sn_type_tag tag, sn_value *detail) {
-    return scan_checked(s, place, releasing(detail, sn_type_new(tag, detail)));
+/* Takes `detail`, and returns the type that it describes, which was read at `place`. */
+static sn_type *make_type(text_scanner *scanner, const char *place, sn_type_tag tag,
+                          sn_value *detail) {
+    sn_type *type = sn_type_new(tag, detail);
+    release(detail);
+    return scan_checked(scanner, place, type);
 }
 
-/* The dimensions of an array touch its cell's name, unlike a list on the next line. */
-static sn_type *read_scalar_or_array(scanner *s, sn_type *cell, const char *place) {
-    if (place[strlen(type_names[cell->detail])] != '[')
-        return cell;
-    sn_value *dims = read_container(s, NULL), *detail = list_append(empty_list(), cell);
-    for (size_t i = 0; i < sn_length(dims); i++)
+/* Reads the sizes of the axes in a type such as float[2,3], which starts at `place`. */
+static sn_type *read_array_type(text_scanner *scanner, const char *place, sn_type *cell) {
+    sn_value *dims = read_container(scanner, scan_value, NULL);
+    sn_value *detail = list_append(empty_list(), cell);
+    for (size_t i = 0; i < item_count(dims); i++)
         detail = list_append(detail, retain(dims->items[i]));
-    if (!failed(detail))
-        detail = releasing(detail, sn_tuple(detail->items, detail->length));
-    return releasing(dims, made(s, place, SN_TYPE_ARRAY, detail));
+    release(dims);
+    return make_type(scanner, place, SN_TYPE_ARRAY, list_to_tuple(detail));
 }
 
-/* NULL unless the next token can only start a type. */
-static sn_type *read_named_type(scanner *s) {
-    const char *place = s->at;
-    for (sn_type_tag tag = SN_TYPE_ANY; tag <= SN_TYPE_BYTES; tag++)
-        if (scan_accept(s, type_names[tag]))
-            return read_scalar_or_array(s, &scalar_types[tag], place);
-    if (scan_accept(s, "~"))
-        return made(s, place, SN_TYPE_FEEDBACK, scan_type(s));
-    if (scan_accept(s, "host"))
-        return made(s, place, SN_TYPE_HOST, sn_build("(on)", scan_text(s)));
-    if (!scan_accept(s, "list") && !scan_accept(s, "optional"))
-        return NULL;
-    scan_require(s, "[");
-    sn_type *inner = scan_type(s);
-    scan_require(s, "]");
-    return made(s, place, *place == 'l' ? SN_TYPE_LIST : SN_TYPE_OPTIONAL, inner);
+/* Reads a type such as text or float[2,3], or returns NULL if none comes next. */
+static sn_type *read_scalar_or_array_type(text_scanner *scanner) {
+    const char *place = scanner->at;
+    for (sn_type_tag tag = SN_TYPE_ANY; tag <= SN_TYPE_BYTES; tag++) {
+        if (!scan_accept(scanner, type_names[tag]))
+            continue;
+        /* An array's sizes touch the name of its cell. A list that starts the next line does not.
+         */
+        bool has_sizes = place[strlen(type_names[tag])] == '[';
+        if (has_sizes)
+            return read_array_type(scanner, place, &scalar_types[tag]);
+        return &scalar_types[tag];
+    }
+    return NULL;
 }
 
-sn_type *scan_type(scanner *s) {
-    const char *place = s->at;
-    sn_type *type = ++s->depth > MAX_BRACKETS ? too_deep(s) : read_named_type(s);
-    if (!type && opens_container(*place))
-        type = made(s, place, SN_TYPE_TREE, read_container(s, scan_type));
-    else if (!type && scan_accept(s, "none"))
-        type = made(s, place, SN_TYPE_TREE, sn_none());
-    s->depth--;
-    return type ? type : scan_expected(s, "a type, such as text, int, float, bool or list[text]");
+/* Reads the "[T]" of a type such as list[T], which starts at `place`. */
+static sn_type *read_inner_type(text_scanner *scanner, const char *place, sn_type_tag tag) {
+    scan_require(scanner, "[");
+    sn_type *inner = scan_type(scanner);
+    scan_require(scanner, "]");
+    return make_type(scanner, place, tag, inner);
+}
+
+/* Reads a type that could not be taken for another value, or returns NULL if none comes next. */
+static sn_type *read_named_type(text_scanner *scanner) {
+    const char *place = scanner->at;
+    if (scan_accept(scanner, "~"))
+        return make_type(scanner, place, SN_TYPE_FEEDBACK, scan_type(scanner));
+    if (scan_accept(scanner, "host"))
+        return make_type(scanner, place, SN_TYPE_HOST, sn_build("(on)", scan_text(scanner)));
+    if (scan_accept(scanner, "list"))
+        return read_inner_type(scanner, place, SN_TYPE_LIST);
+    if (scan_accept(scanner, "optional"))
+        return read_inner_type(scanner, place, SN_TYPE_OPTIONAL);
+    return read_scalar_or_array_type(scanner);
+}
+
+static sn_value *read_member_type(text_scanner *scanner, leaf_reader unused) {
+    (void)unused;
+    return scan_type(scanner);
+}
+
+static sn_type *read_any_type(text_scanner *scanner) {
+    const char *place = scanner->at;
+    sn_type *named = read_named_type(scanner);
+    if (named != NULL)
+        return named;
+
+    if (opens_container(*place)) {
+        sn_value *members = read_container(scanner, read_member_type, NULL);
+        return make_type(scanner, place, SN_TYPE_TREE, members);
+    }
+    if (scan_accept(scanner, "none"))
+        return make_type(scanner, place, SN_TYPE_TREE, sn_none());
+    return retain(scan_expected(scanner, "a type, such as text, int, float, bool or list[text]"));
+}
+
+sn_type *scan_type(text_scanner *scanner) {
+    if (!enter_level(scanner))
+        return retain(scanner->failure);
+    sn_type *type = read_any_type(scanner);
+    scanner->depth--;
+    return type;
 }
 
 /* ---- Values ---- */
 
-static sn_value *read_array(scanner *s, const char *place) {
-    sn_type *type = scan_type(s), *cell = type_cell(type);
-    size_t wanted = 1, count = 0;
-    for (size_t axis = 0; axis < type_rank(type); axis++)
-        wanted *= type_dim(type, axis);
-    buffer cells = {0};
-    for (; scan_more(s, ")", 1); count++) {
-        const char *at = s->at;
-        sn_value *given = scan_value(s, NULL), *number = type_admit(cell, given);
-        if (failed(number) || is_zero(number))
-            release(scan_fail(s, at, "expected %s, got %s", SHOW(cell), SHOW(given)));
-        buffer_add(&cells, &number->integer, sizeof(sn_cell));
-        release(releasing(given, number));
+/* Reads one cell of an array, and appends it to `cells`. */
+static void read_cell(text_scanner *scanner, sn_type *cell_type, buffer *cells) {
+    const char *place = scanner->at;
+    sn_value *given = scan_value(scanner, NULL);
+    sn_value *number = type_admit(cell_type, given);
+    if (failed(number) || is_zero(number)) {
+        scan_fail(scanner, place, "expected %s, got %s", SHOW(cell_type), SHOW(given));
+    } else {
+        /* An int and a float lie at the same place, in a value as in a cell. */
+        sn_cell cell = {.integer = number->integer};
+        buffer_add(cells, &cell, sizeof cell);
     }
-    sn_value *array = cells.exhausted   ? out_of_memory()
-                      : count == wanted ? sn_array(type, (sn_cell *)(void *)cells.bytes)
-                                        : scan_fail(s, place, "%s has %zu cells, not %zu",
-                                                    SHOW(type), wanted, count);
-    buffer_free(&cells);
-    return releasing(type, array);
+    release(number);
+    release(given);
 }
 
-static sn_value *read_bytes(scanner *s) {
-    sn_value *media_type = scan_text(s);
-    scan_require(s, ",");
-    sn_value *bytes = releasing(media_type, scan_base64(s, media_type));
-    scan_require(s, ")");
+/* Returns the array of this type with these cells, or a failure. */
+static sn_value *make_array(sn_type *type, const buffer *cells) {
+    if (cells->exhausted)
+        return out_of_memory();
+
+    size_t wanted = 1;
+    for (size_t axis = 0; axis < type_rank(type); axis++)
+        wanted *= type_dim(type, axis);
+    size_t count = cells->size / sizeof(sn_cell);
+    if (count != wanted)
+        return sn_fail(SN_FAULT_SYNTAX, "%s has %zu cells, not %zu", SHOW(type), wanted, count);
+    return sn_array(type, (const sn_cell *)(const void *)cells->bytes);
+}
+
+/* Reads what follows the word in array(float[2], 0.5, 1.0). */
+static sn_value *read_array(text_scanner *scanner) {
+    scan_require(scanner, "(");
+    sn_type *type = scan_type(scanner);
+    buffer cells = {0};
+    for (size_t items_read = 1; scan_more(scanner, ")", items_read); items_read++)
+        read_cell(scanner, type_cell(type), &cells);
+
+    sn_value *array = make_array(type, &cells);
+    buffer_free(&cells);
+    release(type);
+    return array;
+}
+
+/* Reads what follows the word in base64("image/png", "..."). */
+static sn_value *read_bytes(text_scanner *scanner) {
+    scan_require(scanner, "(");
+    sn_value *media_type = scan_text(scanner);
+    scan_require(scanner, ",");
+    sn_value *bytes = scan_base64(scanner, media_type);
+    scan_require(scanner, ")");
+    release(media_type);
     return bytes;
 }
 
-static sn_value *read_zero(scanner *s) {
-    sn_type *type = scan_type(s);
-    scan_require(s, ")");
-    return releasing(type, sn_zero(type));
+/* Reads what follows the word in zero(text). */
+static sn_value *read_zero(text_scanner *scanner) {
+    scan_require(scanner, "(");
+    sn_type *type = scan_type(scanner);
+    scan_require(scanner, ")");
+    sn_value *zero = sn_zero(type);
+    release(type);
+    return zero;
 }
 
-static sn_value *read_literal(scanner *s, leaf_reader leaf) {
-    const char *place = s->at;
-    if (opens_container(*place))
-        return read_container(s, leaf);
-    if (*place == '"')
-        return scan_text(s);
-    if (scan_accept(s, "none"))
+static bool starts_number(const char *token) {
+    return is_digit(*token) || *token == '-' || has_prefix(token, "inf") ||
+           has_prefix(token, "nan");
+}
+
+/* Reads a value that is no container, or returns NULL if none comes next. */
+static sn_value *read_constant_leaf(text_scanner *scanner) {
+    if (*scanner->at == '"')
+        return scan_text(scanner);
+    if (starts_number(scanner->at))
+        return scan_number(scanner);
+    if (scan_accept(scanner, "none"))
         return sn_none();
-    if (scan_accept(s, "true") || scan_accept(s, "false"))
-        return sn_bool(*place == 't');
-    if (is_digit(*place) || *place == '-' || !strncmp(place, "inf", 3) || !strncmp(place, "nan", 3))
-        return scan_number(s);
-    if (scan_accept(s, "array") && scan_require(s, "("))
-        return read_array(s, place);
-    if (scan_accept(s, "base64") && scan_require(s, "("))
-        return read_bytes(s);
-    if (scan_accept(s, "zero") && scan_require(s, "("))
-        return read_zero(s);
-    if (*place == '<')
-        return scan_fail(s, place, "a value in angle brackets is a host's, and cannot be read");
-    sn_type *type = scan_accept(s, "type") ? scan_type(s) : read_named_type(s);
-    return type ? type : scan_expected(s, leaf ? "a value" : "a constant");
+    if (scan_accept(scanner, "true"))
+        return sn_bool(true);
+    if (scan_accept(scanner, "false"))
+        return sn_bool(false);
+    if (scan_accept(scanner, "array"))
+        return read_array(scanner);
+    if (scan_accept(scanner, "base64"))
+        return read_bytes(scanner);
+    if (scan_accept(scanner, "zero"))
+        return read_zero(scanner);
+    if (scan_accept(scanner, "type"))
+        return scan_type(scanner);
+    return read_named_type(scanner);
 }
 
-sn_value *scan_value(scanner *s, leaf_reader leaf) {
-    if (leaf == scan_type)
-        return scan_type(s);
-    const char *place = s->at;
-    sn_value *value = ++s->depth > MAX_BRACKETS ? too_deep(s) : leaf ? leaf(s) : NULL;
-    value = value ? value : read_literal(s, leaf);
-    s->depth--;
-    return scan_checked(s, place, value);
+/* Reads a value. A failure that it returns may not have been noted as a mistake yet. */
+static sn_value *read_any_value(text_scanner *scanner, leaf_reader read_leaf) {
+    if (read_leaf != NULL) {
+        sn_value *leaf = read_leaf(scanner);
+        if (leaf != NULL)
+            return leaf;
+    }
+    if (opens_container(*scanner->at))
+        return read_container(scanner, scan_value, read_leaf);
+    sn_value *constant = read_constant_leaf(scanner);
+    if (constant != NULL)
+        return constant;
+
+    if (*scanner->at == '<')
+        return sn_fail(SN_FAULT_SYNTAX,
+                       "a value in angle brackets is a host's, and cannot be read");
+    const char *what = read_leaf != NULL ? "a value" : "a constant";
+    return retain(scan_expected(scanner, what));
+}
+
+sn_value *scan_value(text_scanner *scanner, leaf_reader read_leaf) {
+    const char *place = scanner->at;
+    if (!enter_level(scanner))
+        return retain(scanner->failure);
+    sn_value *value = read_any_value(scanner, read_leaf);
+    scanner->depth--;
+    return scan_checked(scanner, place, value);
 }

@@ -1,267 +1,327 @@
-/* Reading a program's text. It traces the program again, so all of the builder's checks apply. */
-#include "ir/builder.h"
-#include "ir/text/scan.h"
-#include <string.h>
+/* Reading a program's text. Its grammar, in which literal.c reads each TREE and VALUE, is:
+ *
+ *     text     = "sennit" VERSION { "param" NAME "=" VALUE } program
+ *     program  = "program" "(" [ argument { "," argument } ] ")" "{" { equation } "return" TREE "}"
+ *     argument = [ NAME "=" ] TREE
+ *     equation = TREE "=" NAME TREE [ "with" NAME "=" VALUE { "," NAME "=" VALUE } ]
+ *                [ "tags" VALUE ] [ "overlaps" ] [ "rowwise" ]
+ *
+ * A VALUE after "with" may have programs in it. Unless a comment says otherwise, what a function
+ * here returns is borrowed, and is a failure if there has been a mistake. */
+#include "ir/text/parser.h"
 
-/* The variables of one program. Those of the programs around it are in sight too. */
-typedef struct block {
-    struct block *outer;
-    sn_builder *b;
-    table vars; /* by name; the tracers belong to the builder */
-    size_t nesting;
-} block;
+static sn_ir *read_program(program_parser *parser);
 
-typedef struct {
-    scanner s;
-    block *in;
-    sn_builder *root;
-    table params;
-    values defined; /* the names of the variables in the tree being read */
-    sn_value *origin;
-    const char *counted; /* `line` is the number of the line that holds this place */
-    int line;
-    sn_prim *(*find)(const char *name);
-} parser;
-
-static sn_value *read_program(parser *p);
-
-/* Gives `value`, borrowed, unless the build has failed: that is then the mistake at `place`. */
-static sn_value *built(parser *p, const char *place, sn_value *value) {
-    if (build_failure(p->root))
-        release(scan_checked(&p->s, place, retain(build_failure(p->root))));
-    return p->s.failure ? p->s.failure : value;
+/* Reads a tree, with the leaves that `read_leaf` reads, into the pool. */
+static sn_value *read_tree(program_parser *parser, leaf_reader read_leaf) {
+    const char *place = parser->scanner.at;
+    sn_value *tree = builder_take(parser->root, scan_value(&parser->scanner, read_leaf));
+    if (!parser_check_build(parser, place))
+        return parser->scanner.failure;
+    return tree;
 }
 
-static sn_value *variable_name(scanner *s) {
-    if (!is_digit(*s->at))
-        return scan_name(s, "the name of a variable");
-    return scan_number(s);
+/* ---- Arguments ---- */
+
+/* Whether a word and then "=" come next, with only spaces between them. */
+static bool word_and_equals_come_next(const text_scanner *scanner) {
+    const char *end = end_of_word(scanner->at);
+    return end > scanner->at && end[strspn(end, " ")] == '=';
 }
 
-/* ---- Leaves ---- */
-
-static sn_value *read_use(scanner *s) {
-    parser *p = (parser *)s;
-    const char *place = s->at;
-    if (scan_accept(s, "const")) { /* see emit_checked */
-        sn_value *value = scan_value(s, NULL);
-        return failed(value) ? value : hole_new(0, value);
-    }
-    if (!scan_accept(s, "%") && !scan_accept(s, "$"))
+/* Reads the `NAME=` before an argument's tree, or returns NULL if there is none. */
+static sn_value *read_argument_name(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    const char *start = scanner->at;
+    if (*start != '"' && !word_and_equals_come_next(scanner))
         return NULL;
-    sn_value *name = variable_name(s), *tracer = *place == '$' ? table_get(&p->params, name) : NULL;
-    for (block *in = p->in; in && !tracer && *place == '%'; in = in->outer)
-        tracer = table_get(&in->vars, name);
-    return releasing(name, tracer ? retain(tracer)
-                                  : scan_fail(s, place, "%c%s is not defined", *place,
-                                              name->kind == SN_TEXT ? name->bytes : SHOW(name)));
+
+    sn_value *name = builder_take(parser->scope->builder, scan_name(scanner, "a name"));
+    if (scan_accept(scanner, "=") || scanner->failure != NULL)
+        return name;
+
+    /* That was no name in quotes, but the argument itself: a static text. */
+    scan_move_to(scanner, start);
+    return NULL;
 }
 
-/* `%name: type` becomes a hole, numbered by its place among the names defined. */
-static sn_value *read_definition(scanner *s) {
-    parser *p = (parser *)s;
-    if (!scan_accept(s, "%"))
-        return NULL;
-    values_push(p->root->pool, &p->defined, builder_take(p->root, variable_name(s)));
-    scan_require(s, ":");
-    sn_type *type = scan_type(s);
-    return failed(type) ? type : hole_new(p->defined.count - 1, type);
-}
-
-static sn_value *read_sub_program(scanner *s) {
-    return !strncmp(s->at, "program", 7) ? retain(read_program((parser *)s)) : NULL;
-}
-
-static sn_value *read_tree(parser *p, leaf_reader leaf) {
-    const char *place = p->s.at;
-    return built(p, place, builder_take(p->root, scan_value(&p->s, leaf)));
-}
-
-static void define(parser *p, const char *place, sn_value *name, sn_value *tracer) {
-    void **slot =
-        failed(name) || failed(built(p, place, tracer)) ? NULL : table_slot(&p->in->vars, name);
-    if (slot && *slot)
-        release(scan_fail(&p->s, place, "%%%s is defined twice",
-                          name->kind == SN_TEXT ? name->bytes : SHOW(name)));
-    else if (slot)
-        *slot = tracer;
-    else
-        built(p, place, builder_take(p->root, out_of_memory()));
-}
-
-/* ---- Programs ---- */
-
-static sn_value *read_arguments(parser *p, sn_value **shape) {
-    scanner *s = &p->s;
-    sn_builder *b = p->in->b;
-    const char *start = s->at;
-    values names = {0}, trees = {0};
-    p->defined = (values){0};
-    scan_require(s, "(");
-    for (size_t i = 0; scan_more(s, ")", i); i++) {
-        const char *place = s->at, *after = place;
-        while (continues_word(*after))
-            after++;
-        sn_value *name = NULL;
-        if (*place == '"' || (after > place && after[strspn(after, " ")] == '=')) {
-            name = builder_take(b, scan_name(s, "a name"));
-            if (!scan_accept(s, "=") && !s->failure) { /* a static text */
-                s->at = place;
-                name = NULL;
-            }
-        }
-        sn_value *tree = read_tree(p, read_definition);
-        name = name || tree->kind != SN_HOLE ? name : values_get(p->defined, (size_t)tree->integer);
-        if (name && name->kind == SN_TEXT)
-            values_push(b->pool, &names, name);
-        values_push(b->pool, &trees, tree);
-    }
-    values leaves = leaves_of(b, tuple_of(b, trees), shape);
+/* Adds an input for each leaf of the arguments' trees, and returns their shape. */
+static sn_value *add_arguments(program_parser *parser, const char *place, values trees) {
+    sn_builder *builder = parser->scope->builder;
+    sn_value *shape;
+    values leaves = leaves_of(builder, tuple_of(builder, trees), &shape);
     for (size_t i = 0; i < leaves.count; i++) {
         sn_value *leaf = leaves.items[i];
-        if (leaf->kind == SN_HOLE)
-            define(p, start, values_get(p->defined, (size_t)leaf->integer),
-                   add_input(b, leaf->aux));
-        else
-            add_static(b, leaf);
+        if (leaf->kind != SN_HOLE) {
+            add_static(builder, leaf);
+            continue;
+        }
+        sn_value *tracer = add_input(builder, carried_type(leaf));
+        parser_define_variable(parser, place, defined_name(parser->defined_names, leaf), tracer);
     }
-    return names.count == trees.count ? tuple_of(b, names) : NULL;
+    return shape;
 }
 
-static sn_value *read_params(parser *p) {
-    scanner *s = &p->s;
-    if (!scan_accept(s, "with"))
-        return empty_record();
-    sn_value *keys = empty_list(), *items = empty_list();
-    table seen = {0};
-    do {
-        const char *place = s->at;
-        keys = scan_add_key(s, place, keys, &seen, scan_name(s, "the name of a parameter"));
-        scan_require(s, "=");
-        items = list_append(items, scan_value(s, read_sub_program));
-    } while (scan_accept(s, ","));
-    table_free(&seen, NULL);
-    return builder_take(p->root, record_of(keys, items));
+/* Reads the arguments between their brackets, and returns a signature without an `out_shape`. It
+ * has names only if each argument has one. */
+static signature read_arguments(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    sn_builder *builder = parser->scope->builder;
+    const char *start = scanner->at;
+    values names = {0};
+    values trees = {0};
+    parser->defined_names = (values){0};
+
+    scan_require(scanner, "(");
+    for (size_t i = 0; scan_more(scanner, ")", i); i++) {
+        sn_value *name = read_argument_name(parser);
+        sn_value *tree = read_tree(parser, parser_read_definition);
+        /* An argument that is one variable goes by that variable's name, unless it is a number. */
+        if (name == NULL && tree->kind == SN_HOLE)
+            name = defined_name(parser->defined_names, tree);
+        if (name != NULL && name->kind == SN_TEXT)
+            values_push(builder->pool, &names, name);
+        values_push(builder->pool, &trees, tree);
+    }
+
+    signature arguments = {.in_shape = add_arguments(parser, start, trees)};
+    if (names.count == trees.count)
+        arguments.names = tuple_of(builder, names);
+    return arguments;
 }
 
-static sn_prim *read_primitive(parser *p) {
-    const char *place = p->s.at;
-    sn_value *name = scan_name(&p->s, "the name of a primitive");
-    sn_prim *prim = failed(name) ? NULL : p->find(name->bytes);
-    if (!prim && !strncmp(sn_as_text(name), HOST_MARK, sizeof HOST_MARK - 1))
-        release(scan_fail(&p->s, place,
-                          "this program needs the tool or host primitive %s; define it "
-                          "in Python, and there call sennit.run(sennit.load(path), rows)",
-                          name->bytes + sizeof HOST_MARK - 1));
-    else if (!prim)
-        release(scan_fail(&p->s, place, "there is no primitive %s", SHOW(name)));
+/* ---- Equations ---- */
+
+/* What stands before the "=" of an equation. */
+typedef struct {
+    const char *place;
+    sn_value *holes; /* A tree of the holes that parser_read_definition gave. */
+    sn_value *types; /* The same tree, with each hole's type. */
+    values names;    /* The holes' names. A sub-program empties the parser's own list of them. */
+} result_definitions;
+
+static sn_value *type_of_result(sn_value *leaf, void *unused) {
+    (void)unused;
+    if (leaf->kind == SN_HOLE)
+        return carried_type(leaf);
+    return sn_fail(SN_FAULT_SYNTAX,
+                   "expected an equation, such as %%1: text = concat(%%x, \"!\"), or \"return\"");
+}
+
+/* Whether a token may start a tree of results. The end of the text passes, and is reported as a
+ * missing value. */
+static bool may_start_results(const char *token) {
+    return *token == '\0' || strchr("%([{", *token) != NULL || has_prefix(token, "none");
+}
+
+static result_definitions read_results(program_parser *parser) {
+    result_definitions results = {.place = parser->scanner.at};
+    if (!may_start_results(results.place))
+        scan_expected(&parser->scanner, "an equation or \"return\"");
+
+    parser->defined_names = (values){0};
+    results.holes = read_tree(parser, parser_read_definition);
+    results.names = parser->defined_names;
+
+    sn_value *types = tree_map(results.holes, type_of_result, NULL);
+    results.types = builder_take(parser->scope->builder, types);
+    parser_check_build(parser, results.place);
+    return results;
+}
+
+/* Gives the results' names to the tracers that their equation gave. */
+static void define_results(program_parser *parser, const result_definitions *results, values holes,
+                           values tracers) {
+    for (size_t i = 0; i < holes.count && parser->scanner.failure == NULL; i++) {
+        sn_value *name = defined_name(results->names, holes.items[i]);
+        parser_define_variable(parser, results->place, name, values_get(tracers, i));
+    }
+}
+
+static void fail_for_unknown_primitive(text_scanner *scanner, const char *place,
+                                       const sn_value *name) {
+    if (!has_prefix(name->bytes, HOST_MARK)) {
+        scan_fail(scanner, place, "there is no primitive %s", SHOW(name));
+        return;
+    }
+    scan_fail(scanner, place,
+              "this program needs the tool or host primitive %s; define it in Python, and there "
+              "call sennit.run(sennit.load(path), rows)",
+              name->bytes + strlen(HOST_MARK));
+}
+
+/* Reads the name of a primitive, and returns the primitive, or NULL after a mistake. */
+static sn_prim *read_primitive(program_parser *parser) {
+    const char *place = parser->scanner.at;
+    sn_value *name = scan_name(&parser->scanner, "the name of a primitive");
+    sn_prim *prim = NULL;
+    if (!failed(name)) {
+        prim = parser->find(name->bytes);
+        if (prim == NULL)
+            fail_for_unknown_primitive(&parser->scanner, place, name);
+    }
     release(name);
     return prim;
 }
 
-static sn_value *type_at_hole(sn_value *leaf, void *unused) {
-    (void)unused;
-    return leaf->kind == SN_HOLE
-               ? leaf->aux
-               : sn_fail(SN_FAULT_SYNTAX, "expected an equation, such as "
-                                          "%%1: text = concat(%%x, \"!\"), or \"return\"");
+/* The leaf_reader for an equation's params. */
+static sn_value *read_sub_program(text_scanner *scanner) {
+    if (!has_prefix(scanner->at, "program"))
+        return NULL;
+    return retain(read_program(parser_of(scanner)));
 }
 
-static void read_equation(parser *p) {
-    scanner *s = &p->s;
-    sn_builder *b = p->in->b;
-    const char *start = s->at;
-    for (; p->counted < start; p->counted++)
-        p->line += *p->counted == '\n';
-    int line = p->line;
-    if (!strchr("%([{", *start) && strncmp(start, "none", 4))
-        release(scan_expected(s, "an equation or \"return\""));
-    p->defined = (values){0};
-    sn_value *results = read_tree(p, read_definition);
-    sn_value *types = built(p, start, builder_take(b, tree_map(results, type_at_hole, NULL)));
-    values names = p->defined;
-    scan_require(s, "=");
-    const char *place = s->at;
-    sn_eqn like = {read_primitive(p)};
-    sn_value *operands = read_tree(p, read_use);
-    like.params = read_params(p);
-    sn_builder_locate(b, p->origin, line, scan_accept(s, "tags") ? read_tree(p, NULL) : NULL);
-    like.overlaps = scan_accept(s, "overlaps");
-    like.rowwise = scan_accept(s, "rowwise");
-    if (failed(built(p, place, operands)))
+/* Reads the "with" part of an equation, if it has one, and returns a record. */
+static sn_value *read_equation_params(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    if (!scan_accept(scanner, "with"))
+        return empty_record();
+
+    key_list keys = {.list = empty_list()};
+    sn_value *items = empty_list();
+    do {
+        const char *place = scanner->at;
+        key_list_add(scanner, &keys, place, scan_name(scanner, "the name of a parameter"));
+        scan_require(scanner, "=");
+        items = list_append(items, scan_value(scanner, read_sub_program));
+    } while (scan_accept(scanner, ","));
+    return builder_take(parser->root, key_list_to_record(&keys, items));
+}
+
+/* Returns the number of the line that the scanner is on. */
+static int current_line(program_parser *parser) {
+    for (; parser->counted_up_to < parser->scanner.at; parser->counted_up_to++) {
+        if (*parser->counted_up_to == '\n')
+            parser->line++;
+    }
+    return parser->line;
+}
+
+static void read_equation(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    sn_builder *builder = parser->scope->builder;
+    int line = current_line(parser);
+    result_definitions results = read_results(parser);
+    scan_require(scanner, "=");
+
+    const char *primitive_place = scanner->at;
+    sn_eqn like = {.prim = read_primitive(parser)};
+    sn_value *operands = read_tree(parser, parser_read_use);
+    like.params = read_equation_params(parser);
+    sn_value *tags = NULL;
+    if (scan_accept(scanner, "tags"))
+        tags = read_tree(parser, NULL);
+    like.overlaps = scan_accept(scanner, "overlaps");
+    like.rowwise = scan_accept(scanner, "rowwise");
+    if (!parser_check_build(parser, primitive_place))
         return;
-    values out = emit_checked(b, &like, operands, types), holes = leaves_of(b, results, NULL);
-    built(p, place, results);
-    for (size_t i = 0; i < holes.count && !s->failure; i++)
-        define(p, start, values_get(names, (size_t)holes.items[i]->integer), values_get(out, i));
+
+    sn_builder_locate(builder, parser->origin, line, tags);
+    values tracers = emit_checked(builder, &like, operands, results.types);
+    values holes = leaves_of(builder, results.holes, NULL);
+    if (parser_check_build(parser, primitive_place))
+        define_results(parser, &results, holes, tracers);
 }
 
-static sn_value *read_program(parser *p) {
-    scanner *s = &p->s;
-    const char *start = s->at;
-    block in = {p->in, p->in ? builder_child(p->in->b) : p->root,
-                .nesting = p->in ? p->in->nesting + 1 : 0};
-    if (in.nesting > SN_MAX_NESTING)
-        release(scan_fail(s, start, "programs may be nested at most %d deep", SN_MAX_NESTING));
-    p->in = &in;
-    signature sign = {0};
-    scan_require(s, "program");
-    sign.names = read_arguments(p, &sign.in_shape);
-    scan_require(s, "{");
-    while (!s->failure && !scan_accept(s, "return"))
-        read_equation(p);
-    values out = values_concat(in.b->pool, leaves_of(in.b, read_tree(p, read_use), &sign.out_shape),
-                               (values){0});
-    for (size_t i = 0; i < out.count; i++)
-        out.items[i] = out.items[i]->kind == SN_HOLE ? out.items[i]->aux : out.items[i];
-    scan_require(s, "}");
-    table_free(&in.vars, NULL);
-    p->in = in.outer;
-    return built(p, start, s->failure ? s->failure : builder_end(in.b, sign, out));
+/* ---- Programs ---- */
+
+/* Reads a program from its first word to its last bracket, in a scope that is open. */
+static sn_ir *read_program_in_scope(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    sn_builder *builder = parser->scope->builder;
+    const char *start = scanner->at;
+    scan_require(scanner, "program");
+    signature trees = read_arguments(parser);
+
+    scan_require(scanner, "{");
+    while (scanner->failure == NULL && !scan_accept(scanner, "return"))
+        read_equation(parser);
+    sn_value *result = read_tree(parser, parser_read_use);
+    values leaves = leaves_of(builder, result, &trees.out_shape);
+    values outputs = builder_unwrap_constants(builder, leaves);
+    scan_require(scanner, "}");
+    if (scanner->failure != NULL)
+        return scanner->failure;
+
+    sn_ir *ir = builder_end(builder, trees, outputs);
+    if (!parser_check_build(parser, start))
+        return scanner->failure;
+    return ir;
 }
 
-static void read_header(parser *p) {
-    scanner *s = &p->s;
-    if (!scan_accept(s, "sennit"))
-        release(scan_expected(s, "\"sennit 1\", which starts a saved program"));
-    const char *place = s->at;
-    sn_value *version = scan_number(s);
-    if (version->kind != SN_INT || version->integer != TEXT_VERSION)
-        release(scan_fail(s, place,
-                          "this program has format version %s, and this sennit reads "
-                          "version %d%s",
-                          SHOW(version), TEXT_VERSION,
-                          sn_as_int(version) > TEXT_VERSION ? "; upgrade sennit" : ""));
+/* Reads the whole program, or a sub-program, in a scope of its own. */
+static sn_ir *read_program(program_parser *parser) {
+    parse_scope scope = {.outer = parser->scope, .builder = parser->root};
+    if (scope.outer != NULL) {
+        scope.builder = builder_child(scope.outer->builder);
+        scope.nesting = scope.outer->nesting + 1;
+    }
+    if (scope.nesting > SN_MAX_NESTING)
+        scan_fail(&parser->scanner, parser->scanner.at, "programs may be nested at most %d deep",
+                  SN_MAX_NESTING);
+
+    parser->scope = &scope;
+    sn_ir *ir = read_program_in_scope(parser);
+    parser->scope = scope.outer;
+    table_free(&scope.variables, NULL);
+    return ir;
+}
+
+/* ---- The whole text ---- */
+
+static void read_version(text_scanner *scanner) {
+    if (!scan_accept(scanner, "sennit"))
+        scan_expected(scanner, "\"sennit 1\", which starts a saved program");
+
+    const char *place = scanner->at;
+    sn_value *version = scan_number(scanner);
+    if (version->kind != SN_INT || version->integer != TEXT_VERSION) {
+        const char *advice = "";
+        if (sn_as_int(version) > TEXT_VERSION)
+            advice = "; upgrade sennit";
+        scan_fail(scanner, place,
+                  "this program has format version %s, and this sennit reads version %d%s",
+                  SHOW(version), TEXT_VERSION, advice);
+    }
     release(version);
-    while (scan_accept(s, "param")) {
-        place = s->at;
-        sn_value *name = builder_take(p->root, scan_name(s, "the name of a param"));
-        scan_require(s, "=");
-        sn_value *tracer = built(p, place, add_param(p->root, name, read_tree(p, NULL)));
-        void **slot = failed(tracer) ? NULL : table_slot(&p->params, name);
-        if (slot)
-            *slot = tracer;
-        else
-            built(p, place, builder_take(p->root, out_of_memory()));
+}
+
+static void read_program_params(program_parser *parser) {
+    text_scanner *scanner = &parser->scanner;
+    while (scan_accept(scanner, "param")) {
+        const char *place = scanner->at;
+        sn_value *name = builder_take(parser->root, scan_name(scanner, "the name of a param"));
+        scan_require(scanner, "=");
+        sn_value *value = read_tree(parser, NULL);
+        parser_define_param(parser, place, name, value);
     }
 }
 
-sn_ir *parse_program(const char *text, size_t size, const char *origin,
-                     sn_prim *(*find)(const char *name)) {
-    parser p = {.root = sn_builder_new(), .line = 1, .find = find};
-    if (!p.root)
+/* Frees a parser. The caller gets the first mistake if there was one, and else a share of `ir`. */
+static sn_ir *finish_parser(program_parser *parser, sn_ir *ir) {
+    sn_ir *outcome = builder_free(parser->root, ir);
+    if (parser->scanner.failure != NULL && outcome != out_of_memory())
+        replace_value(&outcome, retain(parser->scanner.failure));
+
+    release(parser->origin);
+    table_free(&parser->params, NULL);
+    scan_free(&parser->scanner);
+    return outcome;
+}
+
+sn_ir *parse_program(const char *text, size_t size, const char *origin, primitive_finder find) {
+    program_parser parser = {.find = find, .root = sn_builder_new(), .line = 1};
+    if (parser.root == NULL)
         return out_of_memory();
-    scan_start(&p.s, text, size, origin);
-    p.counted = p.s.text.bytes;
-    p.origin = sn_string(origin); /* if it is not UTF-8, the equations go without a source */
-    read_header(&p);
-    sn_ir *ir = read_program(&p);
-    if (*p.s.at)
-        release(scan_expected(&p.s, "the end of the text"));
-    ir = builder_free(p.root, ir);
-    release(p.origin);
-    table_free(&p.params, NULL);
-    buffer_free(&p.s.text);
-    return p.s.failure && ir != out_of_memory() ? releasing(ir, p.s.failure)
-                                                : releasing(p.s.failure, ir);
+    scan_start(&parser.scanner, text, size, origin);
+    parser.counted_up_to = parser.scanner.text.bytes;
+    /* If the origin is not UTF-8 this is a failure, and then the equations go without a source. */
+    parser.origin = sn_string(origin);
+
+    read_version(&parser.scanner);
+    read_program_params(&parser);
+    sn_ir *ir = read_program(&parser);
+    if (*parser.scanner.at != '\0')
+        scan_expected(&parser.scanner, "the end of the text");
+    return finish_parser(&parser, ir);
 }

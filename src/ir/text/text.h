@@ -1,23 +1,29 @@
-/* The text form, which docs/program-format.md describes: what its writer and reader share. */
-#ifndef SN_IR_TEXT_H
-#define SN_IR_TEXT_H
+/* The text form of programs, which docs/program-format.md describes. Users keep such files, so all
+ * that an earlier version wrote must stay readable. */
+#ifndef SN_IR_TEXT_TEXT_H
+#define SN_IR_TEXT_TEXT_H
 
 #include "ir/ir.h"
 
-enum { TEXT_VERSION = 1, MAX_TEXT_BYTES = 1 << 30 };
+enum {
+    TEXT_VERSION = 1,        /* The number in a text's first line. */
+    MAX_TEXT_BYTES = 1 << 30 /* A longer text is refused. */
+};
 
-/* Before a host primitive's name, so that no built-in one, now or later, is taken for it. */
+/* This goes before a host primitive's name, so that no built-in one, of this version or a later
+ * one, is taken for it. */
 #define HOST_MARK "host."
 
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool starts_word(char c) { return c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
-static inline bool continues_word(char c) { return starts_word(c) || is_digit(c) || c == '.'; }
+/* Returns what sn_ir_print does, unless part of the program could not be read back. Then it returns
+ * a failure that names that part. */
+NEVER_NULL sn_value *print_for_saving(sn_ir *ir);
 
-/* A program's text, or a failure that names what could not be read back. */
-sn_value *print_for_saving(sn_ir *ir);
+/* Returns the primitive with this name, or NULL if there is none. */
+typedef sn_prim *(*primitive_finder)(const char *name);
 
-/* `find` gives the primitive of a name, or NULL. */
-sn_ir *parse_program(const char *text, size_t size, const char *origin,
-                     sn_prim *(*find)(const char *name));
+/* Returns the program in `size` bytes of text. It runs no host code. For a mistake it returns a
+ * failure whose message starts with `origin`, the line and the column. */
+NEVER_NULL sn_ir *parse_program(const char *text, size_t size, const char *origin,
+                                primitive_finder find);
 
 #endif
