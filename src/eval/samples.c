@@ -1,117 +1,236 @@
-/* A study's rows, read whole into memory. */
-#include "eval/study.h"
+/* Reading rows through a job's source, and leaving out those that cannot be scored. */
+#include "eval/samples.h"
+#include "dataset/cell.h"
+#include "dataset/conform.h"
+#include "eval/labels.h"
+#include "job/source.h"
+#include <string.h>
 
 typedef struct {
-    study *s;
-    values rows;
-    size_t next;
-} supply;
+    study_state *study;
+    sn_ir *ir;
+    const sn_value *labels;
 
-static sn_value *next_listed(void *data) {
-    supply *from = data;
-    return from->next < from->rows.count ? retain(from->rows.items[from->next++]) : NULL;
+    values records; /* The rows to read, if they are not in a file. */
+    size_t next_record;
+
+    /* What has been read so far. The arrays are from mem_reserve, and the pool owns the values. */
+    job_row *kept;
+    size_t kept_count;
+    size_t kept_capacity;
+    skipped_row *skipped;
+    size_t skipped_count;
+    size_t skipped_capacity;
+} sample_reader;
+
+/* ---- The source's callbacks ---- */
+
+static sn_value *give_next_record(void *data) {
+    sample_reader *loader = data;
+    if (loader->next_record == loader->records.count)
+        return NULL;
+    sn_value *record = values_get(loader->records, loader->next_record);
+    loader->next_record++;
+    return retain(record);
 }
 
 static void pass_notice(void *data, const char *message) {
-    study *s = ((supply *)data)->s;
-    tell(s, own_text(s, "%s", message));
+    const sample_reader *loader = data;
+    study_notify(loader->study, "%s", message);
 }
 
-/* Takes `done`. Whatever is amiss with the data is known before any call. */
-static bool is_read(study *s, sn_value *done) {
-    if (failed(done) && !ends_run(done))
-        done = releasing(done, sn_fail_with(SN_FAULT_CONFIG, done->bytes, NULL));
-    own(s, done);
-    return is_sound(s);
+/* ---- Keeping a row, or leaving it out ---- */
+
+/* Returns, as text, why label `index` of a row cannot be scored, or NULL if it can. */
+static sn_value *label_problem(const sample_reader *loader, size_t index, const sn_value *cells,
+                               sn_value *outputs) {
+    study_state *study = loader->study;
+    const char *column = sn_as_text(label_column(loader->labels, index));
+    sn_value *label = label_cell(loader->labels, index, cells);
+    sn_value *field = labelled_output(loader->labels, index, outputs);
+    if (is_blank(label) && !needs_no_cell(field))
+        return study_text(study, "its %s is blank", column);
+
+    sn_value *failure = metric_check_label(&study->metric, field, label);
+    if (failure == NULL)
+        return NULL;
+    return study_tolerate(study, failure_prefixed(failure, "its %s", column));
 }
 
-/* Why the row cannot be scored, or NULL. */
-static sn_value *fault_of(study *s, const job_row *row, sn_value *outputs) {
+/* Returns, as text, why a row cannot be scored, or NULL if it can. */
+static sn_value *row_problem(const sample_reader *loader, const job_row *row, sn_value *outputs) {
     if (failed(row->args))
-        return own(s, ends_run(row->args) ? retain(row->args) : sn_string(row->args->bytes));
-    for (size_t i = 0; i < s->labels->length; i++) {
-        sn_value *label = label_of(s->labels, i, row->cells),
-                 *wanted = field_of(outputs, s->labels->aux->items[i]);
-        if (is_blank(label) && !needs_no_cell(wanted))
-            return own_text(s, "its %s is blank", s->labels->items[i]->bytes);
-        sn_value *failure = failure_prefixed(unfit_label(s->metric, wanted, label), "its %s",
-                                             s->labels->items[i]->bytes);
-        if (failure)
-            return own(s,
-                       ends_run(failure) ? failure : releasing(failure, sn_string(failure->bytes)));
+        return study_tolerate(loader->study, retain(row->args));
+    for (size_t i = 0; i < label_count(loader->labels); i++) {
+        sn_value *problem = label_problem(loader, i, row->cells, outputs);
+        if (problem != NULL)
+            return problem;
     }
     return NULL;
 }
 
-static outcomes read_all(study *s, sn_ir *ir, sn_job_options *options, size_t first,
-                         values *skipped) {
-    source from = {0};
+static void keep_row(sample_reader *loader, const job_row *row) {
+    value_pool *pool = &loader->study->pool;
+    if (!mem_reserve((void *)&loader->kept, &loader->kept_capacity, loader->kept_count,
+                     sizeof(job_row))) {
+        study_check(loader->study, out_of_memory());
+        return;
+    }
+
+    job_row kept = {.index = row->index};
+    kept.cells = pool_take(pool, retain(row->cells));
+    kept.args = pool_take(pool, retain(row->args));
+    loader->kept[loader->kept_count] = kept;
+    loader->kept_count++;
+}
+
+static void skip_row(sample_reader *loader, const job_row *row, sn_value *problem) {
+    if (!mem_reserve((void *)&loader->skipped, &loader->skipped_capacity, loader->skipped_count,
+                     sizeof(skipped_row))) {
+        study_check(loader->study, out_of_memory());
+        return;
+    }
+    loader->skipped[loader->skipped_count] =
+        (skipped_row){.number = row_number(row), .error = problem};
+    loader->skipped_count++;
+}
+
+/* ---- Reading all the rows ---- */
+
+/* Does what study_check does with the result of a source, but trouble with the data becomes an
+ * SN_FAULT_CONFIG, whatever its fault was. */
+static bool check_reading(study_state *study, sn_value *result) {
+    if (!failed(result) || ends_run(result))
+        return study_check(study, result);
+    study_refuse(study, "%s", sn_failure_message(result));
+    release(result);
+    return false;
+}
+
+/* Returns false after the last row, and if the study has failed. */
+static bool read_next_row(sample_reader *loader, row_source *from, sn_value *outputs) {
     job_row row = {0};
-    values kept = {0};
-    sn_value *outputs = own(s, sn_ir_outputs(ir));
-    options->columns = setting(s, "inputs");
-    if (is_sound(s))
-        is_read(s, source_open(&from, ir, options));
-    while (is_sound(s) && is_read(s, source_next(&from, &row)) && !from.ended) {
-        sn_value *number = own(s, sn_int((int64_t)(first + row.index))),
-                 *fault = fault_of(s, &row, outputs);
-        if (fault)
-            values_push(
-                s->pool->pool, skipped,
-                own(s, sn_build("{s:i, s:v}", "row", (int64_t)row.index + 1, "error", fault)));
+    bool has_row = check_reading(loader->study, source_next(from, &row)) && !from->ended;
+    if (has_row) {
+        sn_value *problem = row_problem(loader, &row, outputs);
+        if (problem == NULL)
+            keep_row(loader, &row);
         else
-            values_push(s->pool->pool, &kept,
-                        own(s, sn_build("(vvv)", number, row.cells, row.args)));
-        job_row_clear(&row);
+            skip_row(loader, &row, problem);
     }
     job_row_clear(&row);
-    for (size_t i = 0; is_sound(s) && from.read && i < s->labels->length; i++)
-        is_read(s, column_of(&from, s->labels->items[i]));
+    return has_row && study_ok(loader->study);
+}
+
+/* A column that no row has is a mistake in the settings, and not a blank label in each row. */
+static void check_label_columns(const sample_reader *loader, const row_source *from) {
+    for (size_t i = 0; i < label_count(loader->labels) && study_ok(loader->study); i++)
+        check_reading(loader->study, column_of(from, label_column(loader->labels, i)));
+}
+
+/* `options` needs only what is particular to the data. */
+static void read_all_rows(sample_reader *loader, sn_job_options options) {
+    study_state *study = loader->study;
+    sn_value *outputs = pool_take(&study->pool, sn_ir_outputs(loader->ir));
+    if (!study_ok(study))
+        return;
+    options.columns = study->config.inputs;
+    options.read = give_next_record;
+    options.data = loader;
+
+    row_source from = {0};
+    bool goes_on = check_reading(study, source_open(&from, loader->ir, &options));
+    while (goes_on)
+        goes_on = read_next_row(loader, &from, outputs);
+    if (loader->kept_count + loader->skipped_count > 0)
+        check_label_columns(loader, &from);
     source_close(&from);
-    job_row *rows = pool_alloc(s->pool->pool, kept.count, sizeof *rows);
-    outcome *items = pool_alloc(s->pool->pool, kept.count, sizeof *items);
-    for (size_t i = 0; is_sound(s) && i < kept.count; i++) {
-        sn_value *const *parts = kept.items[i]->items;
-        rows[i] = (job_row){(uint64_t)parts[0]->integer, .cells = parts[1], .args = parts[2]};
-        items[i].row = &rows[i];
+}
+
+/* Returns a copy of an array that the pool owns, or NULL if it is empty or memory runs out. */
+static void *copy_to_pool(value_pool *pool, const void *array, size_t count, size_t element_size) {
+    if (array == NULL)
+        return NULL;
+    void *copy = pool_alloc(pool, count, element_size);
+    if (copy != NULL)
+        memcpy(copy, array, count * element_size);
+    return copy;
+}
+
+/* Frees the reader's arrays, and returns what it has read, or nothing if the study has failed. */
+static sample_set finish_reading(sample_reader *loader) {
+    study_state *study = loader->study;
+    const job_row *kept =
+        copy_to_pool(&study->pool, loader->kept, loader->kept_count, sizeof(job_row));
+    sample_set samples = {.skipped_count = loader->skipped_count};
+    samples.skipped =
+        copy_to_pool(&study->pool, loader->skipped, loader->skipped_count, sizeof(skipped_row));
+    samples.rows = outcomes_new(study, loader->kept_count);
+    mem_free(loader->kept);
+    mem_free(loader->skipped);
+    if (!study_ok(study))
+        return (sample_set){0};
+
+    for (size_t i = 0; i < samples.rows.count; i++)
+        samples.rows.items[i].row = &kept[i];
+    return samples;
+}
+
+/* ---- Loading ---- */
+
+static bool is_path_or_list(const sn_value *data) {
+    if (data == NULL)
+        return false;
+    return data->kind == SN_TEXT || data->kind == SN_LIST || data->kind == SN_TUPLE;
+}
+
+static void refuse_empty_data(study_state *study, const sn_value *data, const sample_set *samples) {
+    const char *name = data->kind == SN_TEXT ? sn_as_text(data) : "the list";
+    if (samples->skipped == NULL)
+        study_refuse(study, "%s has no row that can be scored", name);
+    else
+        study_refuse(study, "%s has no row that can be scored; the first: %s", name,
+                     sn_as_text(samples->skipped[0].error));
+}
+
+sample_set load_samples(study_state *study, sn_ir *ir, const sn_value *labels, sn_value *data,
+                        size_t first_index) {
+    if (!is_path_or_list(data)) {
+        study_refuse(study, "rows must be a file's path or a list of records");
+        return (sample_set){0};
     }
-    return (outcomes){items, is_sound(s) ? kept.count : 0};
+    size_t limit = 0;
+    if (!study_check(study, read_count_setting("limit", study->config.limit, 1, &limit)))
+        return (sample_set){0};
+
+    sn_job_options options = {.limit = limit, .notice = pass_notice};
+    if (data->kind == SN_TEXT)
+        options.input = sn_as_text(data);
+    if (study->config.encoding != NULL)
+        options.encoding = sn_as_text(study->config.encoding);
+
+    sample_reader loader = {.study = study, .ir = ir, .labels = labels, .records = items_of(data)};
+    read_all_rows(&loader, options);
+    for (size_t i = 0; i < loader.kept_count; i++)
+        loader.kept[i].index += first_index;
+
+    sample_set samples = finish_reading(&loader);
+    if (samples.rows.count == 0)
+        refuse_empty_data(study, data, &samples);
+    return samples;
 }
 
-outcomes load_rows(study *s, sn_ir *ir, sn_value *rows, size_t first, values *skipped) {
-    if (!rows || (rows->kind != SN_TEXT && (!is_container(rows) || is_keyed(rows))))
-        refuse(s, "rows must be a file's path or a list of records");
-    if (!is_sound(s))
-        return (outcomes){0};
-    supply from = {s, items_of(rows)};
-    const sn_value *encoding = setting(s, "encoding");
-    sn_job_options options = {rows->kind == SN_TEXT ? rows->bytes : NULL,
-                              encoding ? sn_as_text(encoding) : NULL,
-                              next_listed,
-                              .limit = count_setting(s, "limit", 1, 0),
-                              .notice = pass_notice,
-                              .data = &from};
-    size_t before = skipped->count;
-    outcomes loaded = read_all(s, ir, &options, first, skipped);
-    const sn_value *fault = skipped->count > before ? skipped->items[before] : NULL;
-    if (!loaded.count)
-        refuse(s, "%s has no row that can be scored%s%s",
-               options.input ? options.input : "the list", fault ? "; the first: " : "",
-               sn_as_text(sn_field(fault, "error")));
-    return loaded;
-}
-
-outcomes rebind_rows(study *s, sn_ir *ir, outcomes rows) {
-    supply from = {s};
-    values skipped = {0};
+outcome_list rebind_samples(study_state *study, sn_ir *ir, const sn_value *labels,
+                            outcome_list rows) {
+    sample_reader loader = {.study = study, .ir = ir, .labels = labels};
     for (size_t i = 0; i < rows.count; i++)
-        values_push(s->pool->pool, &from.rows, rows.items[i].row->cells);
-    outcomes bound =
-        read_all(s, ir, &(sn_job_options){.read = next_listed, .data = &from}, 0, &skipped);
-    if (skipped.count)
-        refuse(s, "the other program cannot take the same rows: %s",
-               sn_as_text(sn_field(skipped.items[0], "error")));
-    for (size_t i = 0; is_sound(s) && i < rows.count; i++)
-        ((job_row *)bound.items[i].row)->index = rows.items[i].row->index;
-    return bound;
+        values_push(&study->pool, &loader.records, rows.items[i].row->cells);
+    read_all_rows(&loader, (sn_job_options){0});
+
+    if (loader.skipped_count > 0)
+        study_refuse(study, "the other program cannot take the same rows: %s",
+                     sn_as_text(loader.skipped[0].error));
+    for (size_t i = 0; i < loader.kept_count && i < rows.count; i++)
+        loader.kept[i].index = rows.items[i].row->index;
+    return finish_reading(&loader).rows;
 }

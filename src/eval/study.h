@@ -1,110 +1,94 @@
-/* What evaluating and optimising share: labelled rows, a metric, and jobs over some of the rows.
+/* A study is an evaluation or an optimisation. This is what the two share: settings, a metric,
+ * labels, and a runtime for their jobs.
  *
- * A study's values belong to its pool, which also keeps the first failure. After one, each function
- * here does nothing harmful, so a study checks only before it relies on a result. */
-#ifndef SN_JOB_STUDY_H
-#define SN_JOB_STUDY_H
+ * All values in eval/ and optimize/ are borrowed from the study's pool, unless a comment says
+ * otherwise. A function that takes a study reports trouble by failing that pool, which is called
+ * failing the study. The first failure is the one that counts. After it, each such function does
+ * nothing harmful, so a caller checks study_ok only before it relies on a result. */
+#ifndef SN_EVAL_STUDY_H
+#define SN_EVAL_STUDY_H
 
-#include "ir/builder.h"
-#include "job/rows.h"
+#include "eval/config.h"
+#include "eval/metric.h"
+#include "eval/spending.h"
+#include "value/pool.h"
+
+/* How an optimisation holds the study's runs to its budget. An evaluation leaves it zeroed. */
+typedef struct {
+    /* A request hook (see exec/request_hook.h), which becomes the parent of each run. */
+    sn_value *hook;
+    /* Whether the hook has withheld a call for want of budget. */
+    bool (*has_refused)(sn_value *hook);
+} call_limiter;
 
 typedef struct {
-    sn_builder *pool;
+    value_pool pool;
     sn_runtime *runtime;
-    sn_value *settings;
     sn_study_hooks hooks;
-    sn_value *meter;  /* an optimisation's, or NULL */
-    sn_value *labels; /* a record from fields of the output to columns; it may be empty */
-    sn_value *metric; /* a program, or the record of a built-in one */
-    sn_value *stats;  /* the runtime's, at the start */
-    char doing[96];
-} study;
+    study_config config;
+    study_metric metric;
+    sn_value *labels;      /* Those of the program that is studied: see labels.h. */
+    spending spent_before; /* The runtime's counts when the study began. */
+    call_limiter limiter;
+    char activity[96]; /* What the study is doing, for a progress bar. */
+} study_state;
 
-/* What became of one row. */
-typedef struct {
-    const job_row *row;
-    sn_value *output, *residuals;
-    sn_value *error; /* text; see score_failures */
-    sn_value *note;  /* text, or NULL */
-    double score;
-    bool unlucky; /* the error is a passing fault of the provider */
-} outcome;
+/* ---- Start and end ---- */
 
-typedef struct {
-    outcome *items;
-    size_t count;
-} outcomes;
+/* Starts a study of `ir`, and checks its metric and its labels. The arguments must outlive it, and
+ * `hooks` may be NULL. Returns NULL, or else a failure, and then there is nothing to close. */
+sn_value *study_open(study_state *study, sn_runtime *runtime, sn_ir *ir, sn_value *settings,
+                     setting_test is_further_setting, const sn_study_hooks *hooks);
 
-static inline bool is_sound(const study *s) { return !build_failure(s->pool); }
-static inline sn_value *own(study *s, sn_value *value) { return builder_take(s->pool, value); }
-sn_value *own_text(study *s, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Fails the study with SN_FAULT_CONFIG. */
-void refuse(study *s, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void tell(study *s, const sn_value *notice);
+/* Frees all that the study made. The caller gets its failure, or else a share of `result`. */
+sn_value *study_close(study_state *study, sn_value *result);
 
-/* ---- study.c ---- */
+/* ---- Failures and notices ---- */
 
-/* `more` lists the settings beyond the common ones, between spaces. Gives NULL or a failure. */
-sn_value *study_open(study *s, sn_ir *ir, sn_value *settings, const char *more,
-                     const sn_study_hooks *hooks);
-sn_value *study_close(study *s, sn_value *result);   /* gives the caller `result`, or the failure */
-sn_value *setting(const study *s, const char *name); /* NULL if it is absent or none */
-/* A whole number of at least `least`. */
-size_t count_setting(study *s, const char *name, size_t least, size_t otherwise);
-/* Checks that each model of the programs among these can be asked. */
-void check_models(study *s, values programs);
-/* `record` with the calls, tokens and cost since the start. */
-sn_value *with_spending(study *s, sn_value *record);
-void write_spending(buffer *b, const sn_value *record);
+/* Whether nothing has failed so far. */
+static inline bool study_ok(const study_state *study) { return study->pool.failure == NULL; }
 
-/* Runs `ir` for each row that has no error, on `args` or else on the row's own, and sets its output
- * or its error. */
-void run_rows(study *s, sn_ir *ir, outcomes rows, const values *args);
-/* The same for the program itself, or with `halved` for the first half of its pullback. */
-void run_forward(study *s, sn_ir *ir, outcomes rows, bool halved);
-void score_rows(study *s, outcomes rows);
-double lowest_score(outcomes rows);
-/* A failure scores 0, or `lowest` if that is less: it must not beat an answer. */
-void score_failures(outcomes rows, double lowest);
-outcomes outcomes_for(study *s, outcomes rows); /* new ones, for the same rows */
-static inline bool within(outcomes all, const outcome *o) {
-    return all.count && o < all.items + all.count;
-}
-static inline outcomes part_of(outcomes all, size_t from, size_t count) {
-    count = from >= all.count ? 0 : count < all.count - from ? count : all.count - from;
-    return (outcomes){count ? all.items + from : NULL, count};
-}
+/* Takes `result`, which may be NULL, and fails the study if it is a failure. Returns study_ok. */
+bool study_check(study_state *study, sn_value *result);
 
-/* ---- samples.c ---- */
+/* Fails the study with SN_FAULT_CONFIG, for a setting, a program or data that will not do. */
+void study_refuse(study_state *study, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
-/* The rows of a file or a list, numbered from `first`. Those that cannot be scored go to `skipped`
- * instead, as records of their row and their error. */
-outcomes load_rows(study *s, sn_ir *ir, sn_value *rows, size_t first, values *skipped);
-/* The same rows, with the arguments of another program. */
-outcomes rebind_rows(study *s, sn_ir *ir, outcomes rows);
+/* Takes a failure that the study can go on from, and returns its message as text. One that ends a
+ * whole run, such as a lack of memory, fails the study instead. */
+NEVER_NULL sn_value *study_tolerate(study_state *study, sn_value *failure);
 
-/* ---- metric.c ---- */
+/* Tells the user something through the `notice` hook, unless the study has failed. */
+void study_notify(study_state *study, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
-/* From the setting to a record like `labels`. `outputs` is a result, or a tree of typed holes. */
-sn_value *labels_for(sn_value *label, sn_value *outputs);
-sn_value *field_of(sn_value *outputs, const sn_value *field);                    /* borrowed */
-sn_value *label_of(const sn_value *labels, size_t index, const sn_value *cells); /* borrowed */
-sn_value *checked_metric(sn_value *metric);
-/* Why the metric can never match this label, or NULL. `wanted` is the field's type. */
-sn_value *unfit_label(const sn_value *metric, sn_value *wanted, sn_value *label);
-/* A NULL metric is the exact one. */
-sn_value *built_in_score(const sn_value *metric, const sn_value *labels, sn_value *cells,
-                         sn_value *output);
-sn_value *folded(sn_value *value);   /* as text in lower case, with single spaces */
-sn_value *words_of(sn_value *value); /* the same, without punctuation */
+/* ---- Models ---- */
 
-/* ---- statistics.c ---- */
+/* Fails the study unless each model in a container of names can be asked. */
+void study_check_models(study_state *study, sn_value *models);
 
-double mean_score(outcomes rows);
-sn_value *score_interval(outcomes rows); /* a tuple: 95% */
-sn_value *comparison(outcomes rows, outcomes baseline);
-bool is_share(outcomes rows); /* whether every score is from 0 to 1 */
-void write_score(buffer *b, double score, bool share);
-void write_comparison(buffer *b, const sn_value *comparison, bool share);
+/* Does the same for the models that a program calls. `ir` may be NULL. */
+void study_check_program(study_state *study, sn_ir *ir);
+
+/* ---- Making values in the pool. In place of a value, each may give the study's failure. ---- */
+
+/* Returns what printf would print, as text. */
+NEVER_NULL sn_value *study_text(study_state *study, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Frees a buffer, and returns its bytes as text. */
+NEVER_NULL sn_value *study_finish_text(study_state *study, buffer *text);
+
+/* Return a list or a tuple of the items. */
+NEVER_NULL sn_value *study_list(study_state *study, values items);
+NEVER_NULL sn_value *study_tuple(study_state *study, values items);
+
+/* Returns the record with these keys, and an item for each. */
+NEVER_NULL sn_value *study_record(study_state *study, values keys, values items);
+
+/* Does what table_slot does, but fails the study when memory runs out. It returns NULL then, and
+ * whenever the study has failed before. */
+void **study_table_slot(study_state *study, table *map, sn_value *key);
 
 #endif

@@ -1,85 +1,110 @@
-/* An optimisation: a search among candidates, each a set of values for the program's params. A move
- * proposes them from the training rows, and the validation rows decide. */
-#ifndef SN_JOB_SEARCH_H
-#define SN_JOB_SEARCH_H
+/* An optimisation is a search among candidates, each a set of values for the program's params. In
+ * each round a move proposes candidates from the training rows, and the validation rows decide.
+ *
+ * This is the state that all parts of the search share. A function that takes a search fails as one
+ * that takes a study does: see eval/study.h. */
+#ifndef SN_OPTIMIZE_SEARCH_H
+#define SN_OPTIMIZE_SEARCH_H
 
 #include "base/sha256.h"
-#include "eval/study.h"
-#include "optimize/meter.h"
+#include "optimize/random.h"
+#include "transform/vjp.h"
 
-typedef struct candidate {
-    struct candidate *older;
-    struct candidate *bare; /* the same with the examples that the program came with, or NULL */
-    size_t number;
-    sn_value *params; /* a record of all of them */
-    sn_ir *ir;
-    sn_value *halves; /* of its pullback, once they are needed */
-    outcomes val;
+typedef struct candidate candidate;
+struct candidate {
+    sn_value *params; /* A record of all of them. */
+    sn_ir *ir;        /* The program with those params. */
+
+    /* Each of these is made when it is first needed, and is zero until then. */
+    vjp_pair passes;             /* See run_on_training. */
+    candidate *without_examples; /* See candidate_without_examples. */
+
+    /* Validation sets these. */
+    outcome_list val;
+    size_t failure_count; /* Among the validation rows that it was run on. */
+
+    /* These are set only if it gets through all the validation rows, and so is kept. */
     double score;
-    size_t failures;
-} candidate;
+    size_t number;    /* Its place in the history. */
+    candidate *older; /* The one that was kept before it, or NULL. */
+};
 
 typedef struct {
-    study s;
-    sn_ir *ir;        /* from with_sites, */
-    values sites;     /* as are these */
-    values prompts;   /* the names of the params that may be rewritten */
-    sn_value *writer; /* the model that rewrites them */
-    outcomes train, val;
-    bool exposed; /* a validation row is a training row or an example too */
-    size_t budget;
-    size_t reserve;         /* the calls that validating a candidate is expected to take, */
-    size_t per_row;         /* and one row */
-    double lowest, highest; /* of all the scores so far */
-    uint64_t random;
-    size_t row_count;               /* of the data, also those left out */
-    candidate *kept, *best, *first; /* `kept` is the newest that has seen all the validation rows */
-    values history;
-    digest key; /* of its record in the journal */
+    study_state study;
+    random_stream random;
 
-    /* The moves' own */
-    size_t next_row;  /* of the training rows, for a rewrite */
-    size_t *setbacks; /* by prompt: the rewrites of it that came to nothing */
-    size_t example_sets;
-    bool labels_unfit; /* they cannot be written as a model's answer */
-} search;
+    /* ---- The program ---- */
+    sn_ir *given_ir; /* As the caller gave it. */
+    sn_ir *ir;       /* The same, with a param of examples for each model call. */
+    values sites;    /* The name of that param for each call, in the program's order. */
+    /* A move that pulls feedback back to params sets this when it opens. Until then, `wrt` is NULL.
+     */
+    sn_pullback_options pullback;
 
-/* ---- search.c ---- */
+    /* ---- The rows ---- */
+    outcome_list train;
+    outcome_list val;
+    size_t row_count;        /* Of all the data, with the rows that were left out. */
+    bool val_overlaps_train; /* A validation row is a training row too, or an example. */
 
-size_t random_below(search *o, size_t bound);
-/* The rows in a random order, such that each start of it has the labels in their proportions, or
- * else as evenly as can be. */
-outcomes mixed(search *o, outcomes rows, bool in_proportion);
-void shuffle(search *o, outcomes rows);
-/* Whether it can spend so many calls and still validate a candidate. */
-bool can_spend(const search *o, size_t calls);
-size_t spare_calls(const search *o);
-/* Runs a candidate on training rows. The results have residuals if prompts may be rewritten. */
-outcomes rehearse(search *o, candidate *c, outcomes rows, bool scored);
-bool is_miss(const search *o, const outcome *row);
-/* On the same rows: by the score, and then by the number of failures. */
-bool beats(const search *o, outcomes these, outcomes those);
+    /* ---- The budget, in model calls ---- */
+    sn_value *monitor;
+    size_t max_calls;
+    size_t calls_per_row;        /* To run and score one row. An estimate, which may be 0. */
+    size_t calls_per_validation; /* To validate one candidate. So many are always held back. */
 
-typedef struct {
-    const char *move;
-    const candidate *parent;
-    sn_value *changes;  /* a record of the params that differ */
-    sn_value *about;    /* in a few words */
-    sn_value *feedback; /* what the change was made from, or NULL */
-} proposal;
-/* NULL if the program refuses the changes; the proposal is then rejected. */
-candidate *candidate_for(search *o, const proposal *p);
-void reject(search *o, const proposal *p, const sn_value *why);
-void validate(search *o, const proposal *p, candidate *c);
+    /* ---- What it has found ---- */
+    double lowest_score;  /* Of any row that was answered so far, or INFINITY. */
+    double highest_score; /* Likewise, or -INFINITY. */
+    candidate *first;     /* The program as given. These three are NULL until that is scored. */
+    candidate *best;
+    candidate *newest;  /* The start of the list of kept candidates, which `older` continues. */
+    values history;     /* A record for each proposal, as the result's "candidates" has them. */
+    digest journal_key; /* Under which the journal keeps the result. */
+} search_state;
 
-/* ---- The moves. One that proposes nothing is stuck. ---- */
+/* ---- The budget ---- */
 
-void move_examples(search *o, candidate *parent);
-void move_rewrite(search *o, candidate *parent);
-enum { REWRITE_ROWS = 4 }; /* the most misses that one rewrite is made from */
+/* Returns the number of calls that have counted against the budget. */
+size_t calls_spent(const search_state *search);
 
-/* ---- optimize.c ---- */
+/* Whether a call has been withheld for want of budget. The outcomes of the run that made it are
+ * then incomplete, and nothing may be concluded from them. */
+bool budget_ran_out(const search_state *search);
 
-void save_progress(search *o);
+/* Returns how many calls can be spent with enough left to validate a candidate. */
+size_t spare_calls(const search_state *search);
+
+/* Whether the search can go on, spend so many calls, and still validate a candidate. */
+bool can_spend(const search_state *search, size_t calls);
+
+/* ---- Running and scoring ---- */
+
+/* Says, for a progress bar, what the next jobs are for. */
+void set_activity(search_state *search, const char *activity);
+
+/* Runs a candidate on some training rows, and returns new outcomes for them, without scores. If
+ * any move pulls feedback back, it runs the forward pass, so that the outcomes have residuals and
+ * the candidate has its `passes`. All moves then share their calls. */
+outcome_list run_on_training(search_state *search, candidate *subject, outcome_list rows);
+
+/* Does the same, and scores the outcomes too. */
+outcome_list score_on_training(search_state *search, candidate *subject, outcome_list rows);
+
+/* Widens the range of scores seen to hold those of `rows`, and then scores the rows with errors. */
+void note_scores(search_state *search, outcome_list rows);
+
+/* Whether a row has failed, or falls short of full marks: 1, or the highest score if that is more.
+ */
+bool is_miss(const search_state *search, const row_outcome *outcome);
+
+/* Whether `these` are better than `those`, which are for the same rows: by the mean score, and then
+ * by having fewer errors. It scores the errors of both anew, since the lowest score may have
+ * fallen.
+ */
+bool outcomes_beat(const search_state *search, outcome_list these, outcome_list those);
+
+/* Whether every score so far is from 0 to 1, so that scores can be shown as percentages. */
+bool shows_percentages(const search_state *search);
 
 #endif

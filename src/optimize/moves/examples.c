@@ -1,253 +1,359 @@
 /* The move that gives model calls worked examples.
  *
- * They are what the calls said on training rows that scored well. Where the labels can be written
- * as the last call's answer, that call is not made: the meter pretends that the model gave them,
- * and a row counts if the program's output then equals its labels. */
-#include "model/schema.h"
-#include "optimize/search.h"
+ * An example is what a call asked and was told on a training row that went well. There are two
+ * sources. From good runs, the model answers, and the row must score well. From labels, the
+ * program's last call is not made: it is answered with the row's labels, and the program's output
+ * must then equal them. */
+#include "eval/labels.h"
+#include "optimize/move.h"
+#include "optimize/moves/label_answers.h"
 #include "prim/model/model.h"
-#include "value/json.h"
-#include <math.h>
-#include <string.h>
 
-enum { USUAL_EXAMPLES = 64, MOST_BYTES = 16000 }; /* the bytes are for one call */
-enum { DRAWN = 16 }; /* rows for each example, among which it looks for rare labels */
-
-/* ---- Answers from labels ---- */
+enum {
+    DEFAULT_MAX_EXAMPLES = 64,
+    MAX_BYTES_PER_SITE = 16000,
+    RUNS_PER_EXAMPLE = 2, /* From good runs, it tries so many rows for each example it wants. */
+    DRAWN_PER_RUN = 16,   /* Among so many rows for each that it runs, it looks for rare labels. */
+    BUDGET_DIVISOR = 4,   /* One round's runs take no more than a quarter of the budget. */
+    GOOD_RUN_DIVISOR = 10 /* A good run scores in the top tenth of the range of scores. */
+};
 
 typedef struct {
-    const search *o;
-    outcomes rows;
-    sn_value *outputs;
-} pretence;
+    size_t max_examples; /* For one call. */
+    size_t round_count;
+    bool labels_unfit; /* They gave no example when they were tried, so they are not tried again. */
+} examples_state;
 
-/* A label as the schema wants it: typed, and spelt as in its enum. */
-static sn_value *as_answer(const pretence *p, const job_row *row, size_t label,
-                           const sn_value *schema) {
-    const sn_value *labels = p->o->s.labels,
-                   *choices = sn_field(schema ? schema_present(schema) : NULL, "enum");
-    sn_value *cell = label_of(labels, label, row->cells), *wanted = folded(cell), *answer = NULL;
-    for (size_t i = 0; !answer && sn_item(choices, i); i++) {
-        sn_value *choice = folded(choices->items[i]);
-        answer =
-            failed(choice) || failed(wanted)
-                ? releasing(choice, out_of_memory())
-                : releasing(choice, sn_equal(choice, wanted) ? retain(choices->items[i]) : NULL);
+typedef enum { FROM_LABELS, FROM_GOOD_RUNS } example_source;
+
+/* One attempt to find a set of examples. */
+typedef struct {
+    search_state *search;
+    candidate *parent;
+    example_source origin;
+    size_t wanted; /* The number of examples for each site. */
+
+    outcome_list rows;    /* Those that are worth showing, */
+    call_log log;         /* and the calls of all that were run. */
+    size_t example_count; /* The most examples that any one site has got. */
+} example_hunt;
+
+/* ---- Finding rows that are worth showing ---- */
+
+static size_t affordable_rows(const example_hunt *hunt) {
+    const search_state *search = hunt->search;
+    size_t calls_per_row = search->calls_per_row;
+    if (hunt->origin == FROM_LABELS && calls_per_row > 0)
+        calls_per_row--;
+    if (calls_per_row == 0)
+        return SIZE_MAX;
+    size_t calls = min_size(spare_calls(search), search->max_calls / BUDGET_DIVISOR);
+    return calls / calls_per_row;
+}
+
+/* Returns the rows to run. They come from a random stretch of the training rows, with the labels as
+ * evenly spread as can be, so that a rare label gets examples too. */
+static outcome_list draw_rows(const example_hunt *hunt) {
+    search_state *search = hunt->search;
+    size_t count = hunt->wanted;
+    if (hunt->origin == FROM_GOOD_RUNS)
+        count *= RUNS_PER_EXAMPLE;
+
+    size_t stretch_size = min_size(DRAWN_PER_RUN * count, search->train.count);
+    size_t start = random_below(&search->random, search->train.count - stretch_size + 1);
+    outcome_list stretch = outcomes_slice(search->train, start, stretch_size);
+    stretch = stratified_shuffle(&search->study, &search->random, stretch, LABELS_EVENLY);
+    return outcomes_slice(stretch, 0, min_size(count, affordable_rows(hunt)));
+}
+
+static outcome_list run_with_labels(example_hunt *hunt, outcome_list rows) {
+    search_state *search = hunt->search;
+    label_answers answers = {
+        .rows = rows,
+        .site = values_get(search->sites, search->sites.count - 1),
+        .labels = search->study.labels,
+        .outputs = pool_take(&search->study.pool, sn_ir_outputs(search->ir)),
+    };
+    monitor_start_log(search->monitor, &hunt->log, label_substitute(&answers));
+    outcome_list outcomes = run_on_training(search, hunt->parent, rows);
+    monitor_stop_log(search->monitor);
+    return outcomes;
+}
+
+static outcome_list run_with_model(example_hunt *hunt, outcome_list rows) {
+    search_state *search = hunt->search;
+    monitor_start_log(search->monitor, &hunt->log, (model_substitute){0});
+    outcome_list outcomes = score_on_training(search, hunt->parent, rows);
+    monitor_stop_log(search->monitor);
+    return outcomes;
+}
+
+/* The study's own metric may cost calls, or accept a near miss, so the exact one decides. */
+static bool equals_labels(study_state *study, const row_outcome *outcome) {
+    study_metric exact = {.built_in = &exact_metric};
+    metric_verdict verdict = {0};
+    sn_value *failure =
+        metric_compare(&exact, study->labels, outcome->row->cells, outcome->output, &verdict);
+    release(verdict.note);
+    return study_check(study, failure) && verdict.score == 1;
+}
+
+/* If all the scores so far are equal, only full marks show that a run is good. */
+static bool is_good_score(const search_state *search, double score) {
+    double range = search->highest_score - search->lowest_score;
+    if (score < search->highest_score - range / GOOD_RUN_DIVISOR)
+        return false;
+    return score >= 1 || range > 0;
+}
+
+static bool is_worth_showing(const example_hunt *hunt, const row_outcome *outcome) {
+    study_state *study = &hunt->search->study;
+    if (outcome->error != NULL || !study_ok(study))
+        return false;
+    if (hunt->origin == FROM_LABELS)
+        return equals_labels(study, outcome);
+    return is_good_score(hunt->search, outcome->score);
+}
+
+/* Runs some training rows, and sets the hunt's `rows` and `log`. */
+static void find_rows(example_hunt *hunt) {
+    outcome_list rows = draw_rows(hunt);
+    if (hunt->origin == FROM_LABELS)
+        rows = run_with_labels(hunt, rows);
+    else
+        rows = run_with_model(hunt, rows);
+    if (hunt->log.exhausted)
+        study_check(&hunt->search->study, out_of_memory());
+
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count && kept < hunt->wanted; i++) {
+        if (is_worth_showing(hunt, &rows.items[i])) {
+            rows.items[kept] = rows.items[i];
+            kept++;
+        }
     }
-    return releasing(
-        wanted,
-        answer ? answer
-               : conformed(schema ? field_of(p->outputs, labels->aux->items[label]) : TYPE_TEXT,
-                           cell));
+    hunt->rows = outcomes_slice(rows, 0, kept);
 }
 
-/* Takes `value`. */
-static bool write_json(buffer *b, sn_value *value) {
-    bool written = !failed(value) && !buffer_json(b, value);
-    b->exhausted |= value == out_of_memory();
-    return release(value), written;
-}
+/* ---- Making examples of their calls ---- */
 
-/* With spaces, as models write it. */
-static bool write_fields(buffer *b, const pretence *p, const job_row *row,
-                         const sn_value *properties) {
-    const sn_value *labels = p->o->s.labels;
-    bool written = true;
-    for (size_t i = 0; written && i < properties->length; i++) {
-        sn_value *name = properties->aux->items[i];
-        size_t label =
-            properties->length == 1 && labels->length == 1 ? 0 : record_index(labels, name);
-        buffer_string(b, i ? ", " : "{");
-        buffer_json(b, name);
-        buffer_string(b, ": ");
-        written =
-            label < labels->length && write_json(b, as_answer(p, row, label, properties->items[i]));
-    }
-    buffer_char(b, '}');
-    return written;
-}
-
-static sn_value *answer_for(const pretence *p, const job_row *row, const sn_value *schema) {
-    const sn_value *properties = sn_field(schema, "properties");
-    bool lone = p->o->s.labels->length == 1;
-    if (!schema && lone)
-        return as_answer(p, row, 0, NULL);
-    buffer b = {0};
-    bool written =
-        properties && properties->kind == SN_RECORD && write_fields(&b, p, row, properties);
-    if (!written && schema && lone) {
-        b.size = 0;
-        written = write_json(&b, as_answer(p, row, 0, schema));
-    }
-    sn_value *text = buffer_finish(&b);
-    return written || failed(text)
-               ? text
-               : releasing(text, sn_fail(SN_FAULT_VALUE, "the labels are not its answer"));
-}
-
-static sn_value *pretend(void *data, uint64_t number, const sn_value *site, sn_value *request) {
-    const pretence *p = data;
-    const outcome *row = p->rows.items;
-    while (within(p->rows, row) && row->row->index + 1 != number)
-        row++;
-    if (!within(p->rows, row) || !sn_equal(site, values_get(p->o->sites, p->o->sites.count - 1)))
-        return NULL;
-    return answer_for(p, row->row, sn_field(request, "schema"));
-}
-
-/* ---- Examples from calls ---- */
-
-static bool is_plain(const sn_value *message) {
-    const sn_value *content = sn_field(message, "content");
-    return !message->holds && (!content || content->kind == SN_TEXT);
-}
-
-/* The last call that a row made at a site and that was answered in words; NULL if there is none.
- * A label can only be the answer of a site that was called once. */
-static const sn_value *last_call(const sn_value *log, const job_row *row, const sn_value *site,
-                                 bool only) {
-    const sn_value *last = NULL;
-    for (size_t i = 0; sn_item(log, i); i++) {
-        sn_value *const *call = log->items[i]->items;
-        if ((uint64_t)call[0]->integer != row->index + 1 || !sn_equal(call[1], site) ||
-            sn_length(sn_field(call[4], "tool_calls")))
+/* Returns the last call that a row made at a site, or NULL if none can be an example. */
+static const logged_call *call_to_show(const example_hunt *hunt, const job_row *row,
+                                       const sn_value *site) {
+    const logged_call *last = NULL;
+    for (size_t i = 0; i < hunt->log.count; i++) {
+        const logged_call *call = &hunt->log.calls[i];
+        if (call->row_number != row_number(row) || !sn_equal(call->site, site))
             continue;
-        if (only && last)
-            return NULL;
-        const sn_value *order = call[2], *other = last ? last->items[2] : NULL;
-        if (!other || memcmp(order->bytes, other->bytes,
-                             order->length < other->length ? order->length : other->length) > 0)
-            last = log->items[i];
+        if (call->reply.tool_call_count > 0)
+            continue; /* An example must be an answer in words. */
+        if (last != NULL && hunt->origin == FROM_LABELS)
+            return NULL; /* A label can only be the answer of a site that was called once. */
+        if (last == NULL || is_later_call(call, last))
+            last = call;
     }
     return last;
 }
 
-/* The call's own messages and its reply; none if they are not all text. */
-static values example_from(study *s, const sn_value *call, size_t examples_given) {
-    sn_value *messages = sn_field(call->items[3], "messages"), *reply = call->items[4];
-    values example = values_concat(
-        s->pool->pool,
-        values_slice(items_of(messages), opening_count(messages) + examples_given, SIZE_MAX),
-        (values){0});
-    for (size_t i = 0; i < example.count; i++)
-        if (!is_plain(example.items[i]))
-            return (values){0};
-    if (example.count)
-        values_push(s->pool->pool, &example,
-                    own(s, sn_build("{s:s, s:v}", "role", "assistant", "content",
-                                    reply->kind == SN_TEXT ? reply : sn_field(reply, "text"))));
-    return example;
+/* Whether a message has only text, and so can be saved in a param. */
+static bool is_plain_message(const sn_value *message) {
+    const sn_value *content = sn_field(message, "content");
+    return message->holds == 0 && (content == NULL || content->kind == SN_TEXT);
 }
 
-typedef struct {
-    sn_value *log;
-    outcomes rows;
-    bool pretended;
-    size_t count; /* the most examples that one site got */
-} gathered;
+/* Returns the call's own messages: those after its system messages and the `old_count` messages of
+ * the examples that it had. It returns no messages unless they are all plain. */
+static values question_of(const logged_call *call, size_t old_count) {
+    const sn_value *messages = call->request.messages;
+    size_t start = opening_count(messages) + old_count;
+    values question = values_slice(items_of(messages), start, SIZE_MAX);
+    for (size_t i = 0; i < question.count; i++) {
+        if (!is_plain_message(question.items[i]))
+            return (values){0};
+    }
+    return question;
+}
 
-/* Sets the output of each row that has an example, if its question is new and it fits. Examples
- * that all ask the same teach nothing: what differs must be in the system message. */
-static outcomes with_examples(study *s, const gathered *g, const sn_value *site, size_t given) {
-    outcomes chosen = outcomes_for(s, g->rows);
+/* Returns an example: a tuple of the messages of the question, and then the answer. */
+static sn_value *make_example(study_state *study, values question, const logged_call *call) {
+    sn_value *answer = sn_build("{s:s, s:v}", "role", "assistant", "content", call->reply.text);
+    values messages = question;
+    values_push(&study->pool, &messages, pool_take(&study->pool, answer));
+    return study_tuple(study, messages);
+}
+
+/* Adds a question to a set of them. Returns false if it was there already, or if the study fails.
+ */
+static bool add_question(study_state *study, table *questions, values question) {
+    sn_value *key = study_tuple(study, question);
+    void **slot = study_table_slot(study, questions, key);
+    if (slot == NULL || *slot != NULL)
+        return false;
+    *slot = key;
+    return true;
+}
+
+/* Returns an example for each of the hunt's rows whose question is new, as far as they fit. */
+static values collect_examples(const example_hunt *hunt, const sn_value *site, size_t old_count) {
+    study_state *study = &hunt->search->study;
+    values examples = {0};
     table questions = {0};
-    size_t bytes = 0, taken = 0, found = 0;
-    for (size_t i = 0; is_sound(s) && i < g->rows.count; i++) {
-        const sn_value *call = last_call(g->log, g->rows.items[i].row, site, g->pretended);
-        values example = call ? example_from(s, call, given) : (values){0};
-        sn_value *whole = tuple_of(s->pool, example);
-        size_t size = sn_length(own(s, sn_repr(whole)));
-        if (!example.count || bytes + size > MOST_BYTES)
+    size_t total_size = 0;
+    bool has_repeats = false;
+
+    for (size_t i = 0; i < hunt->rows.count && study_ok(study); i++) {
+        const logged_call *call = call_to_show(hunt, hunt->rows.items[i].row, site);
+        if (call == NULL)
             continue;
-        void **asked =
-            table_slot(&questions, tuple_of(s->pool, values_slice(example, 0, example.count - 1)));
-        found++;
-        if (!asked)
-            own(s, out_of_memory());
-        else if (!*asked) {
-            *asked = chosen.items[taken++].output = whole;
-            bytes += size;
+        values question = question_of(call, old_count);
+        if (question.count == 0)
+            continue;
+        sn_value *example = make_example(study, question, call);
+        size_t size = sn_length(pool_take(&study->pool, sn_repr(example)));
+        if (total_size + size > MAX_BYTES_PER_SITE)
+            continue;
+
+        if (add_question(study, &questions, question)) {
+            values_push(&study->pool, &examples, example);
+            total_size += size;
+        } else {
+            has_repeats = true;
         }
     }
     table_free(&questions, NULL);
-    return part_of(chosen, 0, !is_sound(s) || (taken == 1 && found > 1) ? 0 : taken);
+
+    /* If all the rows ask the same, then what differs between them is in the system message, and an
+     * example would teach nothing. */
+    if (examples.count == 1 && has_repeats)
+        return (values){0};
+    return examples;
 }
 
-/* They are shuffled, or their order would hint at the next answer. */
-static sn_value *examples_at(search *o, gathered *g, const sn_value *site, size_t given) {
-    outcomes chosen = with_examples(&o->s, g, site, given);
-    shuffle(o, chosen);
+/* Returns a list of the messages of all the examples for a site, as its param holds them. */
+static sn_value *messages_for_site(example_hunt *hunt, const sn_value *site, size_t old_count) {
+    search_state *search = hunt->search;
+    values examples = collect_examples(hunt, site, old_count);
+    hunt->example_count = max_size(hunt->example_count, examples.count);
+
+    /* The rows came with their labels in turn, and that order would hint at the next answer. */
+    random_shuffle(&search->random, (void *)examples.items, examples.count, sizeof(sn_value *));
     sn_value *messages = empty_list();
-    for (const outcome *row = chosen.items; within(chosen, row); row++)
-        for (size_t i = 0; i < row->output->length; i++)
-            messages = list_append(messages, retain(row->output->items[i]));
-    g->count = chosen.count > g->count ? chosen.count : g->count;
-    return own(&o->s, messages);
+    for (size_t i = 0; i < examples.count; i++) {
+        const sn_value *example = examples.items[i];
+        for (size_t j = 0; j < item_count(example); j++)
+            messages = list_append(messages, retain(sn_item(example, j)));
+    }
+    return pool_take(&search->study.pool, messages);
+}
+
+/* Returns a record with the new messages of each site that has got other examples than it had. */
+static sn_value *changes_to_sites(example_hunt *hunt) {
+    study_state *study = &hunt->search->study;
+    values sites = hunt->search->sites;
+    if (hunt->origin == FROM_LABELS)
+        sites = values_slice(sites, sites.count - 1, sites.count);
+
+    sn_value *changes = empty_record();
+    for (size_t i = 0; i < sites.count && study_ok(study); i++) {
+        const sn_value *site = sites.items[i];
+        if (sn_lookup(changes, site) != NULL)
+            continue; /* Calls of one name share a site, which is then listed for each. */
+        const sn_value *old_messages = sn_lookup(hunt->parent->params, site);
+        sn_value *messages = messages_for_site(hunt, site, sn_length(old_messages));
+        if (item_count(messages) > 0 && !sn_equal(messages, old_messages))
+            changes = pool_take(&study->pool, record_with(changes, sn_as_text(site), messages));
+    }
+    return changes;
 }
 
 /* ---- The move ---- */
 
-static bool is_worth_showing(search *o, const outcome *row, bool pretended) {
-    study *s = &o->s;
-    if (row->error || !is_sound(s))
+static const char move_name[] = "examples";
+
+static void propose_examples(const example_hunt *hunt, sn_value *changes) {
+    search_state *search = hunt->search;
+    const char *origin = hunt->origin == FROM_LABELS ? "labels" : "good runs";
+    sn_value *about = study_text(&search->study, "%zu example%s from %s", hunt->example_count,
+                                 plural_ending(hunt->example_count), origin);
+    proposal proposed = {
+        .move = move_name, .parent = hunt->parent, .changes = changes, .about = about};
+
+    candidate *challenger = candidate_for(search, &proposed);
+    if (challenger != NULL)
+        validate_proposal(search, &proposed, challenger);
+}
+
+/* Looks for examples, and proposes them if they are new. Returns how many it found. */
+static size_t try_source(search_state *search, candidate *parent, example_source origin,
+                         size_t wanted) {
+    example_hunt hunt = {.search = search, .parent = parent, .origin = origin, .wanted = wanted};
+    find_rows(&hunt);
+    sn_value *changes = changes_to_sites(&hunt);
+    call_log_free(&hunt.log);
+
+    if (item_count(changes) > 0 && can_spend(search, 0))
+        propose_examples(&hunt, changes);
+    return hunt.example_count;
+}
+
+/* The rounds take turns to try a large set, a small one, and one between. */
+static size_t set_size(const search_state *search, const examples_state *state, size_t round) {
+    static const size_t divisors[] = {1, 4, 2};
+    size_t divisor = divisors[round % COUNT_OF(divisors)];
+    size_t largest = min_size(state->max_examples, search->train.count);
+    return (largest + divisor - 1) / divisor;
+}
+
+/* Labels serve only the last call. So if there are others, every second round is left to them. */
+static bool is_turn_of_labels(const search_state *search, const examples_state *state,
+                              size_t round) {
+    if (label_count(search->study.labels) == 0 || state->labels_unfit)
         return false;
-    if (pretended)
-        return sn_as_float(sn_item(
-                   own(s, built_in_score(NULL, s->labels, row->row->cells, row->output)), 0)) == 1;
-    return row->score >= o->highest - (o->highest - o->lowest) / 10 &&
-           (row->score >= 1 || o->highest > o->lowest);
+    return search->sites.count == 1 || round % 2 == 0;
 }
 
-/* Runs rows that may serve, up to `wanted` of which it keeps. Gives the log of their calls. */
-static sn_value *gather(search *o, candidate *parent, outcomes *rows, size_t wanted,
-                        bool pretended) {
-    study *s = &o->s;
-    size_t each = o->per_row - (pretended && o->per_row),
-           spare = spare_calls(o) < o->budget / 4 ? spare_calls(o) : o->budget / 4;
-    size_t count = pretended ? wanted : 2 * wanted, kept = 0;
-    size_t drawn = DRAWN * count, beyond = o->train.count > drawn ? o->train.count - drawn : 0;
-    *rows = part_of(mixed(o, part_of(o->train, random_below(o, beyond + 1), drawn), false), 0,
-                    each && spare / each < count ? spare / each : count);
-    pretence p = {o, *rows, own(s, sn_ir_outputs(o->ir))};
-    meter_watch(s->meter, pretended ? pretend : NULL, &p);
-    *rows = rehearse(o, parent, *rows, !pretended);
-    for (size_t i = 0; i < rows->count && kept < wanted; i++)
-        if (is_worth_showing(o, &rows->items[i], pretended))
-            rows->items[kept++] = rows->items[i];
-    rows->count = kept;
-    return own(s, meter_log(s->meter));
+static void play_examples_round(search_state *search, void *own_state, candidate *parent) {
+    examples_state *state = own_state;
+    size_t round = state->round_count;
+    state->round_count++;
+    size_t wanted = set_size(search, state, round);
+
+    if (is_turn_of_labels(search, state, round)) {
+        size_t found = try_source(search, parent, FROM_LABELS, wanted);
+        if (found > 0 || !can_spend(search, 0))
+            return;
+        state->labels_unfit = true;
+    }
+    try_source(search, parent, FROM_GOOD_RUNS, wanted);
 }
 
-/* Sets take turns: large, small and between; and from labels or, for earlier calls, from runs. */
-void move_examples(search *o, candidate *parent) {
-    study *s = &o->s;
-    size_t most = count_setting(s, "max_examples", 1, USUAL_EXAMPLES), turn = o->example_sets++;
-    most = most < o->train.count ? most : o->train.count;
-    size_t share = (size_t[]){1, 4, 2}[turn % 3], wanted = (most + share - 1) / share;
-    bool pretended =
-        s->labels->length && !o->labels_unfit && (o->sites.count == 1 || turn % 2 == 0);
-    gathered g = {.pretended = pretended};
-    g.log = gather(o, parent, &g.rows, wanted, pretended);
-    sn_value *changes = empty_record();
-    for (size_t i = pretended ? o->sites.count - 1 : 0; is_sound(s) && i < o->sites.count; i++) {
-        sn_value *site = o->sites.items[i], *old = sn_lookup(parent->params, site);
-        sn_value *examples =
-            sn_field(changes, site->bytes) ? old : examples_at(o, &g, site, sn_length(old));
-        if (sn_length(examples) && !sn_equal(examples, old))
-            changes = own(s, record_with(changes, site->bytes, examples));
-    }
-    if (!can_spend(o, 0))
-        return;
-    if (pretended && !g.count) {
-        o->labels_unfit = true;
-        o->example_sets--;
-        move_examples(o, parent);
-        return;
-    }
-    proposal p = {"examples", parent, changes,
-                  own_text(s, "%zu example%s from %s", g.count, g.count == 1 ? "" : "s",
-                           pretended ? "labels" : "good runs")};
-    candidate *c = sn_length(changes) ? candidate_for(o, &p) : NULL;
-    if (c)
-        validate(o, &p, c);
+static const char *const examples_settings[] = {"max_examples", NULL};
+
+static void read_examples_settings(search_state *search, void *own_state,
+                                   const sn_value *settings) {
+    examples_state *state = own_state;
+    const sn_value *setting = given_setting(settings, "max_examples");
+    state->max_examples = DEFAULT_MAX_EXAMPLES;
+    study_check(&search->study,
+                read_count_setting("max_examples", setting, 1, &state->max_examples));
 }
+
+static move_obstacle open_examples(search_state *search, void *own_state) {
+    (void)own_state;
+    if (search->sites.count == 0)
+        return (move_obstacle){.reason = study_text(&search->study, "the program calls no model")};
+    return (move_obstacle){0};
+}
+
+/* One run gives one example. */
+static size_t least_examples_calls(const search_state *search) { return search->calls_per_row; }
+
+const move_ops examples_move = {
+    .name = move_name,
+    .settings = examples_settings,
+    .state_size = sizeof(examples_state),
+    .read_settings = read_examples_settings,
+    .open = open_examples,
+    .least_calls = least_examples_calls,
+    .play_round = play_examples_round,
+};

@@ -1,286 +1,363 @@
-/* The move that rewrites a prompt from the feedback that reached it. */
-#include "base/unicode.h"
+/* The move that rewrites a prompt from the feedback that reached it. A prompt is a param of text.
+ *
+ * A round finds a few misses among the training rows, and pulls what was wrong with each back
+ * through the program. A model then rewrites the prompt that got the most blame. If that does no
+ * better on those same rows, the prompt with the next most blame is tried.
+ *
+ * Training rows are always run without the examples that the search has added. Those were made from
+ * the training rows, and would give their answers away. */
 #include "derive/rule.h"
-#include "optimize/search.h"
-#include <string.h>
+#include "eval/run.h"
+#include "optimize/move.h"
+#include "optimize/moves/rewrite_check.h"
+#include "optimize/moves/rewrite_request.h"
+#include "value/repr.h"
 
-enum { LAP_ROWS = 8, ENOUGH_MISSES = 2, QUOTED_BYTES = 2000 };
-enum { GROWTH_BYTES = 2000, SHORTEST_PASTE = 16, PASTE_WINDOW = 60 };
+enum {
+    BATCH_ROWS = 8,    /* It looks for misses in so many rows at a time, */
+    ENOUGH_MISSES = 2, /* until it has found so many. */
+    MAX_MISSES = 4,    /* The most that one rewrite is made from. */
+    RUNS_PER_MISS = 3, /* A miss is found, pulled back, and tried again with the new prompt. */
+    WRITER_CALLS = 1   /* To ask for one new prompt. */
+};
+
+/* What a miss that gave no feedback at all, as when its run failed, adds to each prompt's blame.
+ * Feedback on a prompt adds 1. */
+static const double BLAME_WITHOUT_FEEDBACK = 0.1;
+
+static const char move_name[] = "rewrite";
+
+typedef struct {
+    sn_value *name;
+    size_t setbacks; /* The number of its rewrites that came to nothing. */
+    double blame;    /* In the current round. It is 0 once the prompt has been tried. */
+} tunable_prompt;
+
+typedef struct {
+    /* The settings, each NULL if it is absent. */
+    sn_value *params;  /* A list of the names of the prompts that may be rewritten. */
+    sn_value *teacher; /* The model that writes the feedback and the rewrites. */
+
+    tunable_prompt *prompts; /* In the order of the program's params. */
+    size_t prompt_count;
+    sn_value *writer; /* The teacher, or else the program's first model. NULL if it has none. */
+    size_t next_row;  /* Where in the training rows to go on looking for misses. */
+} rewrite_state;
+
+/* What one round has to go on. */
+typedef struct {
+    outcome_list misses;
+    outcome_list feedback; /* For each miss, an output that is a record of feedback by prompt. */
+} round_evidence;
 
 /* ---- Misses and their feedback ---- */
 
-/* Examples that were made from the training rows would give their answers away. */
-static candidate *without_examples(search *o, candidate *c) {
-    sn_value *changes = empty_record();
-    for (size_t i = 0; !c->bare && i < o->sites.count; i++) {
-        sn_value *site = o->sites.items[i];
-        changes = own(&o->s, record_with(changes, site->bytes, sn_lookup(o->first->params, site)));
-    }
-    return c->bare ? c->bare : (c->bare = candidate_for(o, &(proposal){.parent = c, changes}));
+/* Returns the calls that a rewrite made from one miss takes. */
+static size_t calls_per_miss(size_t calls_per_row) {
+    return RUNS_PER_MISS * calls_per_row + WRITER_CALLS;
 }
 
-/* Goes on through the training rows until it has a few misses. */
-static outcomes find_misses(search *o, candidate *parent) {
-    study *s = &o->s;
-    outcomes misses = {pool_alloc(s->pool->pool, REWRITE_ROWS, sizeof(outcome))};
-    for (size_t seen = 0; is_sound(s) && seen < o->train.count && misses.count < ENOUGH_MISSES;) {
-        size_t room = spare_calls(o) / (3 * (o->per_row ? o->per_row : 1) + 1),
-               count = o->train.count - seen;
-        count = count < LAP_ROWS ? count : LAP_ROWS;
-        outcomes rows =
-            rehearse(o, parent, part_of(o->train, o->next_row, count < room ? count : room), true);
-        if (!rows.count || meter_refused(s->meter))
+/* Returns the next training rows to try, given that `seen` have been tried in this round. There are
+ * no more than the budget could follow up if each were a miss. */
+static outcome_list next_batch(const search_state *search, const rewrite_state *state,
+                               size_t seen) {
+    size_t affordable = spare_calls(search) / calls_per_miss(max_size(search->calls_per_row, 1));
+    size_t count = min_size(search->train.count - seen, BATCH_ROWS);
+    return outcomes_slice(search->train, state->next_row, min_size(count, affordable));
+}
+
+/* Goes on through the training rows until it has enough misses, or has seen each row once. */
+static outcome_list find_misses(search_state *search, rewrite_state *state, candidate *subject) {
+    study_state *study = &search->study;
+    outcome_list misses = outcomes_new(study, MAX_MISSES);
+    size_t miss_count = 0;
+    size_t seen = 0;
+    while (study_ok(study) && seen < search->train.count && miss_count < ENOUGH_MISSES) {
+        outcome_list batch = score_on_training(search, subject, next_batch(search, state, seen));
+        if (batch.count == 0 || budget_ran_out(search))
             break;
-        for (size_t i = 0; is_sound(s) && i < rows.count && misses.count < REWRITE_ROWS; i++)
-            if (is_miss(o, &rows.items[i]))
-                misses.items[misses.count++] = rows.items[i];
-        seen += rows.count;
-        o->next_row = (o->next_row + rows.count) % o->train.count;
+
+        for (size_t i = 0; i < batch.count && miss_count < misses.count; i++) {
+            if (is_miss(search, &batch.items[i])) {
+                misses.items[miss_count] = batch.items[i];
+                miss_count++;
+            }
+        }
+        seen += batch.count;
+        state->next_row = (state->next_row + batch.count) % search->train.count;
     }
-    return misses;
+    return outcomes_slice(misses, 0, miss_count);
 }
 
-static sn_value *complaint(study *s, const outcome *miss) {
-    return miss->error  ? own_text(s, "The run failed: %s", miss->error->bytes)
-           : miss->note ? miss->note
-                        : own_text(s, "This scored only %g.", miss->score);
-}
-
-/* For each miss, an outcome whose output is a record of the feedback on each prompt. */
-static outcomes pull_back(search *o, const candidate *parent, outcomes misses) {
-    study *s = &o->s;
-    outcomes pulled = outcomes_for(s, misses);
+/* Runs the backward pass for each miss that has no error, with what was wrong as its feedback. */
+static outcome_list pull_back(study_state *study, const candidate *subject, outcome_list misses) {
+    outcome_list feedback = outcomes_for(study, misses);
     values args = {0};
-    for (size_t i = 0; is_sound(s) && i < misses.count; i++) {
-        pulled.items[i].error = misses.items[i].error;
-        values_push(
-            s->pool->pool, &args,
-            own(s, sn_build("(vv)", misses.items[i].residuals, complaint(s, &misses.items[i]))));
+    for (size_t i = 0; i < feedback.count; i++) {
+        const row_outcome *miss = &misses.items[i];
+        feedback.items[i].error = miss->error;
+        sn_value *complaint = describe_miss(study, miss);
+        sn_value *pair = pool_take(&study->pool, sn_build("(vv)", miss->residuals, complaint));
+        values_push(&study->pool, &args, pair);
     }
-    if (is_sound(s))
-        run_rows(s, parent->halves->items[1], pulled, &args);
-    return pulled;
+    run_rows_on(study, subject->passes.backward, feedback, args);
+    return feedback;
 }
 
-static sn_value *advice_for(const outcome *pulled, const sn_value *prompt) {
-    sn_value *advice = pulled->error ? NULL : sn_lookup(pulled->output, prompt);
-    return advice && !says_nothing(advice) ? advice : NULL;
-}
-
-/* A row with no feedback at all, as when it failed, casts a little suspicion on every prompt. */
-static double blame_of(const search *o, outcomes pulled, size_t prompt) {
-    double blame = 0;
-    for (const outcome *row = pulled.items; within(pulled, row); row++)
-        blame += row->error || says_nothing(row->output)
-                     ? 0.1
-                     : advice_for(row, o->prompts.items[prompt]) != NULL;
-    return blame / (1 + (double)o->setbacks[prompt]);
-}
-
-/* ---- Asking for a new text ---- */
-
-/* The size of the placeholder at `at`, such as {text}, {0} or {n:>3}; else 0. */
-static size_t placeholder_size(const char *at) {
-    const char *end = at + (*at == '{');
-    while ((*end >= '0' && *end <= '9') || *end == '_' ||
-           ((*end | 32) >= 'a' && (*end | 32) <= 'z') || (unsigned char)*end >= 0x80)
-        end++;
-    end += *end && strchr(".[!:", *end) ? strcspn(end, "{}\" \n") : 0;
-    return *at == '{' && *end == '}' ? (size_t)(end + 1 - at) : 0;
-}
-
-static values placeholders(study *s, const sn_value *text) {
-    values found = {0};
-    for (const char *at = sn_as_text(text); (at = strchr(at, '{')); at += at[1] == '{' ? 2 : 1)
-        if (placeholder_size(at))
-            values_push(s->pool->pool, &found, own(s, text_trusted(at, placeholder_size(at))));
-    return found;
-}
-
-/* Quoted text stays text: it cannot close the tag around it. */
-static void write_tagged(buffer *b, const char *tag, const sn_value *value, size_t most) {
-    buffer text = {0};
-    value->kind == SN_TEXT ? buffer_add(&text, value->bytes, value->length)
-                           : buffer_repr(&text, value);
-    size_t size = text.size < most ? text.size : utf8_valid_prefix(text.bytes, most),
-           tag_size = strlen(tag);
-    buffer_printf(b, "<%s>\n", tag);
-    for (size_t i = 0; i < size; i++) {
-        buffer_char(b, text.bytes[i]);
-        buffer_string(b, !strncmp(text.bytes + i, "</", 2) &&
-                                 !strncmp(text.bytes + i + 2, tag, tag_size)
-                             ? "\\"
-                             : "");
-    }
-    buffer_printf(b, "%s\n</%s>\n", size < text.size ? "..." : "", tag);
-    b->exhausted |= text.exhausted;
-    buffer_free(&text);
-}
-
-static sn_value *write_cases(study *s, const sn_value *prompt, outcomes misses, outcomes pulled) {
-    buffer b = {0};
-    for (size_t i = 0; i < misses.count && i < pulled.count; i++) {
-        const sn_value *args = misses.items[i].row->args,
-                       *advice = advice_for(&pulled.items[i], prompt);
-        buffer_printf(&b, "Case %zu\n", i + 1);
-        write_tagged(&b, "input", args->length == 1 ? args->items[0] : args, QUOTED_BYTES);
-        write_tagged(&b, "problem", complaint(s, &misses.items[i]), QUOTED_BYTES);
-        if (advice)
-            write_tagged(&b, "advice", advice, QUOTED_BYTES);
-        buffer_char(&b, '\n');
-    }
-    return own(s, buffer_finish(&b));
-}
-
-static sn_value *question(study *s, const sn_value *old, const sn_value *cases) {
-    buffer b = {0};
-    buffer_string(
-        &b, "A program that calls a language model went wrong in these cases. Each has the "
-            "program's input and "
-            "the problem with its final output, and may have advice for one of its prompts.\n\n");
-    buffer_string(&b, sn_as_text(cases));
-    buffer_string(&b, "This is that prompt. It may serve only one step of the program.\n\n");
-    write_tagged(&b, "prompt", old, SIZE_MAX);
-    buffer_string(&b, "\nWrite a better prompt, so that cases like these go right. Keep what "
-                      "works. State general rules, "
-                      "and do not copy the cases. Be brief.");
-    values kept = placeholders(s, old);
-    buffer_string(
-        &b, kept.count ? " Write any other brace twice, and keep exactly these placeholders:" : "");
-    for (size_t i = 0; i < kept.count; i++)
-        buffer_printf(&b, " %s", sn_as_text(kept.items[i]));
-    buffer_string(&b, "\nReply with the new prompt alone, between <prompt> and </prompt>.");
-    return own(s, buffer_finish(&b));
-}
-
-/* Each round has a row of its own, after the data's, so that the same question gets a new answer.
- */
-static outcome ask_writer(search *o, const sn_value *asked, const sn_value *about) {
-    static const char text[] =
-        "sennit 1 program(%model: text, %question: text) {\n"
-        "%reply: text = lm_call {\"messages\": [{\"role\": \"user\", \"content\": %question}], "
-        "\"model\": %model} with name=\"proposal\"\n"
-        "return %reply }";
-    study *s = &o->s;
-    job_row row = {o->row_count + o->history.count, .args = own(s, sn_build("(v)", about))};
-    outcome reply = {&row};
-    run_rows(s, own(s, sn_ir_parse(text, sizeof text - 1, NULL)), (outcomes){&reply, 1},
-             &VALUES(own(s, sn_build("(vv)", o->writer, asked))));
-    return (outcome){.output = reply.output, .error = reply.error};
-}
-
-/* ---- Checking it ---- */
-
-/* What is between the reply's last tags, or else all of it, without the space around it. NULL if
- * the tag is left open. */
-static sn_value *new_text(study *s, const sn_value *reply) {
-    const char *start = reply->bytes, *end = start + strlen(start);
-    for (const char *tag; (tag = strstr(start, "<prompt>"));)
-        start = tag + strlen("<prompt>");
-    const char *closing = strstr(start, "</prompt>");
-    if (!closing && start != reply->bytes)
+/* Returns what one miss's feedback says of a prompt, or NULL if it says nothing. */
+static const sn_value *advice_for(const row_outcome *feedback, const tunable_prompt *prompt) {
+    if (feedback->error != NULL)
         return NULL;
-    end = closing ? closing : end;
-    start += strspn(start, " \t\r\n");
-    while (end > start && strchr(" \t\r\n", end[-1]))
-        end--;
-    return own(s, text_trusted(start, end > start ? (size_t)(end - start) : 0));
+    const sn_value *advice = sn_lookup(feedback->output, prompt->name);
+    if (advice == NULL || says_nothing(advice))
+        return NULL;
+    return advice;
 }
 
-static const sn_value *first_missing(values wanted, values among) {
-    for (size_t i = 0; i < wanted.count; i++) {
-        size_t j = 0;
-        while (j < among.count && !sn_equal(wanted.items[i], among.items[j]))
-            j++;
-        if (j == among.count)
-            return wanted.items[i];
+/* A prompt's setbacks lessen its blame, so that the others get their turn. */
+static double blame_of(const tunable_prompt *prompt, outcome_list feedback) {
+    double blame = 0;
+    for (size_t i = 0; i < feedback.count; i++) {
+        const row_outcome *pulled = &feedback.items[i];
+        if (pulled->error != NULL || says_nothing(pulled->output))
+            blame += BLAME_WITHOUT_FEEDBACK;
+        else if (advice_for(pulled, prompt) != NULL)
+            blame += 1;
     }
-    return NULL;
+    return blame / (1 + (double)prompt->setbacks);
 }
 
-static bool has_piece(const sn_value *text, const char *piece, size_t size) {
-    return memmem(sn_as_text(text), sn_length(text), piece, size);
+/* Returns NULL if no prompt has any blame. Among equals it returns the later, since a change to
+ * that one leaves more calls to share with the parent. */
+static tunable_prompt *most_blamed(const rewrite_state *state) {
+    tunable_prompt *worst = NULL;
+    for (size_t i = 0; i < state->prompt_count; i++) {
+        tunable_prompt *prompt = &state->prompts[i];
+        if (prompt->blame > 0 && (worst == NULL || prompt->blame >= worst->blame))
+            worst = prompt;
+    }
+    return worst;
 }
 
-/* Whether a long stretch of some text in `tree` is in the new prompt, and was not in the old. */
-static bool is_pasted(study *s, sn_value *tree, const sn_value *old, const sn_value *new) {
-    for (size_t i = 0; sn_item(tree, i); i++)
-        if (is_pasted(s, tree->items[i], old, new))
-            return true;
-    sn_value *words = tree->kind == SN_TEXT ? own(s, words_of(tree)) : NULL;
-    size_t length = sn_length(words), size = length < PASTE_WINDOW ? length : PASTE_WINDOW;
-    for (size_t from = 0; size >= SHORTEST_PASTE && from + size <= length; from += PASTE_WINDOW / 4)
-        if (has_piece(new, words->bytes + from, size) && !has_piece(old, words->bytes + from, size))
-            return true;
-    return false;
+/* ---- A round ---- */
+
+static sn_value *cases_text(study_state *study, const tunable_prompt *prompt,
+                            const round_evidence *evidence) {
+    buffer cases = {0};
+    for (size_t i = 0; i < evidence->feedback.count; i++) {
+        const sn_value *advice = advice_for(&evidence->feedback.items[i], prompt);
+        write_case(study, &cases, i + 1, &evidence->misses.items[i], advice);
+    }
+    return study_finish_text(study, &cases);
 }
 
-/* Why the text will not do, or NULL. */
-static sn_value *objection(study *s, sn_value *old, sn_value *new, outcomes misses) {
-    size_t longest = old->length + (old->length > GROWTH_BYTES ? old->length : GROWTH_BYTES);
-    if (!sn_length(new) || sn_equal(own(s, folded(old)), own(s, folded(new))))
-        return own_text(s, !new             ? "it is cut off"
-                           : sn_length(new) ? "it changes nothing"
-                                            : "it is empty");
-    if (new->length > longest)
-        return own_text(s, "it is too long: %zu bytes, where %zu are allowed", new->length,
-                        longest);
-    values before = placeholders(s, old), after = placeholders(s, new);
-    const sn_value *lost = first_missing(before, after), *invented = first_missing(after, before);
-    if (lost || invented)
-        return own_text(s, "it %s the placeholder %s", lost ? "loses" : "invents",
-                        sn_as_text(lost ? lost : invented));
-    sn_value *old_words = own(s, words_of(old)), *new_words = own(s, words_of(new));
-    for (const outcome *miss = misses.items; within(misses, miss); miss++)
-        if (is_pasted(s, miss->row->args, old_words, new_words))
-            return own_text(s, "it pastes in training row %llu",
-                            (unsigned long long)miss->row->index + 1);
-    return NULL;
-}
-
-/* ---- The move ---- */
-
-/* Gives whether the rewrite did better on the misses that it was made from. */
-static bool try_prompt(search *o, candidate *parent, sn_value *prompt, outcomes misses,
-                       outcomes pulled) {
-    study *s = &o->s;
-    sn_value *old = sn_lookup(parent->params, prompt);
-    proposal p = {"rewrite", parent, empty_record(), own_text(s, "a rewrite of %s", prompt->bytes),
-                  write_cases(s, prompt, misses, pulled)};
-    outcome reply = ask_writer(o, question(s, old, p.feedback), p.about);
-    if (!is_sound(s) || meter_refused(s->meter))
+static bool does_better(search_state *search, candidate *challenger, outcome_list misses) {
+    candidate *subject = candidate_without_examples(search, challenger);
+    if (subject == NULL)
         return false;
-    sn_value *new = reply.error ? NULL : new_text(s, reply.output);
-    sn_value *why = reply.error ? reply.error : objection(s, old, new, misses);
-    p.changes = new ? own(s, sn_build("{v:v}", prompt, new)) : p.changes;
-    if (why)
-        return reject(o, &p, why), false;
-    candidate *c = candidate_for(o, &p);
-    bool better =
-        c && without_examples(o, c) && beats(o, rehearse(o, c->bare, misses, true), misses);
-    if (c && !meter_refused(s->meter))
-        better ? validate(o, &p, c)
-               : reject(o, &p, own_text(s, "it does no better on the rows that it was made from"));
-    return better;
+    outcome_list outcomes = score_on_training(search, subject, misses);
+    return outcomes_beat(search, outcomes, misses);
 }
 
-/* The prompt with the most blame goes first; among equals the later, which shares more calls. */
-void move_rewrite(search *o, candidate *parent) {
-    study *s = &o->s;
-    outcomes misses = without_examples(o, parent) ? find_misses(o, parent->bare) : (outcomes){0};
-    if (!misses.count || !can_spend(o, 1))
+/* Validates a rewrite if it does better on the misses that it was made from, which is far cheaper
+ * to find out. Returns whether it does. */
+static bool screen_proposal(search_state *search, const proposal *proposed, outcome_list misses) {
+    candidate *challenger = candidate_for(search, proposed);
+    if (challenger == NULL)
+        return false;
+    bool is_better = does_better(search, challenger, misses);
+    if (budget_ran_out(search))
+        return false;
+
+    if (is_better) {
+        validate_proposal(search, proposed, challenger);
+    } else {
+        const sn_value *reason =
+            study_text(&search->study, "it does no better on the rows that it was made from");
+        reject_proposal(search, proposed, reason);
+    }
+    return is_better;
+}
+
+/* Proposes a rewrite of one prompt. Returns whether it was good enough to be validated. */
+static bool try_prompt(search_state *search, const rewrite_state *state, const candidate *parent,
+                       const tunable_prompt *prompt, const round_evidence *evidence) {
+    study_state *study = &search->study;
+    proposal proposed = {.move = move_name, .parent = parent, .changes = empty_record()};
+    proposed.about = study_text(study, "a rewrite of %s", sn_as_text(prompt->name));
+    proposed.feedback = cases_text(study, prompt, evidence);
+
+    sn_value *old_prompt = sn_lookup(parent->params, prompt->name);
+    written_prompt written = request_rewrite(search, state->writer, old_prompt, &proposed);
+    if (!study_ok(study) || budget_ran_out(search))
+        return false;
+    if (written.error != NULL) {
+        reject_proposal(search, &proposed, written.error);
+        return false;
+    }
+
+    proposed.changes = study_record(study, VALUES(prompt->name), VALUES(written.prompt));
+    const sn_value *objection =
+        objection_to_rewrite(study, old_prompt, written.prompt, evidence->misses);
+    if (objection != NULL) {
+        reject_proposal(search, &proposed, objection);
+        return false;
+    }
+    return screen_proposal(search, &proposed, evidence->misses);
+}
+
+static void play_rewrite_round(search_state *search, void *own_state, candidate *parent) {
+    rewrite_state *state = own_state;
+    candidate *subject = candidate_without_examples(search, parent);
+    if (subject == NULL)
         return;
-    outcomes pulled = pull_back(o, parent->bare, misses);
-    double *blame = pool_alloc(s->pool->pool, o->prompts.count, sizeof *blame);
-    for (size_t i = 0; is_sound(s) && i < o->prompts.count; i++)
-        blame[i] = blame_of(o, pulled, i);
-    while (can_spend(o, 1 + misses.count * o->per_row)) {
-        size_t worst = 0;
-        for (size_t i = 1; i < o->prompts.count; i++)
-            worst = blame[i] >= blame[worst] ? i : worst;
-        if (blame[worst] == 0 || try_prompt(o, parent, o->prompts.items[worst], misses, pulled))
-            break;
-        blame[worst] = 0;
-        o->setbacks[worst]++;
+    round_evidence evidence = {.misses = find_misses(search, state, subject)};
+    if (evidence.misses.count == 0 || !can_spend(search, WRITER_CALLS))
+        return;
+    evidence.feedback = pull_back(&search->study, subject, evidence.misses);
+    if (!study_ok(&search->study))
+        return;
+
+    for (size_t i = 0; i < state->prompt_count; i++)
+        state->prompts[i].blame = blame_of(&state->prompts[i], evidence.feedback);
+
+    size_t calls_per_try = WRITER_CALLS + evidence.misses.count * search->calls_per_row;
+    while (can_spend(search, calls_per_try)) {
+        tunable_prompt *prompt = most_blamed(state);
+        if (prompt == NULL || try_prompt(search, state, parent, prompt, &evidence))
+            return;
+        prompt->blame = 0;
+        prompt->setbacks++;
     }
 }
+
+/* ---- Setting up ---- */
+
+static const char *const rewrite_settings[] = {"params", "teacher", NULL};
+
+static void read_rewrite_settings(search_state *search, void *own_state, const sn_value *settings) {
+    (void)search;
+    rewrite_state *state = own_state;
+    state->params = given_setting(settings, "params");
+    state->teacher = given_setting(settings, "teacher");
+}
+
+/* Returns the first part of the `params` setting that is wrong, or NULL if it lists only names of
+ * params of text. */
+static const sn_value *wrong_prompt_name(const sn_value *names, const sn_value *params) {
+    if (!is_container(names))
+        return names;
+    for (size_t i = 0; i < names->length; i++) {
+        const sn_value *value = sn_lookup(params, names->items[i]);
+        if (value == NULL || value->kind != SN_TEXT)
+            return names->items[i];
+    }
+    return NULL;
+}
+
+/* Without the setting, each param of text is a prompt, unless it holds the name of a model. */
+static bool is_tunable(const rewrite_state *state, const sn_value *name, const sn_value *value,
+                       const sn_value *models) {
+    if (state->params != NULL)
+        return has_item(state->params, name);
+    return value->kind == SN_TEXT && !has_item(models, value);
+}
+
+static void choose_prompts(study_state *study, rewrite_state *state, const sn_value *params,
+                           const sn_value *models) {
+    if (state->params != NULL) {
+        const sn_value *wrong = wrong_prompt_name(state->params, params);
+        if (wrong != NULL)
+            study_refuse(study, "params must list params of text, which %s is not", SHOW(wrong));
+    }
+    state->prompts = pool_alloc(&study->pool, item_count(params), sizeof(tunable_prompt));
+    if (state->prompts == NULL)
+        return;
+
+    for (size_t i = 0; i < item_count(params); i++) {
+        sn_value *name = record_key(params, i);
+        if (is_tunable(state, name, params->items[i], models)) {
+            state->prompts[state->prompt_count].name = name;
+            state->prompt_count++;
+        }
+    }
+}
+
+static void choose_writer(study_state *study, rewrite_state *state, const sn_value *models) {
+    state->writer = state->teacher;
+    if (state->writer == NULL)
+        state->writer = sn_item(models, 0);
+    if (state->writer == NULL)
+        return;
+
+    if (state->writer->kind != SN_TEXT)
+        study_refuse(study, "teacher must be a model's name, not %s", SHOW(state->writer));
+    else
+        study_check_models(study, study_tuple(study, VALUES(state->writer)));
+}
+
+static void check_rewrite_settings(search_state *search, void *own_state) {
+    study_state *study = &search->study;
+    const sn_value *params = pool_take(&study->pool, sn_ir_params(search->given_ir));
+    const sn_value *models = pool_take(&study->pool, sn_ir_models(search->given_ir));
+    choose_prompts(study, own_state, params, models);
+    choose_writer(study, own_state, models);
+}
+
+/* Returns a tuple of the prompts' names. */
+static sn_value *prompt_names(study_state *study, const rewrite_state *state) {
+    values names = {0};
+    for (size_t i = 0; i < state->prompt_count; i++)
+        values_push(&study->pool, &names, state->prompts[i].name);
+    return study_tuple(study, names);
+}
+
+/* Returns, as text, why feedback cannot be pulled back to these params, or NULL if it can. */
+static sn_value *obstacle_to_pullback(search_state *search, sn_value *names) {
+    sn_pullback_options options = {.wrt = names};
+    vjp_pair passes = {0};
+    sn_value *failure = vjp_split(search->ir, &options, &passes);
+    if (failure != NULL)
+        return study_tolerate(&search->study, failure);
+    vjp_pair_free(&passes);
+    return NULL;
+}
+
+/* A user whose program has prompts expects them to be rewritten, and so is told if they are not. */
+static move_obstacle obstacle_with_notice(study_state *study, sn_value *reason) {
+    sn_value *notice = study_text(study, "no prompt will be rewritten: %s", sn_as_text(reason));
+    return (move_obstacle){.reason = reason, .notice = notice};
+}
+
+static move_obstacle open_rewrite(search_state *search, void *own_state) {
+    study_state *study = &search->study;
+    const rewrite_state *state = own_state;
+    if (state->prompt_count == 0)
+        return (move_obstacle){.reason = study_text(study, "the program has no param of text")};
+    if (state->writer == NULL)
+        return obstacle_with_notice(
+            study, study_text(study, "the program names no model; give a teacher"));
+
+    sn_value *names = prompt_names(study, state);
+    sn_value *reason = obstacle_to_pullback(search, names);
+    if (reason != NULL)
+        return obstacle_with_notice(study, reason);
+    search->pullback =
+        (sn_pullback_options){.wrt = names, .teacher = state->teacher, .distinct = true};
+    return (move_obstacle){0};
+}
+
+static size_t least_rewrite_calls(const search_state *search) {
+    return calls_per_miss(search->calls_per_row);
+}
+
+const move_ops rewrite_move = {
+    .name = move_name,
+    .settings = rewrite_settings,
+    .state_size = sizeof(rewrite_state),
+    .read_settings = read_rewrite_settings,
+    .check_settings = check_rewrite_settings,
+    .open = open_rewrite,
+    .least_calls = least_rewrite_calls,
+    .play_round = play_rewrite_round,
+};

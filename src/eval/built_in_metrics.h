@@ -1,0 +1,32 @@
+/* The built-in metrics. Each compares one field of an output with its label. */
+#ifndef SN_EVAL_BUILT_IN_METRICS_H
+#define SN_EVAL_BUILT_IN_METRICS_H
+
+#include "value/value.h"
+
+/* How far a number may be from its label. The two parts are added. */
+typedef struct {
+    double absolute;
+    double relative; /* A fraction of the label. */
+} number_tolerance;
+
+typedef struct {
+    const char *name;
+    const char *relation; /* For a note: "The output should <relation> <label>, but it is ...". */
+
+    /* Returns a score from 0 to 1, or NAN if it cannot make the comparison, as when memory runs
+     * out. `label` is NULL if the row lacks it. */
+    double (*compare)(sn_value *label, sn_value *output, number_tolerance tolerance);
+
+    /* Returns the type that a label must fit if it is ever to match `field`, which is a tree of
+     * typed holes. The member is NULL if any label will do. */
+    sn_type *(*label_type)(sn_value *field);
+} built_in_metric;
+
+/* The default: 1 if the two are equal, whatever their case and spacing. */
+extern const built_in_metric exact_metric;
+
+/* Returns the metric with this name, or NULL. `name` may be NULL or of any kind. */
+const built_in_metric *find_built_in_metric(const sn_value *name);
+
+#endif

@@ -1,0 +1,169 @@
+/* A search's result as a record and in words, and its copy in the journal. */
+#include "optimize/result.h"
+#include "eval/statistics.h"
+#include "optimize/split.h"
+#include "runtime/core.h"
+#include "value/repr.h"
+
+enum {
+    ALWAYS_SAVED_PROPOSALS = 32, /* Progress is saved after each of the first so many. */
+    ERROR_BYTES_SHOWN = 300
+};
+
+typedef struct {
+    sn_value *changes; /* A record of the params in which the best differs from the first. */
+    paired_comparison gain;
+    const char *stop_reason; /* NULL while the search goes on. */
+} search_findings;
+
+static sn_value *changed_params(search_state *search) {
+    const sn_value *params = search->best->params;
+    sn_value *changes = empty_record();
+    for (size_t i = 0; i < params->length; i++) {
+        const sn_value *name = record_key(params, i);
+        sn_value *value = params->items[i];
+        if (!sn_equal(value, sn_lookup(search->first->params, name)))
+            changes = pool_take(&search->study.pool, record_with(changes, sn_as_text(name), value));
+    }
+    return changes;
+}
+
+static search_findings findings_so_far(search_state *search, const char *stop_reason) {
+    search_findings findings = {.stop_reason = stop_reason};
+    findings.changes = changed_params(search);
+    findings.gain = compare_scores(search->best->val, search->first->val);
+    return findings;
+}
+
+/* ---- In the journal ---- */
+
+static void write_cells(buffer *out, outcome_list rows) {
+    for (size_t i = 0; i < rows.count; i++)
+        buffer_repr(out, rows.items[i].row->cells);
+}
+
+digest search_journal_key(search_state *search, const sn_value *settings) {
+    study_state *study = &search->study;
+    const sn_value *program_text = pool_take(&study->pool, sn_ir_print(search->given_ir));
+
+    buffer identity = {0};
+    buffer_string(&identity, sn_as_text(program_text));
+    write_cells(&identity, search->val);
+    write_cells(&identity, search->train);
+    for (size_t i = 0; i < item_count(settings); i++)
+        buffer_string(&identity, SHOW(sn_item(settings, i)));
+    if (identity.exhausted)
+        study_check(study, out_of_memory());
+
+    digest key = sha256(buffer_contents(&identity), identity.size);
+    buffer_free(&identity);
+    return key;
+}
+
+/* Saves the fields of the result that the journal keeps, and returns them as a record. */
+static sn_value *save_findings(search_state *search, const search_findings *findings) {
+    study_state *study = &search->study;
+    sn_value *comparison = pool_take(&study->pool, comparison_record(&findings->gain));
+    sn_value *candidates = study_list(study, search->history);
+    sn_value *stopped = NULL;
+    if (findings->stop_reason != NULL)
+        stopped = study_text(study, "%s", findings->stop_reason);
+
+    // clang-format off
+    sn_value *record = sn_build("{s:f, s:f, s:i, s:v, s:v, s:i, s:v, s:i, s:i, s:v}",
+                                "score", search->best->score,
+                                "baseline", search->first->score,
+                                "val_rows", (int64_t)search->val.count,
+                                "comparison", comparison,
+                                "changes", findings->changes,
+                                "winner", (int64_t)search->best->number,
+                                "candidates", candidates,
+                                "spent", (int64_t)calls_spent(search),
+                                "max_calls", (int64_t)search->max_calls,
+                                "stopped", stopped);
+    // clang-format on
+    record = pool_take(&study->pool, record);
+    if (study_ok(study))
+        study_check(study, runtime_note(study->runtime, search->journal_key, record));
+    return record;
+}
+
+static bool is_power_of_two(size_t number) { return (number & (number - 1)) == 0; }
+
+void save_progress(search_state *search) {
+    if (search->best == NULL || !study_ok(&search->study))
+        return;
+    /* Each save writes the whole history, so saves grow rarer as it grows longer. */
+    size_t proposal_count = search->history.count;
+    if (proposal_count >= ALWAYS_SAVED_PROPOSALS && !is_power_of_two(proposal_count))
+        return;
+
+    search_findings findings = findings_so_far(search, NULL);
+    save_findings(search, &findings);
+}
+
+/* ---- In words ---- */
+
+static void write_gain(buffer *out, const search_state *search, const search_findings *findings) {
+    bool as_percentage = shows_percentages(search);
+    buffer_printf(out, "On %zu validation row%s: ", search->val.count,
+                  plural_ending(search->val.count));
+    write_score(out, search->first->score, as_percentage);
+    if (item_count(findings->changes) == 0) {
+        buffer_string(out, ". No candidate did better, so the program is unchanged.\n");
+        return;
+    }
+
+    buffer_string(out, " before, ");
+    write_score(out, search->best->score, as_percentage);
+    buffer_string(out, " after.\nThe gain is ");
+    write_comparison(out, &findings->gain, as_percentage);
+    buffer_string(out, "\nThose rows chose the winner, so evaluate it on others too.\n");
+
+    buffer_string(out, "Changed: ");
+    for (size_t i = 0; i < item_count(findings->changes); i++) {
+        if (i > 0)
+            buffer_string(out, ", ");
+        buffer_string(out, sn_as_text(record_key(findings->changes, i)));
+    }
+    buffer_string(out, ".\n");
+}
+
+static void write_errors(buffer *out, const candidate *first, const candidate *best) {
+    const sn_value *error = first_row_error(best->val);
+    if (error == NULL)
+        error = first_row_error(first->val);
+    if (error == NULL)
+        return;
+    buffer_printf(out, "Of those rows, %zu failed before and %zu after. The first error: %.*s\n",
+                  first->failure_count, best->failure_count, ERROR_BYTES_SHOWN, sn_as_text(error));
+}
+
+static sn_value *search_summary(search_state *search, const search_findings *findings,
+                                const spending *spent) {
+    buffer out = {0};
+    write_gain(&out, search, findings);
+    write_errors(&out, search->first, search->best);
+    if (search->val_overlaps_train)
+        buffer_printf(&out, "Beware: %s.\n", overlap_warning);
+    buffer_printf(&out, "It stopped after %zu of %zu calls: %s.\n", calls_spent(search),
+                  search->max_calls, findings->stop_reason);
+    write_spending(&out, spent);
+    return study_finish_text(&search->study, &out);
+}
+
+/* ---- For the caller ---- */
+
+sn_value *finish_search(search_state *search, const char *stop_reason) {
+    study_state *study = &search->study;
+    value_pool *pool = &study->pool;
+    search_findings findings = findings_so_far(search, stop_reason);
+    sn_value *result = save_findings(search, &findings);
+
+    spending spent = spending_since(pool, study->runtime, &study->spent_before);
+    sn_value *summary = search_summary(search, &findings, &spent);
+    sn_ir *program = pool_take(pool, sn_ir_with_params(search->given_ir, findings.changes));
+    result = record_with_spending(pool, result, &spent);
+    result = pool_take(pool, record_with(result, "summary", summary));
+    return pool_take(pool, record_with(result, "program", program));
+}

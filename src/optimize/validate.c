@@ -1,0 +1,115 @@
+/* Validation, by racing: a candidate gets the validation rows in a few batches, and is dropped as
+ * soon as it is clearly behind the best. That saves most of the calls for a bad one. */
+#include "eval/run.h"
+#include "eval/score.h"
+#include "eval/statistics.h"
+#include "optimize/proposal.h"
+#include <math.h>
+
+enum { BATCH_COUNT = 4, MIN_BATCH_ROWS = 8 };
+
+/* How many standard deviations behind the best a candidate must be to be dropped. */
+static const double DROP_THRESHOLD = 1.5;
+
+/* The first candidate has nothing to fall behind, so it gets all the rows at once. */
+static size_t batch_size(const search_state *search) {
+    if (search->best == NULL)
+        return search->val.count;
+    size_t even_share = (search->val.count + BATCH_COUNT - 1) / BATCH_COUNT;
+    return max_size(even_share, MIN_BATCH_ROWS);
+}
+
+/* A one-sided paired test on the first `count` rows. If the two were equally good, each row's gain
+ * would be as likely to have either sign, and the root of the sum of their squares would be the
+ * standard deviation of their sum. For scores of 0 and 1, this is McNemar's test. */
+static bool is_clearly_behind(const candidate *challenger, const candidate *best, size_t count) {
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double gain = challenger->val.items[i].score - best->val.items[i].score;
+        sum += gain;
+        squares += gain * gain;
+    }
+    return sum + DROP_THRESHOLD * sqrt(squares) < 0;
+}
+
+/* If an outage lowered the score of the program as given, any candidate would seem a gain. */
+static void check_baseline(study_state *study, outcome_list rows) {
+    for (size_t i = 0; i < rows.count; i++) {
+        if (rows.items[i].failed_transiently) {
+            study_check(study,
+                        sn_fail(SN_FAULT_STOPPED, "the program as given could not be scored: %s",
+                                sn_as_text(rows.items[i].error)));
+            return;
+        }
+    }
+}
+
+/* Runs and scores some of a candidate's validation rows. Returns false if the budget ran out. */
+static bool run_batch(search_state *search, candidate *challenger, outcome_list batch) {
+    study_state *study = &search->study;
+    set_activity(search, "validating");
+    run_rows(study, challenger->ir, batch);
+    score_rows(study, study->labels, batch);
+    if (budget_ran_out(search))
+        return false;
+
+    note_scores(search, batch);
+    challenger->failure_count += count_errors(batch);
+    if (search->best == NULL)
+        check_baseline(study, batch);
+    return true;
+}
+
+/* Returns, as text, why the candidate did not get through all the rows, or else NULL. */
+static sn_value *race(search_state *search, candidate *challenger) {
+    study_state *study = &search->study;
+    size_t batch_rows = batch_size(search);
+    challenger->val = outcomes_for(study, search->val);
+
+    size_t done = 0;
+    while (done < challenger->val.count && study_ok(study)) {
+        if (done > 0 && search->best != NULL && is_clearly_behind(challenger, search->best, done))
+            return study_text(study, "clearly behind after %zu rows", done);
+
+        outcome_list batch = outcomes_slice(challenger->val, done, batch_rows);
+        if (!run_batch(search, challenger, batch)) {
+            /* Its errors are not its own fault, so none is reported. */
+            challenger->val = (outcome_list){0};
+            challenger->failure_count = 0;
+            return study_text(study, "the budget ran out");
+        }
+        done += batch.count;
+    }
+    return NULL;
+}
+
+/* Among equals, the oldest wins. All are scored anew, since a new lowest score changes what their
+ * errors count. */
+static void choose_best(search_state *search) {
+    candidate *best = search->newest;
+    for (candidate *kept = search->newest; kept != NULL; kept = kept->older) {
+        if (!outcomes_beat(search, best->val, kept->val))
+            best = kept;
+        kept->score = mean_score(kept->val);
+    }
+    search->best = best;
+}
+
+static void keep_candidate(search_state *search, candidate *challenger) {
+    challenger->number = search->history.count;
+    challenger->older = search->newest;
+    search->newest = challenger;
+    if (search->first == NULL)
+        search->first = challenger;
+    choose_best(search);
+}
+
+void validate_proposal(search_state *search, const proposal *proposed, candidate *challenger) {
+    const sn_value *drop_reason = race(search, challenger);
+    if (!study_ok(&search->study))
+        return;
+    if (drop_reason == NULL)
+        keep_candidate(search, challenger);
+    record_validation(search, proposed, challenger, drop_reason);
+}
