@@ -1,111 +1,82 @@
-/* What a run shows: a bar while it works, and a line when it is done. */
-#include "command.h"
+/* The progress bar. */
+#include "progress.h"
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { BAR = 20 };
+enum { BAR_WIDTH = 20, DEFAULT_TERMINAL_WIDTH = 80, MAX_LINE_SIZE = 256 };
 
-static bool drawn;
+#define ERASE_REST_OF_LINE "\033[K"
 
-double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+static bool is_drawn;
+
+/* The last moment at which all answers so far had come from the journal. Rows that were finished
+ * by then say nothing about the time that is left. */
+static struct {
+    long long replayed;
+    long long rows;
+    double elapsed;
+} end_of_replay;
+
+/* Returns the rows a second, or 0 if that is not known yet. */
+static double measure_rate(const tally *counts, double elapsed) {
+    if (counts->answered == 0 && counts->replayed > end_of_replay.replayed) {
+        end_of_replay.replayed = counts->replayed;
+        end_of_replay.rows = counts->rows;
+        end_of_replay.elapsed = elapsed;
+    }
+    if (counts->rows <= end_of_replay.rows)
+        return 0;
+    return (double)(counts->rows - end_of_replay.rows) / (elapsed - end_of_replay.elapsed);
 }
 
-static long long number(const sn_value *record, const char *name) {
-    return sn_as_int(sn_field(record, name));
+static duration_text time_left(const tally *counts, double rate) {
+    if (rate <= 0)
+        return (duration_text){"?"};
+    return format_duration((double)(counts->total_rows - counts->rows) / rate);
 }
-static const char *plural(long long count) { return count == 1 ? "" : "s"; }
 
-typedef struct {
-    char text[32];
-} duration;
+static void format_line(char line[static MAX_LINE_SIZE], const char *doing, const tally *counts,
+                        double rate) {
+    char bar[BAR_WIDTH + 1] = "";
+    for (long long i = 0; i < BAR_WIDTH; i++) {
+        bool is_done = i * counts->total_rows < counts->rows * BAR_WIDTH;
+        bar[i] = is_done ? '#' : '.';
+    }
 
-static duration duration_of(double length) {
-    duration d;
-    long whole = (long)(length + 0.5);
-    if (length < 59.95)
-        snprintf(d.text, sizeof d.text, "%.*f s", length < 10, length);
-    else if (whole < 3600)
-        snprintf(d.text, sizeof d.text, "%ld min %ld s", whole / 60, whole % 60);
-    else
-        snprintf(d.text, sizeof d.text, "%ld h %ld min", whole / 3600, whole % 3600 / 60);
-    return d;
+    const char *gap = " ";
+    if (doing == NULL) {
+        doing = "";
+        gap = "";
+    }
+    const char *warning = "";
+    if (counts->throttled)
+        warning = "  throttled";
+
+    duration_text left = time_left(counts, rate);
+    snprintf(line, MAX_LINE_SIZE,
+             "%s%s[%s] %lld/%lld rows  %.1f/s  %s left  %lld failed  %lld tokens%s", doing, gap,
+             bar, counts->rows, counts->total_rows, rate, left.text, counts->failed_rows,
+             counts->input_tokens + counts->output_tokens, warning);
+}
+
+void draw_progress(const char *doing, const tally *counts, double elapsed) {
+    struct winsize terminal;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) != 0)
+        return;
+    int width = terminal.ws_col;
+    if (width == 0)
+        width = DEFAULT_TERMINAL_WIDTH;
+
+    char line[MAX_LINE_SIZE];
+    format_line(line, doing, counts, measure_rate(counts, elapsed));
+    /* A line that reached the last column could wrap, and could then not be drawn over. */
+    fprintf(stderr, "\r%.*s" ERASE_REST_OF_LINE, width - 1, line);
+    is_drawn = true;
 }
 
 void clear_progress(void) {
-    if (drawn)
-        fputs("\r\033[K", stderr);
-    drawn = false;
-}
-
-void draw_progress(const char *doing, const sn_value *progress, const sn_value *stats,
-                   double elapsed) {
-    static long long replayed, skipped; /* rows from the journal say nothing about the time left */
-    static double since;
-    struct winsize terminal;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))
-        return;
-    long long rows = number(progress, "rows"), total = number(progress, "total");
-    if (number(stats, "replayed") > replayed && !number(stats, "answered")) {
-        replayed = number(stats, "replayed");
-        skipped = rows;
-        since = elapsed;
-    }
-    double rate = rows > skipped ? (double)(rows - skipped) / (elapsed - since) : 0;
-    char bar[BAR + 1] = "", line[256];
-    for (long long i = 0; i < BAR; i++)
-        bar[i] = i * total < rows * BAR ? '#' : '.';
-    snprintf(
-        line, sizeof line, "%s%s[%s] %lld/%lld rows  %.1f/s  %s left  %lld failed  %lld tokens%s",
-        doing ? doing : "", doing ? " " : "", bar, rows, total, rate,
-        rate > 0 ? duration_of((double)(total - rows) / rate).text : "?",
-        number(progress, "failed"), number(stats, "input_tokens") + number(stats, "output_tokens"),
-        number(stats, "throttled") ? "  throttled" : "");
-    fprintf(stderr, "\r%.*s\033[K", terminal.ws_col ? terminal.ws_col - 1 : 79, line);
-    drawn = true;
-}
-
-void print_summary(const sn_value *progress, const sn_value *stats, double elapsed,
-                   const char *output) {
-    long long rows = number(progress, "rows"), failed = number(progress, "failed"),
-              calls = number(stats, "calls");
-    if (failed)
-        say("the first row that failed: %s", text_of(progress, "first_error"));
-    clear_progress();
-    fprintf(stderr, "%lld row%s in %s", rows, plural(rows), duration_of(elapsed).text);
-    if (failed)
-        fprintf(stderr, ", %lld failed", failed);
-    fprintf(stderr, "; %lld call%s", calls, plural(calls));
-    if (number(stats, "replayed"))
-        fprintf(stderr, ", %lld answered from the journal", number(stats, "replayed"));
-    fprintf(stderr, "; %lld tokens in, %lld out", number(stats, "input_tokens"),
-            number(stats, "output_tokens"));
-    if (sn_as_float(sn_field(stats, "cost")) > 0)
-        fprintf(stderr, "; cost %.4g", sn_as_float(sn_field(stats, "cost")));
-    fprintf(stderr, "; wrote %s\n", output ? output : "nothing");
-}
-
-void print_dry_run(const sn_value *progress, const sn_value *stats) {
-    const sn_value *first = sn_field(stats, "first_request"),
-                   *expected = sn_field(progress, "expected");
-    long long least = sn_as_int(sn_item(expected, 0)), most = sn_as_int(sn_item(expected, 1)),
-              rows = number(progress, "rows");
-    clear_progress();
-    if (sn_length(first))
-        printf("The first request would be:\n\nPOST %s\n%s\n\n", text_of(first, "url"),
-               text_of(first, "body"));
-    printf("%lld row%s; expect ", rows, plural(rows));
-    if (sn_kind_of(sn_item(expected, 1)) == SN_NONE)
-        printf("at least %lld call%s, with no upper bound", least, plural(least));
-    else if (least < most)
-        printf("%lld to %lld calls", least, most);
-    else
-        printf("%lld call%s", least, plural(least));
-    if (number(stats, "replayed"))
-        printf(", beyond the %lld that the journal holds", number(stats, "replayed"));
-    puts(". Nothing was sent.");
+    if (is_drawn)
+        fputs("\r" ERASE_REST_OF_LINE, stderr);
+    is_drawn = false;
 }

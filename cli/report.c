@@ -1,26 +1,35 @@
-#include "command.h"
+/* sennit report: a web page of a journal. */
+#include "arguments.h"
+#include "output.h"
 
-static int write_report(char **operands, sn_value *given) {
-    const char *output = text_of(given, "output") ? text_of(given, "output") : "report.html";
-    sn_value *page = sn_report(operands[0], output, text_of(given, "match"));
+static int report(const arguments *args) {
+    const char *journal = args->operands[0];
+    const char *output = flag_text(args, FLAG_OUTPUT);
+    if (output == NULL)
+        output = "report.html";
+
+    sn_value *page = sn_report(journal, output, flag_text(args, FLAG_MATCH));
     if (sn_failed(page))
-        return report(page, EXIT_USAGE);
+        return report_failure(page, EXIT_USAGE);
     sn_release(page);
     say("wrote %s", output);
     return 0;
 }
 
 static const flag flags[] = {
-    {"output", TEXT, "FILE", "where the page goes (default: report.html)"},
-    {"match", TEXT, "TEXT", "show only the rows with this text in a message or a reply"},
-    {0}};
+    {FLAG_OUTPUT, FORM_TEXT, "output", "FILE", "where the page goes (default: report.html)"},
+    {FLAG_MATCH, FORM_TEXT, "match", "TEXT",
+     "show only the rows with this text in a message or a reply"},
+};
 
 const command report_command = {
-    "report",
-    "JOURNAL -o PAGE",
-    "Make a web page of a journal.\n"
-    "It has the totals, a timeline, each row's prompts, replies and feedback, and the course of\n"
-    "any optimisation. The page is one file, and needs no network.",
-    1,
-    flags,
-    write_report};
+    .name = "report",
+    .usage = "JOURNAL -o PAGE",
+    .help = "Make a web page of a journal.\n"
+            "It has the totals, a timeline, each row's prompts, replies and feedback, "
+            "and the course of\n"
+            "any optimisation. The page is one file, and needs no network.",
+    .operand_count = 1,
+    .flags = FLAG_TABLE(flags),
+    .run = report,
+};

@@ -1,103 +1,184 @@
-#include "command.h"
+/* sennit run: a saved program over the rows of a file. */
+#include "arguments.h"
+#include "output.h"
+#include "records.h"
+#include "setup.h"
+#include "summary.h"
+#include "tally.h"
+#include "work.h"
 #include <unistd.h>
 
-static const flag flags[] = {
-    {"output", TEXT, "FILE", "where the rows go: .csv, .tsv, .jsonl or .json"},
-    {"feedback", TEXT, "COLUMN", "pull the notes in an earlier output back to the params"},
-    {"dry-run", SWITCH, NULL, "show the first request and the calls to expect; send nothing", true},
-    {"max-calls", COUNT, "N", "send at most N requests, retries included", true},
-    {"raw-cells", SWITCH, NULL, "do not mark as text what a spreadsheet would run"},
-    {0}};
+/* What a run is made of. Each value is NULL until it is made. */
+typedef struct {
+    double start; /* When the command began. */
+    sn_ir *program;
+    sn_value *columns;
+    sn_value *journal; /* Its path, or none. */
+    sn_runtime *runtime;
+} run_setup;
 
 /* Feedback is about the run that wrote the input, so it takes that run's journal. */
-static sn_value *journal_path(const sn_value *given, const char *input) {
-    if (!sn_field(given, "feedback"))
-        return journal_from(given, text_of(given, "output"), input);
-    if (sn_field(given, "no-journal"))
+static sn_value *journal_for_feedback(const arguments *args) {
+    if (has_flag(args, FLAG_NO_JOURNAL))
         return sn_fail(SN_FAULT_VALUE, "--no-journal does not go with --feedback");
-    if (sn_field(given, "fresh"))
+    if (has_flag(args, FLAG_FRESH))
         return sn_fail(
             SN_FAULT_VALUE,
             "--fresh does not go with --feedback, which is about the answers already given");
-    sn_value *path = journal_from(given, input, input);
-    if (sn_failed(path) || !access(sn_as_text(path), F_OK))
+
+    const char *input = args->operands[OPERAND_ROWS];
+    sn_value *path = choose_journal(args, input);
+    if (sn_failed(path) || access(sn_as_text(path), F_OK) == 0)
         return path;
-    return instead_of(path,
-                      sn_fail(SN_FAULT_IO,
-                              "--feedback replays the run that wrote %s, but there is no %s; name "
-                              "that run's journal with --journal",
-                              input, sn_as_text(path)));
+
+    sn_value *failure = sn_fail(SN_FAULT_IO,
+                                "--feedback replays the run that wrote %s, but there is no %s; "
+                                "name that run's journal with --journal",
+                                input, sn_as_text(path));
+    sn_release(path);
+    return failure;
 }
 
-/* Takes the job. */
-static int finish(sn_job *job, sn_runtime *runtime, const sn_job_options *options,
-                  const sn_value *journal, double start) {
-    sn_value *outcome = work(NULL, &(sn_stage){job, runtime}), *progress = sn_job_progress(job);
-    int status = status_of(outcome);
-    sn_job_free(job);
-    close_runtime(runtime, outcome);
-    sn_value *stats = sn_runtime_stats(runtime);
-    if (options->dry_run && !status)
-        print_dry_run(progress, stats);
+/* Returns NULL, or the first value that turned out to be a failure, borrowed from `setup`. */
+static const sn_value *make_setup(run_setup *setup, const arguments *args) {
+    setup->program = load_program(args, args->operands[OPERAND_PROGRAM]);
+    if (sn_failed(setup->program))
+        return setup->program;
+
+    setup->columns = column_record(args->flags[FLAG_INPUT], "input");
+    if (sn_failed(setup->columns))
+        return setup->columns;
+
+    if (has_flag(args, FLAG_FEEDBACK))
+        setup->journal = journal_for_feedback(args);
     else
-        print_summary(progress, stats, seconds() - start, status ? NULL : options->output);
-    if (!status && !options->dry_run && sn_as_int(sn_field(progress, "failed")))
-        status = EXIT_ROWS_FAILED;
-    if (status)
-        say_how_to_resume(runtime, journal);
-    sn_release(sn_build("(ooo)", outcome, progress, stats));
+        setup->journal = choose_journal(args, flag_text(args, FLAG_OUTPUT));
+    if (sn_failed(setup->journal))
+        return setup->journal;
+
+    setup->runtime = open_runtime(args, setup->journal);
+    if (sn_failed(setup->runtime))
+        return setup->runtime;
+    return NULL;
+}
+
+static void free_setup(run_setup *setup) {
+    sn_release(setup->runtime);
+    sn_release(setup->journal);
+    sn_release(setup->columns);
+    sn_release(setup->program);
+}
+
+/* Prints how a job has ended. `status` is what its outcome gives. Returns the final status. */
+static int summarize(const run_setup *setup, const sn_job_options *options,
+                     const sn_value *progress, int status) {
+    sn_value *stats = sn_runtime_stats(setup->runtime);
+    double elapsed = seconds_now() - setup->start;
+    if (status != 0) {
+        print_summary(progress, stats, elapsed, NULL);
+    } else if (options->dry_run) {
+        print_dry_run(progress, stats);
+    } else {
+        print_summary(progress, stats, elapsed, options->output);
+        if (int_field(progress, "failed") > 0)
+            status = EXIT_ROWS_FAILED;
+    }
+    sn_release(stats);
+
+    if (status != 0)
+        say_how_to_resume(setup->runtime, setup->journal);
     return status;
 }
 
-static int run(char **operands, sn_value *given) {
-    double start = seconds();
-    const sn_value *limit = sn_field(given, "limit");
-    if (!sn_field(given, "output") && !sn_field(given, "dry-run"))
-        return report(sn_fail(SN_FAULT_VALUE, "say where the rows go: -o OUTPUT"), EXIT_USAGE);
-    if (limit && !sn_as_int(limit))
-        return report(sn_fail(SN_FAULT_VALUE, "--limit must be at least 1"), EXIT_USAGE);
-    sn_ir *ir = program_from(operands[0], given);
-    sn_job_options options = {operands[1],
-                              text_of(given, "encoding"),
-                              .limit = (uint64_t)sn_as_int(limit),
-                              .columns = columns_from(given, "input"),
-                              .output = text_of(given, "output"),
-                              .raw_cells = sn_field(given, "raw-cells"),
-                              .notice = on_notice,
-                              .feedback = text_of(given, "feedback"),
-                              .dry_run = sn_field(given, "dry-run")};
-    sn_value *journal = journal_path(given, operands[1]),
-             *parts = sn_build("(ooo)", ir, options.columns, journal);
-    sn_runtime *runtime =
-        sn_failed(parts) ? sn_retain(parts) : runtime_from(&run_command, given, journal);
-    sn_job *job = sn_failed(runtime) ? NULL : sn_job_new(runtime, ir, &options);
-    int status = EXIT_USAGE;
-    if (job && !sn_job_outcome(job)) {
-        status = finish(job, runtime, &options, journal, start);
-    } else {
-        say("%s", job                  ? sn_failure_message(sn_job_outcome(job))
-                  : sn_failed(runtime) ? sn_failure_message(runtime)
-                                       : "out of memory");
-        sn_job_free(job);
-    }
-    sn_release(runtime);
-    sn_release(parts);
+/* Takes a job that has not started, and works on it to its end. Returns the exit status. */
+static int complete_job(sn_job *job, const run_setup *setup, const sn_job_options *options) {
+    sn_stage stage = {.job = job, .runtime = setup->runtime};
+    sn_value *outcome = work_on_stage(NULL, &stage);
+    sn_value *progress = sn_job_progress(job);
+    int status = report_outcome(outcome);
+    sn_job_free(job);
+
+    /* The summary comes after this, so that it counts the replies that were still on their way. */
+    close_runtime(setup->runtime, outcome);
+    status = summarize(setup, options, progress, status);
+    sn_release(outcome);
+    sn_release(progress);
     return status;
 }
+
+static int run_job(const run_setup *setup, const arguments *args) {
+    sn_job_options options = {
+        .input = args->operands[OPERAND_ROWS],
+        .encoding = flag_text(args, FLAG_ENCODING),
+        .limit = (uint64_t)sn_as_int(args->flags[FLAG_LIMIT]),
+        .columns = setup->columns,
+        .output = flag_text(args, FLAG_OUTPUT),
+        .raw_cells = has_flag(args, FLAG_RAW_CELLS),
+        .notice = say_for_engine,
+        .feedback = flag_text(args, FLAG_FEEDBACK),
+        .dry_run = has_flag(args, FLAG_DRY_RUN),
+    };
+    sn_job *job = sn_job_new(setup->runtime, setup->program, &options);
+    if (job == NULL) {
+        say("out of memory");
+        return EXIT_USAGE;
+    }
+
+    /* A job that is over at once has found something amiss, before any request. */
+    sn_value *refusal = sn_retain(sn_job_outcome(job));
+    if (refusal != NULL) {
+        sn_job_free(job);
+        return report_failure(refusal, EXIT_USAGE);
+    }
+    return complete_job(job, setup, &options);
+}
+
+static int run(const arguments *args) {
+    if (!has_flag(args, FLAG_OUTPUT) && !has_flag(args, FLAG_DRY_RUN))
+        return report_misuse("say where the rows go: -o OUTPUT");
+    /* To the library, a limit of 0 would mean no limit. */
+    if (has_flag(args, FLAG_LIMIT) && sn_as_int(args->flags[FLAG_LIMIT]) == 0)
+        return report_misuse("--limit must be at least 1");
+
+    run_setup setup = {.start = seconds_now()};
+    const sn_value *failure = make_setup(&setup, args);
+    int status;
+    if (failure != NULL)
+        status = report_misuse(sn_failure_message(failure));
+    else
+        status = run_job(&setup, args);
+    free_setup(&setup);
+    return status;
+}
+
+static const flag flags[] = {
+    {FLAG_OUTPUT, FORM_TEXT, "output", "FILE", "where the rows go: .csv, .tsv, .jsonl or .json"},
+    {FLAG_FEEDBACK, FORM_TEXT, "feedback", "COLUMN",
+     "pull the notes in an earlier output back to the params"},
+    {FLAG_DRY_RUN, FORM_SWITCH, "dry-run", "",
+     "show the first request and the calls to expect; send nothing", .setting = "dry_run"},
+    {FLAG_MAX_CALLS, FORM_COUNT, "max-calls", "N", "send at most N requests, retries included",
+     .setting = "max_calls"},
+    {FLAG_RAW_CELLS, FORM_SWITCH, "raw-cells", "",
+     "do not mark as text what a spreadsheet would run"},
+};
 
 const command run_command = {
-    "run",
-    "PROGRAM INPUT -o OUTPUT",
-    "Run a saved program over the rows of a file.\n"
-    "INPUT is CSV, TSV, JSON Lines or JSON, or - for standard input. Its columns feed the "
-    "program's\n"
-    "inputs by name. Each output row is the input row, the program's outputs and, if it failed, "
-    "its\n"
-    "error. The answers are kept in OUTPUT.journal, so the same command resumes, and pays for none "
-    "twice.\n\n"
-    "Exit status: 0; 1 if some rows failed; 2 for bad usage, program, input or key setting;\n"
-    "3 if the run had to stop; 130 after Ctrl-C.",
-    2,
-    flags,
-    run,
-    true};
+    .name = "run",
+    .usage = "PROGRAM INPUT -o OUTPUT",
+    .help = "Run a saved program over the rows of a file.\n"
+            "INPUT is CSV, TSV, JSON Lines or JSON, or - for standard input. "
+            "Its columns feed the program's\n"
+            "inputs by name. "
+            "Each output row is the input row, the program's outputs and, if it failed, its\n"
+            "error. The answers are kept in OUTPUT.journal, "
+            "so the same command resumes, and pays for none twice.\n"
+            "\n"
+            "Exit status: 0; 1 if some rows failed; "
+            "2 for bad usage, program, input or key setting;\n"
+            "3 if the run had to stop; 130 after Ctrl-C.",
+    .operand_count = 2,
+    .flags = FLAG_TABLE(flags),
+    .asks_models = true,
+    .run = run,
+};

@@ -1,121 +1,173 @@
-/* From the flags that several commands share to a program and a runtime. */
-#include "command.h"
+/* From the flags that the commands share to a program, its columns, a journal and a runtime. */
+#include "setup.h"
+#include "arguments.h"
+#include "records.h"
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-const flag common_flags[] = {
-    {"input", MANY, "NAME=COLUMN", "feed the program's input NAME from another column"},
-    {"limit", COUNT, "N", "take only the first N rows"},
-    {"encoding", TEXT, "NAME", "of the input, where it cannot be told"},
-    {"model", MANY, "[OLD=]NEW", "ask the model NEW instead, as in openai/gpt-4.1-mini"},
-    {"journal", TEXT, "FILE", "keep the answers here"},
-    {"no-journal", SWITCH, NULL, "keep no answers"},
-    {"fresh", SWITCH, NULL, "ask again; the new answers win", true},
-    {"offline", SWITCH, NULL, "only replay the journal", true},
-    {"concurrency", COUNT, "N", "the most requests in flight (default: 64)", true},
-    {"rpm", NUMBER, "N", "the most requests a minute", true},
-    {"tpm", NUMBER, "N", "the most tokens a minute", true},
-    {"timeout", NUMBER, "SECONDS", "for one attempt at a request (default: 600)", true},
-    {"retries", COUNT, "N", "further attempts after a passing fault (default: 8)", true},
-    {"max-cost", NUMBER, "AMOUNT", "stop before spending more; needs --price", true},
-    {"price", PRICE, "IN,OUT", "of a million input and a million output tokens", true},
-    {"base-url", TEXT, "URL", "the server, instead of the provider's own or its variable", true},
-    {"models", TEXT, "JSON", "settings by model: {\"openai/x\": {\"rpm\": 500}}"},
-    {0}};
+/* Returns the text before `equals`, which points at the "=" in `pair`. */
+static sn_value *text_before(const char *pair, const char *equals) {
+    return sn_text(pair, (size_t)(equals - pair));
+}
 
-static bool lists(const sn_value *models, const char *name, size_t size) {
-    for (size_t i = 0; sn_item(models, i); i++)
-        if (sn_length(sn_item(models, i)) == size &&
-            !strncmp(sn_as_text(sn_item(models, i)), name, size))
+/* ---- The program ---- */
+
+static bool contains(const sn_value *list, const sn_value *item) {
+    for (size_t i = 0; i < sn_length(list); i++) {
+        if (sn_equal(sn_item(list, i), item))
             return true;
+    }
     return false;
 }
 
-/* Takes `ir`. */
-static sn_ir *with_model(sn_ir *ir, const char *choice) {
-    sn_value *models = sn_ir_models(ir), *shown = sn_repr(models), *result = NULL;
-    const char *equals = strchr(choice, '=');
-    char *old = equals ? strndup(choice, (size_t)(equals - choice)) : NULL;
+/* Returns the failure for a --model that does not fit the list of the program's models. */
+static sn_value *unfit_choice(const char *choice, sn_value *models) {
+    sn_value *shown = sn_repr(models);
     if (sn_failed(shown))
-        result = sn_retain(shown);
-    else if (equals && (!old || !lists(models, old, strlen(old))))
-        result = sn_fail(SN_FAULT_KEY, "--model %s: the program's models are %s", choice,
-                         sn_as_text(shown));
-    else if (!equals && sn_length(models) > 1)
-        result =
+        return shown;
+
+    sn_value *failure;
+    if (strchr(choice, '=') != NULL)
+        failure = sn_fail(SN_FAULT_KEY, "--model %s: the program's models are %s", choice,
+                          sn_as_text(shown));
+    else
+        failure =
             sn_fail(SN_FAULT_VALUE, "the program asks several models, %s; write --model OLD=NEW",
                     sn_as_text(shown));
-    else
-        result = sn_replace_model(ir, old, equals ? equals + 1 : choice);
-    free(old);
-    sn_release(sn_build("(ooo)", ir, models, shown));
-    return result;
+    sn_release(shown);
+    return failure;
 }
 
-sn_ir *program_from(const char *path, const sn_value *given) {
+/* Returns `ir` as it is after one --model, whose text is NEW or OLD=NEW. */
+static sn_ir *apply_model_choice(sn_ir *ir, sn_value *models, const char *choice) {
+    const char *equals = strchr(choice, '=');
+    if (equals == NULL) {
+        if (sn_length(models) > 1)
+            return unfit_choice(choice, models);
+        return sn_replace_model(ir, NULL, choice);
+    }
+
+    sn_value *old_model = text_before(choice, equals);
+    sn_ir *changed;
+    if (contains(models, old_model))
+        changed = sn_replace_model(ir, sn_as_text(old_model), equals + 1);
+    else
+        changed = unfit_choice(choice, models);
+    sn_release(old_model);
+    return changed;
+}
+
+sn_ir *load_program(const arguments *args, const char *path) {
     sn_ir *ir = sn_ir_load(path);
-    for (size_t i = 0; sn_item(sn_field(given, "model"), i); i++)
-        ir = with_model(ir, sn_as_text(sn_item(sn_field(given, "model"), i)));
+    const sn_value *choices = args->flags[FLAG_MODEL];
+    for (size_t i = 0; i < sn_length(choices); i++) {
+        sn_value *models = sn_ir_models(ir);
+        if (sn_failed(models)) {
+            sn_release(ir);
+            return models;
+        }
+        replace(&ir, apply_model_choice(ir, models, sn_as_text(sn_item(choices, i))));
+        sn_release(models);
+    }
     return ir;
 }
 
-sn_value *columns_from(const sn_value *given, const char *flag_name) {
-    const sn_value *pairs = sn_field(given, flag_name);
+/* ---- Columns ---- */
+
+sn_value *column_record(const sn_value *pairs, const char *flag_name) {
     sn_value *columns = sn_build("{}");
-    for (size_t i = 0; sn_item(pairs, i); i++) {
-        const char *pair = sn_as_text(sn_item(pairs, i)), *equals = strchr(pair, '=');
-        char *name = equals ? strndup(pair, (size_t)(equals - pair)) : NULL;
-        columns = with(
-            columns, name ? name : "",
-            name ? sn_string(equals + 1)
-                 : sn_fail(SN_FAULT_VALUE, "--%s takes NAME=COLUMN, not \"%s\"", flag_name, pair));
-        free(name);
+    for (size_t i = 0; i < sn_length(pairs); i++) {
+        const char *pair = sn_as_text(sn_item(pairs, i));
+        const char *equals = strchr(pair, '=');
+        if (equals == NULL) {
+            sn_release(columns);
+            return sn_fail(SN_FAULT_VALUE, "--%s takes NAME=COLUMN, not \"%s\"", flag_name, pair);
+        }
+
+        sn_value *name = text_before(pair, equals);
+        if (sn_failed(name)) {
+            sn_release(columns);
+            return name;
+        }
+        set_field(&columns, sn_as_text(name), sn_string(equals + 1));
+        sn_release(name);
     }
     return columns;
 }
 
-sn_value *journal_from(const sn_value *given, const char *beside, const char *input) {
-    const char *named = text_of(given, "journal"), *output = text_of(given, "output");
-    if (sn_field(given, "no-journal") && named)
-        return sn_fail(SN_FAULT_VALUE, "--no-journal does not go with --journal");
-    if (sn_field(given, "no-journal") || (!named && !beside))
+/* ---- The journal ---- */
+
+/* Returns `path` as text, unless the command also reads its rows from there or writes to there. */
+static sn_value *checked_journal_path(const arguments *args, const char *path) {
+    const char *output = flag_text(args, FLAG_OUTPUT);
+    bool is_input = strcmp(path, args->operands[OPERAND_ROWS]) == 0;
+    bool is_output = output != NULL && strcmp(path, output) == 0;
+    if (is_input || is_output)
+        return sn_fail(SN_FAULT_VALUE, "the journal needs a file of its own, not %s", path);
+    return sn_string(path);
+}
+
+sn_value *choose_journal(const arguments *args, const char *beside) {
+    const char *named = flag_text(args, FLAG_JOURNAL);
+    if (has_flag(args, FLAG_NO_JOURNAL)) {
+        if (named != NULL)
+            return sn_fail(SN_FAULT_VALUE, "--no-journal does not go with --journal");
         return sn_none();
+    }
+    if (named != NULL)
+        return checked_journal_path(args, named);
+    if (beside == NULL)
+        return sn_none();
+
     char *path = NULL;
-    if (asprintf(&path, named ? "%s" : "%s.journal", named ? named : beside) < 0)
+    if (asprintf(&path, "%s.journal", beside) < 0)
         return sn_fail(SN_FAULT_MEMORY, "out of memory");
-    sn_value *result =
-        !strcmp(path, input) || (output && !strcmp(path, output))
-            ? sn_fail(SN_FAULT_VALUE, "the journal needs a file of its own, not %s", path)
-            : sn_string(path);
+    sn_value *journal = checked_journal_path(args, path);
     free(path);
-    return result;
+    return journal;
 }
 
-static sn_value *with_settings(sn_value *settings, const flag *flags, const sn_value *given) {
-    for (const flag *f = flags; f->name; f++) {
-        char name[32];
-        snprintf(name, sizeof name, "%s", f->name);
-        if (strchr(name, '-'))
-            *strchr(name, '-') = '_';
-        if (f->is_setting && sn_field(given, f->name))
-            settings = with(settings, name, sn_retain(sn_field(given, f->name)));
+/* ---- The runtime ---- */
+
+/* Each request in flight may need a descriptor, and the usual limit on those is low. */
+static void raise_open_file_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    rlim_t wanted = limit.rlim_max;
+#ifdef OPEN_MAX
+    /* macOS reports no hard limit, and yet may refuse more than this. */
+    if (wanted > OPEN_MAX)
+        wanted = OPEN_MAX;
+#endif
+    if (wanted > limit.rlim_cur) {
+        limit.rlim_cur = wanted;
+        setrlimit(RLIMIT_NOFILE, &limit);
     }
-    return settings;
 }
 
-sn_runtime *runtime_from(const command *c, const sn_value *given, sn_value *journal) {
-    struct rlimit files;
-    if (!getrlimit(RLIMIT_NOFILE, &files)) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
+/* Adds the setting of each flag in the table that has one and was given. */
+static void add_settings(sn_value **settings, const flag_table *flags, const arguments *args) {
+    for (size_t i = 0; i < flags->count; i++) {
+        const flag *known = &flags->items[i];
+        if (known->setting != NULL && has_flag(args, known->id))
+            set_field(settings, known->setting, sn_retain(args->flags[known->id]));
     }
-    const sn_value *models = sn_field(given, "models");
-    sn_value *settings = with_settings(
-        with_settings(sn_build("{s:v}", "journal", journal), common_flags, given), c->flags, given);
-    if (models)
-        settings = with(settings, "models", sn_from_json(sn_as_text(models), sn_length(models)));
+}
+
+sn_runtime *open_runtime(const arguments *args, sn_value *journal) {
+    raise_open_file_limit();
+
+    sn_value *settings = sn_build("{s:v}", "journal", journal);
+    add_settings(&settings, &model_flags, args);
+    add_settings(&settings, &args->command->flags, args);
+    const char *models_json = flag_text(args, FLAG_MODELS);
+    if (models_json != NULL)
+        set_field(&settings, "models", sn_from_json(models_json, strlen(models_json)));
+
     sn_runtime *runtime = sn_runtime_new(settings);
     sn_release(settings);
     return runtime;

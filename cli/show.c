@@ -1,36 +1,75 @@
-#include "command.h"
-#include <string.h>
+/* sennit show: a saved program, checked, perhaps transformed, and printed. */
+#include "arguments.h"
+#include "output.h"
+#include "records.h"
 
-static int show(char **operands, sn_value *given) {
-    if (sn_field(given, "params") && sn_field(given, "dot"))
-        return report(sn_fail(SN_FAULT_VALUE, "choose one of --params and --dot"), EXIT_USAGE);
-    sn_ir *ir = sn_ir_load(operands[0]);
-    for (size_t i = 0; i < sn_length(given); i++) {
-        const char *name = sn_as_text(sn_item(sn_keys(given), i));
-        sn_pullback_options options = {sn_field(given, "wrt")};
-        if (!strcmp(name, "batch"))
-            ir = instead_of(ir, sn_batch(ir, NULL));
-        else if (!strcmp(name, sn_field(given, "pullback") ? "pullback" : "wrt"))
-            ir = instead_of(ir, sn_pullback(ir, &options));
+/* --wrt asks for a pullback too, and gives it its place if there is no --pullback. */
+static flag_id pullback_flag(const arguments *args) {
+    if (has_flag(args, FLAG_PULLBACK))
+        return FLAG_PULLBACK;
+    return FLAG_WRT;
+}
+
+static void batch_if_asked(const arguments *args, sn_ir **ir) {
+    if (has_flag(args, FLAG_BATCH))
+        replace(ir, sn_batch(*ir, NULL));
+}
+
+static void pull_back_if_asked(const arguments *args, sn_ir **ir) {
+    sn_pullback_options options = {.wrt = args->flags[FLAG_WRT]};
+    if (has_flag(args, pullback_flag(args)))
+        replace(ir, sn_pullback(*ir, &options));
+}
+
+/* Applies the transforms in the order of their flags. */
+static void transform(const arguments *args, sn_ir **ir) {
+    if (args->positions[FLAG_BATCH] < args->positions[pullback_flag(args)]) {
+        batch_if_asked(args, ir);
+        pull_back_if_asked(args, ir);
+    } else {
+        pull_back_if_asked(args, ir);
+        batch_if_asked(args, ir);
     }
-    if (!sn_field(given, "params"))
-        return print_text(instead_of(ir, sn_field(given, "dot") ? sn_ir_dot(ir) : sn_ir_print(ir)));
-    sn_value *params = instead_of(ir, sn_ir_params(ir));
-    return print_text(instead_of(params, sn_to_json(params)));
+}
+
+/* Returns the text to print, or a failure. */
+static sn_value *describe(const arguments *args, sn_ir *ir) {
+    if (has_flag(args, FLAG_DOT))
+        return sn_ir_dot(ir);
+    if (!has_flag(args, FLAG_PARAMS))
+        return sn_ir_print(ir);
+
+    sn_value *params = sn_ir_params(ir);
+    sn_value *json = sn_to_json(params);
+    sn_release(params);
+    return json;
+}
+
+static int show(const arguments *args) {
+    if (has_flag(args, FLAG_PARAMS) && has_flag(args, FLAG_DOT))
+        return report_misuse("choose one of --params and --dot");
+
+    sn_ir *ir = sn_ir_load(args->operands[0]);
+    transform(args, &ir);
+    sn_value *text = describe(args, ir);
+    sn_release(ir);
+    return print_result(text);
 }
 
 static const flag flags[] = {
-    {"batch", SWITCH, NULL, "as it runs over a list of rows"},
-    {"pullback", SWITCH, NULL, "as it also pulls feedback back to its arguments"},
-    {"wrt", MANY, "NAME", "pull feedback back to this param or argument instead"},
-    {"params", SWITCH, NULL, "print only its params, as JSON"},
-    {"dot", SWITCH, NULL, "draw it, for Graphviz: | dot -Tsvg > program.svg"},
-    {0}};
+    {FLAG_BATCH, FORM_SWITCH, "batch", "", "as it runs over a list of rows"},
+    {FLAG_PULLBACK, FORM_SWITCH, "pullback", "", "as it also pulls feedback back to its arguments"},
+    {FLAG_WRT, FORM_TEXTS, "wrt", "NAME", "pull feedback back to this param or argument instead"},
+    {FLAG_PARAMS, FORM_SWITCH, "params", "", "print only its params, as JSON"},
+    {FLAG_DOT, FORM_SWITCH, "dot", "", "draw it, for Graphviz: | dot -Tsvg > program.svg"},
+};
 
 const command show_command = {
-    "show",
-    "PROGRAM",
-    "Check a saved program and print it.\nThe flags transform it, in the order given.",
-    1,
-    flags,
-    show};
+    .name = "show",
+    .usage = "PROGRAM",
+    .help = "Check a saved program and print it.\n"
+            "The flags transform it, in the order given.",
+    .operand_count = 1,
+    .flags = FLAG_TABLE(flags),
+    .run = show,
+};

@@ -1,172 +1,154 @@
-/* sennit eval and sennit optimize. */
-#include "command.h"
-#include <libgen.h>
-#include <stdio.h>
+/* What `sennit eval` and `sennit optimize` share. */
+#include "study.h"
+#include "arguments.h"
+#include "output.h"
+#include "progress.h"
+#include "records.h"
+#include "setup.h"
+#include "work.h"
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#define SCORING_FLAGS                                                                              \
-    {"label", MANY, "[FIELD=]COLUMN", "the right answers; with several outputs, name each field"}, \
-    {                                                                                              \
-        "metric", TEXT, "METRIC",                                                                  \
-            "exact (default), f1, contains, close:TOLERANCE, judge:MODEL or a saved program"       \
+/* ---- Settings ---- */
+
+/* Returns none, the name of one column, or a record with a column for each field. */
+static sn_value *label_setting(const sn_value *labels) {
+    if (labels == NULL)
+        return sn_none();
+    sn_value *first = sn_item(labels, 0);
+    if (sn_length(labels) == 1 && strchr(sn_as_text(first), '=') == NULL)
+        return sn_retain(first);
+    return column_record(labels, "label");
+}
+
+/* Returns the rest of `text` if it starts with `prefix`, and else NULL. */
+static const char *after_prefix(const char *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (strncmp(text, prefix, size) != 0)
+        return NULL;
+    return text + size;
+}
+
+/* `tolerance` is the part of `metric` after "close:". */
+static sn_value *close_metric(const char *metric, const char *tolerance) {
+    const double per_cent = 100;
+    char *unit;
+    double amount = strtod(tolerance, &unit);
+    if (unit > tolerance && strcmp(unit, "") == 0)
+        return sn_build("{s:s, s:f}", "kind", "close", "tolerance", amount);
+    if (unit > tolerance && strcmp(unit, "%") == 0)
+        return sn_build("{s:s, s:f}", "kind", "close", "relative", amount / per_cent);
+    return sn_fail(SN_FAULT_VALUE, "write a tolerance as in close:0.5 or close:2%%, not %s",
+                   metric);
+}
+
+/* Returns none, a record that names a built-in metric, or a program. */
+static sn_value *metric_setting(const char *metric) {
+    if (metric == NULL)
+        return sn_none();
+
+    const char *judge_model = after_prefix(metric, "judge:");
+    if (judge_model != NULL)
+        return sn_judge(judge_model, NULL);
+    const char *tolerance = after_prefix(metric, "close:");
+    if (tolerance != NULL)
+        return close_metric(metric, tolerance);
+
+    bool is_path = strpbrk(metric, "./") != NULL;
+    if (is_path)
+        return sn_ir_load(metric);
+    return sn_build("{s:s}", "kind", metric);
+}
+
+static sn_value *study_settings(const arguments *args, sn_value *own_settings) {
+    sn_value *settings = sn_retain(own_settings);
+    set_field(&settings, "rows", sn_string(args->operands[OPERAND_ROWS]));
+    set_field(&settings, "label", label_setting(args->flags[FLAG_LABEL]));
+    set_field(&settings, "metric", metric_setting(flag_text(args, FLAG_METRIC)));
+    set_field(&settings, "inputs", column_record(args->flags[FLAG_INPUT], "input"));
+    set_field(&settings, "encoding", flag_or_none(args, FLAG_ENCODING));
+    set_field(&settings, "limit", flag_or_none(args, FLAG_LIMIT));
+    return settings;
+}
+
+/* ---- Running ---- */
+
+/* What a study is made of. Each value is NULL until it is made. */
+typedef struct {
+    sn_ir *program;
+    sn_value *settings;
+    sn_value *journal; /* Its path, or none. */
+    sn_runtime *runtime;
+} study_setup;
+
+/* Returns NULL, or the first value that turned out to be a failure, borrowed from `setup`. */
+static const sn_value *make_setup(study_setup *setup, const arguments *args,
+                                  const study_request *request) {
+    setup->program = load_program(args, args->operands[OPERAND_PROGRAM]);
+    if (sn_failed(setup->program))
+        return setup->program;
+
+    setup->settings = study_settings(args, request->own_settings);
+    if (sn_failed(setup->settings))
+        return setup->settings;
+
+    setup->journal = choose_journal(args, request->journal_beside);
+    if (sn_failed(setup->journal))
+        return setup->journal;
+
+    setup->runtime = open_runtime(args, setup->journal);
+    if (sn_failed(setup->runtime))
+        return setup->runtime;
+    return NULL;
+}
+
+static void free_setup(study_setup *setup) {
+    sn_release(setup->runtime);
+    sn_release(setup->journal);
+    sn_release(setup->settings);
+    sn_release(setup->program);
+}
+
+/* Does what run_study does, once the setup is made. */
+static int complete_study(const study_setup *setup, const study_request *request,
+                          sn_value **result) {
+    sn_study_hooks hooks = {
+        .work = work_on_stage, .notice = say_for_engine, .step = say_for_engine};
+    sn_value *outcome = request->study(setup->runtime, setup->program, setup->settings, &hooks);
+    int status = report_outcome(outcome);
+    close_runtime(setup->runtime, outcome);
+    if (status != 0) {
+        say_how_to_resume(setup->runtime, setup->journal);
+        sn_release(outcome);
+        return status;
     }
 
-static sn_value *label_from(const sn_value *given) {
-    const sn_value *labels = sn_field(given, "label");
-    bool lone = sn_length(labels) == 1 && !strchr(sn_as_text(sn_item(labels, 0)), '=');
-    return !labels ? sn_none()
-           : lone  ? sn_retain(sn_item(labels, 0))
-                   : columns_from(given, "label");
+    clear_progress();
+    *result = outcome;
+    return 0;
 }
 
-static sn_value *metric_from(const char *text) {
-    if (!text || !strncmp(text, "judge:", strlen("judge:")))
-        return text ? sn_judge(strchr(text, ':') + 1, NULL) : sn_none();
-    if (strncmp(text, "close:", strlen("close:")))
-        return strpbrk(text, "./") ? sn_ir_load(text) : sn_build("{s:s}", "kind", text);
-    char *end;
-    double tolerance = strtod(text + strlen("close:"), &end);
-    if (end == text + strlen("close:") || (*end && strcmp(end, "%")))
-        return sn_fail(SN_FAULT_VALUE, "write a tolerance as in close:0.5 or close:2%%, not %s",
-                       text);
-    return sn_build("{s:s, s:f}", "kind", "close", *end ? "relative" : "tolerance",
-                    *end ? tolerance / 100 : tolerance);
-}
-
-static void on_step(void *unused, const char *line) {
-    (void)unused;
-    say("%s", line);
-}
-
-/* Takes `more`, the command's own settings. Gives the result, or NULL with the status set. */
-static sn_value *study(const command *c, char **operands, sn_value *given, sn_value *more,
-                       int *status) {
-    sn_value *settings = with(more, "rows", sn_string(operands[1]));
-    settings = with(with(settings, "label", label_from(given)), "metric",
-                    metric_from(text_of(given, "metric")));
-    settings = with(settings, "inputs", columns_from(given, "input"));
-    for (size_t i = 0; i < 2; i++) {
-        const char *name = i ? "limit" : "encoding";
-        settings = with(settings, name, sn_build("v", sn_field(given, name)));
-    }
-    sn_value *parts =
-        sn_build("(ooo)", program_from(operands[0], given), settings,
-                 journal_from(given, c == &eval_command ? operands[0] : text_of(given, "output"),
-                              operands[1]));
-    sn_runtime *runtime =
-        sn_failed(parts) ? sn_retain(parts) : runtime_from(c, given, sn_item(parts, 2));
-    if (sn_failed(runtime))
-        return *status = report(runtime, EXIT_USAGE), instead_of(parts, NULL);
-    sn_value *result = (c == &eval_command ? sn_evaluate : sn_optimize)(
-        runtime, sn_item(parts, 0), settings, &(sn_study_hooks){work, on_notice, on_step});
-    *status = status_of(result);
-    close_runtime(runtime, result);
-    *status ? say_how_to_resume(runtime, sn_item(parts, 2)) : clear_progress();
-    sn_release(instead_of(parts, runtime));
-    return *status ? instead_of(result, NULL) : result;
-}
-
-static int print_result(const sn_value *given, sn_value *result) {
-    if (!sn_field(given, "json"))
-        return print_text(sn_retain(sn_field(result, "summary")));
-    sn_value *plain = sn_field(result, "program")
-                          ? with(sn_retain(result), "program", sn_retain(sn_field(given, "output")))
-                          : sn_retain(result);
-    return print_text(instead_of(plain, sn_to_json(plain)));
-}
-
-static int eval(char **operands, sn_value *given) {
+int run_study(const arguments *args, const study_request *request, sn_value **result) {
+    study_setup setup = {0};
+    const sn_value *failure = make_setup(&setup, args, request);
     int status;
-    sn_value *more =
-        sn_build("{s:o}", "against",
-                 text_of(given, "against") ? program_from(text_of(given, "against"), given) : NULL);
-    sn_value *result = study(&eval_command, operands, given, more, &status);
-    if (result && !(status = print_result(given, result)) &&
-        sn_length(sn_field(result, "failures")))
-        status = EXIT_ROWS_FAILED;
-    sn_release(result);
+    if (failure != NULL)
+        status = report_misuse(sn_failure_message(failure));
+    else
+        status = complete_study(&setup, request, result);
+    free_setup(&setup);
     return status;
 }
 
-/* Known before any call is paid for. */
-static sn_value *unwritable(const char *path, const char *data, const char *val) {
-    struct stat file, input;
-    char *copy = strdup(path);
-    bool exists = !stat(path, &file), writable = exists
-                                                     ? !S_ISDIR(file.st_mode) && !access(path, W_OK)
-                                                     : copy && !access(dirname(copy), W_OK);
-    free(copy);
-    for (const char *const *rows = (const char *[]){data, val, NULL}; exists && *rows; rows++)
-        if (!stat(*rows, &input) && file.st_dev == input.st_dev && file.st_ino == input.st_ino)
-            return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
-                           path);
-    return writable ? NULL : sn_fail(SN_FAULT_IO, "cannot write %s", path);
+int print_study_result(const arguments *args, sn_value *result) {
+    if (!has_flag(args, FLAG_JSON))
+        return print_result(sn_retain(sn_field(result, "summary")));
+
+    /* JSON cannot hold a tuned program, so the path at which it was saved stands for it. */
+    sn_value *plain = sn_retain(result);
+    if (sn_field(result, "program") != NULL)
+        set_field(&plain, "program", flag_or_none(args, FLAG_OUTPUT));
+    sn_value *json = sn_to_json(plain);
+    sn_release(plain);
+    return print_result(json);
 }
-
-static int optimize(char **operands, sn_value *given) {
-    const char *output = text_of(given, "output");
-    sn_value *failure =
-        !output ? sn_fail(SN_FAULT_VALUE, "say where the tuned program goes: -o TUNED")
-        : !sn_field(given, "max-calls")
-            ? sn_fail(SN_FAULT_VALUE, "say how many calls it may make: --max-calls N")
-            : unwritable(output, operands[1], text_of(given, "val"));
-    if (failure)
-        return report(failure, EXIT_USAGE);
-    int status;
-    sn_value *more =
-        sn_build("{s:v, s:v, s:v, s:v, s:v, s:v, s:v}", "max_calls", sn_field(given, "max-calls"),
-                 "val", sn_field(given, "val"), "teacher", sn_field(given, "teacher"), "seed",
-                 sn_field(given, "seed"), "moves", sn_field(given, "move"), "params",
-                 sn_field(given, "param"), "max_examples", sn_field(given, "max-examples"));
-    sn_value *result = study(&optimize_command, operands, given, more, &status);
-    sn_value *saved = result ? sn_ir_save(sn_field(result, "program"), output) : NULL;
-    if (result && !(status = status_of(saved)) && !(status = print_result(given, result)))
-        say("wrote %s", output);
-    sn_release(instead_of(saved, result));
-    return status;
-}
-
-static const flag eval_flags[] = {
-    SCORING_FLAGS,
-    {"against", TEXT, "PROGRAM", "compare it, row by row, with another program"},
-    {"json", SWITCH, NULL, "print the whole result as JSON"},
-    {"max-calls", COUNT, "N", "send at most N requests, retries included", true},
-    {0}};
-
-static const flag optimize_flags[] = {
-    {"output", TEXT, "TUNED", "where the tuned program goes"},
-    {"max-calls", COUNT, "N", "the budget: each distinct call counts once, paid or replayed"},
-    SCORING_FLAGS,
-    {"val", TEXT, "FILE", "the rows that choose the winner (default: a part of DATA)"},
-    {"teacher", TEXT, "MODEL", "a stronger model, to write the feedback and the rewrites"},
-    {"move", MANY, "NAME", "use only this move: examples or rewrite"},
-    {"param", MANY, "NAME", "rewrite only this param"},
-    {"max-examples", COUNT, "N", "for one model call (default: 64)"},
-    {"seed", COUNT, "N", "for the split and the search (default: 0)"},
-    {"json", SWITCH, NULL, "print the whole result as JSON"},
-    {0}};
-
-const command eval_command = {
-    "eval",
-    "PROGRAM DATA --label COLUMN",
-    "Score a saved program on labelled rows.\n"
-    "It prints the score with its interval, a confusion table for an enum, and the first misses.\n"
-    "The answers are kept in PROGRAM.journal. The exit status is that of sennit run.",
-    2,
-    eval_flags,
-    eval,
-    true};
-
-const command optimize_command = {
-    "optimize",
-    "PROGRAM DATA --label COLUMN -o TUNED --max-calls N",
-    "Tune a saved program's prompts, and give its model calls worked examples.\n"
-    "The tuned program is never worse on the validation rows. The answers are kept in\n"
-    "TUNED.journal: the same command resumes for free, and sennit report shows what was tried.",
-    2,
-    optimize_flags,
-    optimize,
-    true};

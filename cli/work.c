@@ -1,65 +1,111 @@
-/* Working on a job until it is over or the user interrupts it, and ending in good order. */
+/* Working on a job, and ending in good order. */
+#include "work.h"
 #include "command.h"
+#include "output.h"
+#include "progress.h"
+#include "records.h"
 #include <signal.h>
 
-static volatile sig_atomic_t interrupted;
+/* No wait is longer than this, so that the bar moves and a signal is noticed. */
+enum { WAIT_MILLISECONDS = 100 };
+static const double seconds_between_draws = 0.1;
 
-static void on_signal(int number) { interrupted = number; }
+/* ---- Signals ---- */
 
-void on_notice(void *unused, const char *message) {
-    (void)unused;
-    say("%s", message);
-}
+/* The number of the signal that has asked the command to stop, or 0. */
+static volatile sig_atomic_t stop_signal;
 
-static void prepare_process(void) {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    if (interrupted) /* the next signal ends the process */
+static void note_stop_signal(int number) { stop_signal = number; }
+
+/* The first SIGINT or SIGTERM stops the work in good order. A second ends the process at once. */
+static void catch_signals(void) {
+    if (stop_signal != 0)
         return;
+    struct sigaction action = {.sa_handler = note_stop_signal, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
+
+    /* A write that raises one of these then fails, and is reported like any other. */
+    signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
 }
 
+/* ---- Working ---- */
+
+/* Says those of the runtime's notices that have not been said, in this stage or an earlier one. */
+static void say_new_notices(const sn_value *notices) {
+    static size_t said_count;
+    while (said_count < sn_length(notices)) {
+        say("%s", sn_as_text(sn_item(notices, said_count)));
+        said_count++;
+    }
+}
+
 static void show_progress(const sn_stage *stage, double elapsed) {
-    static size_t notices;
-    sn_value *progress = sn_job_progress(stage->job), *stats = sn_runtime_stats(stage->runtime);
-    for (const sn_value *notice; (notice = sn_item(sn_field(stats, "notices"), notices)); notices++)
-        say("%s", sn_as_text(notice));
-    draw_progress(stage->doing, progress, stats, elapsed);
+    sn_value *progress = sn_job_progress(stage->job);
+    sn_value *stats = sn_runtime_stats(stage->runtime);
+    say_new_notices(sn_field(stats, "notices"));
+    tally counts = tally_of(progress, stats);
+    draw_progress(stage->doing, &counts, elapsed);
     sn_release(progress);
     sn_release(stats);
 }
 
-sn_value *work(void *unused, const sn_stage *stage) {
+static bool is_over(const sn_job *job) { return sn_job_outcome(job) != NULL; }
+
+sn_value *work_on_stage(void *unused, const sn_stage *stage) {
     (void)unused;
     sn_job *job = stage->job;
-    prepare_process();
-    for (double start = seconds(), shown = start; !sn_job_outcome(job) && !interrupted;) {
-        if (!sn_job_next(job) &&
-            !sn_job_outcome(job)) /* a saved program has no other request than a tick */
-            sn_session_wait(sn_job_session(job), 100);
-        if (seconds() - shown >= 0.1 || sn_job_outcome(job))
-            show_progress(stage, (shown = seconds()) - start);
+    catch_signals();
+
+    double start = seconds_now();
+    double last_shown = start;
+    while (!is_over(job) && stop_signal == 0) {
+        /* A saved program has no host code. So any request is a tick, which needs no reply. */
+        const sn_request *tick = sn_job_next(job);
+        if (tick == NULL && !is_over(job))
+            sn_session_wait(sn_job_session(job), WAIT_MILLISECONDS);
+
+        double now = seconds_now();
+        if (now - last_shown >= seconds_between_draws || is_over(job)) {
+            show_progress(stage, now - start);
+            last_shown = now;
+        }
     }
-    return sn_job_outcome(job) ? sn_retain(sn_job_outcome(job))
-                               : sn_fail(SN_FAULT_CANCELLED, "interrupted");
+
+    if (!is_over(job))
+        return sn_fail(SN_FAULT_CANCELLED, "interrupted");
+    return sn_retain(sn_job_outcome(job));
 }
 
-int status_of(const sn_value *outcome) {
+/* ---- Ending ---- */
+
+int report_outcome(const sn_value *outcome) {
     if (!sn_failed(outcome))
         return 0;
     say("%s", sn_failure_message(outcome));
+
     sn_fault fault = sn_failure_fault(outcome);
-    return fault == SN_FAULT_CANCELLED ? 128 + interrupted
-           : fault == SN_FAULT_CONFIG  ? EXIT_USAGE
-                                       : EXIT_STOPPED;
+    if (fault == SN_FAULT_CANCELLED)
+        return EXIT_SIGNAL_BASE + stop_signal;
+    if (fault == SN_FAULT_CONFIG)
+        return EXIT_USAGE;
+    return EXIT_STOPPED;
+}
+
+/* Replies that are on their way have been paid for, so they are worth keeping in the journal. */
+static void wait_for_replies(sn_runtime *runtime) {
+    enum { SILENT_WAITS = 20 };
+    for (int i = 0; stop_signal == 0; i++) {
+        if (sn_runtime_drain(runtime, WAIT_MILLISECONDS))
+            return;
+        if (i == SILENT_WAITS)
+            say("waiting for the replies on their way, to keep them; Ctrl-C gives them up");
+    }
 }
 
 void close_runtime(sn_runtime *runtime, const sn_value *outcome) {
-    for (int waits = 0; !interrupted && !sn_runtime_drain(runtime, 100); waits++)
-        if (waits == 20)
-            say("waiting for the replies on their way, to keep them; Ctrl-C gives them up");
+    wait_for_replies(runtime);
     sn_value *closed = sn_runtime_close(runtime);
     if (sn_failed(closed) && !sn_failed(outcome))
         say("%s", sn_failure_message(closed));
@@ -68,7 +114,7 @@ void close_runtime(sn_runtime *runtime, const sn_value *outcome) {
 
 void say_how_to_resume(sn_runtime *runtime, const sn_value *journal) {
     sn_value *stats = sn_runtime_stats(runtime);
-    if (sn_length(journal) && sn_as_int(sn_field(stats, "answered")))
+    if (sn_kind_of(journal) == SN_TEXT && int_field(stats, "answered") > 0)
         say("the answers so far are in %s; run the command again to ask only for the rest",
             sn_as_text(journal));
     sn_release(stats);

@@ -141,7 +141,7 @@ static void finish_line(input_file *input, int last_byte) {
  * stopped. */
 static sn_value *read_cells(cell_splitter *splitter, row_progress *progress, sn_value **cells) {
     while (!ends_line(progress->last_byte)) {
-        if ((*cells)->length == MAX_COLUMNS)
+        if (item_count(*cells) == MAX_COLUMNS)
             return row_too_large();
         sn_value *cell = read_cell(splitter, progress);
         if (failed(cell))

@@ -1,0 +1,133 @@
+/* sennit optimize: better params for a saved program, from labelled rows. */
+#include "arguments.h"
+#include "output.h"
+#include "records.h"
+#include "setup.h"
+#include "study.h"
+#include "work.h"
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- The output, which is checked before any call is paid for ---- */
+
+/* Whether `path`, which may be NULL, leads to the file that `file` describes. */
+static bool leads_to(const char *path, const struct stat *file) {
+    struct stat found;
+    if (path == NULL || stat(path, &found) != 0)
+        return false;
+    return found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+static bool is_folder_writable(const char *path_in_folder) {
+    /* dirname may change its argument. */
+    char *copy = strdup(path_in_folder);
+    bool writable = copy != NULL && access(dirname(copy), W_OK) == 0;
+    free(copy);
+    return writable;
+}
+
+/* Returns NULL if the tuned program can be saved at `output`, and else a failure. */
+static sn_value *check_output(const arguments *args, const char *output) {
+    struct stat file;
+    bool writable;
+    if (stat(output, &file) == 0) {
+        if (leads_to(args->operands[OPERAND_ROWS], &file) ||
+            leads_to(flag_text(args, FLAG_VAL), &file))
+            return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
+                           output);
+        writable = !S_ISDIR(file.st_mode) && access(output, W_OK) == 0;
+    } else {
+        writable = is_folder_writable(output);
+    }
+
+    if (!writable)
+        return sn_fail(SN_FAULT_IO, "cannot write %s", output);
+    return NULL;
+}
+
+/* ---- The command ---- */
+
+static sn_value *optimize_settings(const arguments *args) {
+    sn_value *settings = sn_build("{}");
+    set_field(&settings, "max_calls", flag_or_none(args, FLAG_MAX_CALLS));
+    set_field(&settings, "val", flag_or_none(args, FLAG_VAL));
+    set_field(&settings, "teacher", flag_or_none(args, FLAG_TEACHER));
+    set_field(&settings, "seed", flag_or_none(args, FLAG_SEED));
+    set_field(&settings, "moves", flag_or_none(args, FLAG_MOVE));
+    set_field(&settings, "params", flag_or_none(args, FLAG_PARAM));
+    set_field(&settings, "max_examples", flag_or_none(args, FLAG_MAX_EXAMPLES));
+    return settings;
+}
+
+/* Saves the tuned program, and prints the result. Returns the exit status. */
+static int deliver(const arguments *args, sn_value *result, const char *output) {
+    sn_value *saved = sn_ir_save(sn_field(result, "program"), output);
+    int status = report_outcome(saved);
+    sn_release(saved);
+    if (status != 0)
+        return status;
+
+    status = print_study_result(args, result);
+    if (status == 0)
+        say("wrote %s", output);
+    return status;
+}
+
+static int optimize(const arguments *args) {
+    const char *output = flag_text(args, FLAG_OUTPUT);
+    if (output == NULL)
+        return report_misuse("say where the tuned program goes: -o TUNED");
+    if (!has_flag(args, FLAG_MAX_CALLS))
+        return report_misuse("say how many calls it may make: --max-calls N");
+    sn_value *failure = check_output(args, output);
+    if (failure != NULL)
+        return report_failure(failure, EXIT_USAGE);
+
+    study_request request = {
+        .study = sn_optimize,
+        .own_settings = optimize_settings(args),
+        .journal_beside = output,
+    };
+    sn_value *result = NULL;
+    int status = run_study(args, &request, &result);
+    sn_release(request.own_settings);
+    if (status != 0)
+        return status;
+
+    status = deliver(args, result, output);
+    sn_release(result);
+    return status;
+}
+
+static const flag flags[] = {
+    {FLAG_OUTPUT, FORM_TEXT, "output", "TUNED", "where the tuned program goes"},
+    {FLAG_MAX_CALLS, FORM_COUNT, "max-calls", "N",
+     "the budget: each distinct call counts once, paid or replayed"},
+    LABEL_FLAG,
+    METRIC_FLAG,
+    {FLAG_VAL, FORM_TEXT, "val", "FILE",
+     "the rows that choose the winner (default: a part of DATA)"},
+    {FLAG_TEACHER, FORM_TEXT, "teacher", "MODEL",
+     "a stronger model, to write the feedback and the rewrites"},
+    {FLAG_MOVE, FORM_TEXTS, "move", "NAME", "use only this move: examples or rewrite"},
+    {FLAG_PARAM, FORM_TEXTS, "param", "NAME", "rewrite only this param"},
+    {FLAG_MAX_EXAMPLES, FORM_COUNT, "max-examples", "N", "for one model call (default: 64)"},
+    {FLAG_SEED, FORM_COUNT, "seed", "N", "for the split and the search (default: 0)"},
+    JSON_FLAG,
+};
+
+const command optimize_command = {
+    .name = "optimize",
+    .usage = "PROGRAM DATA --label COLUMN -o TUNED --max-calls N",
+    .help = "Tune a saved program's prompts, and give its model calls worked examples.\n"
+            "The tuned program is never worse on the validation rows. The answers are kept in\n"
+            "TUNED.journal: the same command resumes for free, "
+            "and sennit report shows what was tried.",
+    .operand_count = 2,
+    .flags = FLAG_TABLE(flags),
+    .asks_models = true,
+    .run = optimize,
+};

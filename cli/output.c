@@ -1,0 +1,67 @@
+/* Telling the user things. */
+#include "output.h"
+#include "command.h"
+#include "progress.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A message may quote a server or a file, which must not be able to steer the terminal. */
+static void blank_out_control_characters(char *message, int size) {
+    for (int i = 0; i < size; i++) {
+        if ((unsigned char)message[i] < ' ' && message[i] != '\n')
+            message[i] = ' ';
+    }
+}
+
+void say(const char *format, ...) {
+    char *message = NULL;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&message, format, args);
+    va_end(args);
+
+    clear_progress();
+    if (size < 0) {
+        fputs("sennit: out of memory\n", stderr);
+        return;
+    }
+    blank_out_control_characters(message, size);
+    fprintf(stderr, "sennit: %s\n", message);
+    free(message);
+}
+
+void say_for_engine(void *unused, const char *message) {
+    (void)unused;
+    say("%s", message);
+}
+
+int report_failure(sn_value *failure, int status) {
+    say("%s", sn_failure_message(failure));
+    sn_release(failure);
+    return status;
+}
+
+int report_misuse(const char *message) {
+    say("%s", message);
+    return EXIT_USAGE;
+}
+
+int print_result(sn_value *text) {
+    if (sn_failed(text))
+        return report_failure(text, EXIT_USAGE);
+
+    clear_progress();
+    const char *bytes = sn_as_text(text);
+    size_t size = sn_length(text);
+    fputs(bytes, stdout);
+    if (size == 0 || bytes[size - 1] != '\n')
+        putchar('\n');
+    sn_release(text);
+
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        say("cannot write the output");
+        return EXIT_STOPPED;
+    }
+    return 0;
+}

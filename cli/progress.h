@@ -1,0 +1,14 @@
+/* The progress bar: one line on standard error, which is drawn again and again in its place. */
+#ifndef SN_CLI_PROGRESS_H
+#define SN_CLI_PROGRESS_H
+
+#include "tally.h"
+
+/* Draws the bar, if standard error is a terminal. `doing` is a few words to put before it, or NULL.
+ * `elapsed` is the seconds since the job started. */
+void draw_progress(const char *doing, const tally *counts, double elapsed);
+
+/* Takes the bar away, if it is there. Call it before printing anything else. */
+void clear_progress(void);
+
+#endif

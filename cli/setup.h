@@ -1,0 +1,25 @@
+/* From the flags that the commands share to a program, its columns, a journal and a runtime. Each
+ * function returns its value, or a failure whose message is for the user. */
+#ifndef SN_CLI_SETUP_H
+#define SN_CLI_SETUP_H
+
+#include "command.h"
+
+/* The operands of a command that asks models. */
+enum { OPERAND_PROGRAM, OPERAND_ROWS };
+
+/* Loads a program, and changes its models as each --model says. */
+sn_ir *load_program(const arguments *args, const char *path);
+
+/* Returns a record from the NAME=COLUMN texts of a flag. `pairs` is the flag's value, or NULL.
+ * `flag_name` is for messages. */
+sn_value *column_record(const sn_value *pairs, const char *flag_name);
+
+/* Returns the path of the journal, or none if there is to be no journal. Unless a flag says
+ * otherwise, it is the path `beside` with ".journal" added, or none if that is NULL. */
+sn_value *choose_journal(const arguments *args, const char *beside);
+
+/* Returns a runtime with that journal, and with the settings that the flags give. */
+sn_runtime *open_runtime(const arguments *args, sn_value *journal);
+
+#endif

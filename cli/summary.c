@@ -1,0 +1,67 @@
+/* What `sennit run` prints when its job is over. */
+#include "summary.h"
+#include "output.h"
+#include "progress.h"
+#include "records.h"
+#include <stdio.h>
+
+/* The places in the tuple of expected calls. */
+enum { EXPECTED_LEAST, EXPECTED_MOST };
+
+static const char *plural_ending(long long count) {
+    if (count == 1)
+        return "";
+    return "s";
+}
+
+void print_summary(const sn_value *progress, const sn_value *stats, double elapsed,
+                   const char *output) {
+    tally counts = tally_of(progress, stats);
+    if (counts.failed_rows > 0)
+        say("the first row that failed: %s", text_field(progress, "first_error"));
+    clear_progress();
+
+    duration_text duration = format_duration(elapsed);
+    fprintf(stderr, "%lld row%s in %s", counts.rows, plural_ending(counts.rows), duration.text);
+    if (counts.failed_rows > 0)
+        fprintf(stderr, ", %lld failed", counts.failed_rows);
+
+    fprintf(stderr, "; %lld call%s", counts.calls, plural_ending(counts.calls));
+    if (counts.replayed > 0)
+        fprintf(stderr, ", %lld answered from the journal", counts.replayed);
+
+    fprintf(stderr, "; %lld tokens in, %lld out", counts.input_tokens, counts.output_tokens);
+    if (counts.cost > 0)
+        fprintf(stderr, "; cost %.4g", counts.cost);
+
+    if (output == NULL)
+        output = "nothing";
+    fprintf(stderr, "; wrote %s\n", output);
+}
+
+static void print_expected_calls(const sn_value *expected) {
+    long long least = sn_as_int(sn_item(expected, EXPECTED_LEAST));
+    const sn_value *upper_bound = sn_item(expected, EXPECTED_MOST);
+    long long most = sn_as_int(upper_bound);
+    if (sn_kind_of(upper_bound) == SN_NONE)
+        printf("at least %lld call%s, with no upper bound", least, plural_ending(least));
+    else if (least < most)
+        printf("%lld to %lld calls", least, most);
+    else
+        printf("%lld call%s", least, plural_ending(least));
+}
+
+void print_dry_run(const sn_value *progress, const sn_value *stats) {
+    clear_progress();
+    const sn_value *request = sn_field(stats, "first_request");
+    if (sn_length(request) > 0)
+        printf("The first request would be:\n\nPOST %s\n%s\n\n", text_field(request, "url"),
+               text_field(request, "body"));
+
+    tally counts = tally_of(progress, stats);
+    printf("%lld row%s; expect ", counts.rows, plural_ending(counts.rows));
+    print_expected_calls(sn_field(progress, "expected"));
+    if (counts.replayed > 0)
+        printf(", beyond the %lld that the journal holds", counts.replayed);
+    puts(". Nothing was sent.");
+}

@@ -1,0 +1,49 @@
+/* The figures of a run, and lengths of time. */
+#include "tally.h"
+#include "records.h"
+#include <stdio.h>
+#include <time.h>
+
+enum { SECONDS_PER_MINUTE = 60, SECONDS_PER_HOUR = 60 * 60 };
+
+tally tally_of(const sn_value *progress, const sn_value *stats) {
+    return (tally){
+        .rows = int_field(progress, "rows"),
+        .failed_rows = int_field(progress, "failed"),
+        .total_rows = int_field(progress, "total"),
+        .calls = int_field(stats, "calls"),
+        .answered = int_field(stats, "answered"),
+        .replayed = int_field(stats, "replayed"),
+        .input_tokens = int_field(stats, "input_tokens"),
+        .output_tokens = int_field(stats, "output_tokens"),
+        .cost = sn_as_float(sn_field(stats, "cost")),
+        .throttled = int_field(stats, "throttled") != 0,
+    };
+}
+
+double seconds_now(void) {
+    const double nanoseconds_per_second = 1e9;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / nanoseconds_per_second;
+}
+
+duration_text format_duration(double seconds) {
+    const double tenths_matter_below = 10;
+    const double nearly_a_minute = 59.95;
+    long whole = (long)(seconds + 0.5);
+
+    duration_text duration;
+    char *text = duration.text;
+    if (seconds < tenths_matter_below)
+        snprintf(text, MAX_DURATION_SIZE, "%.1f s", seconds);
+    else if (seconds < nearly_a_minute)
+        snprintf(text, MAX_DURATION_SIZE, "%.0f s", seconds);
+    else if (whole < SECONDS_PER_HOUR)
+        snprintf(text, MAX_DURATION_SIZE, "%ld min %ld s", whole / SECONDS_PER_MINUTE,
+                 whole % SECONDS_PER_MINUTE);
+    else
+        snprintf(text, MAX_DURATION_SIZE, "%ld h %ld min", whole / SECONDS_PER_HOUR,
+                 whole % SECONDS_PER_HOUR / SECONDS_PER_MINUTE);
+    return duration;
+}
