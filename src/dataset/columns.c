@@ -46,7 +46,7 @@ size_t column_index(const sn_value *names, const sn_value *name) {
     return names->length;
 }
 
-sn_value *cell_named(sn_value *record, const sn_value *name) {
+sn_value *cell_named(const sn_value *record, const sn_value *name) {
     return sn_item(record, column_index(sn_keys(record), name));
 }
 

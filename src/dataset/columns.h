@@ -15,7 +15,7 @@ static inline bool has_column(const sn_value *names, const sn_value *name) {
 }
 
 /* Returns the item of a record whose key column_index finds for `name`, borrowed, or else NULL. */
-sn_value *cell_named(sn_value *record, const sn_value *name);
+sn_value *cell_named(const sn_value *record, const sn_value *name);
 
 /* The names that are in use. It starts zeroed. */
 typedef struct {
