@@ -80,7 +80,7 @@ sn_value *labels_read(sn_value *setting, sn_value *outputs) {
     return labels;
 }
 
-sn_value *label_cell(const sn_value *labels, size_t index, const sn_value *cells) {
+sn_value *label_cell(const sn_value *labels, size_t index, sn_value *cells) {
     return cell_named(cells, label_column(labels, index));
 }
 

@@ -90,7 +90,7 @@ static void write_mismatch(buffer *note, const built_in_metric *built_in, const 
     buffer_char(note, '.');
 }
 
-sn_value *metric_compare(const study_metric *metric, const sn_value *labels, const sn_value *cells,
+sn_value *metric_compare(const study_metric *metric, const sn_value *labels, sn_value *cells,
                          sn_value *output, metric_verdict *verdict) {
     double total = 0;
     buffer note = {0};

@@ -29,7 +29,7 @@ sn_value *metric_check_label(const study_metric *metric, sn_value *field, sn_val
 /* Scores an output with a built-in metric, as the mean over the labelled fields, of which there
  * must be one or more. `cells` is the row. Returns NULL after filling `verdict`, whose note the
  * caller then owns, or else a failure. */
-sn_value *metric_compare(const study_metric *metric, const sn_value *labels, const sn_value *cells,
+sn_value *metric_compare(const study_metric *metric, const sn_value *labels, sn_value *cells,
                          sn_value *output, metric_verdict *verdict);
 
 #endif

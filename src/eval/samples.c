@@ -42,7 +42,7 @@ static void pass_notice(void *data, const char *message) {
 /* ---- Keeping a row, or leaving it out ---- */
 
 /* Returns, as text, why label `index` of a row cannot be scored, or NULL if it can. */
-static sn_value *label_problem(const sample_reader *loader, size_t index, const sn_value *cells,
+static sn_value *label_problem(const sample_reader *loader, size_t index, sn_value *cells,
                                sn_value *outputs) {
     study_state *study = loader->study;
     const char *column = sn_as_text(label_column(loader->labels, index));
