@@ -1,4 +1,4 @@
-/* A provider on loopback that gives every request the same answer, one connection at a time. */
+/* A provider on loopback that answers "okay." to every request, one connection at a time. */
 #ifndef SENNIT_TEST_LOOPBACK_H
 #define SENNIT_TEST_LOOPBACK_H
 
@@ -10,58 +10,99 @@
 typedef struct {
     int listener;
     pthread_t thread;
-    _Atomic int answered;
-    char url[40], folder[32];
+    char url[sizeof "http://127.0.0.1:65535/v1"];
+    char folder[sizeof "/tmp/sennit-test-XXXXXX"]; /* The tests' working folder. */
 } loopback;
 
+/* What cmocka wants from a function that sets up a group of tests, or tears it down. */
+enum { FIXTURE_DONE = 0, FIXTURE_FAILED = -1 };
+
+/* Reads until what has come ends in a brace, as the body does, or until the client has gone. */
+static inline void skip_request(int client) {
+    enum { MAX_REQUEST_BYTES = 8192 };
+    char request[MAX_REQUEST_BYTES];
+    size_t size = 0;
+    while (size == 0 || request[size - 1] != '}') {
+        ssize_t more = read(client, request + size, sizeof request - size);
+        if (more <= 0)
+            return;
+        size += (size_t)more;
+    }
+}
+
+/* The server's thread. It ends when the listener is shut down. */
 static inline void *loopback_serve(void *data) {
     static const char reply[] = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 48\r\n\r\n"
                                 "{\"choices\": [{\"message\": {\"content\": \"okay.\"}}]}";
-    loopback *server = data;
-    for (int client; (client = accept(server->listener, NULL, NULL)) >= 0; close(client)) {
-        char request[8192] = "";
-        for (ssize_t size = 0, more;
-             (!size || request[size - 1] != '}') &&
-             (more = read(client, request + size, sizeof request - 1 - (size_t)size)) > 0;)
-            size += more;
-        server->answered += send(client, reply, sizeof reply - 1, MSG_NOSIGNAL) > 0;
+    const loopback *server = data;
+    while (true) {
+        int client = accept(server->listener, NULL, NULL);
+        if (client < 0)
+            return NULL;
+        skip_request(client);
+        send(client, reply, sizeof reply - 1, MSG_NOSIGNAL);
+        close(client);
     }
-    return NULL;
 }
 
-/* Also moves into a folder of its own. */
+/* Listens on any free port, and sets the server's URL. Returns false if it cannot. */
+static inline bool loopback_listen(loopback *server) {
+    enum { BACKLOG = 256 };
+    server->listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (server->listener < 0)
+        return false;
+
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    if (bind(server->listener, (struct sockaddr *)&address, size) != 0)
+        return false;
+    if (listen(server->listener, BACKLOG) != 0)
+        return false;
+    if (getsockname(server->listener, (struct sockaddr *)&address, &size) != 0)
+        return false;
+    snprintf(server->url, sizeof server->url, "http://127.0.0.1:%d/v1", ntohs(address.sin_port));
+    return true;
+}
+
+/* Sets up a group of tests: moves into a new folder, and starts the server, which is their state.
+ */
 static inline int loopback_start(void **state) {
     static loopback server = {.folder = "/tmp/sennit-test-XXXXXX"};
-    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    server.listener = socket(AF_INET, SOCK_STREAM, 0);
     *state = &server;
-    return !mkdtemp(server.folder) || chdir(server.folder) ||
-           bind(server.listener, (struct sockaddr *)&address, size) ||
-           listen(server.listener, 256) ||
-           getsockname(server.listener, (struct sockaddr *)&address, &size) ||
-           snprintf(server.url, sizeof server.url, "http://127.0.0.1:%d/v1",
-                    ntohs(address.sin_port)) < 0 ||
-           pthread_create(&server.thread, NULL, loopback_serve, &server);
+    if (mkdtemp(server.folder) == NULL || chdir(server.folder) != 0)
+        return FIXTURE_FAILED;
+    if (!loopback_listen(&server))
+        return FIXTURE_FAILED;
+    if (pthread_create(&server.thread, NULL, loopback_serve, &server) != 0)
+        return FIXTURE_FAILED;
+    return FIXTURE_DONE;
 }
 
+/* Removes each file that a test may leave in the working folder. */
 static inline void remove_files(void) {
     const char *names[] = {"journal", "journal-wal", "journal-shm", "in.csv", "out.csv"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         unlink(names[i]);
 }
 
+/* Tears the group down. It fails if any other file was left, such as a scratch file. */
 static inline int loopback_stop(void **state) {
-    loopback *server = *state;
+    const loopback *server = *state;
     remove_files();
-    return shutdown(server->listener, SHUT_RDWR) || pthread_join(server->thread, NULL) ||
-           close(server->listener) || rmdir(server->folder);
+    if (shutdown(server->listener, SHUT_RDWR) != 0 || pthread_join(server->thread, NULL) != 0)
+        return FIXTURE_FAILED;
+    if (close(server->listener) != 0 || rmdir(server->folder) != 0)
+        return FIXTURE_FAILED;
+    return FIXTURE_DONE;
 }
 
+/* Returns a runtime that asks the server, keeps a journal in the folder, and never retries. */
 static inline sn_runtime *runtime_for(const loopback *server) {
     sn_value *settings = sn_build("{s:s, s:s, s:s, s:i}", "base_url", server->url, "api_key", "",
                                   "journal", "journal", "retries", (int64_t)0);
-    return after(settings, sn_runtime_new(settings));
+    sn_runtime *runtime = sn_runtime_new(settings);
+    sn_release(settings);
+    return runtime;
 }
 
 #endif

@@ -2,44 +2,66 @@
  * sanitizers see to leaks. */
 #include "loopback.h"
 
+/* ---- Sweeping ---- */
+
+/* The number of allocations that succeed before one fails. While it is negative, none fails. */
 static _Atomic long countdown = -1;
 
 static void *failing_resize(void *block, size_t size) {
-    if (!size)
-        return free(block), NULL;
-    return countdown-- == 0 ? NULL : realloc(block, size);
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    long left = countdown--;
+    if (left == 0)
+        return NULL;
+    return realloc(block, size);
 }
 
-static void sweep_by(long stride, sn_value *(*work)(void *data), void *data) {
+/* Some work to sweep. The caller owns its result, which is the same each time unless it fails. */
+typedef sn_value *(*swept_work)(const void *data);
+
+static bool mentions_memory(const char *text) { return strstr(text, "memory") != NULL; }
+
+static sn_value *lack_of_memory(void) { return sn_fail(SN_FAULT_MEMORY, "out of memory"); }
+
+static void check_result(sn_value *result, const sn_value *expected, long allocation) {
+    if (sn_failed(result)) {
+        if (!mentions_memory(sn_failure_message(result)))
+            fail_msg("allocation %ld: %s", allocation, sn_failure_message(result));
+    } else if (!sn_equal(result, expected)) {
+        fail_msg("allocation %ld: %s", allocation, sn_as_text(sn_repr(result)));
+    }
+}
+
+/* Fails every `stride`th allocation in turn, until the work gets through without reaching it. */
+static void sweep_by(long stride, swept_work work, const void *data) {
     sn_value *expected = work(data);
     if (sn_failed(expected))
         fail_msg("%s", sn_failure_message(expected));
-    for (long allowed = 0, spent = 0; !spent; allowed += stride) {
-        countdown = allowed;
+
+    bool was_reached = true;
+    for (long allocation = 0; was_reached; allocation += stride) {
+        countdown = allocation;
         sn_value *result = work(data);
-        spent = countdown >= 0;
+        was_reached = countdown < 0;
         countdown = -1;
-        if (sn_failed(result) ? !strstr(sn_failure_message(result), "memory")
-                              : !sn_equal(result, expected))
-            fail_msg("allocation %ld: %s", allowed,
-                     sn_failed(result) ? sn_failure_message(result) : sn_as_text(sn_repr(result)));
+        check_result(result, expected, allocation);
         sn_release(result);
     }
     sn_release(expected);
 }
 
-static void sweep(sn_value *(*work)(void *data), void *data) { sweep_by(1, work, data); }
+static void sweep(swept_work work, const void *data) { sweep_by(1, work, data); }
 
-static sn_value *keep_context(const sn_interpreter *self, sn_builder *b, sn_value *context,
-                              const sn_eqn *eqn, sn_value *in) {
-    return sn_interpret_equation(self, b, context, eqn, in, NULL);
-}
+/* ---- Transforming ---- */
 
+/* It has what the sample program lacks: lists, arrays, a map, an attempt, a switch and a schema. */
 static const char other_program[] =
     "sennit 1 program(%x: text, %v: float[2]) {"
     "  %words: list[text] = split(%x, \",\")"
-    "  %sizes: list[int] = map(%words) with body=program(%w: text) { %n: int = length %w return %n "
-    "}"
+    "  %sizes: list[int] = map(%words) with body=program(%w: text) {"
+    "    %n: int = length %w return %n }"
     "  %total: int = sum %sizes"
     "  (%ok: bool, %why: text, %first: text) = attempt(%total) with body=program(%i: int) {"
     "    %w: text = item(%words, %i) return %w }"
@@ -52,153 +74,271 @@ static const char other_program[] =
     "  %t: text = format((%more, %n), ()) with template=\"{!r:>9}{:,}\", keys=()"
     "  return (%t, %y) }";
 
-static sn_value *transform(void *text) {
-    sn_ir *ir = parsed(text);
-    sn_value *wrt = sn_ir_names(ir);
-    ir =
-        after(ir, after(wrt, sn_failed(wrt)
-                                 ? sn_retain(wrt)
-                                 : sn_pullback(ir, &(sn_pullback_options){wrt, .distinct = true})));
-    ir = after(ir, sn_batch(ir, NULL));
-    ir = after(ir, sn_pushforward(ir));
-    ir = after(ir, sn_dce(ir, NULL));
-    return after(ir, sn_ir_print(ir));
+static sn_ir *pullback_to_arguments(sn_ir *ir) {
+    sn_value *names = sn_ir_names(ir);
+    if (sn_failed(names))
+        return names;
+    sn_pullback_options options = {.wrt = names, .distinct = true};
+    sn_ir *pullback = sn_pullback(ir, &options);
+    sn_release(names);
+    return pullback;
 }
 
-static sn_value *transform_otherwise(void *text) {
-    sn_ir *ir = parsed(text);
-    ir = after(ir, sn_weighted(ir));
-    ir = after(ir, sn_reinterpret(ir, &(sn_interpreter){keep_context}, sn_bool(true)));
-    ir = after(ir, sn_sched(ir, NULL, NULL));
-    ir = after(ir, sn_replace_model(ir, NULL, "openai/other"));
-    sn_value *halves = sn_vjp(ir, NULL);
-    sn_value *printed = sn_failed(halves) ? sn_retain(halves) : sn_ir_print(sn_item(halves, 1));
-    return after(ir, after(halves, sn_build("(oooo)", printed, sn_ir_verify(ir), sn_cost(ir, NULL),
-                                            sn_ir_models(ir))));
+static sn_value *differentiate_and_batch(const void *text) {
+    sn_ir *ir = parse(text);
+    replace(&ir, pullback_to_arguments(ir));
+    replace(&ir, sn_batch(ir, NULL));
+    replace(&ir, sn_pushforward(ir));
+    replace(&ir, sn_dce(ir, NULL));
+
+    sn_value *printed = sn_ir_print(ir);
+    sn_release(ir);
+    return printed;
+}
+
+static sn_value *keep_context(const sn_interpreter *self, sn_builder *builder, sn_value *context,
+                              const sn_eqn *eqn, sn_value *operands) {
+    return sn_interpret_equation(self, builder, context, eqn, operands, NULL);
+}
+
+static sn_value *print_backward_pass(sn_ir *ir) {
+    enum { FORWARD, BACKWARD };
+    sn_value *passes = sn_vjp(ir, NULL);
+    if (sn_failed(passes))
+        return passes;
+    sn_value *printed = sn_ir_print(sn_item(passes, BACKWARD));
+    sn_release(passes);
+    return printed;
+}
+
+static sn_value *transform_otherwise(const void *text) {
+    sn_interpreter interpreter = {.handle = keep_context};
+    sn_ir *ir = parse(text);
+    replace(&ir, sn_weighted(ir));
+    replace(&ir, sn_reinterpret(ir, &interpreter, sn_bool(true)));
+    replace(&ir, sn_sched(ir, NULL, NULL));
+    replace(&ir, sn_replace_model(ir, NULL, "openai/other"));
+
+    sn_value *printed = print_backward_pass(ir);
+    sn_value *verdict = sn_ir_verify(ir);
+    sn_value *cost = sn_cost(ir, NULL);
+    sn_value *models = sn_ir_models(ir);
+    sn_release(ir);
+    return sn_build("(oooo)", printed, verdict, cost, models);
 }
 
 static void transforming(void **state) {
     (void)state;
-    sweep(transform, (void *)sample_program);
-    sweep(transform, (void *)other_program);
-    sweep(transform_otherwise, (void *)sample_program);
-    sweep(transform_otherwise, (void *)other_program);
+    sweep(differentiate_and_batch, sample_program);
+    sweep(differentiate_and_batch, other_program);
+    sweep(transform_otherwise, sample_program);
+    sweep(transform_otherwise, other_program);
 }
 
-/* Takes `args`. */
-static sn_value *answered(sn_ir *ir, sn_value *args, unsigned flags) {
-    sn_exec *exec = sn_exec_new();
-    sn_run_options options = {flags, .memo = sn_memo_new()};
-    bool started = exec && !sn_failed(options.memo) && sn_exec_start(exec, ir, args, &options);
-    sn_request *r = NULL;
-    while (started && (r = sn_exec_next(exec, true))->kind != SN_REQUEST_DONE) {
-        sn_value *reply = model_reply(r);
-        sn_exec_reply(exec, r, reply);
-        sn_release(reply);
+/* ---- Running ---- */
+
+/* Answers each request at once, so the executor always has another. Returns the run's result. */
+static sn_value *answer_until_done(sn_exec *exec) {
+    while (true) {
+        sn_request *request = sn_exec_next(exec, true);
+        require_pointer(request);
+        if (request->kind == SN_REQUEST_DONE)
+            return sn_retain(request->args);
+        answer_as_model(exec, request);
     }
-    sn_value *result = started ? sn_retain(r->args) : sn_fail(SN_FAULT_MEMORY, "out of memory");
-    sn_exec_free(exec);
-    return after(args, after(options.memo, result));
 }
 
-static sn_value *run_sample(void *ir) {
-    return answered(ir, sn_build("(([ss])s)", "aaa", "aaa", "note"), SN_RUN_SERIAL);
+/* Takes `args`, and runs the program with a memo. */
+static sn_value *run_program(sn_ir *ir, sn_value *args, unsigned flags) {
+    sn_exec *exec = sn_exec_new();
+    sn_run_options options = {.flags = flags, .memo = sn_memo_new()};
+    bool has_started =
+        exec != NULL && !sn_failed(options.memo) && sn_exec_start(exec, ir, args, &options) != NULL;
+
+    sn_value *result;
+    if (has_started)
+        result = answer_until_done(exec);
+    else
+        result = lack_of_memory();
+    sn_exec_free(exec);
+    sn_release(options.memo);
+    sn_release(args);
+    return result;
 }
-static sn_value *run_other(void *ir) {
-    return answered(ir, sn_build("((s[ff])(s[ff]))", "a,bb", 1.0, 2.0, "note", 1.0, 1.0), 0);
+
+static sn_value *run_sample(const void *ir) {
+    sn_value *args = sn_build("(([ss])s)", "aaa", "aaa", "note");
+    return run_program((sn_ir *)ir, args, SN_RUN_SERIAL);
+}
+
+static sn_value *run_other(const void *ir) {
+    sn_value *args = sn_build("((s[ff])(s[ff]))", "a,bb", 1.0, 2.0, "note", 1.0, 1.0);
+    return run_program((sn_ir *)ir, args, 0);
 }
 
 static void running(void **state) {
     (void)state;
-    sn_ir *ir = parsed(sample_program);
-    ir = after(ir, sn_batch(ir, NULL));
-    ir = after(ir, sn_pullback(ir, NULL));
-    sweep(run_sample, ir);
-    ir = after(ir, parsed(other_program));
-    ir = after(ir, sn_pullback(ir, NULL));
-    sweep(run_other, ir);
-    sn_release(ir);
+    sn_ir *sample = parse(sample_program);
+    replace(&sample, sn_batch(sample, NULL));
+    replace(&sample, sn_pullback(sample, NULL));
+    sweep(run_sample, sample);
+    sn_release(sample);
+
+    sn_ir *other = parse(other_program);
+    replace(&other, sn_pullback(other, NULL));
+    sweep(run_other, other);
+    sn_release(other);
 }
 
-static sn_ir *job_program;
+/* ---- A job ---- */
 
-/* Runs a job twice: on the server, and then from the journal. */
-static sn_value *run_job(void *server) {
-    remove_files();
+typedef struct {
+    const loopback *server;
+    sn_ir *ir;
+} job_setup;
+
+static void write_input(void) {
     FILE *file = fopen("in.csv", "w");
-    assert_true(file && fputs("x,id\naaaa,1\n\"b,bbb\",2\n", file) >= 0 && !fclose(file));
-    sn_value *outcome = sn_none();
-    for (int pass = 0; pass < 2 && !sn_failed(outcome); pass++) {
-        sn_runtime *runtime = runtime_for(server);
+    require_pointer(file);
+    assert_true(fputs("x,id\naaaa,1\n\"b,bbb\",2\n", file) >= 0);
+    assert_int_equal(fclose(file), 0);
+}
+
+/* A row that failed for want of memory does not fail its job, and says so in the output. */
+static sn_value *read_output(void) {
+    enum { MAX_OUTPUT_BYTES = 255 };
+    char text[MAX_OUTPUT_BYTES + 1] = "";
+    FILE *file = fopen("out.csv", "r");
+    require_pointer(file);
+    assert_true(fread(text, 1, MAX_OUTPUT_BYTES, file) > 0);
+    assert_int_equal(fclose(file), 0);
+
+    if (mentions_memory(text))
+        return lack_of_memory();
+    return sn_string(text);
+}
+
+static sn_value *run_job_once(const job_setup *setup) {
+    sn_runtime *runtime = runtime_for(setup->server);
+    sn_job_options options = {.input = "in.csv", .output = "out.csv"};
+    sn_value *outcome = sn_run_job(runtime, setup->ir, &options);
+    sn_release(runtime);
+    return outcome;
+}
+
+/* Runs a job on the server, and then from the journal. Returns the text of its output. */
+static sn_value *run_job_twice(const void *setup) {
+    remove_files();
+    write_input();
+    for (int pass = 0; pass < 2; pass++) {
+        sn_value *outcome = run_job_once(setup);
+        if (sn_failed(outcome))
+            return outcome;
         sn_release(outcome);
-        outcome = after(runtime, sn_run_job(runtime, job_program,
-                                            &(sn_job_options){"in.csv", .output = "out.csv"}));
     }
-    char text[256] = "";
-    if (sn_failed(outcome))
-        return outcome;
-    assert_true((file = fopen("out.csv", "r")) && fread(text, 1, sizeof text - 1, file) &&
-                !fclose(file));
-    return after(outcome, strstr(text, "memory") ? sn_fail(SN_FAULT_MEMORY, "out of memory")
-                                                 : sn_string(text));
+    return read_output();
 }
 
 static void a_job(void **state) {
-    job_program = parsed(sample_program);
-    sweep(run_job, *state);
-    sn_release(job_program);
+    job_setup setup = {.server = *state, .ir = parse(sample_program)};
+    sweep(run_job_twice, &setup);
+    sn_release(setup.ir);
 }
+
+/* ---- Studies and the report ---- */
+
+static const char studied_program[] =
+    "sennit 1 param guide = \"g\" program(%x: text) {"
+    "  %a: text = lm_call {\"messages\": [{\"role\": \"system\", \"content\": $guide},"
+    "                                     {\"role\": \"user\", \"content\": %x}],"
+    "                      \"model\": \"openai/m\"} with enum=[\"a.\", \"b.\"]"
+    "  return %a }";
 
 static sn_value *answer_stage(void *unused, const sn_stage *stage) {
     (void)unused;
-    for (sn_request *r; (r = sn_job_next(stage->job));) {
-        sn_value *reply = r->kind == SN_REQUEST_MODEL ? model_reply(r) : NULL;
-        sn_exec_reply(sn_session_exec(sn_job_session(stage->job)), r, reply);
-        sn_release(reply);
+    sn_exec *exec = sn_session_exec(sn_job_session(stage->job));
+    while (true) {
+        sn_request *request = sn_job_next(stage->job);
+        if (request == NULL)
+            return sn_none();
+        if (request->kind == SN_REQUEST_MODEL)
+            answer_as_model(exec, request);
+        else
+            sn_exec_reply(exec, request, NULL);
     }
-    return sn_none();
 }
 
-static sn_value *study(void *optimising) {
-    sn_ir *ir =
-        parsed("sennit 1 param guide = \"g\" program(%x: text) {"
-               "  %a: text = lm_call {\"messages\": [{\"role\": \"system\", \"content\": $guide},"
-               "    {\"role\": \"user\", \"content\": %x}], \"model\": \"openai/m\"} with "
-               "enum=[\"a.\", \"b.\"] return %a }");
+static const sn_study_hooks study_hooks = {.work = answer_stage, .flags = SN_RUN_OWN_MODELS};
+
+/* Takes `value`, and returns settings with one more of this name. One row has a blank label. */
+static sn_value *study_settings(const char *name, sn_value *value) {
     sn_value *rows = sn_build("[{s:s, s:s}, {s:s, s:s}, {s:s, s:s}]", "x", "a", "y", "b.", "x", "b",
                               "y", "b. c", "x", "c", "y", "");
-    sn_value *settings =
-        sn_build("{s:o, s:s, s:{s:s}, s:o}", "rows", rows, "label", "y", "metric", "kind", "f1",
-                 optimising ? "max_calls" : "against", optimising ? sn_int(8) : sn_retain(ir));
-    sn_study_hooks hooks = {answer_stage, .flags = SN_RUN_OWN_MODELS};
-    sn_value *result = (optimising ? sn_optimize : sn_evaluate)(NULL, ir, settings, &hooks);
-    sn_value *shown = sn_failed(result)
-                          ? sn_retain(result)
-                          : sn_build("(ov)", sn_ir_dot(ir),
-                                     sn_field(result, optimising ? "candidates" : "summary"));
-    shown = after(shown, sn_repr(shown));
-    if (strstr(sn_as_text(shown), "memory"))
-        shown = after(shown, sn_fail(SN_FAULT_MEMORY, "out of memory"));
-    return after(ir, after(settings, after(result, shown)));
+    return sn_build("{s:o, s:s, s:{s:s}, s:o}", "rows", rows, "label", "y", "metric", "kind", "f1",
+                    name, value);
 }
 
-static sn_value *report(void *unused) {
+/* Takes a study's result. Returns one field of it, and a drawing of the program, as text. A row or
+ * a candidate may have failed for want of memory, which then shows in that text. */
+static sn_value *describe_study(sn_ir *ir, sn_value *result, const char *field) {
+    if (sn_failed(result))
+        return result;
+    sn_value *text = sn_build("(ov)", sn_ir_dot(ir), sn_field(result, field));
+    replace(&text, sn_repr(text));
+    sn_release(result);
+
+    if (mentions_memory(sn_as_text(text)))
+        replace(&text, lack_of_memory());
+    return text;
+}
+
+static sn_value *evaluate(const void *unused) {
+    (void)unused;
+    sn_ir *ir = parse(studied_program);
+    sn_value *settings = study_settings("against", sn_retain(ir));
+    sn_value *result = sn_evaluate(NULL, ir, settings, &study_hooks);
+    sn_value *description = describe_study(ir, result, "summary");
+    sn_release(settings);
+    sn_release(ir);
+    return description;
+}
+
+static sn_value *optimize(const void *unused) {
+    (void)unused;
+    enum { MAX_CALLS = 8 };
+    sn_ir *ir = parse(studied_program);
+    sn_value *settings = study_settings("max_calls", sn_int(MAX_CALLS));
+    sn_value *result = sn_optimize(NULL, ir, settings, &study_hooks);
+    sn_value *description = describe_study(ir, result, "candidates");
+    sn_release(settings);
+    sn_release(ir);
+    return description;
+}
+
+static void studies(void **state) {
+    (void)state;
+    enum { OPTIMIZE_STRIDE = 17 }; /* It has too many allocations to try each. */
+    sweep(evaluate, NULL);
+    sweep_by(OPTIMIZE_STRIDE, optimize, NULL);
+}
+
+static sn_value *report(const void *unused) {
     (void)unused;
     return sn_report("journal", NULL, "A");
 }
 
-static void studies(void **state) {
-    sweep(study, NULL);
-    sweep_by(17, study, "optimising"); /* it has too many to try each */
-    job_program = parsed(sample_program);
-    sn_release(run_job(*state));
-    sn_release(job_program);
+static void a_report(void **state) {
+    job_setup setup = {.server = *state, .ir = parse(sample_program)};
+    sn_release(run_job_twice(&setup));
+    sn_release(setup.ir);
     sweep(report, NULL);
 }
 
 int main(void) {
     sn_set_allocator(failing_resize);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(transforming), cmocka_unit_test(running),
-                                       cmocka_unit_test(a_job), cmocka_unit_test(studies)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
+        cmocka_unit_test(studies),      cmocka_unit_test(a_report),
+    };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }

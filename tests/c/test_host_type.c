@@ -1,36 +1,52 @@
 /* A C program extends sennit with a type of its own. examples/c has the other ways. */
 #include "support.h"
 
-static sn_value *votes(int count);
+/* ---- The type: a number of votes, whose feedback is joined by adding ---- */
+
 static sn_value *add_votes(sn_value *feedback);
-static const sn_host_class votes_class = {"votes", free, .join = add_votes};
+
+static const sn_host_class votes_class = {.name = "votes", .release = free, .join = add_votes};
 
 static sn_value *votes(int count) {
-    int *object = malloc(sizeof *object);
-    assert_non_null(object);
+    int *object = calloc(1, sizeof *object);
+    require_pointer(object);
     *object = count;
     return sn_host(&votes_class, object);
+}
+
+static int count_of(const sn_value *value) {
+    const int *object = sn_as_host(value, &votes_class);
+    require_pointer(object);
+    return *object;
 }
 
 static sn_value *add_votes(sn_value *feedback) {
     int total = 0;
     for (size_t i = 0; i < sn_length(feedback); i++)
-        total += *(int *)sn_as_host(sn_item(feedback, i), &votes_class);
+        total += count_of(sn_item(feedback, i));
     return votes(total);
 }
 
-static sn_value *twice(sn_builder *b, sn_value *x) {
-    (void)b;
-    return sn_build("(vv)", x, x);
+/* ---- The test ---- */
+
+static sn_value *use_twice(sn_builder *builder, sn_value *argument) {
+    (void)builder;
+    return sn_build("(vv)", argument, argument);
 }
 
 static void a_type_with_its_own_join(void **state) {
     (void)state;
-    sn_ir *ir = traced(twice, votes(0));
-    sn_value *out =
-        called(sn_pullback(ir, NULL), sn_build("((o)(oo))", votes(1), votes(2), votes(3)));
-    assert_int_equal(*(int *)sn_as_host(sn_item(sn_item(out, 1), 0), &votes_class), 5);
-    expect(called(after(out, ir), sn_build("(s)", "a")), "argument x: expected host \"votes\"");
+    sn_ir *ir = trace(use_twice, votes(0));
+    sn_ir *pullback = sn_pullback(ir, NULL);
+
+    sn_value *result = call(pullback, sn_build("((o)(oo))", votes(1), votes(2), votes(3)));
+    sn_value *feedback_on_arguments = sn_item(result, 1);
+    assert_int_equal(count_of(sn_item(feedback_on_arguments, 0)), 2 + 3);
+    expect(call(ir, sn_build("(s)", "a")), "argument x: expected host \"votes\"");
+
+    sn_release(result);
+    sn_release(pullback);
+    sn_release(ir);
 }
 
 int main(void) {
