@@ -29,10 +29,10 @@ sn_value *builder_add_variable(sn_builder *builder, sn_type *type) {
 /* ---- Leaves of the arguments ---- */
 
 /* Appends an input, whose values it borrows. Returns false if the build has failed. */
-static bool append_input(sn_builder *builder, input added) {
+static bool append_input(sn_builder *builder, program_input added) {
     code *draft = builder->draft;
     if (!builder_reserve(builder, (void *)&draft->inputs, &builder->capacity.inputs,
-                         draft->input_count, sizeof(input)))
+                         draft->input_count, sizeof(program_input)))
         return false;
 
     retain(added.fixed);
@@ -46,7 +46,7 @@ sn_value *add_input(sn_builder *builder, sn_type *type) {
     sn_value *tracer = builder_add_variable(builder, type);
     if (failed(tracer))
         return tracer;
-    if (!append_input(builder, (input){.var = (uint32_t)tracer->variable}))
+    if (!append_input(builder, (program_input){.var = (uint32_t)tracer->variable}))
         return builder_give_up(builder);
     return tracer;
 }
@@ -55,7 +55,7 @@ sn_value *add_static(sn_builder *builder, sn_value *value) {
     sn_value *tracer = builder_add_variable(builder, sn_type_of(value));
     if (failed(tracer))
         return tracer;
-    if (!append_input(builder, (input){.var = (uint32_t)tracer->variable, .fixed = value}))
+    if (!append_input(builder, (program_input){.var = (uint32_t)tracer->variable, .fixed = value}))
         return builder_give_up(builder);
     return value;
 }
@@ -196,7 +196,7 @@ values captures_to_inputs(sn_builder *builder, const sn_builder *owner, values *
         values_push(builder->pool, &captured, builder_take(builder, extra->value));
         extra->value = NULL;
 
-        append_input(builder, (input){.var = extra->var});
+        append_input(builder, (program_input){.var = extra->var});
         values_push(builder->pool, inputs, builder->tracers[extra->var]);
     }
     return captured;
@@ -209,7 +209,7 @@ values builder_append_extras(sn_builder *builder) {
         const pending_extra *extra = &builder->extras[i];
         if (extra->value == NULL)
             continue;
-        if (!append_input(builder, (input){.var = extra->var, .name = extra->name}))
+        if (!append_input(builder, (program_input){.var = extra->var, .name = extra->name}))
             break;
         values_push(builder->pool, &defaults, extra->value);
     }

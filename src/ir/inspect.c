@@ -53,7 +53,7 @@ sn_value *sn_ir_inputs(sn_ir *ir) {
     const code *program = code_of(ir);
     sn_value *leaves = empty_list();
     for (size_t i = 0; i < program->arg_count; i++) {
-        const input *leaf = &program->inputs[i];
+        const program_input *leaf = &program->inputs[i];
         if (leaf->fixed != NULL)
             leaves = list_append(leaves, retain(leaf->fixed));
         else
@@ -81,7 +81,7 @@ sn_value *sn_ir_flat(sn_ir *ir) {
     sn_value *inputs = empty_list();
     sn_value *names = empty_list();
     for (size_t i = 0; i < program->input_count; i++) {
-        const input *shown = &program->inputs[i];
+        const program_input *shown = &program->inputs[i];
         inputs = list_append(inputs, show_variable(program, shown->var));
         if (shown->name != NULL)
             names = list_append(names, retain(shown->name));

@@ -1,7 +1,7 @@
 /* The record of a primitive, which holds all of its rules.
  *
- * A built-in primitive is one such record, listed in a table in src/prim. The smallest has a name,
- * a `type` rule for tracing, an `eval` rule for running, and a word on its derivatives:
+ * A built-in primitive is one such record, listed in the table in prim/registry.c. The smallest has
+ * a name, a `type` rule for tracing, an `eval` rule for running, and a word on its derivatives:
  *
  *     static sn_value *is_empty_type(const sn_eqn *eqn, sn_value *const *in) {
  *         (void)eqn;

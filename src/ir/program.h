@@ -16,7 +16,7 @@ typedef struct {
     uint32_t var;    /* The variable that it defines. */
     sn_value *fixed; /* For a static leaf, the value that each call must pass. Otherwise NULL. */
     sn_value *name;  /* For a param, its name. Otherwise NULL. */
-} input;
+} program_input;
 
 /* Code owns all that it points to, apart from the types, which are never freed. */
 struct code {
@@ -25,7 +25,7 @@ struct code {
     sn_eqn *eqns; /* In an order in which they can run. */
     size_t eqn_count;
 
-    input *inputs;
+    program_input *inputs;
     size_t input_count;
     size_t arg_count; /* How many of the inputs are leaves of the arguments. */
 

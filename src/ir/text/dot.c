@@ -203,7 +203,7 @@ static void draw_inputs(drawing *graph, const sn_ir *ir, node_number *sources) {
         sources[program->inputs[i].var] = add_node(graph, title, NULL, argument_or_result_style);
     }
     for (size_t i = 0; i < extra_count(program); i++) {
-        const input *extra = &program->inputs[program->arg_count + i];
+        const program_input *extra = &program->inputs[program->arg_count + i];
         if (extra->name == NULL)
             continue;
         sources[extra->var] =

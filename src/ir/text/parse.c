@@ -8,6 +8,7 @@
  *
  * A VALUE after "with" may have programs in it. Unless a comment says otherwise, what a function
  * here returns is borrowed, and is a failure if there has been a mistake. */
+#include "ir/host_mark.h"
 #include "ir/text/parser.h"
 
 static sn_ir *read_program(program_parser *parser);

@@ -1,5 +1,6 @@
 /* Writing a program as text. Equal programs give equal texts, wherever they were traced. Printing
  * works for any program, and notes along its way what would keep the text from being saved. */
+#include "ir/host_mark.h"
 #include "ir/text/printer.h"
 #include "ir/text/text.h"
 

@@ -62,7 +62,7 @@ void printer_write_definition(program_printer *printer, uint32_t variable, const
 }
 
 /* A static leaf is written as its value, here and wherever it is used. */
-static void write_argument_leaf(program_printer *printer, const input *leaf) {
+static void write_argument_leaf(program_printer *printer, const program_input *leaf) {
     if (leaf->fixed == NULL) {
         printer_write_definition(printer, leaf->var, NULL);
         return;

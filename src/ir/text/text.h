@@ -10,10 +10,6 @@ enum {
     MAX_TEXT_BYTES = 1 << 30 /* A longer text is refused. */
 };
 
-/* This goes before a host primitive's name, so that no built-in one, of this version or a later
- * one, is taken for it. */
-#define HOST_MARK "host."
-
 /* Returns what sn_ir_print does, unless part of the program could not be read back. Then it returns
  * a failure that names that part. */
 NEVER_NULL sn_value *print_for_saving(sn_ir *ir);
