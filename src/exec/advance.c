@@ -66,7 +66,7 @@ static sn_value *failure_among_operands(const sn_eqn *eqn, sn_value *const *oper
 static void consume_operands(frame *self, const sn_eqn *eqn) {
     for (uint32_t i = 0; i < eqn->in_count; i++) {
         atom operand = eqn->in[i];
-        if (!names_variable(operand))
+        if (atom_is_constant(operand))
             continue;
         self->uses_left[operand]--;
         if (self->uses_left[operand] == 0) {
@@ -82,7 +82,7 @@ static void consume_operands(frame *self, const sn_eqn *eqn) {
  * its own share, so that the primitive can grow the value in place. */
 static inline void hand_over_first_operand(frame *self, const sn_eqn *eqn) {
     atom first = eqn->in[0];
-    if (names_variable(first) && self->uses_left[first] == 1)
+    if (!atom_is_constant(first) && self->uses_left[first] == 1)
         self->slots[first] = NULL;
     else
         retain(self->scratch[0]);

@@ -79,7 +79,7 @@ static size_t input_index_of(const code *frame_code, uint32_t variable) {
 /* Whether an operand can differ from row to row. It goes by where the operand comes from and not by
  * its values, so that a rule gets the same axes whatever the data. */
 static bool varies_by_row(const frame *home, atom operand) {
-    if (!names_variable(operand) || stands_for_all_rows(home))
+    if (atom_is_constant(operand) || stands_for_all_rows(home))
         return false;
 
     size_t input_index = input_index_of(home->code, (uint32_t)operand);
@@ -183,7 +183,7 @@ static sn_value *read_reply(const task *leader, batch_reply *parts) {
     if (failed(parts->leaves))
         return retain(parts->leaves);
 
-    const sn_value *shape = eqn_result_shape(leader->request.eqn);
+    const sn_value *shape = eqn_out_shape(leader->request.eqn);
     parts->has_rows = shape_leaves(shape, reply->items[REPLY_AXES], is_flag);
     if (failed(parts->has_rows))
         return failure_prefixed(retain(parts->has_rows), "the batch rule of %s: its axes",

@@ -5,9 +5,8 @@
 #include "exec/subframe.h"
 #include "exec/task.h"
 
-/* An iteration of a while loop is two steps: its test, and then its body. They are also its
- * sub-programs, in that order. */
-enum { STEPS_PER_ITERATION = 2 };
+/* An iteration of a while loop has a step for each sub-program: its test, and then its body. */
+enum { STEPS_PER_ITERATION = WHILE_SUB_COUNT };
 
 /* The results of an attempt. Those of its body follow the first two. */
 enum { ATTEMPT_OK, ATTEMPT_ERROR, ATTEMPT_FIRST_OUTPUT };

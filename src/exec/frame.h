@@ -24,14 +24,11 @@ static inline bool frame_is_row(const frame *self) { return self->gate == &self-
 
 /* ---- Variables ---- */
 
-/* Whether an operand or an output is a variable, and not a constant. */
-static inline bool names_variable(atom operand) { return operand >= 0; }
-
 /* Returns the value, borrowed, of an operand or an output, or NULL if it is not set yet. */
 static inline sn_value *frame_read(const frame *self, atom operand) {
-    if (names_variable(operand))
-        return self->slots[operand];
-    return self->code->constants[~operand];
+    if (atom_is_constant(operand))
+        return atom_constant(self->code, operand);
+    return self->slots[operand];
 }
 
 /* Takes `value`, which is no failure, and sets a variable to it. Its waiters become ready. */
@@ -41,7 +38,7 @@ void frame_set(frame *self, uint32_t variable, sn_value *value);
 static inline sn_value *frame_take_output(frame *self, size_t index) {
     atom output = self->code->outputs[index];
     sn_value *value = frame_read(self, output);
-    if (!names_variable(output))
+    if (atom_is_constant(output))
         return retain(value);
 
     self->uses_left[output]--;

@@ -2,13 +2,6 @@
 #include "exec/host_result.h"
 #include "exec/task.h"
 
-const sn_value *eqn_result_shape(const sn_eqn *eqn) {
-    static const sn_value lone_hole = {.kind = SN_HOLE};
-    if (eqn->out_shape == NULL)
-        return &lone_hole;
-    return eqn->out_shape;
-}
-
 /* Takes a failure, and says before its message whose result it is about. */
 static sn_value *blame_result(const task *answered, sn_value *failure) {
     const sn_request *request = &answered->request;
@@ -32,7 +25,7 @@ sn_value *host_result_leaves(const task *answered, sn_value *result) {
     if (eqn->prim->role == SN_RULE_PULL_BWD)
         spreads = is_whole_feedback;
 
-    sn_value *leaves = shape_leaves(eqn_result_shape(eqn), result, spreads);
+    sn_value *leaves = shape_leaves(eqn_out_shape(eqn), result, spreads);
     if (failed(leaves))
         return blame_result(answered, leaves);
     return leaves;
@@ -47,7 +40,7 @@ sn_value *host_result_admit(task *answered, sn_value *result) {
     for (size_t i = 0; i < leaves->length; i++) {
         sn_value *admitted = type_admit(task_result_type(answered, i), leaves->items[i]);
         if (failed(admitted)) {
-            failure = failure_at_hole(admitted, eqn_result_shape(answered->request.eqn), i);
+            failure = failure_at_hole(admitted, eqn_out_shape(answered->request.eqn), i);
             failure = blame_result(answered, failure);
             break;
         }

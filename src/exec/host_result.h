@@ -5,9 +5,6 @@
 
 #include "exec/machine.h"
 
-/* Returns the shape, borrowed, of an equation's result. For a lone value that is one hole. */
-NEVER_NULL const sn_value *eqn_result_shape(const sn_eqn *eqn);
-
 /* Returns a list with the leaf of `result` for each of the task's results. It fails if `result` is
  * a failure or has the wrong shape, and does not look at the types of the leaves. */
 sn_value *host_result_leaves(const task *answered, sn_value *result);

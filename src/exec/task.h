@@ -35,8 +35,7 @@ static inline uint32_t task_eqn_index(const task *self) {
 
 /* Returns the type of one of a task's results. */
 static inline sn_type *task_result_type(const task *self, size_t index) {
-    const sn_eqn *eqn = self->request.eqn;
-    return eqn->code->types[eqn->out + index];
+    return eqn_result_type(self->request.eqn, index);
 }
 
 /* Whether the results of a task can no longer matter. */
