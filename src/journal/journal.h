@@ -1,49 +1,86 @@
-/* The journal: docs/journal-format.md. All of it is thread-safe. */
-#ifndef SN_IO_JOURNAL_H
-#define SN_IO_JOURNAL_H
+/* The journal: an SQLite file of replies, so that no call is paid for twice.
+ *
+ * docs/journal-format.md describes the file. Each function here may be called on any thread, and
+ * journal/scan.h has those that read a journal through. */
+#ifndef SN_JOURNAL_JOURNAL_H
+#define SN_JOURNAL_JOURNAL_H
 
 #include "base/sha256.h"
 #include "value/value.h"
 
 typedef struct journal journal;
 
-typedef enum { REPLY_GOOD, REPLY_FAILED, REPLY_REPLACED } reply_state;
+/* These numbers are stored in the file. */
+typedef enum {
+    REPLY_GOOD = 0,
+    REPLY_FAILED = 1,  /* It failed its call. */
+    REPLY_REPLACED = 2 /* The call was asked again, so this reply serves no more. */
+} reply_state;
 
+/* ---- Opening and closing ---- */
+
+/* Sets `*opened` to the journal at `path`, and returns none or a failure. Either way the caller
+ * closes `*opened`. A missing file is no failure: the first recall makes it, unless `read_only`. A
+ * file that is not a journal of this version is refused and left untouched. */
+NEVER_NULL sn_value *journal_open(journal **opened, const char *path, bool read_only);
+
+/* Lets go of the file, which folds SQLite's log into it and so leaves one file. From then on the
+ * journal recalls nothing and stores nothing, but other threads may still call it. */
+void journal_shut(journal *self);
+
+/* Shuts and frees a journal that nobody else uses. It accepts NULL. */
+void journal_close(journal *self);
+
+/* ---- Recalling ---- */
+
+/* Returns the number of the latest reply, or 0 if there is none. Replies count from 1. */
+int64_t journal_horizon(journal *self);
+
+/* Which stored replies have served a call, since each serves only one. It starts zeroed, but for
+ * its two bounds. The journal's lock guards the rest. */
 typedef struct {
-    digest key;
-    const sn_value *address, *model; /* texts */
-    const char *request;
+    int64_t floor;         /* Only the replies after this number may serve, */
+    int64_t horizon;       /* up to and including this one. */
+    unsigned char *served; /* A bit for each reply, by its number. */
+    table cursors; /* For each request with many replies: the address to go on searching from. */
+} replay_state;
+
+/* Frees what a replay_state has gathered. */
+void replay_state_free(replay_state *replay);
+
+/* Returns a reply to the request `key` that has not served yet, and marks it as served. It prefers
+ * one with the call's `address`, then one from the same row. With `failed_too`, a reply that failed
+ * its call may serve, and a stored error comes back as a failure with SN_FAULT_MODEL.
+ *
+ * It returns NULL if there is no such reply, and a failure that ends the run if the file cannot be
+ * made or read. */
+sn_value *journal_recall(journal *self, replay_state *replay, digest key, const sn_value *address,
+                         bool failed_too);
+
+/* ---- Storing ---- */
+
+/* A reply to be stored. It borrows all that it points to. */
+typedef struct {
+    digest key;              /* Of the request. */
+    const sn_value *address; /* Text: that of the call. */
+    const sn_value *model;   /* Text: the name of the model or of the tool. */
+    const char *request;     /* The body as it was sent, or a tool's arguments. */
     size_t request_size;
-    sn_value *reply; /* or a failure, which is recalled as one */
+    sn_value *reply; /* It may be a failure, which is then recalled as one. */
     reply_state state;
-    const sn_value *name, *about; /* texts, or NULL */
-    double seconds, cost;
+    const sn_value *name;  /* Text: what the program calls the call. It may be NULL. */
+    const sn_value *about; /* Text: the start of the row's input. It may be NULL. */
+    double seconds;        /* How long the request took. */
+    double cost;
 } journal_entry;
 
-/* Which stored replies have served a call. It starts zeroed, but for its bounds. */
-typedef struct {
-    int64_t floor, horizon; /* it may serve the replies after the one, up to the other */
-    unsigned char *served;
-    table cursors; /* for requests with many replies: the first that may not have served */
-} replay_state;
-void replay_state_free(replay_state *l);
+/* Stores all the entries or none, and returns none or a failure that ends the run. A good entry
+ * replaces the replies to the same request up to number `replaces`, which is 0 to replace none. */
+NEVER_NULL sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
+                                   int64_t replaces);
 
-/* Gives none or a failure; close it either way. A missing file is made by the first recall. */
-sn_value *journal_open(journal **j, const char *path, bool read_only);
-void journal_shut(journal *j); /* leaves one file. It then recalls nothing and stores nothing. */
-void journal_close(journal *j);
-int64_t journal_horizon(journal *j);
-/* A reply that has not served yet, or NULL, or a failure. */
-sn_value *journal_recall(journal *j, replay_state *l, digest key, const sn_value *address,
-                         bool failed_too);
-/* Stores all or none. Replies to the same requests, up to number `replaces`, serve no more. */
-sn_value *journal_store(journal *j, const journal_entry *entries, size_t count, int64_t replaces);
-/* Keeps the record of an optimisation, in place of any with the same key. */
-sn_value *journal_note(journal *j, digest key, sn_value *record);
-
-/* Hands `visit` each row that `query` gives, as a tuple, until that gives a failure. The query may
- * have one parameter. */
-sn_value *journal_each(journal *j, const char *query, int64_t parameter,
-                       sn_value *(*visit)(void *data, sn_value *row), void *data);
+/* Keeps the record of an optimisation for the report, in place of any with the same key. A journal
+ * that is read-only or has no file keeps nothing. Returns none or a failure. */
+NEVER_NULL sn_value *journal_note(journal *self, digest key, sn_value *record);
 
 #endif

@@ -1,0 +1,140 @@
+/* The queries that read a journal through. They are rare, so each is prepared when it is needed. */
+#include "journal/scan.h"
+#include "base/unicode.h"
+#include "journal/connection.h"
+
+#define SELECT_ROW "SELECT id, state, time, seconds, cost, address, model, name, about, reply, "
+enum {
+    COLUMN_ID,
+    COLUMN_STATE,
+    COLUMN_TIME,
+    COLUMN_SECONDS,
+    COLUMN_COST,
+    COLUMN_ADDRESS,
+    COLUMN_MODEL,
+    COLUMN_NAME,
+    COLUMN_ABOUT,
+    COLUMN_REPLY,
+    COLUMN_REQUEST
+};
+
+/* A query with one parameter, and the visitor of its results. One of the two visitors is set. */
+typedef struct {
+    const char *sql;
+    int64_t parameter;
+    journal_row_visitor visit_row;
+    journal_record_visitor visit_record;
+    void *data;
+} journal_query;
+
+/* Returns a cell as text, or none for SQL's NULL. It fails only for memory. */
+static sn_value *text_in_column(sqlite3_stmt *statement, int column) {
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    if (text == NULL)
+        return sn_none();
+    size_t size = (size_t)sqlite3_column_bytes(statement, column);
+    return text_trusted(text, utf8_valid_prefix(text, size));
+}
+
+static sn_value *visit_current_row(const journal_query *query, sqlite3_stmt *statement) {
+    journal_row row;
+    row.id = sqlite3_column_int64(statement, COLUMN_ID);
+    row.state = (reply_state)sqlite3_column_int(statement, COLUMN_STATE);
+    row.time = sqlite3_column_double(statement, COLUMN_TIME);
+    row.seconds = sqlite3_column_double(statement, COLUMN_SECONDS);
+    row.cost = sqlite3_column_double(statement, COLUMN_COST);
+    row.address = text_in_column(statement, COLUMN_ADDRESS);
+    row.model = text_in_column(statement, COLUMN_MODEL);
+    row.name = text_in_column(statement, COLUMN_NAME);
+    row.about = text_in_column(statement, COLUMN_ABOUT);
+    row.reply_json = text_in_column(statement, COLUMN_REPLY);
+    row.request_json = text_in_column(statement, COLUMN_REQUEST);
+
+    sn_value *texts[] = {row.address, row.model,      row.name,
+                         row.about,   row.reply_json, row.request_json};
+    sn_value *failure = NULL;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (failed(texts[i]))
+            failure = out_of_memory();
+    }
+    if (failure == NULL)
+        failure = query->visit_row(query->data, &row);
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        release(texts[i]);
+    return failure;
+}
+
+static sn_value *visit_current_record(const journal_query *query, sqlite3_stmt *statement) {
+    sn_value *json = text_in_column(statement, 0);
+    if (failed(json))
+        return json;
+    sn_value *failure = query->visit_record(query->data, json);
+    release(json);
+    return failure;
+}
+
+static sn_value *visit_results(journal *self, const journal_query *query, sqlite3_stmt *statement) {
+    for (;;) {
+        int status = sqlite3_step(statement);
+        if (status == SQLITE_DONE)
+            return NULL;
+        if (status != SQLITE_ROW)
+            return journal_failure(self, SN_FAULT_IO, "read");
+
+        sn_value *failure;
+        if (query->visit_record != NULL)
+            failure = visit_current_record(query, statement);
+        else
+            failure = visit_current_row(query, statement);
+        if (failure != NULL)
+            return failure;
+    }
+}
+
+static sn_value *run_query_locked(journal *self, const journal_query *query) {
+    if (self->db == NULL)
+        return NULL;
+
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(self->db, query->sql, -1, &statement, NULL) != SQLITE_OK)
+        return journal_failure(self, SN_FAULT_IO, "read");
+    sqlite3_bind_int64(statement, 1, query->parameter);
+    sn_value *failure = visit_results(self, query, statement);
+    sqlite3_finalize(statement);
+    return failure;
+}
+
+static sn_value *run_query(journal *self, const journal_query *query) {
+    pthread_mutex_lock(&self->lock);
+    sn_value *failure = run_query_locked(self, query);
+    pthread_mutex_unlock(&self->lock);
+    return failure;
+}
+
+sn_value *journal_visit_rows(journal *self, bool with_requests, journal_row_visitor visit,
+                             void *data) {
+    journal_query query = {.sql =
+                               SELECT_ROW "CASE WHEN ? THEN request END FROM replies ORDER BY id",
+                           .parameter = with_requests,
+                           .visit_row = visit,
+                           .data = data};
+    return run_query(self, &query);
+}
+
+sn_value *journal_visit_row(journal *self, int64_t id, journal_row_visitor visit, void *data) {
+    journal_query query = {.sql = SELECT_ROW "request FROM replies WHERE id = ?",
+                           .parameter = id,
+                           .visit_row = visit,
+                           .data = data};
+    return run_query(self, &query);
+}
+
+sn_value *journal_visit_optimisations(journal *self, int64_t count, journal_record_visitor visit,
+                                      void *data) {
+    journal_query query = {.sql = "SELECT record FROM optimisations ORDER BY rowid DESC LIMIT ?",
+                           .parameter = count,
+                           .visit_record = visit,
+                           .data = data};
+    return run_query(self, &query);
+}

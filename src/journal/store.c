@@ -1,0 +1,149 @@
+/* Writing to a journal: replies, and the records of optimisations. */
+#include "journal/connection.h"
+#include "os/clock.h"
+#include "value/json.h"
+
+/* ---- Replies ---- */
+
+/* What the entries of one transaction have in common. */
+typedef struct {
+    journal *journal;
+    int64_t replaces;
+    double time;
+    buffer reply_json; /* Each entry uses it again. */
+} transaction;
+
+static void write_reply_json(buffer *out, const sn_value *reply) {
+    if (!failed(reply)) {
+        buffer_json(out, reply);
+        return;
+    }
+    buffer_string(out, "{\"error\":");
+    buffer_json_string(out, reply->bytes, reply->length);
+    buffer_char(out, '}');
+}
+
+/* Binds a text up to its first NUL, or "" for NULL. */
+static void bind_optional_text(sqlite3_stmt *statement, int parameter, const sn_value *text) {
+    sqlite3_bind_text(statement, parameter, sn_as_text(text), -1, SQLITE_STATIC);
+}
+
+static bool insert_row(const transaction *writing, const journal_entry *entry) {
+    const buffer *json = &writing->reply_json;
+    sqlite3_stmt *insert = writing->journal->statements[INSERT_REPLY];
+    sql_bind_digest(insert, INSERT_DIGEST, &entry->key);
+    sql_bind_text(insert, INSERT_ADDRESS, entry->address->bytes, entry->address->length);
+    sqlite3_bind_int(insert, INSERT_STATE, (int)entry->state);
+    sqlite3_bind_double(insert, INSERT_TIME, writing->time);
+    sqlite3_bind_double(insert, INSERT_SECONDS, entry->seconds);
+    sqlite3_bind_double(insert, INSERT_COST, entry->cost);
+    sql_bind_text(insert, INSERT_MODEL, entry->model->bytes, entry->model->length);
+    bind_optional_text(insert, INSERT_NAME, entry->name);
+    bind_optional_text(insert, INSERT_ABOUT, entry->about);
+    sql_bind_text(insert, INSERT_REPLY_JSON, json->bytes, json->size);
+    sql_bind_text(insert, INSERT_REQUEST, entry->request, entry->request_size);
+    return sql_run(insert);
+}
+
+static bool replace_older_replies(const transaction *writing, const digest *key) {
+    sqlite3_stmt *replace = writing->journal->statements[REPLACE_REPLIES];
+    sql_bind_digest(replace, REPLACE_DIGEST, key);
+    sqlite3_bind_int64(replace, REPLACE_UP_TO, writing->replaces);
+    return sql_run(replace);
+}
+
+static bool write_entry(transaction *writing, const journal_entry *entry) {
+    writing->reply_json.size = 0;
+    write_reply_json(&writing->reply_json, entry->reply);
+    if (writing->reply_json.exhausted || !insert_row(writing, entry))
+        return false;
+
+    /* Only a good reply takes the place of what has been paid for. */
+    if (writing->replaces == 0 || entry->state != REPLY_GOOD)
+        return true;
+    return replace_older_replies(writing, &entry->key);
+}
+
+/* If this returns false, the transaction may still be open. */
+static bool commit_entries(transaction *writing, const journal_entry *entries, size_t count) {
+    if (!sql_run(writing->journal->statements[BEGIN_WRITING]))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!write_entry(writing, &entries[i]))
+            return false;
+    }
+    return sql_run(writing->journal->statements[COMMIT_WRITING]);
+}
+
+/* A commit outlives the process, but only a checkpoint outlives a power cut. That waits for the
+ * disk, so it is made at most once in each second. */
+static void sync_if_due(journal *self, double now) {
+    int64_t second = (int64_t)now;
+    if (second == self->last_sync_time)
+        return;
+    sqlite3_wal_checkpoint_v2(self->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    self->last_sync_time = second;
+}
+
+static sn_value *store_locked(journal *self, const journal_entry *entries, size_t count,
+                              int64_t replaces) {
+    if (self->db == NULL)
+        return sn_fail(SN_FAULT_STOPPED, "the runtime is closed");
+
+    transaction writing = {.journal = self, .replaces = replaces, .time = unix_seconds()};
+    bool committed = commit_entries(&writing, entries, count);
+    bool lacked_memory = writing.reply_json.exhausted;
+    buffer_free(&writing.reply_json);
+    if (committed) {
+        sync_if_due(self, writing.time);
+        return sn_none();
+    }
+
+    /* SQLite's error is read first, since the rollback clears it. */
+    sn_value *failure = out_of_memory();
+    if (!lacked_memory)
+        failure = journal_failure(self, SN_FAULT_STOPPED, "write");
+    sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
+    return failure;
+}
+
+sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
+                        int64_t replaces) {
+    pthread_mutex_lock(&self->lock);
+    sn_value *outcome = store_locked(self, entries, count, replaces);
+    pthread_mutex_unlock(&self->lock);
+    return outcome;
+}
+
+/* ---- Optimisations ---- */
+
+static sn_value *note_locked(journal *self, const digest *key, const sn_value *json) {
+    static const char sql[] = "REPLACE INTO optimisations (digest, record) VALUES (?, ?)";
+    enum { NOTE_DIGEST = 1, NOTE_RECORD };
+    if (self->db == NULL || self->read_only)
+        return sn_none();
+
+    sqlite3_stmt *replace = NULL;
+    if (sqlite3_prepare_v2(self->db, sql, -1, &replace, NULL) != SQLITE_OK)
+        return journal_failure(self, SN_FAULT_STOPPED, "write");
+
+    sql_bind_digest(replace, NOTE_DIGEST, key);
+    sql_bind_text(replace, NOTE_RECORD, json->bytes, json->length);
+    sn_value *outcome = sn_none();
+    if (!sql_run(replace))
+        outcome = journal_failure(self, SN_FAULT_STOPPED, "write");
+    sqlite3_finalize(replace);
+    return outcome;
+}
+
+sn_value *journal_note(journal *self, digest key, sn_value *record) {
+    sn_value *json = sn_to_json(record);
+    if (failed(json))
+        return json;
+
+    pthread_mutex_lock(&self->lock);
+    sn_value *outcome = note_locked(self, &key, json);
+    pthread_mutex_unlock(&self->lock);
+    release(json);
+    return outcome;
+}

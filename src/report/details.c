@@ -1,0 +1,208 @@
+/* Writing rows in full, within limits that keep the page quick to open. */
+#include "report/details.h"
+#include "base/unicode.h"
+#include "report/numbering.h"
+#include "value/json.h"
+
+enum {
+    MAX_ROWS_SHOWN = 1000,
+    MAX_BYTES_SHOWN = 4 << 20,            /* No row starts beyond this, */
+    HARD_MAX_BYTES = 2 * MAX_BYTES_SHOWN, /* and no call beyond this. */
+    MAX_CALLS_PER_ROW = 200,
+    MAX_TEXT_BYTES = 50000,
+    MAX_OPTIMISATIONS = 5
+};
+
+/* ---- JSON ---- */
+
+void buffer_take_json(buffer *out, sn_value *value) {
+    if (failed(value))
+        out->exhausted = true;
+    else
+        buffer_json(out, value);
+    release(value);
+}
+
+/* Writes a comma, unless the next item is the first of its list. */
+static void start_item(buffer *list) {
+    if (list->size > 0 && list->bytes[list->size - 1] != '[')
+        buffer_char(list, ',');
+}
+
+static sn_value *cut_text(const sn_value *text) {
+    size_t kept = utf8_valid_prefix(text->bytes, MAX_TEXT_BYTES);
+    buffer out = {0};
+    buffer_add(&out, text->bytes, kept);
+    buffer_printf(&out, "\n[the report leaves out %zu more bytes]", text->length - kept);
+    return buffer_finish(&out);
+}
+
+static sn_value *with_long_texts_cut(sn_value *tree) {
+    if (tree->kind == SN_TEXT && tree->length > MAX_TEXT_BYTES)
+        return cut_text(tree);
+    if (!is_container(tree))
+        return retain(tree);
+
+    sn_value *copy = container_new(tree, tree->length);
+    if (copy == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < tree->length; i++)
+        copy->items[i] = with_long_texts_cut(tree->items[i]);
+    return container_seal(copy);
+}
+
+/* Returns stored JSON as the page is to show it. What does not parse is shown as the text that it
+ * is, so this fails only for memory. */
+static sn_value *parse_for_page(sn_value *json) {
+    sn_value *tree = sn_from_json(sn_as_text(json), sn_length(json));
+    if (failed(tree) && !ends_run(tree))
+        replace_value(&tree, retain(json));
+
+    sn_value *shown = with_long_texts_cut(tree);
+    release(tree);
+    return shown;
+}
+
+/* ---- Calls ---- */
+
+/* Returns the index of a message in the page's list, to which it adds a new one. */
+static sn_value *index_of_message(report_details *details, sn_value *message) {
+    size_t next_index = details->message_indexes.count;
+    void **slot = table_slot(&details->message_indexes, message);
+    if (slot == NULL)
+        return out_of_memory();
+
+    if (*slot == NULL) {
+        *slot = item_for_index(next_index);
+        start_item(&details->messages);
+        buffer_take_json(&details->messages, retain(message));
+    }
+    return sn_int((int64_t)index_in_item(*slot));
+}
+
+/* Writes a call. A model's request is split into its messages, by index, and its other settings. */
+static sn_value *write_call(void *data, const journal_row *stored) {
+    report_details *details = data;
+    sn_value *request = parse_for_page(stored->request_json);
+    sn_value *messages = NULL;
+    if (!is_tool_result(stored))
+        messages = sn_field(request, "messages");
+
+    sn_value *indexes = empty_list();
+    for (size_t i = 0; i < item_count(messages); i++)
+        indexes = list_append(indexes, index_of_message(details, messages->items[i]));
+    if (messages != NULL)
+        replace_value(&request, record_with(request, "messages", NULL));
+
+    sn_value *reply = parse_for_page(stored->reply_json);
+    sn_value *call = sn_build("{s:i, s:f, s:f, s:f, s:v, s:v, s:o, s:o, s:o}", //
+                              "state", (int64_t)stored->state,                 //
+                              "end", stored->time,                             //
+                              "seconds", stored->seconds,                      //
+                              "cost", stored->cost,                            //
+                              "model", stored->model,                          //
+                              "name", stored->name,                            //
+                              "reply", reply,                                  //
+                              "messages", indexes,                             //
+                              "request", request);
+    start_item(&details->rows);
+    buffer_take_json(&details->rows, call);
+    return NULL;
+}
+
+/* ---- Rows ---- */
+
+typedef struct {
+    report_details *details;
+    journal *source;
+    const journal_survey *survey;
+    size_t rows_written;
+} row_writer;
+
+static size_t bytes_written(const row_writer *writer) {
+    return writer->details->rows.size + writer->details->messages.size;
+}
+
+static sn_value *write_calls_of_row(row_writer *writer, const surveyed_row *row) {
+    size_t count = min_size(row->call_count, MAX_CALLS_PER_ROW);
+    size_t call_index = row->first_call;
+    for (size_t i = 0; i < count && bytes_written(writer) < HARD_MAX_BYTES; i++) {
+        const surveyed_call *call = &writer->survey->calls[call_index];
+        sn_value *failure =
+            journal_visit_row(writer->source, call->id, write_call, writer->details);
+        if (failure != NULL)
+            return failure;
+        call_index = call->next_in_row;
+    }
+    return NULL;
+}
+
+static sn_value *write_row(row_writer *writer, const surveyed_row *row) {
+    buffer *out = &writer->details->rows;
+    start_item(out);
+    buffer_printf(out, "{\"number\":%lld,\"count\":%zu,\"about\":", (long long)row->number,
+                  row->call_count);
+    buffer_json(out, row->about);
+    buffer_string(out, ",\"calls\":[");
+    sn_value *failure = write_calls_of_row(writer, row);
+    buffer_string(out, "]}");
+    writer->rows_written++;
+    return failure;
+}
+
+/* The page's room is counted in fifths. Notable rows may take only four of them at first, so that
+ * some ordinary rows show too. */
+enum { ALL_FIFTHS = 5, NOTABLE_FIFTHS = 4 };
+
+static bool has_room(const row_writer *writer, size_t fifths) {
+    return writer->rows_written < MAX_ROWS_SHOWN / ALL_FIFTHS * fifths &&
+           bytes_written(writer) < MAX_BYTES_SHOWN / ALL_FIFTHS * fifths;
+}
+
+static sn_value *write_rows(row_writer *writer) {
+    const journal_survey *survey = writer->survey;
+
+    size_t first_pass_end = 0;
+    while (first_pass_end < survey->row_count && has_room(writer, NOTABLE_FIFTHS)) {
+        const surveyed_row *row = &survey->rows[first_pass_end];
+        first_pass_end++;
+        if (!row->matches || !row->is_notable)
+            continue;
+        sn_value *failure = write_row(writer, row);
+        if (failure != NULL)
+            return failure;
+    }
+
+    for (size_t i = 0; i < survey->row_count && has_room(writer, ALL_FIFTHS); i++) {
+        const surveyed_row *row = &survey->rows[i];
+        bool is_written = row->is_notable && i < first_pass_end;
+        if (!row->matches || is_written)
+            continue;
+        sn_value *failure = write_row(writer, row);
+        if (failure != NULL)
+            return failure;
+    }
+    return NULL;
+}
+
+static sn_value *write_optimisation(void *data, sn_value *record_json) {
+    report_details *details = data;
+    start_item(&details->optimisations);
+    buffer_take_json(&details->optimisations, parse_for_page(record_json));
+    return NULL;
+}
+
+sn_value *details_write(report_details *details, journal *source, const journal_survey *survey) {
+    row_writer writer = {.details = details, .source = source, .survey = survey};
+    sn_value *failure = write_rows(&writer);
+    if (failure != NULL)
+        return failure;
+    return journal_visit_optimisations(source, MAX_OPTIMISATIONS, write_optimisation, details);
+}
+
+void details_free(report_details *details) {
+    buffer_free(&details->rows);
+    buffer_free(&details->messages);
+    buffer_free(&details->optimisations);
+    table_free(&details->message_indexes, NULL);
+}

@@ -1,0 +1,28 @@
+/* The report's second pass: the rows and the optimisations that the page shows in full. */
+#ifndef SN_REPORT_DETAILS_H
+#define SN_REPORT_DETAILS_H
+
+#include "report/survey.h"
+
+/* It starts zeroed. Each buffer holds the items of a JSON list, without the list's brackets, and is
+ * exhausted if memory ran out. */
+typedef struct {
+    buffer rows;     /* {number, count, about, calls}. A call has the indexes of its messages. */
+    buffer messages; /* Each only once, since some recur in every call, as examples do. */
+    buffer optimisations;
+    table message_indexes; /* By message. */
+} report_details;
+
+/* Writes as many of the survey's matching rows as a page has room for, the notable ones first, and
+ * the latest optimisations. Returns NULL or a failure, and the caller frees `details` either way.
+ */
+sn_value *details_write(report_details *details, journal *source, const journal_survey *survey);
+
+/* Frees what has been written. */
+void details_free(report_details *details);
+
+/* Takes `value`, and appends it as JSON. A failure, which is one for memory, exhausts the buffer.
+ */
+void buffer_take_json(buffer *out, sn_value *value);
+
+#endif
