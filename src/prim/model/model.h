@@ -1,19 +1,19 @@
-/* What the files of the model primitive share. */
-#ifndef SN_PRIM_MODEL_H
-#define SN_PRIM_MODEL_H
+/* The primitives that call a model and read its answers.
+ *
+ * Only lm_call asks a model. Its derivatives are calls of lm_call too, between pure primitives that
+ * write the request and read the reply. The file of each primitive gives its signature. */
+#ifndef SN_PRIM_MODEL_MODEL_H
+#define SN_PRIM_MODEL_MODEL_H
 
 #include "prim/prim.h"
 
-extern sn_prim lm_call_prim, critique_prim, read_notes_prim, changed_messages_prim;
+extern sn_prim lm_call_prim;
+extern sn_prim critique_prim;
+extern sn_prim read_notes_prim;
+extern sn_prim changed_messages_prim;
 
-size_t opening_count(const sn_value *messages); /* of the system messages that come first */
-
-/* typed.c: the type of the answer that the params `schema` and `result` describe, and the answer */
-sn_type *answer_type(const sn_eqn *eqn);
-sn_value *typed_answer(const sn_eqn *eqn, sn_type *type, sn_value *text);
-
-/* critique.c */
-void model_push(derivation *d);
-void model_pull(derivation *d);
+/* Returns the number of system messages that come first in a list of messages. Examples go after
+ * those. It accepts any value, and NULL. */
+size_t opening_count(const sn_value *messages);
 
 #endif

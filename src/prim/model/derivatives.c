@@ -1,0 +1,192 @@
+/* The derivatives of a model call. Each is a model call too:
+ *
+ *     push:  changed_messages -> lm_call
+ *     pull:  critique -> lm_call -> read_notes
+ *
+ * The order in which equations are emitted gives later calls their addresses in the journal. */
+#include "prim/model/derivatives.h"
+#include "model/request.h"
+#include "prim/model/model.h"
+#include "prim/model/notes.h"
+
+/* Returns the part of an equation's shape that is its messages: one hole, or a list of shapes. */
+static sn_value *shape_of_messages(const sn_eqn *eqn) {
+    return model_request_of(eqn->in_shape).messages;
+}
+
+/* ---- What passes ---- */
+
+static bool shape_has_operand(const sn_value *shape, size_t operand) {
+    if (shape->kind == SN_HOLE)
+        return (size_t)shape->integer == operand;
+    for (size_t i = 0; i < item_count(shape); i++) {
+        if (shape_has_operand(shape->items[i], operand))
+            return true;
+    }
+    return false;
+}
+
+static bool is_said_in_messages(const sn_value *messages, size_t operand) {
+    if (!is_container(messages))
+        return shape_has_operand(messages, operand);
+
+    for (size_t i = 0; i < messages->length; i++) {
+        /* A message that is one operand, or has only tool calls, counts as a whole. */
+        const sn_value *said = sn_field(messages->items[i], "content");
+        if (said == NULL)
+            said = messages->items[i];
+        if (shape_has_operand(said, operand))
+            return true;
+    }
+    return false;
+}
+
+passage lm_call_passes(const sn_eqn *eqn, size_t operand) {
+    if (is_said_in_messages(shape_of_messages(eqn), operand))
+        return PASSES_ALL;
+    return PASSES_NOTHING;
+}
+
+/* ---- Tangents ---- */
+
+void lm_call_push(derivation *d) {
+    sn_builder *builder = d->b;
+    primal(d);
+    model_request request = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
+    model_request tangents = model_request_of(tree_of(builder, d->eqn->in_shape, d->given));
+    if (build_failure(builder) != NULL)
+        return;
+
+    sn_value *messages =
+        emit1(builder, &changed_messages_prim, VALUES(request.messages, tangents.messages), NULL);
+    sn_value *changed = builder_take(builder, record_with(request.record, "messages", messages));
+
+    sn_eqn call = *d->eqn;
+    values operands = leaves_of(builder, changed, &call.in_shape);
+    values tangent_types = types_of(builder, d->out, true);
+    sn_value *result_shape = out_shape_of(builder, d->eqn);
+    sn_value *result_types = tree_of(builder, result_shape, tangent_types);
+    d->derived = emit_as(builder, &call, operands, result_types);
+}
+
+/* ---- Feedback ---- */
+
+static bool shape_has_wanted_operand(const sn_value *shape, const bool *wanted) {
+    if (shape->kind == SN_HOLE)
+        return wanted[shape->integer];
+    for (size_t i = 0; i < item_count(shape); i++) {
+        if (shape_has_wanted_operand(shape->items[i], wanted))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the params of critique and read_notes, borrowed from the builder. Messages that are one
+ * operand cannot be told apart until the run, so all of them get notes. */
+static sn_value *params_for_notes(derivation *d, const sn_value *messages_shape) {
+    sn_value *parts = sn_none();
+    if (is_container(messages_shape)) {
+        parts = empty_list();
+        for (size_t i = 0; i < messages_shape->length; i++) {
+            if (shape_has_wanted_operand(messages_shape->items[i], d->wanted))
+                parts = list_append(parts, sn_int((int64_t)i));
+        }
+    }
+    return builder_take(d->b, sn_build("{s:o}", "parts", parts));
+}
+
+/* Returns the tree, borrowed from the builder, of the call's results or of the feedback on them. Of
+ * a result with details only what the model wrote counts. Its "value" only repeats its text, but
+ * may have feedback of its own. */
+static sn_value *written_by_model(derivation *d, values leaves, bool keeps_value) {
+    sn_value *shape = out_shape_of(d->b, d->eqn);
+    sn_value *tree = tree_of(d->b, shape, leaves);
+    if (failed(tree) || !flag_of(d->eqn, "details"))
+        return tree;
+
+    sn_value *value = sn_none();
+    if (keeps_value)
+        value = sn_field(tree, "value");
+    sn_value *written = sn_build("{s:v, s:v, s:v}",                          //
+                                 "text", sn_field(tree, "text"),             //
+                                 "tool_calls", sn_field(tree, "tool_calls"), //
+                                 "value", value);
+    return builder_take(d->b, written);
+}
+
+static values emit_critique(derivation *d, sn_value *messages, sn_value *params) {
+    sn_value *reply = written_by_model(d, d->out, false);
+    sn_value *feedback = written_by_model(d, d->given, true);
+    return emit(d->b, &critique_prim, VALUES(messages, reply, feedback), params);
+}
+
+/* Returns the request for the notes, borrowed from the builder. It goes to the teacher if there is
+ * one. Otherwise it goes to the call's own model, with only the settings that make it repeatable.
+ */
+static sn_value *request_for_notes(derivation *d, const model_request *original, values critique) {
+    sn_builder *builder = d->b;
+    sn_value *teacher = d->options->teacher;
+    sn_value *model = teacher;
+    if (teacher == NULL)
+        model = original->model;
+
+    sn_value *request = sn_build("{s:v, s:v, s:v}",                                   //
+                                 "messages", values_get(critique, CRITIQUE_MESSAGES), //
+                                 "model", model,                                      //
+                                 "schema", values_get(critique, CRITIQUE_SCHEMA));
+    request = builder_take(builder, request);
+    if (teacher != NULL)
+        return request;
+    request = builder_take(builder, record_with(request, "temperature", original->temperature));
+    return builder_take(builder, record_with(request, "seed", original->seed));
+}
+
+/* Emits the call that answers a critique, and returns its text. */
+static sn_value *emit_call_for_notes(derivation *d, sn_value *request) {
+    sn_builder *builder = d->b;
+    sn_value *params = builder_take(builder, sn_build("{s:s}", "name", "feedback"));
+    sn_eqn call = {.prim = &lm_call_prim, .params = params, .overlaps = d->eqn->overlaps};
+    values operands = leaves_of(builder, request, &call.in_shape);
+    values results = emit_as(builder, &call, operands, type_feedback(TYPE_TEXT));
+    return values_get(results, 0);
+}
+
+/* Takes the feedback on the messages apart, and gives each operand among them its own. */
+static void hand_out_feedback(derivation *d, sn_value *messages_shape, sn_value *feedback) {
+    if (messages_shape->kind == SN_HOLE) {
+        values_set(d->derived, (size_t)messages_shape->integer, feedback);
+        return;
+    }
+
+    /* The holes are numbered among all the call's operands. `own_shape` numbers them from 0. */
+    sn_builder *builder = d->b;
+    sn_value *own_shape = NULL;
+    values holes = leaves_of(builder, messages_shape, &own_shape);
+    values operands = {0};
+    for (size_t i = 0; i < holes.count; i++)
+        values_push(builder->pool, &operands, values_get(d->in, (size_t)holes.items[i]->integer));
+
+    values pieces = emit_unpack(builder, feedback, own_shape, operands);
+    for (size_t i = 0; i < holes.count; i++)
+        values_set(d->derived, (size_t)holes.items[i]->integer, values_get(pieces, i));
+}
+
+void lm_call_pull(derivation *d) {
+    sn_builder *builder = d->b;
+    sn_value *messages_shape = shape_of_messages(d->eqn);
+    model_request original = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
+    sn_value *params = params_for_notes(d, messages_shape);
+    if (build_failure(builder) != NULL)
+        return;
+
+    /* Both critique and read_notes take the messages as one value, so they are packed once. */
+    sn_value *messages = original.messages;
+    if (is_container(messages))
+        messages = values_get(emit_tree(builder, &pack_prim, messages, NULL), 0);
+
+    values critique = emit_critique(d, messages, params);
+    sn_value *request = request_for_notes(d, &original, critique);
+    sn_value *answer = emit_call_for_notes(d, request);
+    sn_value *feedback = emit1(builder, &read_notes_prim, VALUES(messages, answer), params);
+    hand_out_feedback(d, messages_shape, feedback);
+}

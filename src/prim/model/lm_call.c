@@ -1,0 +1,228 @@
+/* lm_call {messages, model, settings...} {schema, result, tools, details, name}
+ *
+ * It is the one primitive that asks a model. Its operand is the request, as SN_REQUEST_MODEL
+ * describes it in sennit/exec.h. If its messages are a zero, it asks nothing and gives zeros.
+ * "examples" are more messages, which go after the opening system messages and take no feedback.
+ *
+ * Its result is the answer: text, or a value that follows `schema`. With `details` it is a record
+ * that has the answer as its "value", beside the other fields of the reply. */
+#include "model/reply.h"
+#include "model/request.h"
+#include "prim/model/check_request.h"
+#include "prim/model/derivatives.h"
+#include "prim/model/model.h"
+#include "prim/model/typed_answer.h"
+
+/* ---- Types ---- */
+
+/* Takes a tree of types, and returns the type of a list of such trees. */
+static sn_type *list_of_trees(sn_value *item_types) {
+    sn_type *type = sn_type_new(SN_TYPE_LIST, item_types);
+    release(item_types);
+    return type;
+}
+
+static sn_value *types_with_details(sn_type *answer) {
+    sn_type *tool_calls = list_of_trees(
+        sn_build("{s:v, s:v, s:v}", "id", TYPE_TEXT, "name", TYPE_TEXT, "arguments", TYPE_TEXT));
+    sn_type *logprobs =
+        list_of_trees(sn_build("{s:v, s:v}", "token", TYPE_TEXT, "logprob", TYPE_FLOAT));
+    sn_value *usage = sn_build("{s:v, s:v}", "input", TYPE_INT, "output", TYPE_INT);
+    sn_value *value = type_expanded(answer);
+    return sn_build("{s:o, s:v, s:o, s:v, s:o, s:o}", //
+                    "value", value,                   //
+                    "text", TYPE_TEXT,                //
+                    "tool_calls", tool_calls,         //
+                    "finish", TYPE_TEXT,              //
+                    "usage", usage,                   //
+                    "logprobs", logprobs);
+}
+
+static sn_value *lm_call_type(const sn_eqn *eqn, sn_value *const *operands) {
+    model_request request = model_request_of(eqn_tree(eqn, operands));
+    sn_value *failure = check_model_request(&request);
+    release(request.record);
+    if (failure != NULL)
+        return failure;
+
+    if (flag_of(eqn, "details"))
+        return types_with_details(eqn->prepared);
+    return type_expanded(eqn->prepared);
+}
+
+/* ---- The request ---- */
+
+size_t opening_count(const sn_value *messages) {
+    size_t count = 0;
+    while (is_system_message(sn_item(messages, count)))
+        count++;
+    return count;
+}
+
+/* Takes a record or a failure, and returns it with one field set, or left out if `item` is NULL. */
+static sn_value *with_field(sn_value *record, const char *name, sn_value *item) {
+    sn_value *changed = record_with(record, name, item);
+    release(record);
+    return changed;
+}
+
+/* Takes a list, and returns it with the items of `source` from index `from` up to `to` added. */
+static sn_value *append_range(sn_value *list, const sn_value *source, size_t from, size_t to) {
+    for (size_t i = from; i < to; i++)
+        list = list_append(list, retain(source->items[i]));
+    return list;
+}
+
+/* Returns the record of a request that has examples, with those moved among its messages. */
+static sn_value *merge_examples(const model_request *request) {
+    const sn_value *examples = request->examples;
+    bool is_list = is_container(examples) && !is_keyed(examples);
+    if (!is_list && !is_zero(examples))
+        return sn_fail(SN_FAULT_TYPE, "examples should be a list of messages, but are %s",
+                       SHOW(examples));
+
+    const sn_value *own = request->messages;
+    size_t opening = opening_count(own);
+    sn_value *messages = append_range(empty_list(), own, 0, opening);
+    messages = append_range(messages, examples, 0, item_count(examples));
+    messages = append_range(messages, own, opening, own->length);
+    if (failed(messages))
+        return messages;
+
+    sn_value *record = record_with(request->record, "messages", messages);
+    release(messages);
+    return with_field(record, "examples", NULL);
+}
+
+/* Takes the record of a request, and returns it with the schema and the tools that are to be sent.
+ * The equation's own schema wins. One among the operands, as a critique makes it, may be none. */
+static sn_value *with_schema_and_tools(const sn_eqn *eqn, const model_request *request) {
+    sn_value *schema = param_of(eqn, "schema");
+    if (schema == NULL)
+        schema = request->schema;
+    if (schema != NULL && schema->kind != SN_RECORD)
+        schema = NULL;
+
+    /* A call with neither is spared any copy of its record. */
+    sn_value *record = request->record;
+    if (schema != request->schema)
+        record = with_field(record, "schema", schema);
+    sn_value *tools = param_of(eqn, "tools");
+    if (tools != NULL)
+        record = with_field(record, "tools", tools);
+    return record;
+}
+
+/* Returns the request, or NULL to make none, or a failure. */
+static sn_value *lm_call_eval(const sn_eqn *eqn, sn_value *const *operands) {
+    model_request request = model_request_of(eqn_tree(eqn, operands));
+    if (request.examples != NULL && item_count(request.messages) > 0) {
+        sn_value *merged = merge_examples(&request);
+        release(request.record);
+        request = model_request_of(merged);
+    }
+    if (request.messages != NULL && is_zero(request.messages)) {
+        release(request.record);
+        return NULL;
+    }
+
+    sn_value *failure = check_model_request(&request);
+    if (failure != NULL) {
+        release(request.record);
+        return failure_prefixed(failure, "lm_call: ");
+    }
+    return with_schema_and_tools(eqn, &request);
+}
+
+/* ---- The result ---- */
+
+static sn_value *empty_value_of(sn_type *type) { return sn_materialize(sn_zero(type)); }
+
+/* Returns a field of the reply as a value of a type, or an empty one if it is NULL or none. A host
+ * may give any reply, so this may fail. */
+static sn_value *admit_reply_field(sn_value *field, const char *name, sn_type *type) {
+    if (field == NULL || field->kind == SN_NONE)
+        return empty_value_of(type);
+    return failure_prefixed(type_admit(type, field), "the reply's %s", name);
+}
+
+/* Returns the type of a field of a result with details. It may be a tangent's equation. */
+static sn_type *type_of_detail(const sn_eqn *eqn, const char *name) {
+    const sn_value *hole = sn_field(eqn->out_shape, name);
+    return type_primal(eqn_result_type(eqn, (size_t)hole->integer));
+}
+
+static sn_value *admit_usage(const model_reply *reply) {
+    sn_value *read = admit_reply_field(sn_field(reply->usage, "input"), "input", TYPE_INT);
+    sn_value *written = admit_reply_field(sn_field(reply->usage, "output"), "output", TYPE_INT);
+    return sn_build("{s:o, s:o}", "input", read, "output", written);
+}
+
+static sn_value *admit_finish(const model_reply *reply) {
+    if (reply->finish == NULL)
+        return sn_string("stop");
+    return admit_reply_field(reply->finish, "finish", TYPE_TEXT);
+}
+
+static sn_value *result_with_details(const sn_eqn *eqn, const model_reply *reply, sn_value *text) {
+    /* A model that calls tools has not answered yet, so its text need not follow the schema. */
+    sn_value *value;
+    if (reply->tool_call_count > 0 && param_of(eqn, "schema") != NULL)
+        value = empty_value_of(eqn->prepared);
+    else
+        value = typed_answer(eqn, text);
+    if (failed(value))
+        return value;
+
+    sn_value *tool_calls =
+        admit_reply_field(reply->tool_calls, "tool_calls", type_of_detail(eqn, "tool_calls"));
+    sn_value *finish = admit_finish(reply);
+    sn_value *usage = admit_usage(reply);
+    sn_value *logprobs =
+        admit_reply_field(reply->logprobs, "logprobs", type_of_detail(eqn, "logprobs"));
+    return sn_build("{s:o, s:v, s:o, s:o, s:o, s:o}", //
+                    "value", value,                   //
+                    "text", text,                     //
+                    "tool_calls", tool_calls,         //
+                    "finish", finish,                 //
+                    "usage", usage,                   //
+                    "logprobs", logprobs);
+}
+
+/* The result of a call that asked nothing. One zero may stand for a whole tree of results. */
+static sn_value *zero_result(const sn_eqn *eqn) {
+    if (eqn->out_shape != NULL)
+        return sn_zero(TYPE_ANY);
+    return sn_zero(eqn_result_type(eqn, 0));
+}
+
+static sn_value *lm_call_finish(const sn_eqn *eqn, sn_value *reply_record) {
+    if (reply_record == NULL)
+        return zero_result(eqn);
+
+    model_reply reply = model_reply_of(reply_record);
+    sn_value *failure = model_reply_failure(&reply);
+    if (failure != NULL)
+        return failure;
+    sn_value *text = admit_reply_field(reply.text, "text", TYPE_TEXT);
+    if (failed(text))
+        return text;
+
+    sn_value *result;
+    if (flag_of(eqn, "details"))
+        result = result_with_details(eqn, &reply, text);
+    else
+        result = typed_answer(eqn, text);
+    release(text);
+    return result;
+}
+
+sn_prim lm_call_prim = {.name = "lm_call",
+                        .effects = EFFECT_MODEL,
+                        .prepare = answer_type,
+                        .type = lm_call_type,
+                        .eval = lm_call_eval,
+                        .finish = lm_call_finish,
+                        .passes = lm_call_passes,
+                        .push = lm_call_push,
+                        .pull = lm_call_pull};
