@@ -105,10 +105,10 @@ void selection_push(derivation *d) {
         push_same(d);
 }
 
-/* Gives the feedback as a note to each wanted operand after the list. */
-static void pull_to_steering_operands(derivation *d, sn_value *feedback) {
+/* Gives the feedback as a note to each wanted operand from position `first` on. */
+static void pull_note_from(derivation *d, size_t first, sn_value *feedback) {
     sn_value *note = NULL;
-    for (size_t i = LIST + 1; i < d->derived.count; i++) {
+    for (size_t i = first; i < d->derived.count; i++) {
         if (!d->wanted[i])
             continue;
         if (note == NULL)
@@ -127,13 +127,13 @@ static sn_value *emit_chosen_places(derivation *d, sn_value *list) {
 
 void selection_pull(derivation *d) {
     sn_value *list = values_get(d->in, LIST);
+    sn_value *feedback = values_get(d->given, 0);
     if (is_text_like(list)) {
-        pull_as_note(d);
+        pull_note_from(d, LIST, feedback);
         return;
     }
 
-    sn_value *feedback = values_get(d->given, 0);
-    pull_to_steering_operands(d, feedback);
+    pull_note_from(d, LIST + 1, feedback);
     if (!d->wanted[LIST])
         return;
 
