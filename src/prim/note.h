@@ -5,8 +5,8 @@
 
 #include "derive/rule.h"
 
-/* Returns `feedback` as a note, borrowed from the builder. It emits nothing for a zero or a note.
- */
+/* Returns `feedback` as a note, borrowed from the builder. A zero or a note comes back as it is,
+ * and then nothing is emitted. */
 sn_value *emit_note(sn_builder *b, sn_value *feedback);
 
 /* A `push` rule: each result gets one note that joins the operands' tangents. */

@@ -7,8 +7,4 @@
 #include "prim/note.h"
 #include "prim/operand.h"
 
-/* The two primitives on text that code outside their own files emits or defines. */
-extern sn_prim format_prim;
-extern sn_prim parse_prim;
-
 #endif

@@ -3,7 +3,7 @@
 #include "prim/array/elementwise.h"
 #include <math.h>
 
-/* The slopes of sin and cos emit each other. */
+/* The slope of sin emits this, and its slope emits sin. */
 extern number_op cos_op;
 
 /* cos(x) */

@@ -41,8 +41,8 @@ typedef struct {
 typedef struct {
     sn_prim prim; /* It comes first, so that op_of can find the rest. */
     int arity;    /* The number of operands, or VARIADIC. */
-    /* Whether an operand may be a tracer whose type only the run can tell. So is the result then.
-     */
+    /* Whether an operand may be a tracer whose type only the run can tell. The result's type is
+     * then unknown too. */
     bool takes_unknown_types;
 
     /* Returns the result's type, or a failure. It is called while tracing, and again on the values

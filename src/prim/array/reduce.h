@@ -18,8 +18,7 @@ typedef struct {
 /* Works out an equation's extents. Returns NULL, or a failure if its operands or axes are wrong. */
 sn_value *plan_reduction(const sn_eqn *eqn, sn_value *const *in, reduction *plan);
 
-/* Returns the type of a reduction's result, given its cell type. It fails as plan_reduction does.
- */
+/* Returns a reduction's result type, given its cell type. It fails as plan_reduction does. */
 sn_type *reduction_type(const sn_eqn *eqn, sn_value *const *in, sn_type *cell_type);
 
 /* A sweep over the space of a reduction. */

@@ -17,8 +17,7 @@ sn_value *about_params(sn_builder *b, sn_type *about);
 /* The `type` rule of such an operation. It only counts the operands, and the run checks them. */
 sn_value *feedback_op_type(const sn_eqn *eqn, sn_value *const *in);
 
-/* Returns the type of the derivative that such an equation gives: `about`, with floats for cells.
- */
+/* Returns the type of the derivative that such an equation gives: `about`, with float cells. */
 sn_type *derivative_type(const sn_eqn *eqn);
 
 /* Returns the result of such an equation for feedback that is not numeric. A zero gives a zero, and

@@ -42,8 +42,7 @@ static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
     return list;
 }
 
-/* Each tangent first gets the length of its list, so that the joined one lines up with the result.
- */
+/* Each tangent first gets the length of its list, so that the two line up with the result. */
 static void extend_push(derivation *d) {
     for (size_t i = 0; i < d->given.count; i++)
         d->given.items[i] = presented(d->b, d->given.items[i], values_get(d->in, i));

@@ -16,8 +16,8 @@ NEVER_NULL sn_value *not_a_list(const sn_value *operand);
  * array is no list. */
 NEVER_NULL sn_type *list_item_type(sn_value *list);
 
-/* Returns the type of a list of any number of an operand's items. It fails as list_item_type does.
- */
+/* Returns the type of a list of any number of an operand's items. It fails if the operand is no
+ * list of like items. */
 NEVER_NULL sn_type *list_like_type(sn_value *list);
 
 /* Whether an operand is text, or feedback on text. Some primitives on lists take text too. */

@@ -15,8 +15,7 @@ static sn_value *same_types(const sn_eqn *eqn, sn_value *const *in) {
     return tree;
 }
 
-/* ---- checkpoint (tree) {key, collection}: a place where values can be watched and replaced ----
- */
+/* ---- checkpoint (tree) {key, collection}: where values can be watched and replaced ---- */
 
 /* Feedback passes through a checkpoint of its own, as tangents do. */
 static void checkpoint_pull(derivation *d) {

@@ -1,5 +1,4 @@
-/* startswith (text, affix) and endswith (text, affix): whether the text has the affix at that end.
- */
+/* startswith (text, affix) and endswith (text, affix): whether it has the affix at that end. */
 #include "prim/text/text.h"
 #include <string.h>
 

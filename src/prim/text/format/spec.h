@@ -33,8 +33,7 @@ bool spec_type_is_one_of(const format_spec *spec, const char *types);
 /* Returns a spec's alignment, or `otherwise` if it has none. */
 char spec_alignment(const format_spec *spec, char otherwise);
 
-/* Appends an ASCII prefix, such as a sign, and `size` bytes of UTF-8, padded to the spec's width.
- */
+/* Appends an ASCII prefix, such as a sign, and `size` bytes of UTF-8, padded as the spec says. */
 void buffer_padded(buffer *out, const format_spec *spec, char align, const char *prefix,
                    const char *body, size_t size);
 

@@ -152,8 +152,7 @@ static byte_range take_spec(byte_range *rest) {
     return (byte_range){.start = start, .end = rest->start};
 }
 
-/* Takes all that follows a field's opening brace. Returns NULL after filling `parts`, or a failure.
- */
+/* Reads a field from after its opening brace. Returns NULL after filling `parts`, or a failure. */
 static sn_value *take_field_parts(byte_range *rest, field_parts *parts) {
     parts->name = take_name(rest);
     parts->path = take_path(rest);

@@ -37,8 +37,7 @@ static inline bool is_literal_piece(const sn_value *piece) { return piece->kind 
 /* Reads a piece that is a field. */
 template_field template_field_of(const sn_value *piece);
 
-/* Whether the next `size` bytes of a C string are all decimal digits, as they are if `size` is 0.
- */
+/* Whether the next `size` bytes of a C string are all decimal digits. It is true for 0 bytes. */
 bool are_digits(const char *string, size_t size);
 
 #endif
