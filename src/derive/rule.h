@@ -1,64 +1,75 @@
-/* What a primitive's derivative rules work with. A rule emits equations; it computes nothing.
+/* What a primitive's derivative rules are written with. This is the one header that a primitive
+ * needs for them.
  *
- * A tangent or a piece of feedback is, at run time, a zero, a note (text), or a value of the type
- * that it is about. Where it is known to be zero while building, it is a constant zero. */
-#ifndef SN_TRANSFORM_RULE_H
-#define SN_TRANSFORM_RULE_H
+ * A derivative follows a change through a program. A tangent is a change to a value, and travels
+ * forward, from operands to results: that is a `push` rule's job. Feedback says how a value should
+ * change, and travels backward, from results to operands: that is a `pull` rule's job. The original
+ * equation is called the primal. A rule computes nothing itself. It emits the equations that will.
+ *
+ * At run time, a tangent or a piece of feedback is a zero (nothing to say), a note (text), or a
+ * value of the type that it is about. Where it is known to be zero while building, it is a constant
+ * zero, which is_zero finds. */
+#ifndef SN_DERIVE_RULE_H
+#define SN_DERIVE_RULE_H
 
+#include "derive/emit.h"
+#include "derive/feedback.h"
+#include "derive/primitives.h"
+#include "derive/types.h"
 #include "ir/builder.h"
 
+/* One application of a rule to one equation. All its values are borrowed from the builder's pool,
+ * and a rule reports a failure by failing the build. */
 struct derivation {
-    sn_builder *b; /* where the rule emits */
+    union {
+        sn_builder *builder; /* Where the rule emits. */
+        sn_builder *b;
+    };
     const sn_eqn *eqn;
-    /* The operands and the results. A `pull` rule just uses those it needs, and the forward pass
-     * then saves them. A `push` or `save` rule starts with no results: see primal(). */
-    values in, out;
-    values given;       /* push: the operands' tangents. pull: feedback on the results. */
-    values derived;     /* the other of the two, for the rule to overwrite; zeros at first */
-    const bool *wanted; /* pull and save: the operands whose feedback leads anywhere */
-    values saved;       /* from `save` to `pull` */
-    const sn_pullback_options *options;
+
+    /* The operands and the results. A `pull` rule just uses those that it needs, and the forward
+     * pass then saves them. A `push` or `save` rule starts with no results, and must set them,
+     * which it usually does by calling `primal`. */
+    values in;
+    values out;
+
+    /* What the rule starts from: for `push` the operands' tangents, and for `pull` the feedback on
+     * the results. */
+    values given;
+    /* What the rule works out: for `push` the results' tangents, and for `pull` the feedback on the
+     * operands. It starts as zeros, so a rule sets only those that it has something for. */
+    values derived;
+
+    /* For `pull` and `save`: by operand, whether feedback on it leads anywhere. */
+    const bool *wanted;
+    /* Whatever a `save` rule leaves here, its `pull` rule finds here. */
+    values saved;
+    const sn_pullback_options *options; /* Never NULL. */
 };
 
-/* Emits the equation itself, and gives its first result. Most `push` rules start with this. */
-sn_value *primal(derivation *d);
-sn_value *zero_for(sn_value *value); /* the zero of a tracer's or a constant's type */
-/* Joins feedback on one value of type `about`, in order. */
-sn_value *emit_join(sn_builder *b, values feedback, sn_type *about, bool distinct);
-/* Makes an equation's `type` rule give feedback about the type in its param "about". */
-sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *in);
+/* Emits the equation itself, and sets `rule->out`. Returns its first result, or NULL if it has
+ * none. Most `push` rules start with this. */
+sn_value *primal(derivation *rule);
 
-/* Feedback as it should be on a value of type `about`: a list of rows' feedback may become an
- * array, and a zero gets that type. */
-sn_value *retyped(sn_builder *b, sn_value *feedback, sn_type *about);
+/* ---- Ready rules, for the fields of an sn_prim ---- */
 
-/* Feedback as a program gives it out: that on a list has the list's length. */
-sn_value *presented(sn_builder *b, sn_value *feedback, sn_value *value);
-sn_value *out_shape_of(sn_builder *b, const sn_eqn *eqn); /* never NULL */
-values types_of(sn_builder *b, values v, bool feedback);
-/* Takes feedback on a tree apart. `like` has a tracer or a constant for each hole of `shape`. */
-values emit_unpack(sn_builder *b, sn_value *feedback, sn_value *shape, values like);
-
-/* Ready rules. */
+/* No derivative passes through any operand. */
 passage passes_nothing(const sn_eqn *eqn, size_t operand);
+
+/* The operands decide something, as those of a comparison do. Only notes on their way to params
+ * pass through them. */
 passage passes_steering(const sn_eqn *eqn, size_t operand);
+
+/* Derivatives pass through the first operand, and through no other. */
 passage passes_first(const sn_eqn *eqn, size_t operand);
-void push_same(derivation *d);   /* the same equation, on the tangents */
-void pull_each(derivation *d);   /* the one result's feedback goes to each operand unchanged */
-void pull_across(derivation *d); /* result i's feedback goes to operand i */
 
-/* Run time: feedback as prose. A note is itself; a derivative or a tree of them is written out. */
-void buffer_feedback(buffer *b, const sn_value *feedback);
-/* Run time: whether it is a zero, an empty note, or a container of nothing else. */
-bool says_nothing(const sn_value *feedback);
+/* Applies the same equation to the tangents. An operand that passes no tangent stays as it is. */
+void push_same(derivation *rule);
 
-/* Run time: joins feedback on one value. `about` is its type. */
-sn_value *join_feedback(sn_value *const *feedback, size_t count, sn_type *about, bool distinct);
+/* Gives each operand the feedback on the one result, unchanged. */
+void pull_each(derivation *rule);
 
-/* The primitives that transforms emit: feedback.c and rows.c. */
-extern sn_prim join_prim, join_rows_prim, spread_prim, steer_prim;
-extern sn_prim count_rows_prim, fill_rows_prim, last_row_prim;
-sn_value *emit_join_rows(sn_builder *b, sn_value *rows, sn_type *about, bool reverse,
-                         bool distinct);
+/* Gives operand i the feedback on result i. */
+void pull_across(derivation *rule);
 
 #endif

@@ -1,248 +1,430 @@
-/* Reachability in one flat graph, whose nodes are the variables and the equations of a program
- * and of each sub-program at each place. So loops need no fixed point, and the time is linear. */
+/* Finding what is active, as reachability in one graph.
+ *
+ * The graph has a node for each variable and each equation of the program, and of each sub-program
+ * at each place where it is used. An edge says that one thing affects another. Marks spread forward
+ * from the chosen inputs and backward from the outputs, and what gets both is active.
+ *
+ * A loop is just a cycle in this graph. So nothing is analysed twice to reach a fixed point, and
+ * the time is linear however deep loops are nested. */
 #include "transform/activity.h"
+#include "derive/host_rule.h"
+#include "transform/equation.h"
+#include "transform/graph.h"
 
-enum { FLOW = 1, STEER = 2, NEED = 4 };                /* what an edge carries */
-enum { VARIED = 1, TUNED = 2, USEFUL = 4, HEARD = 8 }; /* marks: forward twice, backward twice */
+/* The kinds of edges. */
+enum {
+    FLOWS = 1,     /* Tangents and feedback pass along it. */
+    STEERS = 2,    /* Its start decides something, so only notes on their way to params pass. */
+    NEEDED_BY = 4, /* Its end cannot be computed without its start. */
+    DATA_EDGE = FLOWS | NEEDED_BY,
+    DECISION_EDGE = STEERS | NEEDED_BY
+};
+
+/* The marks. There are two pairs, since arguments and params are reached by different edges. */
+enum {
+    FROM_ARGUMENT = 1,  /* It flows from a chosen argument. */
+    TO_OUTPUT = 2,      /* It flows to an output. For dce: an output needs it. */
+    FROM_PARAM = 4,     /* A chosen param flows to it or steers it. */
+    AFFECTS_OUTPUT = 8, /* It flows to an output or steers one. */
+    ON_ARGUMENT_PATH = FROM_ARGUMENT | TO_OUTPUT,
+    ON_PARAM_PATH = FROM_PARAM | AFFECTS_OUTPUT
+};
+
+/* What is left of the graph when the analysis is done. All of a program's activities share it. */
+typedef struct {
+    activity_purpose purpose;
+    uint8_t *marks; /* By node. */
+} activity_marks;
+
+struct activity {
+    const code *code;
+    const activity_marks *shared;
+    size_t first_node; /* Its variables' nodes start here, and its equations' nodes follow them. */
+    activity ***subs;  /* By equation and then by sub-program. NULL for one that is not entered. */
+};
+
+/* ---- Numbering the nodes ---- */
+
+static size_t atom_node(const activity *active, atom value) {
+    if (atom_is_constant(value))
+        return NO_NODE;
+    return active->first_node + (size_t)value;
+}
+
+static size_t input_node(const activity *active, size_t index) {
+    return active->first_node + active->code->inputs[index].var;
+}
+
+static size_t output_node(const activity *active, size_t index) {
+    return atom_node(active, active->code->outputs[index]);
+}
+
+static size_t operand_node(const activity *active, const sn_eqn *eqn, size_t operand) {
+    return atom_node(active, eqn->in[operand]);
+}
+
+static size_t result_node(const activity *active, const sn_eqn *eqn, size_t result) {
+    return active->first_node + eqn->out + result;
+}
+
+/* For an equation that is entered, this node stands for the way that it goes: which branch it
+ * takes, or how many steps. */
+static size_t equation_node(const activity *active, const sn_eqn *eqn) {
+    return active->first_node + active->code->var_count + equation_index(eqn);
+}
+
+/* One node stands for a loop's carry at every step: that of the body's input. */
+static size_t carry_node(const activity *active, const sn_eqn *eqn, size_t carry) {
+    return input_node(sub_activity(active, eqn, body_index(eqn)), carry);
+}
+
+/* ---- Building the graph ---- */
 
 typedef struct {
-    uint32_t end[2], next[2]; /* to and from; the next edge of the node at the other end */
-    uint8_t kinds;
-} edge;
+    sn_builder *builder;
+    activity_purpose purpose;
+    const activity_marks *shared;
+    marked_graph graph;
+} analysis;
 
+/* What lies around a piece of code. Each is NO_NODE if there is no such thing. */
 typedef struct {
-    uint32_t edges[2]; /* out and in, as index + 1 */
-    uint8_t marks;
-} node;
+    size_t control_node; /* The equation that runs it. */
+    size_t success_node; /* Whether the nearest `attempt` around it succeeds. */
+} surroundings;
 
-typedef struct graph {
-    sn_builder *b;
-    const question *q;
-    node *nodes;
-    edge *edges;
-    size_t node_count, node_room, edge_count, edge_room;
-    uint8_t *marks;
-} graph;
+static activity *add_code(analysis *work, const code *program, surroundings around);
 
-static bool has_room(graph *g, void *items, size_t *room, size_t count, size_t size) {
-    if (count >= UINT32_MAX || !mem_reserve(items, room, count, size))
-        builder_take(g->b, out_of_memory());
-    return !build_failure(g->b);
+static bool analysis_failed(const analysis *work) {
+    return work->graph.exhausted || build_failure(work->builder) != NULL;
 }
 
-static size_t node_of(const activity *a, atom value) {
-    return value < 0 ? SIZE_MAX : a->first_node + (size_t)value;
-}
-static size_t hub_of(const activity *a, const sn_eqn *eqn) {
-    return a->first_node + a->c->var_count + (size_t)(eqn - a->c->eqns);
-}
-
-static void connect(graph *g, size_t from, size_t to, unsigned kinds) {
-    if (from == SIZE_MAX || to == SIZE_MAX ||
-        !has_room(g, (void *)&g->edges, &g->edge_room, g->edge_count, sizeof(edge)))
-        return;
-    g->edges[g->edge_count++] = (edge){{(uint32_t)to, (uint32_t)from},
-                                       {g->nodes[from].edges[0], g->nodes[to].edges[1]},
-                                       (uint8_t)kinds};
-    g->nodes[from].edges[0] = g->nodes[to].edges[1] = (uint32_t)g->edge_count;
+static bool should_enter(activity_purpose purpose, const sn_prim *prim) {
+    if (prim->control == CONTROL_NONE)
+        return false;
+    if (purpose == FOR_PUSHFORWARD)
+        return prim->rules[SN_RULE_PUSH] == NULL;
+    if (purpose == FOR_PULLBACK)
+        return prim->rules[SN_RULE_PULL_BWD] == NULL;
+    return !has_host_rules(prim);
 }
 
-static bool is_entered(const graph *g, const sn_prim *prim) {
-    for (sn_rule rule = 0; rule < SN_RULE_COUNT; rule++)
-        if (prim->rules[rule] && (g->q->rule == SN_RULE_IMPL || g->q->rule == rule))
-            return false;
-    return prim->control;
-}
+/* Whether the host has asked dce to keep this call, or one inside this custom function. */
+static bool host_keeps(const sn_eqn *eqn) {
+    const sn_prim *prim = eqn->prim;
+    if (prim->base != NULL)
+        prim = prim->base;
+    if ((prim->flags & SN_PRIM_KEPT) != 0)
+        return true;
+    if (!is_host(eqn->prim))
+        return false;
 
-static void add_leaf(graph *g, const activity *a, const sn_eqn *eqn) {
-    static const unsigned carried[] = {
-        [PASSES_ALL] = FLOW, [PASSES_STEERING] = STEER, [PASSES_NOTHING] = 0};
-    size_t hub = hub_of(a, eqn);
-    for (size_t i = 0; i < eqn->in_count; i++) {
-        passage way = i >= eqn->own_count ? PASSES_NOTHING
-                      : eqn->prim->passes ? eqn->prim->passes(eqn, i)
-                                          : PASSES_ALL;
-        connect(g, node_of(a, eqn->in[i]), hub, carried[way] | NEED);
-    }
-    for (size_t i = 0; i < eqn->out_count; i++)
-        connect(g, hub, a->first_node + eqn->out + i, FLOW | NEED);
-    bool watched = eqn->prim->effects & EFFECT_CHECKPOINT;
-    if (g->q->rule == SN_RULE_IMPL ? eqn->effects & (EFFECT_CHECKPOINT | EFFECT_FACTOR)
-                                   : g->q->rule == SN_RULE_PUSH && watched)
-        g->nodes[hub].marks = USEFUL;
-}
-
-static activity *add_code(graph *g, const code *c, size_t around, size_t verdict);
-
-static size_t input_node(const activity *a, size_t i) {
-    return a->first_node + a->c->inputs[i].var;
-}
-
-/* The body's input stands for a carry at every step. */
-static void add_sub(graph *g, const activity *a, const sn_eqn *eqn, size_t sub,
-                    activity *const *subs) {
-    const activity *inner = subs[sub], *body = subs[body_index(eqn)];
-    const code *c = inner->c;
-    size_t results = a->first_node + eqn->out, carries = carry_count(eqn);
-    for (size_t i = 0; i < c->input_count; i++) {
-        size_t operand = node_of(a, eqn->in[operand_of_input(eqn, sub, i)]);
-        connect(g, i < carries && inner != body ? input_node(body, i) : operand,
-                input_node(inner, i), FLOW | NEED);
-        connect(g, i < carries && inner == body ? input_node(body, i) : SIZE_MAX, results + i,
-                FLOW | NEED);
-    }
-    for (size_t i = 0; i < c->output_count; i++) {
-        size_t result = result_of_output(eqn, sub, i), from = node_of(inner, c->outputs[i]);
-        if (result == SIZE_MAX)
-            connect(g, from, hub_of(a, eqn), STEER | NEED);
-        else
-            connect(g, from, result < carries ? input_node(body, i) : results + result,
-                    sub < body_index(eqn) ? NEED : FLOW | NEED);
-    }
-}
-
-/* The hub stands for the way that the equation goes. */
-static activity **add_control(graph *g, const activity *a, const sn_eqn *eqn, size_t verdict) {
-    size_t hub = hub_of(a, eqn), results = a->first_node + eqn->out;
-    for (size_t i = carry_count(eqn); i < (is_repeated(eqn) ? eqn->own_count : key_count(eqn)); i++)
-        connect(g, node_of(a, eqn->in[i]), hub, eqn->prim == &switch_prim ? STEER | NEED : NEED);
-    for (size_t i = 0; i < eqn->out_count; i++)
-        connect(g, hub, results + i, STEER | NEED);
-    if (verdict_count(eqn)) { /* whether it fails depends on all that it does */
-        connect(g, results, results + 1, NEED);
-        connect(g, results, verdict, NEED);
-        verdict = results;
-    }
-    activity **subs = (activity **)pool_alloc(g->b->pool, sub_count(eqn), sizeof(void *));
-    for (size_t i = 0; subs && i < sub_count(eqn); i++)
-        subs[i] = add_code(g, code_of(sub_of(eqn, i)), hub, verdict);
-    for (size_t i = 0; !build_failure(g->b) && i < sub_count(eqn); i++)
-        add_sub(g, a, eqn, i, subs);
-    return subs;
-}
-
-static bool is_kept(const sn_eqn *eqn) {
-    for (size_t i = 0; i < sub_count(eqn) && is_host(eqn->prim); i++)
-        for (size_t j = 0; j < code_of(sub_of(eqn, i))->eqn_count; j++)
-            if (is_kept(&code_of(sub_of(eqn, i))->eqns[j]))
+    for (size_t i = 0; i < sub_count(eqn); i++) {
+        const code *sub = code_of(sub_of(eqn, i));
+        for (size_t j = 0; j < sub->eqn_count; j++) {
+            if (host_keeps(&sub->eqns[j]))
                 return true;
-    return (eqn->prim->base ? eqn->prim->base : eqn->prim)->flags & SN_PRIM_KEPT;
-}
-
-static activity *add_code(graph *g, const code *c, size_t around, size_t verdict) {
-    activity *a = pool_alloc(g->b->pool, 1, sizeof *a);
-    size_t count = c->var_count + c->eqn_count;
-    if (!a || !has_room(g, (void *)&g->nodes, &g->node_room, g->node_count + count, sizeof(node)))
-        return NULL;
-    *a = (activity){c, g, g->node_count,
-                    (activity ***)pool_alloc(g->b->pool, c->eqn_count, sizeof(void *))};
-    while (count--)
-        g->nodes[g->node_count++] = (node){0};
-    for (size_t i = 0; i < c->eqn_count && !build_failure(g->b); i++) {
-        const sn_eqn *eqn = &c->eqns[i];
-        connect(g, around, hub_of(a, eqn), NEED);
-        connect(g, hub_of(a, eqn), verdict, NEED);
-        if (is_entered(g, eqn->prim))
-            a->subs[i] = add_control(g, a, eqn, verdict);
-        else
-            add_leaf(g, a, eqn);
-        if (g->q->rule == SN_RULE_IMPL && is_kept(eqn))
-            g->nodes[hub_of(a, eqn)].marks = USEFUL;
-    }
-    return build_failure(g->b) ? NULL : a;
-}
-
-/* Gives `mark` to all that edges of these kinds lead to, or come from, the nodes that have it. */
-static void reach(graph *g, uint32_t *stack, unsigned mark, unsigned kinds) {
-    size_t height = 0, backward = mark >= USEFUL;
-    for (size_t i = 0; i < g->node_count; i++)
-        if (g->marks[i] & mark)
-            stack[height++] = (uint32_t)i;
-    while (height) {
-        for (uint32_t e = g->nodes[stack[--height]].edges[backward]; e;
-             e = g->edges[e - 1].next[backward]) {
-            uint32_t other = g->edges[e - 1].end[backward];
-            if (g->edges[e - 1].kinds & kinds && !(g->marks[other] & mark)) {
-                g->marks[other] |= mark;
-                stack[height++] = other;
-            }
         }
-    }
-}
-
-static void mark_all(graph *g, const activity *a, uint32_t *stack) {
-    const question *q = g->q;
-    bool needs = q->rule == SN_RULE_IMPL;
-    for (size_t i = 0; i < g->node_count; i++)
-        g->marks[i] = g->nodes[i].marks | (needs ? VARIED : 0);
-    for (size_t i = 0; !needs && i < a->c->input_count; i++)
-        g->marks[a->c->inputs[i].var] |= q->origins[i] == FROM_PARAM ? TUNED
-                                         : q->origins[i]             ? VARIED
-                                                                     : 0;
-    for (size_t i = 0; i < a->c->output_count; i++)
-        if (a->c->outputs[i] >= 0 && (!q->outputs || q->outputs[i]))
-            g->marks[a->c->outputs[i]] |= USEFUL | HEARD;
-    reach(g, stack, VARIED, FLOW);
-    reach(g, stack, TUNED, FLOW | STEER);
-    reach(g, stack, USEFUL, needs ? NEED : FLOW);
-    reach(g, stack, HEARD, FLOW | STEER);
-}
-
-activity *analyse(sn_builder *b, const code *c, const question *q) {
-    graph *g = pool_alloc(b->pool, 1, sizeof *g);
-    if (!g)
-        return NULL;
-    *g = (graph){b, q};
-    activity *a = add_code(g, c, SIZE_MAX, SIZE_MAX);
-    g->marks = pool_alloc(b->pool, g->node_count, 1);
-    uint32_t *stack = pool_alloc(b->pool, g->node_count, sizeof *stack);
-    if (!build_failure(b))
-        mark_all(g, a, stack);
-    mem_free(g->nodes);
-    mem_free(g->edges);
-    return build_failure(b) ? NULL : a;
-}
-
-static bool has_marks(const activity *a, size_t place, unsigned marks) {
-    return place != SIZE_MAX && (a->graph->marks[place] & marks) == marks;
-}
-
-bool is_steered(const activity *a, atom value) {
-    return has_marks(a, node_of(a, value), TUNED | HEARD);
-}
-
-bool is_active(const activity *a, atom value) {
-    return has_marks(a, node_of(a, value), VARIED | USEFUL) || is_steered(a, value);
-}
-
-bool result_is_active(const activity *a, const sn_eqn *eqn, size_t result) {
-    if (result >= carry_count(eqn))
-        return is_active(a, (atom)(eqn->out + result));
-    const activity *body = subs_of(a, eqn)[body_index(eqn)];
-    return is_active(body, (atom)body->c->inputs[result].var);
-}
-
-bool operand_is_active(const activity *a, const sn_eqn *eqn, size_t operand) {
-    if (operand < carry_count(eqn))
-        return result_is_active(a, eqn, operand);
-    for (size_t sub = 0, start = eqn->own_count; operand >= key_count(eqn) && sub < sub_count(eqn);
-         sub++) {
-        const activity *inner = subs_of(a, eqn)[sub];
-        size_t i = operand < eqn->own_count ? operand - key_count(eqn)
-                                            : inner->c->arg_count + operand - start;
-        bool its_own = operand < eqn->own_count || (operand >= start && i < inner->c->input_count);
-        if (its_own && is_active(inner, (atom)inner->c->inputs[i].var))
-            return true;
-        start += extra_count(inner->c);
     }
     return false;
 }
 
-bool equation_is_active(const activity *a, const sn_eqn *eqn) {
-    for (size_t i = 0; subs_of(a, eqn) && a->graph->q->rule != SN_RULE_IMPL && i < eqn->in_count;
-         i++)
-        if (operand_is_active(a, eqn, i))
+/* Whether an equation that is not entered has an effect that counts as an output. */
+static bool is_observed(activity_purpose purpose, const sn_eqn *eqn) {
+    if (purpose == FOR_DCE)
+        return (eqn->effects & (EFFECT_CHECKPOINT | EFFECT_FACTOR)) != 0;
+    /* A checkpoint shows its tangent to whoever watches it. */
+    return purpose == FOR_PUSHFORWARD && (eqn->prim->effects & EFFECT_CHECKPOINT) != 0;
+}
+
+static unsigned edge_for_passage(passage way) {
+    if (way == PASSES_ALL)
+        return DATA_EDGE;
+    if (way == PASSES_STEERING)
+        return DECISION_EDGE;
+    return NEEDED_BY;
+}
+
+/* Adds an equation that is not entered. Each of its operands may affect each of its results. */
+static void add_black_box(analysis *work, const activity *active, const sn_eqn *eqn) {
+    size_t node = equation_node(active, eqn);
+    for (size_t i = 0; i < eqn->in_count; i++) {
+        unsigned kinds = edge_for_passage(operand_passage(eqn, i));
+        graph_connect(&work->graph, operand_node(active, eqn, i), node, kinds);
+    }
+    for (size_t i = 0; i < eqn->out_count; i++)
+        graph_connect(&work->graph, node, result_node(active, eqn, i), DATA_EDGE);
+    if (is_observed(work->purpose, eqn))
+        graph_mark(&work->graph, node, TO_OUTPUT);
+}
+
+/* Connects the operands that decide which way a control equation goes: a switch's key, a row count,
+ * or the lists whose length is the number of steps. That way in turn decides each result. */
+static void connect_decision(analysis *work, const activity *active, const sn_eqn *eqn) {
+    size_t node = equation_node(active, eqn);
+    size_t end = key_count(eqn);
+    if (is_repeated(eqn))
+        end = eqn->own_count;
+    unsigned kinds = NEEDED_BY;
+    if (eqn->prim->control == CONTROL_SWITCH)
+        kinds = DECISION_EDGE;
+
+    for (size_t i = carry_count(eqn); i < end; i++)
+        graph_connect(&work->graph, operand_node(active, eqn, i), node, kinds);
+    for (size_t i = 0; i < eqn->out_count; i++)
+        graph_connect(&work->graph, node, result_node(active, eqn, i), DECISION_EDGE);
+}
+
+static void connect_sub_inputs(analysis *work, const activity *active, const sn_eqn *eqn,
+                               size_t sub) {
+    const activity *inner = sub_activity(active, eqn, sub);
+    size_t carries = carry_count(eqn);
+    for (size_t i = 0; i < inner->code->input_count; i++) {
+        size_t source = operand_node(active, eqn, operand_of_input(eqn, sub, i));
+        if (i < carries && is_loop_condition(eqn, sub))
+            source = carry_node(active, eqn, i);
+        graph_connect(&work->graph, source, input_node(inner, i), DATA_EDGE);
+    }
+}
+
+static void connect_sub_outputs(analysis *work, const activity *active, const sn_eqn *eqn,
+                                size_t sub) {
+    const activity *inner = sub_activity(active, eqn, sub);
+    size_t carries = carry_count(eqn);
+    for (size_t i = 0; i < inner->code->output_count; i++) {
+        size_t output = output_node(inner, i);
+        size_t result = result_of_output(eqn, sub, i);
+        if (is_loop_condition(eqn, sub) && i == 0)
+            graph_connect(&work->graph, output, equation_node(active, eqn), DECISION_EDGE);
+        else if (is_loop_condition(eqn, sub))
+            graph_connect(&work->graph, output, result_node(active, eqn, result), NEEDED_BY);
+        else if (result < carries)
+            graph_connect(&work->graph, output, carry_node(active, eqn, result), DATA_EDGE);
+        else
+            graph_connect(&work->graph, output, result_node(active, eqn, result), DATA_EDGE);
+    }
+}
+
+/* Adds an equation that is entered, with all its sub-programs. */
+static void add_control(analysis *work, activity *active, const sn_eqn *eqn, surroundings around) {
+    connect_decision(work, active, eqn);
+
+    surroundings inside = {.control_node = equation_node(active, eqn),
+                           .success_node = around.success_node};
+    if (is_attempt_eqn(eqn)) {
+        size_t succeeded = result_node(active, eqn, ATTEMPT_SUCCEEDED);
+        graph_connect(&work->graph, succeeded, result_node(active, eqn, ATTEMPT_MESSAGE),
+                      NEEDED_BY);
+        graph_connect(&work->graph, succeeded, around.success_node, NEEDED_BY);
+        inside.success_node = succeeded;
+    }
+
+    size_t count = sub_count(eqn);
+    activity **subs = (activity **)pool_alloc(work->builder->pool, count, sizeof(activity *));
+    if (subs == NULL)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        subs[i] = add_code(work, code_of(sub_of(eqn, i)), inside);
+        if (subs[i] == NULL)
+            return;
+    }
+    active->subs[equation_index(eqn)] = subs;
+
+    for (size_t i = 0; i < count; i++) {
+        connect_sub_inputs(work, active, eqn, i);
+        connect_sub_outputs(work, active, eqn, i);
+    }
+    size_t carries = carry_count(eqn);
+    for (size_t i = 0; i < carries; i++) {
+        size_t carry = carry_node(active, eqn, i);
+        graph_connect(&work->graph, carry, result_node(active, eqn, i), DATA_EDGE);
+    }
+}
+
+static void add_equation(analysis *work, activity *active, const sn_eqn *eqn, surroundings around) {
+    size_t node = equation_node(active, eqn);
+    graph_connect(&work->graph, around.control_node, node, NEEDED_BY);
+    /* Any equation may fail, so whether an attempt succeeds depends on all that it does. */
+    graph_connect(&work->graph, node, around.success_node, NEEDED_BY);
+
+    if (should_enter(work->purpose, eqn->prim))
+        add_control(work, active, eqn, around);
+    else
+        add_black_box(work, active, eqn);
+
+    if (work->purpose == FOR_DCE && host_keeps(eqn))
+        graph_mark(&work->graph, node, TO_OUTPUT);
+}
+
+/* Adds the nodes and edges of a program, and returns its activity. It returns NULL on failure. */
+static activity *add_code(analysis *work, const code *program, surroundings around) {
+    value_pool *pool = work->builder->pool;
+    activity *active = pool_alloc(pool, 1, sizeof *active);
+    if (active == NULL)
+        return NULL;
+    active->code = program;
+    active->shared = work->shared;
+    active->first_node = graph_add_nodes(&work->graph, program->var_count + program->eqn_count);
+    active->subs = (activity ***)pool_alloc(pool, program->eqn_count, sizeof(activity **));
+
+    for (size_t i = 0; i < program->eqn_count && !analysis_failed(work); i++)
+        add_equation(work, active, &program->eqns[i], around);
+    if (analysis_failed(work))
+        return NULL;
+    return active;
+}
+
+/* ---- Spreading the marks ---- */
+
+static void mark_outputs(marked_graph *graph, const activity *top, const bool *used) {
+    for (size_t i = 0; i < top->code->output_count; i++) {
+        if (used == NULL || used[i])
+            graph_mark(graph, output_node(top, i), TO_OUTPUT | AFFECTS_OUTPUT);
+    }
+}
+
+static void mark_inputs(marked_graph *graph, const activity *top, const input_role *roles) {
+    for (size_t i = 0; i < top->code->input_count; i++) {
+        if (roles[i] == INPUT_ARGUMENT)
+            graph_mark(graph, input_node(top, i), FROM_ARGUMENT);
+        else if (roles[i] == INPUT_PARAM)
+            graph_mark(graph, input_node(top, i), FROM_PARAM);
+    }
+}
+
+static void spread_marks(marked_graph *graph, const activity *top, const activity_query *query) {
+    mark_outputs(graph, top, query->used_outputs);
+    if (query->purpose == FOR_DCE) {
+        graph_spread(graph, TO_OUTPUT, NEEDED_BY, AGAINST_EDGES);
+        return;
+    }
+
+    mark_inputs(graph, top, query->roles);
+    graph_spread(graph, FROM_ARGUMENT, FLOWS, ALONG_EDGES);
+    graph_spread(graph, TO_OUTPUT, FLOWS, AGAINST_EDGES);
+    graph_spread(graph, FROM_PARAM, FLOWS | STEERS, ALONG_EDGES);
+    graph_spread(graph, AFFECTS_OUTPUT, FLOWS | STEERS, AGAINST_EDGES);
+}
+
+/* Returns the marks of each node in an array of the pool, or NULL when memory runs out. */
+static uint8_t *copy_marks(value_pool *pool, const marked_graph *graph) {
+    uint8_t *marks = pool_alloc(pool, graph->node_count, sizeof *marks);
+    if (marks == NULL)
+        return NULL;
+    for (size_t i = 0; i < graph->node_count; i++)
+        marks[i] = (uint8_t)graph_marks(graph, i);
+    return marks;
+}
+
+activity *analyse_activity(sn_builder *builder, const code *program, const activity_query *query) {
+    activity_marks *shared = pool_alloc(builder->pool, 1, sizeof *shared);
+    if (shared == NULL)
+        return NULL;
+    shared->purpose = query->purpose;
+
+    analysis work = {.builder = builder, .purpose = query->purpose, .shared = shared};
+    surroundings nothing = {.control_node = NO_NODE, .success_node = NO_NODE};
+    activity *top = add_code(&work, program, nothing);
+    if (top != NULL) {
+        spread_marks(&work.graph, top, query);
+        shared->marks = copy_marks(builder->pool, &work.graph);
+    }
+    if (work.graph.exhausted)
+        builder_take(builder, out_of_memory());
+    graph_free(&work.graph);
+
+    if (build_failure(builder) != NULL)
+        return NULL;
+    return top;
+}
+
+/* ---- Reading the answer ---- */
+
+static bool has_marks(const activity *active, size_t node, unsigned marks) {
+    return node != NO_NODE && (active->shared->marks[node] & marks) == marks;
+}
+
+static bool node_is_active(const activity *active, size_t node) {
+    if (active->shared->purpose == FOR_DCE)
+        return has_marks(active, node, TO_OUTPUT);
+    return has_marks(active, node, ON_ARGUMENT_PATH) || has_marks(active, node, ON_PARAM_PATH);
+}
+
+const code *activity_code(const activity *active) { return active->code; }
+
+bool is_active(const activity *active, atom value) {
+    return node_is_active(active, atom_node(active, value));
+}
+
+bool is_steered(const activity *active, atom value) {
+    return has_marks(active, atom_node(active, value), ON_PARAM_PATH);
+}
+
+bool is_entered(const activity *active, const sn_eqn *eqn) {
+    return active->subs[equation_index(eqn)] != NULL;
+}
+
+activity *sub_activity(const activity *active, const sn_eqn *eqn, size_t sub) {
+    return active->subs[equation_index(eqn)][sub];
+}
+
+bool result_is_active(const activity *active, const sn_eqn *eqn, size_t result) {
+    if (result < carry_count(eqn))
+        return node_is_active(active, carry_node(active, eqn, result));
+    return node_is_active(active, result_node(active, eqn, result));
+}
+
+size_t active_carry_count(const activity *active, const sn_eqn *eqn) {
+    size_t count = 0;
+    for (size_t i = 0; i < carry_count(eqn); i++) {
+        if (result_is_active(active, eqn, i))
+            count++;
+    }
+    return count;
+}
+
+/* Whether any of the sub-programs has an active input for this argument. */
+static bool argument_is_active(const activity *active, const sn_eqn *eqn, size_t argument) {
+    for (size_t sub = 0; sub < sub_count(eqn); sub++) {
+        const activity *inner = sub_activity(active, eqn, sub);
+        if (node_is_active(inner, input_node(inner, argument)))
             return true;
-    return has_marks(a, hub_of(a, eqn), VARIED | USEFUL) ||
-           has_marks(a, hub_of(a, eqn), TUNED | HEARD);
+    }
+    return false;
+}
+
+/* `index` counts through the extras of all the sub-programs, in order. */
+static bool extra_is_active(const activity *active, const sn_eqn *eqn, size_t index) {
+    for (size_t sub = 0; sub < sub_count(eqn); sub++) {
+        const activity *inner = sub_activity(active, eqn, sub);
+        size_t count = extra_count(inner->code);
+        if (index < count)
+            return node_is_active(inner, input_node(inner, inner->code->arg_count + index));
+        index -= count;
+    }
+    return false;
+}
+
+bool operand_is_active(const activity *active, const sn_eqn *eqn, size_t operand) {
+    if (operand < key_count(eqn))
+        return false;
+    if (operand < carry_count(eqn))
+        return node_is_active(active, carry_node(active, eqn, operand));
+    if (operand < eqn->own_count)
+        return argument_is_active(active, eqn, operand - key_count(eqn));
+    return extra_is_active(active, eqn, operand - eqn->own_count);
+}
+
+bool equation_is_active(const activity *active, const sn_eqn *eqn) {
+    if (node_is_active(active, equation_node(active, eqn)))
+        return true;
+    if (active->shared->purpose == FOR_DCE || !is_entered(active, eqn))
+        return false;
+
+    /* Derivatives pass through the sub-programs, and not through the equation's own node. */
+    for (size_t i = 0; i < eqn->in_count; i++) {
+        if (operand_is_active(active, eqn, i))
+            return true;
+    }
+    return false;
 }

@@ -1,9 +1,10 @@
-/* A program in two parts, for running it over rows that come one at a time. */
+/* Hoisting: taking the work that is the same for all rows out of the program for one row. */
 #ifndef SN_TRANSFORM_HOIST_H
 #define SN_TRANSFORM_HOIST_H
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
+/* A program in two parts, for running it over rows that come one at a time. */
 typedef struct {
     /* The work that depends on no argument. It takes no arguments, and runs once for all rows. */
     sn_ir *shared;
@@ -26,9 +27,23 @@ void hoisted_program_free(hoisted_program *parts);
  * waits for the others so that the rule is called once for them all. */
 bool has_batch_barrier(const code *program);
 
-/* The same three with a tuple of the two programs in place of the struct. */
+/* Where hoist_walk records. */
+typedef struct {
+    sn_builder *shared; /* For the equations that depend on no row. */
+    sn_builder *row;    /* For the others. It is a child of `shared`. */
+    /* The number of rows, as a value of `shared`, for the batch rules of hoisted equations. If it
+     * is NULL, they run as they would outside a batch. */
+    sn_value *row_count;
+} hoist_target;
+
+/* Records each equation of `program` in one of the two builders, and returns the outputs, borrowed
+ * from their pool. The `inputs` that differ by row are those that `target->row` owns. */
+values hoist_walk(hoist_target *target, const code *program, values inputs);
+
+/* These do what hoist_shared, hoisted_row_program and has_batch_barrier do, with a tuple of the two
+ * programs in place of the struct. */
 sn_value *split_shared(sn_ir *ir);
-sn_ir *close_shared(sn_ir *rest, sn_value *shared);
-bool has_meeting(const code *c);
+sn_ir *close_shared(sn_ir *per_row, sn_value *shared_result);
+bool has_meeting(const code *program);
 
 #endif

@@ -1,77 +1,110 @@
-/* weighted: each sub-program also gives the product of its factors. */
-#include "ir/builder.h"
+/* weighted: a program that also gives the product of the factors that its run reached.
+ *
+ * A `factor` equation says how much a run should count, and by itself has no result. This transform
+ * keeps a running product, which starts at 1 and is multiplied at each factor. Each sub-program
+ * with a factor in it gives its own product as one more output, and the code around it multiplies
+ * that in. */
+#include "derive/types.h"
+#include "transform/equation.h"
 
+/* The state of the walk over one program or sub-program. */
 typedef struct {
-    sn_value *weight;
-    sn_prim **multiplies; /* as the factors name it */
+    sn_value *weight; /* The product so far. */
+    /* The primitive that multiplies, which all the walks share. It belongs to a later layer, so it
+     * is learnt from the first factor, and until then is NULL. */
+    sn_prim **multiply;
 } weighing;
 
-static sn_value *times(sn_builder *b, const weighing *w, sn_value *x, sn_value *y) {
-    return emit1(b, *w->multiplies, VALUES(x, y), NULL);
+static values weigh_equation(sn_builder *builder, const sn_eqn *eqn, values operands, void *state);
+
+static sn_value *unit_weight(sn_builder *builder) { return builder_take(builder, sn_float(1)); }
+
+static void multiply_by(sn_builder *builder, weighing *running, sn_value *weight) {
+    running->weight = emit1(builder, *running->multiply, VALUES(running->weight, weight), NULL);
 }
 
-/* Multiplies in one weight, or those of a loop's steps or a map's rows. */
-static void weigh(sn_builder *b, weighing *w, sn_value *more, bool stacked) {
-    if (!stacked) {
-        w->weight = times(b, w, w->weight, more);
-        return;
-    }
-    sn_builder *step = builder_child(b);
-    sn_value *product = add_input(step, TYPE_FLOAT);
-    product = times(step, w, product, add_input(step, TYPE_FLOAT));
-    sn_ir *body = builder_end(step, (signature){0}, VALUES(product));
-    w->weight = emit1(b, &scan_prim, VALUES(w->weight, more),
-                      builder_take(b, sn_build("{s:v, s:i}", "body", body, "carries", (int64_t)1)));
+/* Multiplies by each weight in a list, which has one for each step of a loop or row of a map. */
+static void multiply_by_all(sn_builder *builder, weighing *running, sn_value *weights) {
+    sn_builder *step = builder_child(builder);
+    sn_value *so_far = add_input(step, TYPE_FLOAT);
+    sn_value *weight = add_input(step, TYPE_FLOAT);
+    sn_value *product = emit1(step, *running->multiply, VALUES(so_far, weight), NULL);
+    sn_ir *body = end_flat_program(step, VALUES(product));
+
+    sn_value *params =
+        builder_take(builder, sn_build("{s:v, s:i}", "body", body, "carries", (int64_t)1));
+    running->weight = emit1(builder, &scan_prim, VALUES(running->weight, weights), params);
 }
 
-static values weigh_equation(sn_builder *b, const sn_eqn *eqn, values in, void *state);
-
-static values weighed(const opened *o, sn_prim **multiplies) {
-    weighing w = {builder_take(o->b, sn_float(1)), multiplies};
-    values out = walk(o->b, o->c, o->in, weigh_equation, &w);
-    return values_concat(o->b->pool, out, VALUES(w.weight));
+/* Records a program, and returns its outputs and then its weight. */
+static values weigh_program(const opened_program *program, sn_prim **multiply) {
+    weighing running = {.weight = unit_weight(program->builder), .multiply = multiply};
+    values outputs =
+        walk(program->builder, program->code, program->inputs, weigh_equation, &running);
+    return values_concat(program->builder->pool, outputs, VALUES(running.weight));
 }
 
-static values weigh_equation(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
-    weighing *w = state;
-    if (!(eqn->effects & EFFECT_FACTOR) || !eqn->prim->control) {
-        values out = emit_copy(b, eqn, in);
-        if (eqn->prim->multiplies) {
-            *w->multiplies = eqn->prim->multiplies;
-            weigh(b, w, values_get(in, 0), false);
-        }
-        return out;
-    }
+/* Returns the weight of an attempt's body, or 1 if the attempt failed and so gave none. */
+static sn_value *weight_of_attempt(sn_builder *builder, sn_value *succeeded, sn_value *weight) {
+    sn_value *one = unit_weight(builder);
+    return values_get(emit_choice(builder, succeeded, VALUES(one), VALUES(weight)), 0);
+}
+
+static values weigh_control(sn_builder *builder, weighing *running, const sn_eqn *eqn,
+                            values operands) {
     values subs = {0};
     for (size_t i = 0; i < sub_count(eqn); i++) {
-        opened o = open_sub(b, eqn, i, in);
-        values_push(b->pool, &subs, builder_end(o.b, (signature){0}, weighed(&o, w->multiplies)));
+        opened_program inner = open_sub(builder, eqn, i, operands);
+        values outputs = weigh_program(&inner, running->multiply);
+        values_push(builder->pool, &subs, end_flat_program(inner.builder, outputs));
     }
-    sn_eqn like = *eqn; /* a custom function's rules know nothing of a weight */
-    like.prim = is_host(eqn->prim) ? &call_prim : eqn->prim;
-    values all =
-        emit_control(b, &like, values_slice(in, 0, eqn->own_count), subs, carry_count(eqn));
-    size_t results = verdict_count(eqn) + code_of(sub_of(eqn, body_index(eqn)))->output_count;
-    sn_value *weight = values_get(all, results);
-    if (verdict_count(eqn))
-        weight = values_get(emit_choice(b, values_get(all, 0), VALUES(builder_take(b, sn_float(1))),
-                                        VALUES(weight)),
-                            0);
-    if (*w->multiplies) /* else the factors are all inside host rules */
-        weigh(b, w, weight, is_repeated(eqn));
-    if (*w->multiplies && body_index(eqn))
-        weigh(b, w, values_get(all, all.count - 1), true);
-    return values_concat(b->pool, values_slice(all, 0, results),
-                         values_slice(all, results + 1, eqn->out_count + 1));
+    values results =
+        emit_reshaped_control(builder, eqn, without_extras(eqn, operands), subs, carry_count(eqn));
+
+    /* The body's weight follows the body's results. That of a loop's condition comes last of all.
+     */
+    size_t weight_index = body_result_count(eqn);
+    sn_value *weight = values_get(results, weight_index);
+    if (is_attempt_eqn(eqn))
+        weight = weight_of_attempt(builder, values_get(results, ATTEMPT_SUCCEEDED), weight);
+
+    /* If no factor has been seen by now, they are all inside host rules, where none counts. */
+    if (*running->multiply != NULL) {
+        if (is_repeated(eqn))
+            multiply_by_all(builder, running, weight);
+        else
+            multiply_by(builder, running, weight);
+        if (has_loop_condition(eqn))
+            multiply_by_all(builder, running, values_get(results, results.count - 1));
+    }
+
+    values of_body = values_slice(results, 0, weight_index);
+    values of_condition = values_slice(results, weight_index + 1, eqn->out_count + 1);
+    return values_concat(builder->pool, of_body, of_condition);
+}
+
+static values weigh_equation(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
+    weighing *running = state;
+    if (eqn->prim->control != CONTROL_NONE && (eqn->effects & EFFECT_FACTOR) != 0)
+        return weigh_control(builder, running, eqn, operands);
+
+    values results = emit_copy(builder, eqn, operands);
+    if (eqn->prim->multiplies != NULL) {
+        *running->multiply = eqn->prim->multiplies;
+        multiply_by(builder, running, values_get(operands, 0));
+    }
+    return results;
 }
 
 sn_ir *sn_weighted(sn_ir *ir) {
-    opened o;
-    sn_value *failure = open_program(&o, ir);
-    if (failure)
+    opened_program program;
+    sn_value *failure = open_program(&program, ir);
+    if (failure != NULL)
         return failure;
-    sn_prim *multiplies = NULL;
-    signature s = {o.c->names, o.c->in_shape,
-                   builder_take(o.b, shape_of(sn_build("(vb)", o.c->out_shape, true)))};
-    return builder_free(o.b, builder_end(o.b, s, weighed(&o, &multiplies)));
+
+    signature with_weight = signature_of(program.code);
+    with_weight.out_shape = pair_shape(program.builder, program.code->out_shape, lone_leaf());
+    sn_prim *multiply = NULL;
+    values outputs = weigh_program(&program, &multiply);
+    return builder_free(program.builder, builder_end(program.builder, with_weight, outputs));
 }

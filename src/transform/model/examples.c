@@ -1,135 +1,223 @@
+/* Giving model calls worked examples: messages that show the model how such a call is answered.
+ *
+ * A program is traced without any. But each of its model calls has a site, which is the name of a
+ * param that it could take examples from, such as "draft_examples". To give examples to a site, the
+ * program is walked, and the calls of that site gain the param as one more part of their request.
+ * From then on it is a param like any other. */
 #include "transform/model/examples.h"
+#include "derive/types.h"
 #include "ir/builder.h"
+#include "transform/model/model_call.h"
 
+/* The state of the walk. */
 typedef struct {
-    opened top;
-    sn_value *params; /* those that the program had */
-    sn_value *given;  /* a record of the examples to add; NULL to give each call an empty list */
-    values sites;
-} siting;
+    opened_program top;
+    sn_value *old_params; /* A record of the params that the program had. */
+    /* A record of the examples to add, by site. If it is NULL, each call gets an empty list, and
+     * its equation is labelled with its name and its site. */
+    sn_value *examples;
+    values sites; /* Of the calls so far. */
+} site_walk;
 
-static sn_value *param_name(const siting *s, const sn_value *tracer) {
-    for (size_t i = s->top.c->arg_count; i < s->top.c->input_count; i++)
-        if (values_get(s->top.in, i) == tracer)
-            return s->top.c->inputs[i].name;
-    return NULL;
-}
+/* ---- Names ---- */
 
-/* Calls of one name share their examples. A name that the program has already gains underscores. */
-static sn_value *new_site(sn_builder *b, const siting *s, const sn_value *call) {
-    for (int more = 0;; more++) {
-        buffer text = {0};
-        buffer_printf(&text, "%s_examples", sn_as_text(call));
-        for (int i = 0; i < more; i++)
-            buffer_char(&text, '_');
-        sn_value *name = builder_take(b, buffer_finish(&text));
-        if (failed(name) || !sn_lookup(s->params, name))
-            return name;
-    }
-}
-
-static sn_value *call_name(sn_builder *b, const sn_eqn *eqn, size_t number) {
-    sn_value *name = param_of(eqn, "name");
-    if (name && name->kind == SN_TEXT)
+/* Returns the name that the user gave a call, or else one made from its number, counted from 1. */
+static sn_value *name_of_call(sn_builder *builder, const sn_eqn *call, size_t number) {
+    sn_value *name = param_of(call, "name");
+    if (name != NULL && name->kind == SN_TEXT)
         return name;
     buffer text = {0};
     buffer_printf(&text, "call_%zu", number);
-    return builder_take(b, buffer_finish(&text));
+    return builder_take(builder, buffer_finish(&text));
 }
 
-static values add_examples(sn_builder *b, const sn_eqn *eqn, values in, void *state) {
-    if (eqn->prim->control || !(eqn->effects & EFFECT_MODEL))
-        return eqn->effects & EFFECT_MODEL ? rebuild(b, eqn, in, add_examples, state)
-                                           : emit_copy(b, eqn, in);
-    siting *s = state;
-    sn_value *request = tree_of(b, eqn->in_shape, in),
-             *call = call_name(b, eqn, s->sites.count + 1);
-    sn_value *examples = sn_field(request, "examples"),
-             *bound = examples ? param_name(s, examples) : NULL;
-    sn_value *site = bound ? bound : new_site(b, s, call);
-    sn_value *value = s->given ? sn_lookup(s->given, site) : empty_list();
-    values_push(b->pool, &s->sites, site);
-    if (!bound && value && (sn_length(value) || !s->given))
-        request =
-            builder_take(b, record_with(request, "examples", add_param(s->top.b, site, value)));
-    sn_eqn like = *eqn;
-    if (!s->given)
-        like.params = builder_take(
-            b, record_with(builder_take(b, record_with(eqn->params, "name", call)), "site", site));
-    in = leaves_of(b, request, &like.in_shape);
-    values types = {eqn->code->types + eqn->out, eqn->out_count};
-    return emit_as(b, &like, in,
-                   eqn->out_shape ? tree_of(b, eqn->out_shape, types) : values_get(types, 0));
-}
-
-static sn_value *sited(sn_ir *ir, sn_value *given) {
-    siting s = {.given = given};
-    sn_value *failure = open_program(&s.top, ir);
-    if (failure)
-        return failure;
-    sn_builder *b = s.top.b;
-    s.params = builder_take(b, sn_ir_params(ir));
-    ir = builder_end(b, signature_of(s.top.c), walk(b, s.top.c, s.top.in, add_examples, &s));
-    return builder_free(b, builder_take(b, sn_build("(vv)", ir, tuple_of(b, s.sites))));
-}
-
-sn_value *with_sites(sn_ir *ir) { return sited(ir, NULL); }
-
-static sn_value *wrong_examples(const sn_value *name, const sn_value *examples) {
-    bool sound = is_container(examples) && !is_keyed(examples);
-    for (size_t i = 0; sound && i < examples->length; i++)
-        sound = sn_length(sn_field(examples->items[i], "role"));
-    return sound ? NULL
-                 : sn_fail(SN_FAULT_TYPE, "param %s: expected a list of messages, got %s",
-                           sn_as_text(name), SHOW(examples));
-}
-
-/* Examples may have any shape, so they replace a default unchecked, and the walk retypes it. */
-static sn_ir *with_examples_of(sn_ir *ir, sn_value *record, const sn_value *sites) {
-    const code *c = code_of(ir);
-    sn_value *defaults = empty_list();
-    for (size_t i = 0; i < extra_count(c); i++) {
-        sn_value *name = c->inputs[c->arg_count + i].name;
-        sn_value *value = name && has_item(sites, name) ? sn_lookup(record, name) : NULL;
-        defaults = list_append(defaults, retain(value ? value : ir->aux->items[i]));
+/* Returns the name of the param that a request takes its examples from, or NULL if it has none. */
+static sn_value *existing_site(const site_walk *state, const sn_value *request) {
+    const sn_value *examples = sn_field(request, "examples");
+    if (examples == NULL)
+        return NULL;
+    const code *program = state->top.code;
+    for (size_t i = program->arg_count; i < program->input_count; i++) {
+        if (values_get(state->top.inputs, i) == examples)
+            return program->inputs[i].name;
     }
-    if (!failed(defaults))
-        defaults = releasing(defaults, sn_tuple(defaults->items, defaults->length));
-    ir = releasing(defaults, program_new(c, defaults));
-    sn_value *pair = releasing(ir, sited(ir, record));
-    return failed(pair) ? pair : releasing(pair, retain(pair->items[0]));
-}
-
-sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
-    if (ir->kind != SN_PROGRAM || !(code_of(ir)->effects & EFFECT_MODEL) ||
-        record->kind != SN_RECORD)
-        return with_defaults(ir, record);
-    sn_value *pair = with_sites(ir), *others = retain(failed(pair) ? pair : record);
-    for (size_t i = 0; !failed(others) && i < record->length; i++) {
-        sn_value *name = record->aux->items[i];
-        if (has_item(pair->items[1], name)) {
-            sn_value *failure = wrong_examples(name, record->items[i]);
-            others = releasing(others, failure ? failure : record_with(others, name->bytes, NULL));
-        }
-    }
-    sn_ir *changed = with_defaults(ir, others);
-    if (!failed(changed) && others != record)
-        changed = releasing(changed, with_examples_of(changed, record, pair->items[1]));
-    return releasing(pair, releasing(others, changed));
-}
-
-sn_value *add_example_sites(sn_ir *ir, sited_program *result) {
-    sn_value *pair = with_sites(ir);
-    if (failed(pair))
-        return pair;
-    result->ir = retain(pair->items[0]);
-    result->sites = retain(pair->items[1]);
-    release(pair);
     return NULL;
 }
 
-void sited_program_free(sited_program *result) {
-    release(result->ir);
-    release(result->sites);
-    *result = (sited_program){0};
+/* Calls of one name get one site, and so share their examples. If the program has a param of that
+ * name already, the site gains underscores until it is new. */
+static sn_value *new_site(sn_builder *builder, const site_walk *state, const sn_value *call_name) {
+    for (size_t underscores = 0;; underscores++) {
+        buffer text = {0};
+        buffer_printf(&text, "%s_examples", sn_as_text(call_name));
+        for (size_t i = 0; i < underscores; i++)
+            buffer_char(&text, '_');
+        sn_value *site = builder_take(builder, buffer_finish(&text));
+        if (failed(site) || sn_lookup(state->old_params, site) == NULL)
+            return site;
+    }
+}
+
+/* ---- The walk ---- */
+
+/* Returns the request with a new param for its examples, or as it is if its site gets none. */
+static sn_value *request_with_examples(sn_builder *builder, const site_walk *state,
+                                       sn_value *request, sn_value *site) {
+    sn_value *examples = empty_list();
+    if (state->examples != NULL) {
+        examples = sn_lookup(state->examples, site);
+        if (item_count(examples) == 0)
+            return request;
+    }
+    sn_value *param = add_param(state->top.builder, site, examples);
+    return builder_take(builder, record_with(request, "examples", param));
+}
+
+static sn_value *labelled_params(sn_builder *builder, const sn_eqn *call, sn_value *name,
+                                 sn_value *site) {
+    sn_value *named = builder_take(builder, record_with(call->params, "name", name));
+    return builder_take(builder, record_with(named, "site", site));
+}
+
+static values emit_sited_call(sn_builder *builder, site_walk *state, const sn_eqn *call,
+                              values operands) {
+    sn_value *request = tree_of(builder, call->in_shape, operands);
+    sn_value *name = name_of_call(builder, call, state->sites.count + 1);
+    sn_value *site = existing_site(state, request);
+    if (site == NULL) {
+        site = new_site(builder, state, name);
+        request = request_with_examples(builder, state, request, site);
+    }
+    values_push(builder->pool, &state->sites, site);
+
+    sn_eqn like = *call;
+    if (state->examples == NULL)
+        like.params = labelled_params(builder, call, name, site);
+    values leaves = leaves_of(builder, request, &like.in_shape);
+    sn_value *types = tree_of(builder, out_shape_of(builder, call), result_types(call));
+    return emit_as(builder, &like, leaves, types);
+}
+
+static values add_site(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
+    if (!reaches_model_call(eqn))
+        return emit_copy(builder, eqn, operands);
+    if (eqn->prim->control != CONTROL_NONE)
+        return rebuild(builder, eqn, operands, add_site, state);
+    return emit_sited_call(builder, state, eqn, operands);
+}
+
+/* Does what add_example_sites does, with `examples` as site_walk describes it. */
+static sn_value *walk_sites(sn_ir *ir, sn_value *examples, sited_program *sited) {
+    site_walk state = {.examples = examples};
+    sn_value *failure = open_program(&state.top, ir);
+    if (failure != NULL)
+        return failure;
+    sn_builder *builder = state.top.builder;
+    state.old_params = builder_take(builder, sn_ir_params(ir));
+
+    values outputs = walk(builder, state.top.code, state.top.inputs, add_site, &state);
+    sn_ir *changed = builder_end(builder, signature_of(state.top.code), outputs);
+    sn_value *sites = tuple_of(builder, state.sites);
+    if (build_failure(builder) == NULL) {
+        sited->ir = retain(changed);
+        sited->sites = retain(sites);
+    }
+    return builder_free(builder, NULL);
+}
+
+sn_value *add_example_sites(sn_ir *ir, sited_program *sited) { return walk_sites(ir, NULL, sited); }
+
+void sited_program_free(sited_program *sited) {
+    release(sited->ir);
+    release(sited->sites);
+    *sited = (sited_program){0};
+}
+
+sn_value *with_sites(sn_ir *ir) {
+    sited_program sited = {0};
+    sn_value *failure = add_example_sites(ir, &sited);
+    if (failure != NULL)
+        return failure;
+    return sn_build("(oo)", sited.ir, sited.sites);
+}
+
+/* ---- Setting params, of which some may be sites ---- */
+
+static bool is_list_of_messages(const sn_value *examples) {
+    if (!is_container(examples) || is_keyed(examples))
+        return false;
+    for (size_t i = 0; i < examples->length; i++) {
+        if (sn_length(sn_field(examples->items[i], "role")) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Returns `params` without those that are sites. It fails if one of those is given no messages. */
+static sn_value *params_without_sites(sn_value *params, const sn_value *sites) {
+    sn_value *others = retain(params);
+    for (size_t i = 0; i < params->length && !failed(others); i++) {
+        const sn_value *name = record_key(params, i);
+        if (!has_item(sites, name))
+            continue;
+        if (!is_list_of_messages(params->items[i])) {
+            release(others);
+            return sn_fail(SN_FAULT_TYPE, "param %s: expected a list of messages, got %s",
+                           sn_as_text(name), SHOW(params->items[i]));
+        }
+        replace_value(&others, record_with(others, sn_as_text(name), NULL));
+    }
+    return others;
+}
+
+/* Returns the program with new defaults for the sites that are its params already. Examples may
+ * have any shape, so they are not checked against the old type. The walk will type them anew. */
+static sn_ir *with_site_defaults(sn_ir *ir, const sn_value *params, const sn_value *sites) {
+    const code *program = code_of(ir);
+    sn_value *defaults = empty_list();
+    for (size_t i = 0; i < extra_count(program); i++) {
+        const sn_value *name = extra_name(program, i);
+        sn_value *value = NULL;
+        if (name != NULL && has_item(sites, name))
+            value = sn_lookup(params, name);
+        if (value == NULL)
+            value = extra_default(ir, i);
+        defaults = list_append(defaults, retain(value));
+    }
+
+    defaults = list_to_tuple(defaults);
+    sn_ir *changed = program_new(program, defaults);
+    release(defaults);
+    return changed;
+}
+
+/* Returns the program with the examples that `params` has for its sites. */
+static sn_ir *with_examples(sn_ir *ir, sn_value *params, const sn_value *sites) {
+    sn_ir *with_new_defaults = with_site_defaults(ir, params, sites);
+    sited_program sited = {0};
+    sn_value *failure = walk_sites(with_new_defaults, params, &sited);
+    release(with_new_defaults);
+    if (failure != NULL)
+        return failure;
+    release(sited.sites);
+    return sited.ir;
+}
+
+sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
+    bool has_sites = ir->kind == SN_PROGRAM && (code_of(ir)->effects & EFFECT_MODEL) != 0;
+    if (!has_sites || record->kind != SN_RECORD)
+        return with_defaults(ir, record);
+
+    sited_program sited = {0};
+    sn_value *failure = add_example_sites(ir, &sited);
+    if (failure != NULL)
+        return failure;
+
+    sn_value *others = params_without_sites(record, sited.sites);
+    sn_ir *changed = with_defaults(ir, others);
+    if (!failed(changed) && others->length < record->length)
+        replace_value(&changed, with_examples(changed, record, sited.sites));
+    release(others);
+    sited_program_free(&sited);
+    return changed;
 }

@@ -1,0 +1,66 @@
+/* Emitting the equations that join feedback, or change its form. */
+#include "derive/emit.h"
+#include "derive/primitives.h"
+#include "derive/types.h"
+
+/* Returns the params from which feedback_type reads the type of the result. */
+static sn_value *params_about(sn_builder *builder, sn_type *about) {
+    return builder_take(builder, sn_build("{s:v}", "about", type_primal(about)));
+}
+
+/* Returns the params with a flag set. A flag that is not set is left out of the program's text. */
+static sn_value *params_with_flag(sn_builder *builder, sn_value *params, const char *name) {
+    return builder_take(builder, record_with(params, name, sn_bool(true)));
+}
+
+sn_value *emit_join(sn_builder *builder, values feedback, sn_type *about, bool distinct) {
+    values nonzero = {0};
+    for (size_t i = 0; i < feedback.count; i++) {
+        if (!is_zero(feedback.items[i]))
+            values_push(builder->pool, &nonzero, feedback.items[i]);
+    }
+    if (nonzero.count == 0)
+        return sn_zero(about);
+    if (nonzero.count == 1)
+        return nonzero.items[0];
+
+    sn_value *params = params_about(builder, about);
+    if (distinct)
+        params = params_with_flag(builder, params, "distinct");
+    return emit1(builder, &join_prim, nonzero, params);
+}
+
+sn_value *emit_join_rows(sn_builder *builder, sn_value *rows, sn_type *about, bool reverse,
+                         bool distinct) {
+    if (is_zero(rows))
+        return sn_zero(about);
+
+    sn_value *params = params_about(builder, about);
+    if (reverse)
+        params = params_with_flag(builder, params, "reverse");
+    if (distinct)
+        params = params_with_flag(builder, params, "distinct");
+    return emit1(builder, &join_rows_prim, VALUES(rows), params);
+}
+
+sn_value *retyped(sn_builder *builder, sn_value *feedback, sn_type *about) {
+    if (is_zero(feedback))
+        return sn_zero(about);
+    if (sn_type_of(feedback) == type_feedback(about))
+        return feedback;
+    /* A join of one piece only converts it. */
+    return emit1(builder, &join_prim, VALUES(feedback), params_about(builder, about));
+}
+
+sn_value *presented(sn_builder *builder, sn_value *feedback, sn_value *value) {
+    sn_type *about = type_primal(sn_type_of(value));
+    if (!type_is(about, SN_TYPE_LIST) && !type_is(about, SN_TYPE_TREE))
+        return retyped(builder, feedback, about);
+    return emit1(builder, &spread_prim, VALUES(feedback, value), params_about(builder, about));
+}
+
+values emit_unpack(sn_builder *builder, sn_value *feedback, sn_value *shape, values leaves) {
+    sn_value *types = tree_of(builder, shape, feedback_types_of(builder, leaves));
+    sn_value *params = builder_take(builder, sn_build("{s:v}", "types", types));
+    return emit(builder, &unpack_prim, VALUES(feedback), params);
+}

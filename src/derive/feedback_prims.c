@@ -1,0 +1,178 @@
+/* The primitives on feedback that derivatives emit: join, spread and steer. */
+#include "derive/rule.h"
+#include <string.h>
+
+sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *operands) {
+    (void)operands;
+    sn_value *about = sn_field(eqn->params, "about");
+    if (about == NULL || about->kind != SN_TYPE)
+        return sn_fail(SN_FAULT_TYPE, "its parameter about must be a type");
+    return type_feedback(about);
+}
+
+/* Returns the type that the equation's result is feedback on. */
+static sn_type *result_about(const sn_eqn *eqn) { return type_primal(eqn_result_type(eqn, 0)); }
+
+/* ---- join ---- */
+
+static bool are_all_notes(sn_value *const *pieces, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i]->kind != SN_TEXT)
+            return false;
+    }
+    return true;
+}
+
+/* Takes the first note, and returns it with the others at its end. It grows in place, so that
+ * joining along a chain of equations takes linear time. */
+static sn_value *append_notes(sn_value *const *notes, size_t count) {
+    size_t added_size = 0;
+    for (size_t i = 1; i < count; i++)
+        added_size += notes[i]->length;
+
+    size_t offset = notes[0]->length;
+    sn_value *joined = text_grow(notes[0], added_size);
+    if (failed(joined))
+        return joined;
+    for (size_t i = 1; i < count; i++) {
+        memcpy(joined->bytes + offset, notes[i]->bytes, notes[i]->length);
+        offset += notes[i]->length;
+    }
+    return joined;
+}
+
+/* Takes its first operand. */
+static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
+    size_t count = eqn->in_count;
+    /* Most joins have no param but "about", and are spared the search for another. */
+    bool distinct = eqn->params->length > 1 && flag_of(eqn, "distinct");
+    if (count > 1 && !distinct && are_all_notes(pieces, count))
+        return append_notes(pieces, count);
+
+    sn_value *joined = join_feedback(pieces, count, result_about(eqn), distinct);
+    if (count > 0)
+        release(pieces[0]);
+    return joined;
+}
+
+sn_prim join_prim = {
+    .name = "join",
+    .type = feedback_type,
+    .eval = join_eval,
+    .takes_first = true,
+    .takes_failed_rows = true,
+    .push = push_same,
+    .pull = pull_each,
+};
+
+/* ---- spread ---- */
+
+/* Returns `feedback` in the shape of `value`, whose type is `about`. Failed rows stay failed. */
+static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about) {
+    if (failed(value))
+        return retain(value);
+    if (failed(feedback))
+        return retain(feedback);
+
+    /* In a second derivative the value is feedback itself, and may stand for a whole tree. */
+    if (is_container(feedback) && (value->kind == SN_TEXT || is_zero(value)))
+        return join_feedback_leaves(feedback, false);
+
+    if (!is_container(value) || type_is(about, SN_TYPE_HOST) || feedback->kind == SN_ARRAY) {
+        if (is_zero(feedback) && about != TYPE_ANY)
+            return sn_zero(about);
+        return retain(feedback);
+    }
+
+    sn_value *spread = container_new(value, value->length);
+    if (spread == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < value->length; i++) {
+        sn_value *item_feedback = feedback_part_for(feedback, value, i);
+        if (item_feedback == NULL)
+            item_feedback = sn_zero(TYPE_ANY);
+        sn_type *item_about = type_primal(type_of_item_in(about, value, i));
+        spread->items[i] = spread_over(item_feedback, value->items[i], item_about);
+    }
+    return container_seal_rows(spread);
+}
+
+static sn_value *spread_eval(const sn_eqn *eqn, sn_value *const *operands) {
+    sn_value *feedback = operands[0];
+    sn_value *value = operands[1];
+    return spread_over(feedback, value, result_about(eqn));
+}
+
+sn_prim spread_prim = {
+    .name = "spread",
+    .shape = two_operands,
+    .type = feedback_type,
+    .eval = spread_eval,
+    .takes_failed_rows = true,
+    .passes = passes_first,
+    .push = push_same,
+    .pull = pull_each,
+};
+
+/* ---- steer ---- */
+
+static sn_value *steer_type(const sn_eqn *eqn, sn_value *const *operands) {
+    if (eqn->in_count == 0)
+        return wrong_count(eqn, 1);
+    return feedback_type(eqn, operands);
+}
+
+/* Returns a list of the pieces that have words in them. A decision has no derivative, so feedback
+ * that is only numbers says nothing about it. */
+static sn_value *pieces_with_words(sn_value *const *pieces, size_t count) {
+    sn_value *worded = empty_list();
+    for (size_t i = 0; i < count; i++) {
+        if (!says_nothing(pieces[i]) && !holds_only_derivatives(pieces[i]))
+            worded = list_append(worded, retain(pieces[i]));
+    }
+    return worded;
+}
+
+static void write_decision(buffer *out, const sn_eqn *eqn, const sn_value *decision) {
+    if (!flag_of(eqn, "loop")) {
+        buffer_printf(
+            out, "This chose the branch %s. The feedback on what came of it: ", SHOW(decision));
+        return;
+    }
+
+    /* This is the loop's last decision. If it was to go on, only the limit ended the loop. */
+    const char *action = "stop";
+    if (sn_as_int(decision) != 0)
+        action = "go on, until it ran out of steps";
+    buffer_printf(
+        out, "This decided that a loop should %s. The feedback on the loop's result: ", action);
+}
+
+static sn_value *steer_eval(const sn_eqn *eqn, sn_value *const *operands) {
+    const sn_value *decision = operands[0];
+    sn_value *worded = pieces_with_words(operands + 1, eqn->in_count - 1);
+    if (failed(worded))
+        return worded;
+    if (worded->length == 0 || is_zero(decision)) {
+        release(worded);
+        return sn_zero(result_about(eqn));
+    }
+
+    sn_value *feedback = join_distinct_notes(worded->items, worded->length);
+    release(worded);
+    if (failed(feedback))
+        return feedback;
+
+    buffer note = {0};
+    write_decision(&note, eqn, decision);
+    buffer_feedback(&note, feedback);
+    release(feedback);
+    return buffer_finish(&note);
+}
+
+sn_prim steer_prim = {
+    .name = "steer",
+    .type = steer_type,
+    .eval = steer_eval,
+    .passes = passes_nothing,
+};
