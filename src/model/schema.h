@@ -1,26 +1,28 @@
 /* JSON schemas, held as values. These functions are thread-safe, and only read their arguments.
  *
- * The keywords that count: type, enum, anyOf; properties, required, additionalProperties; items,
- * minItems, maxItems; minimum, maximum and their exclusive forms; minLength, maxLength, pattern,
- * and the format "date". Others are ignored. */
-#ifndef SN_PRIM_SCHEMA_H
-#define SN_PRIM_SCHEMA_H
+ * These keywords count, and all others are ignored:
+ *     any value  type, enum, anyOf
+ *     objects    properties, required, additionalProperties
+ *     arrays     items, minItems, maxItems
+ *     numbers    minimum, maximum, exclusiveMinimum, exclusiveMaximum
+ *     strings    minLength, maxLength, pattern, and the format "date" */
+#ifndef SN_MODEL_SCHEMA_H
+#define SN_MODEL_SCHEMA_H
 
+#include "model/answer.h"
 #include "value/value.h"
 
-/* Finds the JSON in a model's reply (bare, in a fence, amid prose or after reasoning) and checks
- * it. Gives the value, or an SN_FAULT_VALUE failure that names the path and the rule broken, in
- * words that can be quoted to the model. */
-sn_value *answer_parse(sn_value *schema, sn_value *text);
-
-/* NULL if a reply, as exec.h describes it, holds a whole answer; else the failure of its call. */
 sn_value *unusable_reply(const sn_value *reply);
 
-/* None if the value follows the schema; else a failure, as above. */
+/* Returns NULL if the value follows the schema. Otherwise it returns an SN_FAULT_VALUE failure that
+ * names the path and the rule broken, in words that can be quoted to the model. */
 sn_value *schema_check(const sn_value *schema, const sn_value *value);
-/* None, or a failure that names a mistake in the schema itself. */
-sn_value *schema_verify(const sn_value *schema);
-/* Borrowed: what an optional value follows when it is not null. Any other schema is itself. */
+
+/* Returns none, or a failure that names a mistake in the schema itself. */
+NEVER_NULL sn_value *schema_verify(const sn_value *schema);
+
+/* Returns, borrowed, the schema that an optional value follows when it is not null. Any other
+ * schema comes back as it is. */
 const sn_value *schema_present(const sn_value *schema);
 
 #endif

@@ -1,0 +1,12 @@
+/* Finding the answer in the text of a model's reply. */
+#ifndef SN_MODEL_ANSWER_H
+#define SN_MODEL_ANSWER_H
+
+#include "value/layout.h"
+
+/* Returns the JSON value in `text`, which may be bare, in a fence, amid prose or after reasoning.
+ * If there is none, or it does not follow `schema`, it returns an SN_FAULT_VALUE failure in words
+ * that can be quoted to the model. If `text` is a failure it returns that. It is thread-safe. */
+NEVER_NULL sn_value *answer_parse(sn_value *schema, sn_value *text);
+
+#endif
