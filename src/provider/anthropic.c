@@ -1,181 +1,301 @@
-/* Anthropic's messages. */
+/* Anthropic's messages. The content of a turn is a list of blocks, the system prompt stands apart
+ * from the turns, and a tool's result goes in a turn of the user. */
 #include "provider/protocol.h"
 #include "value/json.h"
 #include <string.h>
 
-enum { DEFAULT_MAX_TOKENS = 4096 }; /* the protocol wants a cap */
+enum { DEFAULT_MAX_TOKENS = 4096 }; /* The protocol demands a cap. */
 
-static sn_value *text_block(sn_value *text) {
-    return sn_length(text) ? sn_build("{s:s, s:v}", "type", "text", "text", text) : NULL;
+static const provider providers[] = {
+    {.prefix = "anthropic",
+     .key_variables = {"ANTHROPIC_API_KEY"},
+     .base_variables = {"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"},
+     .default_base = "https://api.anthropic.com",
+     .token_variable = "ANTHROPIC_AUTH_TOKEN"},
+};
+
+/* ---- Blocks ---- */
+
+/* Takes two lists, and returns the items of both. If either is a failure it returns that. */
+NEVER_NULL static sn_value *followed_by(sn_value *list, sn_value *more) {
+    if (failed(more)) {
+        release(list);
+        return more;
+    }
+    for (size_t i = 0; i < more->length; i++)
+        list = list_append(list, retain(more->items[i]));
+    release(more);
+    return list;
 }
 
-static sn_value *write_part(sn_value *part) {
-    sn_value *url = sn_field(sn_field(part, "image_url"), "url");
-    if (part->kind == SN_BYTES)
-        return sn_build("{s:s, s:{s:s, s:s, s:o}}", "type",
-                        strcmp(sn_media_type(part), "application/pdf") ? "image" : "document",
-                        "source", "type", "base64", "media_type", sn_media_type(part), "data",
-                        base64_text("", part));
-    const char *data = strncmp(sn_as_text(url), "data:", 5) ? NULL : strstr(url->bytes, ";base64,");
-    if (data)
-        return sn_build("{s:s, s:{s:s, s:o, s:s}}", "type", "image", "source", "type", "base64",
-                        "media_type", text_trusted(url->bytes + 5, (size_t)(data - url->bytes - 5)),
-                        "data", data + 8);
-    if (url)
+/* Returns NULL for an empty text, which the server would refuse. */
+static sn_value *text_block(sn_value *text) {
+    if (sn_length(text) == 0)
+        return NULL;
+    return sn_build("{s:s, s:v}", "type", "text", "text", text);
+}
+
+static sn_value *bytes_block(const sn_value *bytes) {
+    const char *media_type = sn_media_type(bytes);
+    const char *block_type = "image";
+    if (strcmp(media_type, "application/pdf") == 0)
+        block_type = "document";
+    return sn_build("{s:s, s:{s:s, s:s, s:o}}", "type", block_type, "source", "type", "base64",
+                    "media_type", media_type, "data", base64_text("", bytes));
+}
+
+/* Returns the block for an image's URL, which may be a data URL that holds the image itself. */
+static sn_value *image_url_block(sn_value *url) {
+    static const char scheme[] = "data:";
+    static const char encoding[] = ";base64,";
+    const char *media_type_end = NULL;
+    if (strncmp(sn_as_text(url), scheme, strlen(scheme)) == 0)
+        media_type_end = strstr(url->bytes, encoding);
+    if (media_type_end == NULL)
         return sn_build("{s:s, s:{s:s, s:v}}", "type", "image", "source", "type", "url", "url",
                         url);
-    return part->kind == SN_TEXT ? text_block(part) : retain(part);
+
+    const char *media_type_start = url->bytes + strlen(scheme);
+    size_t media_type_size = (size_t)(media_type_end - media_type_start);
+    sn_value *media_type = text_trusted(media_type_start, media_type_size);
+    return sn_build("{s:s, s:{s:s, s:o, s:s}}", "type", "image", "source", "type", "base64",
+                    "media_type", media_type, "data", media_type_end + strlen(encoding));
 }
 
-static sn_value *write_call(sn_value *call) {
-    const sn_value *function = sn_field(call, "function"),
-                   *arguments = sn_field(function, "arguments");
+/* Returns the block for one part of a message's content, or NULL if it needs none. */
+static sn_value *part_block(sn_value *part) {
+    if (part->kind == SN_TEXT)
+        return text_block(part);
+    if (part->kind == SN_BYTES)
+        return bytes_block(part);
+    sn_value *url = sn_field(sn_field(part, "image_url"), "url");
+    if (url != NULL)
+        return image_url_block(url);
+    return retain(part);
+}
+
+static sn_value *tool_use_block(sn_value *tool_call) {
+    const sn_value *function = sn_field(tool_call, "function");
+    const sn_value *arguments = sn_field(function, "arguments");
     sn_value *input = sn_from_json(sn_as_text(arguments), sn_length(arguments));
-    return sn_build("{s:s, s:v, s:v, s:o}", "type", "tool_use", "id", sn_field(call, "id"), "name",
-                    sn_field(function, "name"), "input",
-                    input->kind == SN_RECORD ? input : releasing(input, empty_record()));
+    if (input->kind != SN_RECORD)
+        replace_value(&input, empty_record());
+    return sn_build("{s:s, s:v, s:v, s:o}", "type", "tool_use", "id", sn_field(tool_call, "id"),
+                    "name", sn_field(function, "name"), "input", input);
 }
 
-/* Takes both lists. */
-static sn_value *followed_by(sn_value *list, sn_value *more) {
-    for (size_t i = 0; sn_item(more, i); i++)
-        list = list_append(list, retain(more->items[i]));
-    return failed(more) ? releasing(list, more) : releasing(more, list);
+/* `content` is a text, a list of parts, or NULL. */
+static sn_value *content_blocks(sn_value *content) {
+    if (content != NULL && is_container(content))
+        return convert_each(content, part_block);
+    sn_value *block = text_block(content);
+    if (block == NULL)
+        return empty_list();
+    return list_append(empty_list(), block);
 }
 
-static sn_value *blocks_of(const sn_value *message) {
-    sn_value *content = sn_field(message, "content"),
-             *lone = content && !is_container(content) ? text_block(content) : NULL;
-    sn_value *blocks = lone ? list_append(empty_list(), lone) : each_of(content, write_part);
-    if (text_is(sn_field(message, "role"), "tool"))
+static bool has_role(const sn_value *message, const char *role) {
+    return text_is(sn_field(message, "role"), role);
+}
+
+static sn_value *message_blocks(const sn_value *message) {
+    sn_value *blocks = content_blocks(sn_field(message, "content"));
+    if (has_role(message, "tool"))
         return sn_build("[{s:s, s:v, s:o}]", "type", "tool_result", "tool_use_id",
                         sn_field(message, "tool_call_id"), "content", blocks);
-    return followed_by(blocks, each_of(sn_field(message, "tool_calls"), write_call));
+    return followed_by(blocks, convert_each(sn_field(message, "tool_calls"), tool_use_block));
+}
+
+/* ---- Schemas ---- */
+
+/* Takes a schema, and returns it with its own bounds moved into its description. The server takes
+ * few bounds, and the engine checks the answer against them anyway. */
+static sn_value *with_bounds_described(sn_value *schema) {
+    static const char *const keywords[] = {"minimum",          "maximum",   "exclusiveMinimum",
+                                           "exclusiveMaximum", "minLength", "maxLength",
+                                           "minItems",         "maxItems"};
+    buffer description = {0};
+    buffer_string(&description, sn_as_text(sn_field(schema, "description")));
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        const sn_value *bound = sn_field(schema, keywords[i]);
+        if (bound == NULL)
+            continue;
+        if (description.size > 0)
+            buffer_string(&description, "; ");
+        buffer_printf(&description, "%s: ", keywords[i]);
+        buffer_json(&description, bound);
+        replace_value(&schema, record_with(schema, keywords[i], NULL));
+    }
+
+    if (description.size == 0 && !description.exhausted) {
+        buffer_free(&description);
+        return schema;
+    }
+    return with_field(schema, "description", buffer_finish(&description));
+}
+
+/* Returns a schema without bounds at any depth. */
+static sn_value *write_schema(sn_value *schema) {
+    if (schema->kind != SN_RECORD)
+        return retain(schema);
+    sn_value *written = with_bounds_described(retain(schema));
+
+    const sn_value *properties = sn_field(schema, "properties");
+    if (properties != NULL && properties->kind == SN_RECORD) {
+        sn_value *names = retain(sn_keys(properties));
+        sn_value *schemas = convert_each(properties, write_schema);
+        written = with_field(written, "properties", record_of(names, schemas));
+    }
+    const sn_value *alternatives = sn_field(schema, "anyOf");
+    if (alternatives != NULL)
+        written = with_field(written, "anyOf", convert_each(alternatives, write_schema));
+    sn_value *item_schema = sn_field(schema, "items");
+    if (item_schema != NULL)
+        written = with_field(written, "items", write_schema(item_schema));
+    return written;
+}
+
+/* ---- Requests ---- */
+
+/* Takes a list of blocks that nobody else holds, and marks its last. The rows of a job share the
+ * system prompt, so the server may cache up to there. */
+static sn_value *with_cache_mark(sn_value *blocks) {
+    sn_value **last = &blocks->items[blocks->length - 1];
+    *last = with_field(*last, "cache_control", sn_build("{s:s}", "type", "ephemeral"));
+    return container_seal(blocks);
+}
+
+/* Returns the blocks of all the system messages, or NULL if there are none. */
+static sn_value *write_system_prompt(const sn_value *messages, unsigned quirks) {
+    sn_value *blocks = empty_list();
+    for (size_t i = 0; i < item_count(messages); i++) {
+        if (is_system_message(messages->items[i]))
+            blocks = followed_by(blocks, message_blocks(messages->items[i]));
+    }
+
+    if (blocks == empty_list())
+        return NULL;
+    if (failed(blocks) || (quirks & QUIRK_NO_CACHING))
+        return blocks;
+    return with_cache_mark(blocks);
+}
+
+static sn_value *write_turns(const sn_value *messages) {
+    sn_value *turns = empty_list();
+    sn_value *blocks = empty_list();
+    for (size_t i = 0; i < item_count(messages); i++) {
+        const sn_value *message = messages->items[i];
+        if (is_system_message(message))
+            continue;
+        blocks = followed_by(blocks, message_blocks(message));
+        if (has_role(message, "tool") && has_role(sn_item(messages, i + 1), "tool"))
+            continue; /* The results of one turn's tool calls go back together. */
+
+        const char *role = "user";
+        if (has_role(message, "assistant"))
+            role = "assistant";
+        turns = list_append(turns, sn_build("{s:s, s:o}", "role", role, "content", blocks));
+        blocks = empty_list();
+    }
+    return turns;
 }
 
 static sn_value *write_tool(sn_value *tool) {
     const sn_value *function = sn_field(tool, "function");
     sn_value *written = sn_build("{s:v, s:v}", "name", sn_field(function, "name"), "input_schema",
                                  sn_field(function, "parameters"));
-    return with_field(written, "description", unless(0, function, "description"));
+    return with_field(written, "description", retain(sn_field(function, "description")));
 }
 
-/* The server takes few bounds. The others go into the description, and are checked on our side. */
-static sn_value *without_bounds(sn_value *schema) {
-    static const char *const bounds[] = {"minimum",          "maximum",   "exclusiveMinimum",
-                                         "exclusiveMaximum", "minLength", "maxLength",
-                                         "minItems",         "maxItems"};
-    if (schema->kind != SN_RECORD)
-        return retain(schema);
-    sn_value *result = retain(schema), *properties = sn_field(schema, "properties");
-    buffer said = {0};
-    buffer_string(&said, sn_as_text(sn_field(schema, "description")));
-    for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++) {
-        if (!sn_field(schema, bounds[i]))
+static sn_value *write_output_config(sn_value *schema) {
+    return sn_build("{s:{s:s, s:o}}", "format", "type", "json_schema", "schema",
+                    write_schema(schema));
+}
+
+static sn_value *write_body(const model_request *request, const char *model, unsigned quirks) {
+    int64_t max_tokens = DEFAULT_MAX_TOKENS;
+    if (request->max_tokens != NULL)
+        max_tokens = sn_as_int(request->max_tokens);
+
+    sn_value *body = sn_build("{s:s, s:i, s:o}", "model", model, "max_tokens", max_tokens,
+                              "messages", write_turns(request->messages));
+    body = with_field(body, "system", write_system_prompt(request->messages, quirks));
+    body = with_field(body, "temperature", retain(request->temperature));
+    body = with_field(body, "top_p", retain(request->top_p));
+    body = with_field(body, "stop_sequences", retain(request->stop));
+    if (sn_length(request->tools) > 0)
+        body = with_field(body, "tools", convert_each(request->tools, write_tool));
+    if (request->schema != NULL)
+        body = with_field(body, "output_config", write_output_config(request->schema));
+    return body;
+}
+
+/* ---- Replies ---- */
+
+static bool has_type(const sn_value *block, const char *type) {
+    return text_is(sn_field(block, "type"), type);
+}
+
+static sn_value *read_text(const sn_value *blocks) {
+    buffer text = {0};
+    for (size_t i = 0; i < blocks->length; i++) {
+        if (!has_type(blocks->items[i], "text"))
             continue;
-        buffer_printf(&said, "%s%s: ", said.size ? "; " : "", bounds[i]);
-        buffer_json(&said, sn_field(schema, bounds[i]));
-        result = releasing(result, record_with(result, bounds[i], NULL));
+        const sn_value *part = sn_field(blocks->items[i], "text");
+        if (part != NULL && part->kind == SN_TEXT)
+            buffer_add(&text, part->bytes, part->length);
     }
-    result = with_field(result, "description",
-                        said.size || said.exhausted ? buffer_finish(&said) : NULL);
-    buffer_free(&said);
-    if (properties && properties->kind == SN_RECORD)
-        result =
-            with_field(result, "properties",
-                       record_of(retain(properties->aux), each_of(properties, without_bounds)));
-    result = with_field(
-        result, "anyOf",
-        sn_field(schema, "anyOf") ? each_of(sn_field(schema, "anyOf"), without_bounds) : NULL);
-    return with_field(result, "items",
-                      sn_field(schema, "items") ? without_bounds(sn_field(schema, "items")) : NULL);
+    return buffer_finish(&text);
 }
 
-/* Takes the blocks. The rows of a job share the system prompt, so the server may cache up to its
- * end. */
-static sn_value *cached(sn_value *system) {
-    if (failed(system))
-        return system;
-    sn_value **last = &system->items[system->length - 1];
-    *last = with_field(*last, "cache_control", sn_build("{s:s}", "type", "ephemeral"));
-    return container_seal(system);
-}
-
-static sn_value *compose(const sn_value *request, const char *model, unsigned quirks) {
-    sn_value *system = empty_list(), *turns = empty_list(), *blocks = empty_list();
-    const sn_value *messages = sn_field(request, "messages");
-    for (size_t i = 0; sn_item(messages, i); i++) {
-        const sn_value *role = sn_field(messages->items[i], "role"),
-                       *next = sn_field(sn_item(messages, i + 1), "role");
-        if (text_is(role, "system") || text_is(role, "developer")) {
-            system = followed_by(system, blocks_of(messages->items[i]));
-            continue;
-        }
-        blocks = followed_by(blocks, blocks_of(messages->items[i]));
-        if (text_is(role, "tool") && text_is(next, "tool"))
-            continue; /* the results of one turn's calls go back together */
-        turns = list_append(turns, sn_build("{s:s, s:o}", "role",
-                                            text_is(role, "assistant") ? "assistant" : "user",
-                                            "content", blocks));
-        blocks = empty_list();
-    }
-    sn_value *cap = sn_field(request, "max_tokens"), *schema = sn_field(request, "schema"),
-             *tools = sn_field(request, "tools");
-    sn_value *body =
-        sn_build("{s:s, s:i, s:o}", "model", model, "max_tokens",
-                 cap ? sn_as_int(cap) : (int64_t)DEFAULT_MAX_TOKENS, "messages", turns);
-    body = with_field(body, "system",
-                      system == empty_list() ? NULL
-                      : quirks & NO_CACHING  ? system
-                                             : cached(system));
-    body = with_field(body, "temperature", unless(quirks & NO_TEMPERATURE, request, "temperature"));
-    body = with_field(body, "top_p", unless(quirks & NO_TOP_P, request, "top_p"));
-    body = with_field(body, "stop_sequences", unless(quirks & NO_STOP, request, "stop"));
-    body = with_field(body, "tools", sn_length(tools) ? each_of(tools, write_tool) : NULL);
-    return with_field(body, "output_config",
-                      schema ? sn_build("{s:{s:s, s:o}}", "format", "type", "json_schema", "schema",
-                                        without_bounds(schema))
-                             : NULL);
-}
-
-static sn_value *read_call(sn_value *block) {
-    sn_value *input = sn_field(block, "input");
-    if (!text_is(sn_field(block, "type"), "tool_use"))
+/* Returns NULL for a block that is no tool call. */
+static sn_value *read_tool_call(sn_value *block) {
+    if (!has_type(block, "tool_use"))
         return NULL;
+    sn_value *input = sn_field(block, "input");
+    if (input == NULL)
+        input = empty_record();
     return sn_build("{s:s, s:s, s:o}", "id", sn_as_text(sn_field(block, "id")), "name",
-                    sn_as_text(sn_field(block, "name")), "arguments",
-                    sn_to_json(input ? input : empty_record()));
+                    sn_as_text(sn_field(block, "name")), "arguments", sn_to_json(input));
+}
+
+static const char *read_finish(const sn_value *stop_reason) {
+    if (text_is(stop_reason, "max_tokens") || text_is(stop_reason, "model_context_window_exceeded"))
+        return "length";
+    if (text_is(stop_reason, "tool_use"))
+        return "tool_calls";
+    return "stop";
+}
+
+static sn_value *read_usage(const sn_value *usage) {
+    static const char *const input_fields[] = {"input_tokens", "cache_creation_input_tokens",
+                                               "cache_read_input_tokens"};
+    uint64_t input_tokens = 0; /* It is unsigned, so that absurd counts may wrap around. */
+    for (size_t i = 0; i < COUNT_OF(input_fields); i++)
+        input_tokens += (uint64_t)sn_as_int(sn_field(usage, input_fields[i]));
+    return usage_record((int64_t)input_tokens, sn_as_int(sn_field(usage, "output_tokens")));
 }
 
 static sn_value *read_reply(const sn_value *json) {
-    const sn_value *content = sn_field(json, "content"), *usage = sn_field(json, "usage"),
-                   *reason = sn_field(json, "stop_reason");
-    if (!content || content->kind != SN_LIST)
+    const sn_value *blocks = sn_field(json, "content");
+    if (blocks == NULL || blocks->kind != SN_LIST)
         return NULL;
-    buffer text = {0};
-    for (size_t i = 0; i < content->length; i++) {
-        const sn_value *part = text_is(sn_field(content->items[i], "type"), "text")
-                                   ? sn_field(content->items[i], "text")
-                                   : NULL;
-        if (part && part->kind == SN_TEXT)
-            buffer_add(&text, part->bytes, part->length);
-    }
-    bool cut = text_is(reason, "max_tokens") || text_is(reason, "model_context_window_exceeded");
-    uint64_t input = 0;
-    const char *inputs[] = {"input_tokens", "cache_creation_input_tokens",
-                            "cache_read_input_tokens"};
-    for (size_t i = 0; i < 3; i++)
-        input += (uint64_t)sn_as_int(sn_field(usage, inputs[i]));
-    sn_value *reply =
-        sn_build("{s:o, s:s, s:o, s:o}", "text", buffer_finish(&text), "finish",
-                 cut                           ? "length"
-                 : text_is(reason, "tool_use") ? "tool_calls"
-                                               : "stop",
-                 "usage", usage_of((int64_t)input, sn_as_int(sn_field(usage, "output_tokens"))),
-                 "tool_calls", each_of(content, read_call));
-    return with_field(reply, "refusal",
-                      text_is(reason, "refusal") ? sn_string("it gave no reason") : NULL);
+
+    const sn_value *stop_reason = sn_field(json, "stop_reason");
+    sn_value *text = read_text(blocks);
+    sn_value *usage = read_usage(sn_field(json, "usage"));
+    sn_value *tool_calls = convert_each(blocks, read_tool_call);
+    sn_value *reply = sn_build("{s:o, s:s, s:o, s:o}", "text", text, "finish",
+                               read_finish(stop_reason), "usage", usage, "tool_calls", tool_calls);
+    if (text_is(stop_reason, "refusal"))
+        reply = with_field(reply, "refusal", sn_string("it gave no reason"));
+    return reply;
 }
 
-const protocol anthropic_protocol = {"/v1/messages", "x-api-key: ", "anthropic-version: 2023-06-01",
-                                     compose, read_reply};
+const protocol anthropic_protocol = {.providers = providers,
+                                     .provider_count = COUNT_OF(providers),
+                                     .path = "/v1/messages",
+                                     .key_header = "x-api-key: ",
+                                     .fixed_header = "anthropic-version: 2023-06-01",
+                                     .write_body = write_body,
+                                     .read_reply = read_reply};

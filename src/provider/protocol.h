@@ -1,85 +1,132 @@
-/* Providers: where a model's requests go, and how they and their replies are spelled. */
-#ifndef SN_IO_PROTOCOL_H
-#define SN_IO_PROTOCOL_H
+/* A protocol: how one family of servers spells a request and its reply.
+ *
+ * A protocol only translates between values. Other code finds the URL and the key, writes and
+ * parses the JSON, checks the answer against its schema, reads errors, retries and journals.
+ *
+ * To add one, write a file in this folder like the one below, and add the line `X(toy_protocol)` to
+ * the table in registry.c. The build finds the file by itself. A call to the model "toy/small" then
+ * posts to $TOY_BASE_URL/complete, or to the default URL if that variable is not set.
+ *
+ *     #include "provider/protocol.h"
+ *
+ *     static const provider providers[] = {{.prefix = "toy",
+ *                                           .key_variables = {"TOY_API_KEY"},
+ *                                           .base_variables = {"TOY_BASE_URL"},
+ *                                           .default_base = "http://localhost:9000",
+ *                                           .is_local = true}};
+ *
+ *     static sn_value *write_body(const model_request *request, const char *model,
+ *                                 unsigned quirks) {
+ *         (void)quirks;
+ *         sn_value *body = sn_build("{s:s, s:v}", "engine", model, "chat", request->messages);
+ *         return with_field(body, "heat", retain(request->temperature));
+ *     }
+ *
+ *     static sn_value *read_reply(const sn_value *json) {
+ *         sn_value *text = sn_field(json, "output");
+ *         if (text == NULL)
+ *             return NULL;
+ *         return sn_build("{s:v, s:s}", "text", text, "finish", "stop");
+ *     }
+ *
+ *     const protocol toy_protocol = {.providers = providers,
+ *                                    .provider_count = COUNT_OF(providers),
+ *                                    .path = "/complete",
+ *                                    .key_header = "Authorization: Bearer ",
+ *                                    .write_body = write_body,
+ *                                    .read_reply = read_reply};
+ *
+ * A server that speaks a known protocol needs only a row among the providers in that one's file. */
+#ifndef SN_PROVIDER_PROTOCOL_H
+#define SN_PROVIDER_PROTOCOL_H
 
+#include "model/request.h"
 #include "value/value.h"
 
-/* What a server turned out not to take. */
-enum {
-    NO_TEMPERATURE = 1,
-    NO_TOP_P = 2,
-    NO_SEED = 4,
-    NO_STOP = 8,
-    NO_LOGPROBS = 16,
-    NO_SCHEMA = 32,     /* the prompt then describes it */
-    LONG_CAP_NAME = 64, /* max_completion_tokens, not max_tokens */
-    NO_CACHING = 128
-};
+/* A quirk is something that one model's server turns out not to take. The runtime learns it from
+ * the server's complaint, and sends the request again. A set of quirks is these bits, or-ed. */
+typedef enum {
+    /* For these, the field is gone from the request before a protocol sees it. */
+    QUIRK_NO_TEMPERATURE = 1 << 0,
+    QUIRK_NO_TOP_P = 1 << 1,
+    QUIRK_NO_SEED = 1 << 2,
+    QUIRK_NO_STOP = 1 << 3,
+    QUIRK_NO_LOGPROBS = 1 << 4,
+    QUIRK_NO_SCHEMA = 1 << 5, /* The last message describes the schema instead. */
 
+    /* A protocol that has such a field heeds these itself. */
+    QUIRK_LONG_CAP_NAME = 1 << 6, /* The server wants max_completion_tokens for max_tokens. */
+    QUIRK_NO_CACHING = 1 << 7     /* The server does not know cache_control. */
+} quirk;
+
+enum { MAX_VARIABLE_NAMES = 2, MAX_OPTIONAL_HEADERS = 2 };
+
+/* The names of the environment variables for one value. The first that is set and not empty counts.
+ * Places that are not used are NULL. */
+typedef const char *variable_names[MAX_VARIABLE_NAMES];
+
+/* A header that is sent only if the environment has a value for it. */
 typedef struct {
-    const char *path;       /* after the base URL */
-    const char *key_header; /* with what goes before the key */
-    const char *header;     /* one more, or NULL */
-    /* The body, from a request as exec.h describes it, whose schema is an object's if it has one.
-     */
-    sn_value *(*compose)(const sn_value *request, const char *model, unsigned quirks);
-    /* The reply as exec.h describes it, or NULL if the JSON is no such thing. */
-    sn_value *(*read)(const sn_value *json);
+    const char *start; /* What goes before the value, as in "OpenAI-Project: ". */
+    variable_names variables;
+} optional_header;
+
+/* A service or a program that serves models. Only `prefix` and `base_variables` must be set. The
+ * runtime's settings api_key and base_url win over the environment. */
+typedef struct {
+    const char *prefix; /* What a model's name starts with, before the slash. */
+    variable_names key_variables;
+    variable_names base_variables;
+    const char *default_base; /* The base URL, or NULL if the user must give one. */
+    const char *version_path; /* It goes after a base URL that has no path, as "/v1" does. */
+
+    /* A call without a key fails before it is sent, unless the provider is local or the user has
+     * put another server in place of `default_base`. In both cases it has no `official_quirks`. */
+    bool is_local;
+    unsigned official_quirks; /* The quirks that the provider's own servers are known to have. */
+
+    const char *token_variable; /* Without a key, a bearer token from this variable is sent. */
+    optional_header optional_headers[MAX_OPTIONAL_HEADERS];
+} provider;
+
+/* Both functions may run on any thread. They have no state, and do no I/O. */
+typedef struct {
+    const provider *providers; /* Those that speak this protocol. */
+    size_t provider_count;
+
+    const char *path;         /* What follows the base URL. It starts with a slash. */
+    const char *key_header;   /* What goes before the key, as in "x-api-key: ". */
+    const char *fixed_header; /* One more whole header, or NULL. */
+
+    /* Returns the body to post, as a record, or a failure. `model` is the model's name without the
+     * provider's prefix. Read the named members of `request`, and not its `record`: they are
+     * adapted to the quirks, and the schema, if there is one, is that of an object. The caller adds
+     * the `extra` fields. */
+    sn_value *(*write_body)(const model_request *request, const char *model, unsigned quirks);
+
+    /* Returns the reply for the parsed body of a 2xx response, or a failure for memory. A reply is
+     * a record with the fields that model/reply.h lists, any of which may be left out. `json` may
+     * be of any kind. If it is no reply, return NULL, and the request is tried again. */
+    sn_value *(*read_reply)(const sn_value *json);
 } protocol;
 
-extern const protocol openai_protocol, anthropic_protocol;
+/* ---- Helpers for protocols ----
+ *
+ * These, like sn_build and list_append, pass a failure on, so a protocol need not check for one.
+ * sn_field, sn_item, sn_length and the sn_as_ functions accept NULL and values of any kind. */
 
-/* For protocols. It takes `record` and `item`, and leaves out an item that is NULL. */
-sn_value *with_field(sn_value *record, const char *name, sn_value *item);
-static inline sn_value *unless(unsigned quirk, const sn_value *request, const char *name) {
-    return quirk ? NULL : retain(sn_field(request, name));
-}
-sn_value *base64_text(const char *before, const sn_value *bytes);
-/* Each item of a list through `change`, which may give NULL to leave it out. */
-sn_value *each_of(const sn_value *list, sn_value *(*change)(sn_value *item));
-sn_value *usage_of(int64_t input, int64_t output);
+/* Takes `record` and `item`, and returns the record with the field `name` set to the item. If
+ * `item` is NULL it returns the record as it is. */
+NEVER_NULL sn_value *with_field(sn_value *record, const char *name, sn_value *item);
 
-/* A model as one runtime reaches it. */
-typedef struct {
-    const protocol *protocol;
-    unsigned quirks;
-    sn_value *name;    /* as the program has it */
-    const char *model; /* the part of it that the server is sent */
-    sn_value *url, *key;
-    const char *key_variable; /* set if a key is needed and there is none */
-    sn_value *headers;        /* a list of texts, the key's included */
-} target;
+/* Returns a list of what `convert` returns for each item of a container, leaving out each NULL. It
+ * returns an empty list if `container` is NULL or no container. */
+NEVER_NULL sn_value *convert_each(const sn_value *container, sn_value *(*convert)(sn_value *item));
 
-/* Fills `a` from the settings and the environment. Gives none or a failure. */
-sn_value *find_model(target *a, sn_value *name, const sn_value *base_url, const sn_value *api_key);
-sn_value *missing_key(const target *a); /* a failure, or NULL */
-void target_free(target *a);
+/* Returns a text of `prefix` and then the bytes of an SN_BYTES in base64. */
+NEVER_NULL sn_value *base64_text(const char *prefix, const sn_value *bytes);
 
-/* exchange.c: a request's body, and what a reply to it means */
-sn_value *request_body(const target *a, sn_value *request, unsigned quirks); /* JSON text */
-sn_value *with_correction(sn_value *request, const sn_value *reply, const sn_value *failure);
-
-typedef enum {
-    ANSWERED,
-    OFF_SCHEMA, /* this and the next are paid replies too */
-    UNUSABLE,
-    THROTTLED,
-    PASSING,
-    UNREACHABLE,
-    REJECTED_FIELD,
-    ROW_FAULT,
-    RUN_FAULT
-} verdict;
-
-typedef struct {
-    verdict verdict;
-    sn_value *reply;   /* if one was paid for */
-    sn_value *failure; /* unless it is answered */
-    unsigned quirk;    /* to turn on or off, for a rejected field */
-    const char *field;
-} judgement;
-
-judgement judge(const target *a, const sn_value *request, unsigned quirks, long status,
-                buffer *body);
+/* Returns a reply's "usage". A count that cannot be true, such as a negative one, becomes 0. */
+NEVER_NULL sn_value *usage_record(int64_t input_tokens, int64_t output_tokens);
 
 #endif

@@ -1,445 +1,224 @@
-/* Which call is sent when, and what becomes of it: limits, budgets, retries and the journal. */
-#include "runtime/call.h"
-#include "runtime/core.h"
+/* Moves calls between the places where the loop keeps them. Each call is in exactly one:
+ *
+ *     inbox -> gathering -> wave -> in flight -> finished -> its session's mailbox
+ *                            ^          |
+ *                            +-- backing off
+ *
+ * A call that must not be sent goes from its route's queues straight to the finished ones. */
+#include "runtime/dispatch.h"
+#include "provider/body.h"
+#include "runtime/limits.h"
+#include "runtime/retry.h"
+#include "runtime/transport.h"
 #include <math.h>
-#include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-enum { MAX_CORRECTIONS = 2, MAX_ADAPTATIONS = 10, BYTES_PER_TOKEN = 3, THROTTLED_AT_MOST_S = 3600 };
-enum { MOST_OPENINGS = 16, BUNCH_MS = 2 };
+/* ---- Responses ---- */
 
-#define COUNT(s, field, amount)                                                                    \
-    (pthread_mutex_lock(&(s)->lock), (s)->counts.field += (amount),                                \
-     pthread_mutex_unlock(&(s)->lock))
-
-void mailbox_release(mailbox *m) {
-    if (atomic_fetch_sub(&m->refs, 1) != 1)
-        return;
-    close(m->fd);
-    release(m->fatal);
-    mem_free(m);
-}
-
-void call_free(call *c) {
-    if (c->mailbox)
-        mailbox_release(c->mailbox);
-    sn_value *owned[] = {c->request, c->address, c->name, c->about, c->body, c->result};
-    for (size_t i = 0; i < sizeof owned / sizeof(void *); i++)
-        release(owned[i]);
-    mem_free(c);
-}
-
-/* ---- Ends ---- */
-
-/* Takes `result`. A fault of the whole run holds at once, so that nothing more is sent. */
-static void finish(station *s, call *c, sn_value *result) {
-    c->result = result;
-    if (failed(result) && result->detail == SN_FAULT_MODEL)
-        COUNT(s, failed, 1);
-    if (failed(result) && result->detail == SN_FAULT_STOPPED) {
-        pthread_mutex_lock(&s->lock);
-        if (!c->mailbox->fatal) {
-            c->mailbox->fatal = retain(result);
-            c->mailbox->fatal_route = c->route;
-        }
-        pthread_mutex_unlock(&s->lock);
-    }
-    enqueue(&s->done, c);
-}
-
-static void note_reply(station *s, const call *c, sn_value *reply, reply_state state, double now) {
-    if (!s->journal)
-        return;
-    s->held = list_append(s->held, sn_build("(vvvv)", c->body, c->address, c->name, c->about));
-    sn_value *blank = sn_build("(n)"); /* only thus may a failure be an item */
-    s->held = list_append(s->held, releasing(blank, sn_with_items(blank, &reply)));
-    if (failed(s->held) || !mem_reserve((void *)&s->unstored, &s->unstored_room, s->unstored_count,
-                                        sizeof(journal_entry))) {
-        s->broken = s->broken ? s->broken : out_of_memory();
-        s->unstored_count = 0;
-        return;
-    }
-    s->unstored[s->unstored_count++] = (journal_entry){c->key,
-                                                       c->address,
-                                                       c->route->target.name,
-                                                       c->body->bytes,
-                                                       c->body->length,
-                                                       reply,
-                                                       state,
-                                                       c->name,
-                                                       c->about,
-                                                       now - c->sent,
-                                                       failed(reply) ? 0 : c->cost};
-    s->replaces = c->replaces;
-}
-
-/* A reply is stored before it is used. */
-static void store_replies(station *s) {
-    sn_value *outcome = s->unstored_count
-                            ? journal_store(s->journal, s->unstored, s->unstored_count, s->replaces)
-                            : NULL;
-    s->broken = failed(outcome) && !s->broken ? outcome : releasing(outcome, s->broken);
-    s->unstored_count = 0;
-    s->held = releasing(s->held, empty_list());
-}
-
-static bool has_backlog(const station *s) {
-    const route *r = s->routes;
-    while (r && !r->waiting.first && !r->gathering.first)
-        r = r->next;
-    return r && s->in_flight;
-}
-
-/* Waking a caller costs a third of a request, so while there is plenty to send, replies go in
- * bunches. Gives the seconds until those that it kept are due. */
-static double hand_back(station *s, double now) {
-    if (!s->done.first)
-        return INFINITY;
-    if (now < s->next_bunch && has_backlog(s))
-        return s->next_bunch - now;
-    s->next_bunch = now + BUNCH_MS / 1e3;
-    pthread_mutex_lock(&s->lock);
-    for (call *c; (c = dequeue(&s->done)); s->pending--) {
-        c->result = s->broken ? releasing(c->result, retain(s->broken)) : c->result;
-        if (c->abandoned) {
-            call_free(c);
-            continue;
-        }
-        if (!c->mailbox->arrived.first)
-            eventfd_write(c->mailbox->fd, 1);
-        enqueue(&c->mailbox->arrived, c);
-    }
-    if (!s->pending)
-        pthread_cond_broadcast(&s->quiet);
-    pthread_mutex_unlock(&s->lock);
-    return INFINITY;
-}
-
-/* ---- Limits ---- */
-
-/* Seconds until it is out of debt. A second's worth may go at once. */
-static double wait_for(bucket *b, double now) {
-    if (b->per_minute == 0)
-        return 0;
-    b->debt = fmax(0, b->debt - (now - b->updated) * b->per_minute / 60);
-    b->updated = now;
-    return fmax(0,
-                b->debt / (b->per_minute / 60) - (b->per_minute > 60 ? 1 - 60 / b->per_minute : 0));
-}
-
-static void charge(station *s, route *r, double requests, double tokens) {
-    limits *both[] = {&s->limits, &r->limits};
-    for (size_t i = 0; i < 2; i++) {
-        both[i]->requests.debt += requests;
-        both[i]->tokens.debt += tokens;
-    }
-}
-
-static double cost_of(const route *r, double input, double output) {
-    return (input * r->limits.price[0] + output * r->limits.price[1]) / 1e6;
-}
-
-static void land(station *s, call *c) {
-    *(c->previous ? &c->previous->next : &s->flying) = c->next;
-    if (c->next)
-        c->next->previous = c->previous;
-    s->in_flight--;
-    c->route->in_flight--;
-    s->reserved -= c->cost;
-}
-
-/* Why a call must not be sent, or NULL. */
-static sn_value *obstacle(station *s, const call *c) {
-    if (c->abandoned || s->closing || s->broken)
-        return s->broken      ? retain(s->broken)
-               : c->abandoned ? sn_none()
-                              : sn_fail(SN_FAULT_STOPPED, "the runtime is closed");
-    pthread_mutex_lock(&s->lock);
-    const mailbox *m = c->mailbox;
-    sn_value *fatal =
-        m->fatal && (m->fatal_route == c->route || m->stops_all) ? retain(m->fatal) : NULL;
-    bool capped = !fatal && (double)s->counts.calls >= s->max_calls;
-    s->counts.capped |= capped;
-    pthread_mutex_unlock(&s->lock);
-    if (capped)
-        return sn_fail(SN_FAULT_STOPPED,
-                       "the cap of %.0f calls is reached; raise max_calls to go on", s->max_calls);
-    return fatal;
-}
-
-/* Gives false if it has to wait for the cost of those in flight to be known. */
-static bool send_first(station *s, route *r, double now) {
-    call *c = r->waiting.first;
-    if (c->quirks != r->quirks || !c->body) {
-        c->quirks = r->quirks;
-        c->body = releasing(c->body, request_body(&r->target, c->request, c->quirks));
-    }
-    double input = ceil((double)sn_length(c->body) / BYTES_PER_TOKEN),
-           output = sn_as_float(sn_field(c->request, "max_tokens"));
-    c->cost = cost_of(r, input, output);
-    bool too_dear = s->counts.cost + s->reserved + c->cost > s->max_cost;
-    if (too_dear && s->in_flight)
+/* Whether the failure of a call without a reply goes into the journal. See call_identity. */
+static bool should_store_failure(const model_call *call, const sn_value *failure) {
+    if (ends_run(failure))
         return false;
-    dequeue(&r->waiting);
-    if (too_dear)
-        COUNT(s, capped, true);
-    if (too_dear || failed(c->body) || !transport_send(s->transport, c)) {
-        finish(s, c,
-               too_dear          ? sn_fail(SN_FAULT_STOPPED,
-                                           "the next call could pass the cost cap of %g, with %g spent; "
-                                                    "raise max_cost to go on",
-                                           s->max_cost, s->counts.cost)
-               : failed(c->body) ? retain(c->body)
-                                 : out_of_memory());
+    if (call->identity.inside_attempt)
         return true;
+    return call->identity.replay_failures && !is_transient(failure);
+}
+
+/* Counts and stages a reply. Each was paid for, so one that will not be used is stored too. */
+static void keep_reply(runtime_core *core, model_call *call, const response_outcome *outcome,
+                       bool will_retry, double now) {
+    recover_from_throttling(call->route);
+    account_for_reply(core, call, outcome);
+
+    reply_state state = REPLY_FAILED;
+    if (outcome->kind == RESPONSE_ANSWERED)
+        state = REPLY_GOOD;
+    else if (will_retry)
+        state = REPLY_REPLACED;
+    stage_reply(core, call, outcome->reply.record, state, now);
+}
+
+static void finish_with_outcome(runtime_core *core, model_call *call,
+                                const response_outcome *outcome, double now) {
+    if (outcome->reply.record == NULL) {
+        if (should_store_failure(call, outcome->failure))
+            stage_reply(core, call, outcome->failure, REPLY_FAILED, now);
+        finish_call(core, call, retain(outcome->failure));
+        return;
     }
-    c->sent = now;
-    c->tokens = input + output;
-    c->previous = NULL;
-    if ((c->next = s->flying))
-        c->next->previous = c;
-    s->flying = c;
-    s->in_flight++;
-    r->in_flight++;
-    s->reserved += c->cost;
-    charge(s, r, 1, c->tokens);
-    COUNT(s, calls, 1);
+
+    /* A reply goes back even if it cannot be used. The primitive then makes the failure, which so
+     * reads the same in a replay. */
+    if (outcome->failure != NULL)
+        core_count(core, &core->stats.failed);
+    finish_call(core, call, retain(outcome->reply.record));
+}
+
+static void back_off(runtime_core *core, model_call *call, response_class cause) {
+    if (cause == RESPONSE_OFF_SCHEMA)
+        replace_value(&call->body, NULL); /* The request has its correction. */
+    if (cause != RESPONSE_THROTTLED)
+        core_count(core, &core->stats.retries);
+    call->next = core->loop.backing_off;
+    core->loop.backing_off = call;
+}
+
+void dispatch_response(runtime_core *core, model_call *call, const http_response *response,
+                       double now) {
+    leave_flight(core, call);
+    if (response->status != 0)
+        call->route->endpoint->was_reached = true;
+
+    response_outcome outcome =
+        classify_response(&call->route->target, &call->request, call->quirks, response);
+    bool will_retry = plan_retry(core, call, &outcome, response->retry_after, now);
+    if (outcome.reply.record != NULL)
+        keep_reply(core, call, &outcome, will_retry, now);
+
+    if (will_retry)
+        back_off(core, call, outcome.kind);
+    else
+        finish_with_outcome(core, call, &outcome, now);
+    response_outcome_free(&outcome);
+}
+
+/* ---- Sending ---- */
+
+/* Writes the body again if the request, or what the server takes, has changed. */
+static void update_body(model_call *call) {
+    unsigned quirks = call->route->quirks;
+    if (call->body != NULL && call->quirks == quirks)
+        return;
+    call->quirks = quirks;
+    replace_value(&call->body, request_body(&call->route->target, &call->request, quirks));
+}
+
+/* Sends or fails the first call of a wave. It returns false, and leaves the call there, if that has
+ * to wait until the true cost of those in flight is known. */
+static bool send_first(runtime_core *core, call_queue *wave, double now) {
+    model_call *call = wave->first;
+    update_body(call);
+    estimate_call(call);
+    bool is_too_costly = exceeds_cost_cap(core, call);
+    if (is_too_costly && core->loop.in_flight_count > 0)
+        return false;
+
+    queue_pop(wave);
+    if (is_too_costly)
+        finish_call(core, call, hit_cost_cap(core));
+    else if (failed(call->body))
+        finish_call(core, call, retain(call->body));
+    else if (!transport_send(core->transport, call))
+        finish_call(core, call, out_of_memory());
+    else
+        enter_flight(core, call, now);
     return true;
 }
 
-/* Calls whose prompts start alike go together, so that the server finds that part in its cache.
- * Otherwise they keep their order, in which rows that have started come first. */
-static void next_wave(route *r) {
-    call_queue groups[MOST_OPENINGS] = {{0}};
-    for (call *c; (c = dequeue(&r->gathering));) {
-        call_queue *group = groups;
-        while (group < groups + MOST_OPENINGS - 1 && group->first &&
-               group->first->opening != c->opening)
-            group++;
-        enqueue(group, c);
-    }
-    for (size_t i = 0; i < MOST_OPENINGS; i++)
-        for (call *c; (c = dequeue(&groups[i]));)
-            enqueue(&r->waiting, c);
-}
-
-/* Deals with the route's first call, if it can. Else it brings `*wait` down to when it may. */
-static bool advance(station *s, route *r, double now, double *wait) {
-    const call *first = r->waiting.first ? r->waiting.first : r->gathering.first;
-    if (!first)
+/* Takes one step with a route's first call, and returns whether it could. If only time stands in
+ * the way, it brings `*wait` down to the seconds until then. */
+static bool advance_route(runtime_core *core, model_route *route, double now, double *wait) {
+    call_queue *front = route_front_queue(route);
+    if (queue_is_empty(front))
         return false;
-    sn_value *failure = obstacle(s, first);
-    if (failure) {
-        finish(s, dequeue(r->waiting.first ? &r->waiting : &r->gathering), failure);
+    sn_value *result = reason_not_to_send(core, front->first);
+    if (result != NULL) {
+        finish_call(core, queue_pop(front), result);
         return true;
     }
-    if ((double)s->in_flight >= s->limits.concurrency || (double)r->in_flight >= floor(r->window))
+
+    if (!has_free_slot(core, route))
         return false;
-    double delay = r->endpoint->paused_until - now;
-    bucket *rates[] = {&s->limits.requests, &s->limits.tokens, &r->limits.requests,
-                       &r->limits.tokens};
-    for (size_t i = 0; i < 4; i++)
-        delay = fmax(delay, wait_for(rates[i], now));
-    *wait = delay > 0 ? fmin(*wait, delay) : *wait;
-    if (delay <= 0 && !r->waiting.first) {
-        next_wave(r);
+    double delay = sending_delay(core, route, now);
+    if (delay > 0) {
+        *wait = fmin(*wait, delay);
+        return false;
+    }
+
+    /* A wave is formed as late as can be, so that it has the most calls to put in order. */
+    if (queue_is_empty(&route->wave)) {
+        route_form_wave(route);
         return true;
     }
-    return delay <= 0 && send_first(s, r, now);
+    return send_first(core, &route->wave, now);
 }
 
-/* ---- Replies ---- */
-
-static double backoff(station *s, unsigned attempt) {
-    s->random ^= s->random << 13;
-    s->random ^= s->random >> 7;
-    s->random ^= s->random << 17;
-    return fmin(ldexp(0.25, (int)fmin(attempt, 8)), 20) *
-           (0.5 + (double)(s->random >> 11) / 0x1p54);
-}
-
-static void try_again(station *s, call *c, double due) {
-    c->due = due;
-    c->next = s->resting;
-    s->resting = c;
-}
-
-/* Calls that were already on their way do not count as further throttling. */
-static bool slow_down(station *s, call *c, double retry_after, double now) {
-    route *r = c->route, *endpoint = r->endpoint;
-    if (now > endpoint->paused_until + 60) /* the last throttling is long past */
-        endpoint->throttles = 0;
-    if (c->sent >= r->shrunk) {
-        r->window = fmax(1, fmin(r->window, (double)r->in_flight + 1) * 0.7);
-        r->shrunk = now + 1e-6;
-        endpoint->throttled_since = endpoint->throttles++ ? endpoint->throttled_since : now;
+/* Sends all that may be sent. The routes take turns, so that none can fill the core's slots alone.
+ * Returns the seconds until a rate or a pause lets another call go, or INFINITY. */
+static double send_calls(runtime_core *core, double now) {
+    double wait = INFINITY;
+    bool has_advanced = true;
+    while (has_advanced) {
+        has_advanced = false;
+        for (model_route *route = core->routes; route != NULL; route = route->next) {
+            if (advance_route(core, route, now, &wait))
+                has_advanced = true;
+        }
     }
-    double pause = retry_after > 0 ? retry_after : backoff(s, endpoint->throttles);
-    if (now + pause - (endpoint->throttles ? endpoint->throttled_since : now) > THROTTLED_AT_MOST_S)
-        return false;
-    endpoint->paused_until = fmax(endpoint->paused_until, now + pause);
-    return true;
-}
-
-static void count_reply(station *s, call *c, const sn_value *reply, bool good) {
-    route *r = c->route;
-    const sn_value *usage = sn_field(reply, "usage");
-    int64_t input = sn_as_int(sn_field(usage, "input")),
-            output = sn_as_int(sn_field(usage, "output"));
-    r->window = fmin(r->limits.concurrency, r->window + 0.1 + 1 / r->window);
-    r->endpoint->throttles = 0;
-    c->cost = input + output ? cost_of(r, (double)input, (double)output) : c->cost;
-    charge(s, r, 0, input + output ? (double)(input + output) - c->tokens : 0);
-    pthread_mutex_lock(&s->lock);
-    s->counts.answered += good;
-    s->counts.input_tokens += input;
-    s->counts.output_tokens += output;
-    s->counts.cost += c->cost;
-    pthread_mutex_unlock(&s->lock);
-}
-
-static void adapt(station *s, call *c, const judgement *j) {
-    if ((c->route->quirks ^ c->quirks) & j->quirk)
-        return; /* another call was told first */
-    c->route->quirks ^= j->quirk;
-    buffer notice = {0};
-    buffer_printf(&notice, "%s does not take %s, so %s", c->route->target.name->bytes, j->field,
-                  j->quirk == NO_SCHEMA       ? "the prompt describes the schema instead"
-                  : j->quirk == LONG_CAP_NAME ? "the cap goes by its other name"
-                                              : "it is left out");
-    pthread_mutex_lock(&s->lock);
-    sn_value *notices = list_append(retain(s->counts.notices), buffer_finish(&notice));
-    s->counts.notices = failed(notices) ? s->counts.notices : releasing(s->counts.notices, notices);
-    pthread_mutex_unlock(&s->lock);
-}
-
-/* When to try again; negative for never. */
-static double next_attempt(station *s, call *c, judgement *j, double retry_after, double now) {
-    route *r = c->route;
-    switch (j->verdict) {
-    case OFF_SCHEMA: {
-        if (c->corrections++ >= fmin(MAX_CORRECTIONS, r->limits.retries))
-            return -1;
-        sn_value *request = with_correction(c->request, j->reply, j->failure);
-        c->request =
-            failed(request) ? releasing(request, c->request) : releasing(c->request, request);
-        return now;
-    }
-    case REJECTED_FIELD:
-        adapt(s, c, j);
-        return c->adaptations++ < MAX_ADAPTATIONS ? now : -1;
-    case THROTTLED:
-        COUNT(s, throttled, 1);
-        if (slow_down(s, c, retry_after, now))
-            return now;
-        j->failure = releasing(
-            j->failure,
-            sn_fail(SN_FAULT_STOPPED, "throttling would last over an hour: %s", j->failure->bytes));
-        return -1;
-    case PASSING:
-    case UNREACHABLE: /* a server that was never reached is more likely a wrong address */
-        if (retry_after > 0)
-            r->endpoint->paused_until =
-                fmax(r->endpoint->paused_until, now + fmin(retry_after, 120));
-        if (c->retries < (j->verdict == PASSING || r->endpoint->reached
-                              ? r->limits.retries
-                              : fmin(2, r->limits.retries)))
-            return now + backoff(s, c->retries++);
-        if (c->retries && j->verdict == PASSING)
-            j->failure = failure_prefixed(j->failure, "after %u attempts: ", c->retries + 1);
-        if (j->failure->detail == SN_FAULT_MODEL)
-            j->failure = failure_with_reason(j->failure, SN_REASON_TRANSIENT);
-        return -1;
-    default:
-        return -1;
-    }
-}
-
-void call_arrived(station *s, call *c, arrival a, double now) {
-    const target *t = &c->route->target;
-    land(s, c);
-    c->route->endpoint->reached |= a.status != 0;
-    judgement j =
-        a.status
-            ? judge(t, c->request, c->quirks, a.status, a.body)
-            : (judgement){a.verdict, NULL,
-                          sn_fail(a.verdict == PASSING || a.verdict == ROW_FAULT ? SN_FAULT_MODEL
-                                                                                 : SN_FAULT_STOPPED,
-                                  "%s %.*s: %s",
-                                  a.verdict == UNREACHABLE ? "cannot reach" : "no reply from",
-                                  (int)strcspn(t->url->bytes, "?"), t->url->bytes, a.error)};
-    if (failed(j.reply))
-        j = (judgement){RUN_FAULT, NULL, j.reply};
-    double due = next_attempt(s, c, &j, a.retry_after, now);
-    if (j.reply) {
-        count_reply(s, c, j.reply, j.verdict == ANSWERED);
-        note_reply(s, c, j.reply,
-                   j.verdict == ANSWERED ? REPLY_GOOD
-                   : due < 0             ? REPLY_FAILED
-                                         : REPLY_REPLACED,
-                   now);
-    }
-    if (due < 0 && !j.reply && !ends_run(j.failure) &&
-        (c->attempted || (c->studied && !is_transient(j.failure))))
-        note_reply(s, c, j.failure, REPLY_FAILED, now);
-    if (due < 0) {
-        /* The engine makes the failure of a paid reply, so that it reads the same in a replay. */
-        COUNT(s, failed, j.reply && j.failure);
-        finish(s, c, j.reply ? releasing(j.failure, j.reply) : j.failure);
-        return;
-    }
-    c->body = j.verdict == OFF_SCHEMA ? releasing(c->body, NULL) : c->body;
-    COUNT(s, retries, j.verdict != THROTTLED);
-    release(releasing(j.reply, j.failure));
-    try_again(s, c, due);
+    return wait;
 }
 
 /* ---- The round ---- */
 
-/* A reply that no one wants is still worth having, if there is a journal to keep it. */
-static void drop_useless(station *s) {
-    for (call *c = s->flying, *next; c; c = next) {
-        next = c->next;
-        if (s->closing || (c->abandoned && !s->journal)) {
-            transport_abort(s->transport, c);
-            land(s, c);
-            finish(s, c, obstacle(s, c));
+/* Aborts the requests whose replies are of no use. With a journal, a reply that nobody awaits is
+ * still worth having. */
+static void abort_useless_calls(runtime_core *core) {
+    model_call *call = core->loop.in_flight;
+    while (call != NULL) {
+        model_call *next = call->next;
+        if (core->loop.is_closing || (call->is_abandoned && core->journal == NULL)) {
+            transport_abort(core->transport, call);
+            leave_flight(core, call);
+            finish_call(core, call, reason_not_to_send(core, call));
         }
+        call = next;
     }
 }
 
-double dispatch(station *s, double now) {
-    pthread_mutex_lock(&s->lock);
-    call_queue inbox = s->inbox;
-    bool sweep = s->sweep || s->closed;
-    s->closing = s->closed;
-    s->inbox = (call_queue){0};
-    s->sweep = false;
-    pthread_mutex_unlock(&s->lock);
-    for (call *c; (c = dequeue(&inbox));)
-        enqueue(&c->route->gathering, c);
-    if (sweep)
-        drop_useless(s);
-    store_replies(s); /* first, so that a journal that cannot be written stops the sending */
+/* Takes what the other threads have left: new calls, and word of abandoned calls or of closing. */
+static void read_inbox(runtime_core *core) {
+    call_queue new_calls = {0};
+    pthread_mutex_lock(&core->lock);
+    queue_move_all(&new_calls, &core->inbox);
+    core->loop.is_closing = core->is_closed;
+    bool has_abandoned_calls = core->has_abandoned_calls;
+    core->has_abandoned_calls = false;
+    pthread_mutex_unlock(&core->lock);
+
+    while (!queue_is_empty(&new_calls)) {
+        model_call *call = queue_pop(&new_calls);
+        queue_push(&call->route->gathering, call);
+    }
+    if (has_abandoned_calls || core->loop.is_closing)
+        abort_useless_calls(core);
+}
+
+/* Queues the calls that have backed off for long enough, or that will not be sent anyway. Returns
+ * the seconds until the next of the others is due, or INFINITY. */
+static double requeue_due_calls(loop_state *loop, double now) {
     double wait = INFINITY;
-    for (call **link = &s->resting, *c; (c = *link);) {
-        if (c->due > now && !c->abandoned && !s->closing) {
-            wait = fmin(wait, c->due - now);
-            link = &c->next;
-            continue;
+    model_call **link = &loop->backing_off;
+    while (*link != NULL) {
+        model_call *call = *link;
+        if (call->retry_at <= now || call->is_abandoned || loop->is_closing) {
+            *link = call->next;
+            queue_push_front(&call->route->wave, call); /* It has waited longest. */
+        } else {
+            wait = fmin(wait, call->retry_at - now);
+            link = &call->next;
         }
-        *link = c->next;
-        call_queue *q = &c->route->waiting; /* it has waited longest, so it goes first */
-        q->last = q->first ? q->last : c;
-        c->next = q->first;
-        q->first = c;
     }
-    for (bool more = true; more;) {
-        more = false;
-        for (route *r = s->routes; r; r = r->next)
-            more |= advance(s, r, now, &wait);
-    }
-    wait = fmin(wait, hand_back(s, now));
-    return isfinite(wait) ? wait : -1;
+    return wait;
+}
+
+double dispatch_round(runtime_core *core, double now) {
+    read_inbox(core);
+
+    /* This comes before delivery, so that a reply is stored before it is used. It comes before
+     * sending too, so that a journal that cannot be written stops the spending. */
+    store_replies(core);
+
+    double until_retry = requeue_due_calls(&core->loop, now);
+    double until_sending = send_calls(core, now);
+    double until_delivery = deliver_calls(core, now);
+    return fmin(until_retry, fmin(until_sending, until_delivery));
 }

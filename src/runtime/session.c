@@ -1,299 +1,325 @@
-/* A session: an executor whose model requests go to the journal, or else to a station's loop. */
-#include "base/unicode.h"
-#include "exec/machine.h"
-#include "runtime/core.h"
+/* A session: an executor whose model requests go to the journal, or else to a runtime's loop.
+ *
+ * It all runs on the caller's thread, and never waits for a reply. Each call is answered exactly
+ * once: with its result, or as skipped when the session abandons it. */
+#include "runtime/session.h"
+#include "exec/exec.h"
+#include "runtime/mailbox.h"
+#include "runtime/prepare.h"
 #include "value/repr.h"
 #include <poll.h>
-#include <string.h>
-#include <sys/eventfd.h>
 
-enum { BATCH = 64 }; /* calls that go to the loop together */
-enum { ABOUT_BYTES = 200 };
+enum {
+    CALLS_PER_FLUSH = 64,    /* So many go to the loop together, for one lock and one waking. */
+    WAIT_WITHOUT_FD_MS = 10, /* How long a wait lasts when nothing could end it. */
+    EXEC_WINDOW_FACTOR = 2   /* The executor's own limit on requests must not be the tighter one. */
+};
 
 struct sn_session {
     sn_exec *exec;
-    sn_runtime *runtime;
-    view *view; /* these three from the first model request */
-    station *station;
-    size_t window;
+    sn_runtime *runtime; /* NULL for the process's own. */
+
+    /* These are made when first needed, so a program without model calls pays for none of them. */
+    runtime_parts parts; /* Its `core` is NULL until the first model request. */
     mailbox *mailbox;
-    table routes; /* by model: the environment is read once */
-    call *calls;
-    call_queue unsent;
-    size_t count, unsent_count, setbacks;
-    bool stops_all;
-    sn_value *fault;
+    table routes; /* By the model's name, so that the environment is read once for each. */
+
+    model_call *awaited; /* The calls that are not answered yet, linked through their `session`. */
+    size_t awaited_count;
+    size_t max_awaited_count; /* With so many, the executor starts no more rows. */
+    call_queue unsent;        /* The calls that the loop has not been given yet. */
+    size_t unsent_count;
+
+    size_t seen_setbacks; /* exec_setbacks, when the session last looked for useless calls. */
+    sn_value *fault;      /* See session_fault for these two. */
+    bool fault_stops_all;
 };
 
 sn_session *sn_session_new(sn_runtime *runtime) {
-    sn_session *s = mem_zeroed(1, sizeof *s);
-    if (s && (s->exec = sn_exec_new())) {
-        s->runtime = retain(runtime);
-        return s;
+    sn_session *session = mem_zeroed(1, sizeof *session);
+    if (session == NULL)
+        return NULL;
+    session->exec = sn_exec_new();
+    if (session->exec == NULL) {
+        mem_free(session);
+        return NULL;
     }
-    mem_free(s);
+    session->runtime = retain(runtime);
+    return session;
+}
+
+sn_exec *sn_session_exec(sn_session *session) { return session->exec; }
+
+sn_value *session_fault(sn_session *session) {
+    session->fault_stops_all = true;
+    return session->fault;
+}
+
+/* ---- Waiting ---- */
+
+/* Makes the mailbox if there is none yet. It returns false when memory or descriptors run out. */
+static bool open_mailbox(sn_session *session) {
+    if (session->mailbox == NULL)
+        session->mailbox = mailbox_new(session->fault_stops_all);
+    return session->mailbox != NULL;
+}
+
+int sn_session_fd(sn_session *session) {
+    if (!open_mailbox(session))
+        return -1;
+    return session->mailbox->wake.read_fd;
+}
+
+void sn_session_wake(sn_session *session) {
+    if (session->mailbox != NULL)
+        wake_signal(&session->mailbox->wake);
+}
+
+void sn_session_wait(sn_session *session, int milliseconds) {
+    struct pollfd watched = {.fd = sn_session_fd(session), .events = POLLIN};
+    if (watched.fd < 0)
+        milliseconds = WAIT_WITHOUT_FD_MS;
+    poll(&watched, 1, milliseconds);
+}
+
+/* ---- The calls that are awaited ---- */
+
+static void add_awaited(sn_session *session, model_call *call) {
+    call->session.next = session->awaited;
+    if (session->awaited != NULL)
+        session->awaited->session.previous = call;
+    session->awaited = call;
+    session->awaited_count++;
+}
+
+static void remove_awaited(sn_session *session, const model_call *call) {
+    model_call *previous = call->session.previous;
+    model_call *next = call->session.next;
+    if (previous != NULL)
+        previous->session.next = next;
+    else
+        session->awaited = next;
+    if (next != NULL)
+        next->session.previous = previous;
+    session->awaited_count--;
+}
+
+/* Frees a call that the loop does not hold. First, unless the call was abandoned, it gives `result`
+ * to the executor. */
+static void answer_call(sn_session *session, model_call *call, sn_value *result) {
+    if (!call->is_abandoned) {
+        if (failed(result) && ends_run(result) && session->fault == NULL)
+            session->fault = retain(result);
+        remove_awaited(session, call);
+        sn_exec_reply(session->exec, call->session.request, result);
+    }
+    call_free(call);
+}
+
+/* ---- New calls ---- */
+
+/* Finds the runtime's core, and lets as many rows run as can keep it busy. */
+static sn_value *connect_to_runtime(sn_session *session) {
+    runtime_parts parts;
+    sn_value *failure = runtime_open(session->runtime, &parts);
+    if (failure != NULL)
+        return failure;
+    session->parts = parts;
+    session->max_awaited_count = sn_runtime_window(session->runtime);
+    exec_widen_window(session->exec, EXEC_WINDOW_FACTOR * session->max_awaited_count);
     return NULL;
 }
 
-sn_exec *sn_session_exec(sn_session *s) { return s->exec; }
-
-int sn_session_fd(sn_session *s) {
-    mailbox *m = s->mailbox ? s->mailbox : mem_zeroed(1, sizeof *m);
-    if (m && !s->mailbox) {
-        *m = (mailbox){1, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .stops_all = s->stops_all};
-        m->fd < 0 ? mem_free(m) : (void)(s->mailbox = m);
+/* Sets the route of a call. Returns NULL or a failure. */
+static sn_value *assign_route(sn_session *session, model_call *call) {
+    if (session->parts.core == NULL) {
+        sn_value *failure = connect_to_runtime(session);
+        if (failure != NULL)
+            return failure;
     }
-    return s->mailbox ? s->mailbox->fd : -1;
-}
 
-void sn_session_wake(sn_session *s) {
-    if (s->mailbox)
-        eventfd_write(s->mailbox->fd, 1);
-}
-
-void sn_session_wait(sn_session *s, int milliseconds) {
-    struct pollfd watched = {sn_session_fd(s), POLLIN};
-    poll(&watched, 1, watched.fd < 0 ? 10 : milliseconds);
-}
-
-sn_value *session_fault(sn_session *s) {
-    s->stops_all = true;
-    return s->fault;
-}
-
-/* ---- Calls ---- */
-
-static void forget(sn_session *s, call *c) {
-    *(c->session.previous ? &c->session.previous->session.next : &s->calls) = c->session.next;
-    if (c->session.next)
-        c->session.next->session.previous = c->session.previous;
-    s->count--;
-}
-
-static void answer(sn_session *s, call *c, sn_value *result) {
-    if (failed(result) && ends_run(result) && !s->fault)
-        s->fault = retain(result);
-    forget(s, c);
-    sn_exec_reply(s->exec, c->session.request, result);
-    call_free(c);
-}
-
-/* Hands the loop its new calls. Gives true if instead they have failed. */
-static bool flush(sn_session *s) {
-    if (!s->unsent.first)
-        return false;
-    station *to = s->station;
-    pthread_mutex_lock(&to->lock);
-    sn_value *outcome = to->closed      ? sn_fail(SN_FAULT_STOPPED, "the runtime is closed")
-                        : to->transport ? sn_none()
-                                        : transport_start(to);
-    if (!failed(outcome)) {
-        to->pending += s->unsent_count;
-        for (call *c; (c = dequeue(&s->unsent));)
-            enqueue(&to->inbox, c);
-        transport_wake(to->transport);
+    void **known = table_slot(&session->routes, call->request.model);
+    if (known == NULL)
+        return out_of_memory();
+    if (*known != NULL) {
+        call->route = *known;
+        return NULL;
     }
-    pthread_mutex_unlock(&to->lock);
-    s->unsent_count = 0;
-    bool refused = s->unsent.first;
-    for (call *c; (c = dequeue(&s->unsent));)
-        c->abandoned ? call_free(c) : answer(s, c, outcome);
-    release(outcome);
-    return refused;
+    sn_value *failure = route_find(session->parts.core, call->request.model, &call->route);
+    *known = call->route;
+    return failure;
 }
 
-static bool collect(sn_session *s) {
-    if (!s->station || !s->mailbox)
-        return false;
-    pthread_mutex_lock(&s->station->lock);
-    call_queue arrived = s->mailbox->arrived;
-    s->mailbox->arrived = (call_queue){0};
-    pthread_mutex_unlock(&s->station->lock);
-    bool any = arrived.first;
-    for (call *c; (c = dequeue(&arrived));)
-        c->abandoned ? call_free(c) : answer(s, c, c->result);
-    return any;
-}
-
-/* Lets go of the calls that a failure has made useless, or of all. The loop frees them. */
-static bool abandon(sn_session *s, bool all) {
-    s->setbacks = s->exec->setbacks;
-    if (!s->station || !s->mailbox)
-        return false;
-    size_t before = s->count;
-    pthread_mutex_lock(&s->station->lock);
-    for (call *c = s->calls, *next; c; c = next) {
-        next = c->session.next;
-        if (all || !sn_request_needed(c->session.request)) {
-            forget(s, c);
-            sn_exec_reply(s->exec, c->session.request, skipped());
-            c->abandoned = true;
-        }
-    }
-    if (s->fault && !s->stops_all) { /* its run has ended, and others may fare better */
-        s->mailbox->fatal = releasing(s->mailbox->fatal, NULL);
-        s->fault = releasing(s->fault, NULL);
-    }
-    s->station->sweep |= s->count < before;
-    if (s->count < before && s->station->transport && !s->station->closed)
-        transport_wake(s->station->transport);
-    pthread_mutex_unlock(&s->station->lock);
-    return s->count < before;
-}
-
-static sn_value *find_route(sn_session *s, sn_value *model, route **r) {
-    if (!s->station) {
-        station *found = NULL;
-        sn_value *outcome = view_of(&s->view, s->runtime);
-        if (failed(outcome) || failed(outcome = station_of(&found, s->view)))
-            return outcome;
-        s->station = found;
-        s->window = sn_runtime_window(s->runtime);
-        s->exec->window = s->window * 2 > s->exec->window ? s->window * 2 : s->exec->window;
-    }
-    void **slot = table_slot(&s->routes, model);
-    sn_value *outcome = !slot   ? out_of_memory()
-                        : *slot ? sn_none()
-                                : route_for((route **)slot, s->station, model);
-    *r = slot ? *slot : NULL;
-    return outcome;
-}
-
-static sn_value *recall(sn_session *s, call *c, const sn_request *r) {
-    buffer name = {0};
-    buffer_printf(&name, "%s\n", c->route->target.url->bytes);
-    buffer_repr(&name, c->request);
-    if (!name.exhausted)
-        c->key = sha256(name.bytes, name.size);
-    c->address = name.exhausted ? out_of_memory() : sn_request_address(r);
-    c->replaces = s->view->replaces;
-    c->attempted = r->flags & SN_RUN_ATTEMPTED;
-    c->studied = s->view->replay_failures;
-    buffer_free(&name);
-    sn_value *reply = failed(c->address)
-                          ? retain(c->address)
-                          : journal_recall(s->station->journal, &s->view->ledger, c->key,
-                                           c->address, c->attempted || c->studied);
-    pthread_mutex_lock(&s->station->lock);
-    s->station->counts.replayed += reply && !(failed(reply) && ends_run(reply));
-    pthread_mutex_unlock(&s->station->lock);
-    return reply;
-}
-
-/* The start of a row's input, as text; NULL if there is none. */
-static sn_value *about_text(const sn_value *about) {
-    about = about && about->kind == SN_TUPLE && about->length == 1 ? about->items[0] : about;
-    repr r = {.limit = ABOUT_BYTES, .plain_nodes = true};
-    if (about && about->kind != SN_TEXT)
-        repr_value(&r, about);
-    const char *bytes = r.out.bytes ? r.out.bytes : sn_as_text(about);
-    size_t size = r.out.bytes ? r.out.size : sn_length(about);
-    sn_value *text =
-        about ? text_trusted(bytes,
-                             utf8_valid_prefix(
-                                 bytes, strnlen(bytes, size < ABOUT_BYTES ? size : ABOUT_BYTES)))
-              : NULL;
-    buffer_free(&r.out);
-    return failed(text) ? releasing(text, NULL) : text;
-}
-
-static sn_value *withhold(sn_session *s, const call *c) {
-    counts *counted = &s->station->counts;
-    pthread_mutex_lock(&s->station->lock);
-    if (!counted->withheld++) {
-        const sn_value *url = c->route->target.url;
-        sn_value *first =
-            sn_build("{s:o, s:v}", "url", text_trusted(url->bytes, strcspn(url->bytes, "?")),
-                     "body", c->body);
-        counted->first_request = failed(first) ? releasing(first, NULL) : first;
-    }
-    pthread_mutex_unlock(&s->station->lock);
-    return sn_fail(SN_FAULT_WITHHELD, "the journal has no answer to this call, and %s",
-                   s->view->offline ? "the run is offline"
-                                    : "feedback needs the answer that was given");
-}
-
-/* Gives the reply if it is known without asking; else NULL. */
-static sn_value *prepare(sn_session *s, call *c, const sn_request *r) {
-    if (r->args->holds)
+/* Returns NULL if a new call is ready for the loop, or else its result, which needed no asking. */
+static sn_value *resolve_or_prepare(sn_session *session, model_call *call) {
+    /* The loop's thread may free the request, so that must hold no host value. */
+    if (call->request.record->holds != 0)
         return sn_fail(SN_FAULT_TYPE,
                        "a request can hold only text, numbers, bytes, lists and dicts: %s",
-                       SHOW(r->args));
-    sn_value *known = find_route(s, sn_field(r->args, "model"), &c->route);
-    if (failed(known) || (s->station->journal && (known = recall(s, c, r))))
-        return known;
-    if (s->station->journal) {
-        sn_value *name = param_of(r->eqn, "name");
-        c->name = name && name->kind == SN_TEXT ? retain(name) : NULL;
-        c->about = about_text(r->run->options.about);
-    }
-    const sn_value *messages = sn_field(c->request, "messages");
-    c->opening = messages->length > 1 ? value_hash(messages->items[0]) : (uintptr_t)r->eqn;
-    c->quirks = c->route->quirks;
-    if (failed(c->body = request_body(&c->route->target, c->request, c->quirks)))
-        return retain(c->body);
-    if (s->view->offline || r->flags & SN_RUN_REPLAY)
-        return withhold(s, c);
-    if (sn_session_fd(s) < 0)
+                       SHOW(call->request.record));
+
+    sn_value *failure = assign_route(session, call);
+    if (failure != NULL)
+        return failure;
+    sn_value *result = prepare_call(&session->parts, call);
+    if (result != NULL)
+        return result;
+
+    if (!open_mailbox(session))
         return sn_fail(SN_FAULT_STOPPED, "the process has run out of file descriptors or memory");
-    return missing_key(&c->route->target);
+    return target_check_key(&call->route->target);
 }
 
-static void submit(sn_session *s, sn_request *r) {
-    call *c = mem_zeroed(1, sizeof *c);
-    if (!c) {
-        sn_exec_reply(s->exec, r, out_of_memory());
+static void start_call(sn_session *session, sn_request *request) {
+    model_call *call = call_new(request);
+    if (call == NULL) {
+        sn_exec_reply(session->exec, request, out_of_memory());
         return;
     }
-    *c = (call){.session = {r, NULL, s->calls}, .request = retain(r->args)};
-    if (s->calls)
-        s->calls->session.previous = c;
-    s->calls = c;
-    s->count++;
-    sn_value *known = prepare(s, c, r);
-    if (known) {
-        answer(s, c, known);
-        release(known);
+    add_awaited(session, call);
+
+    sn_value *result = resolve_or_prepare(session, call);
+    if (result != NULL) {
+        answer_call(session, call, result);
+        release(result);
         return;
     }
-    c->mailbox = s->mailbox;
-    s->mailbox->refs++;
-    enqueue(&s->unsent, c);
-    s->unsent_count++;
+    call->mailbox = mailbox_retain(session->mailbox);
+    queue_push(&session->unsent, call);
+    session->unsent_count++;
 }
 
-sn_request *sn_session_next(sn_session *s) {
+/* ---- Traffic with the loop. Each function returns whether the executor may have more to do. ----
+ */
+
+/* Gives the loop the unsent calls. If it cannot take them, they fail. */
+static bool flush_unsent(sn_session *session) {
+    if (queue_is_empty(&session->unsent))
+        return false;
+    sn_value *failure = core_submit(session->parts.core, &session->unsent, session->unsent_count);
+    session->unsent_count = 0;
+    if (failure == NULL)
+        return false;
+
+    while (!queue_is_empty(&session->unsent))
+        answer_call(session, queue_pop(&session->unsent), failure);
+    release(failure);
+    return true;
+}
+
+static bool may_have_sent_calls(const sn_session *session) {
+    return session->parts.core != NULL && session->mailbox != NULL;
+}
+
+/* Answers the calls that have come back. */
+static bool collect_arrived(sn_session *session) {
+    if (!may_have_sent_calls(session))
+        return false;
+    call_queue arrived = {0};
+    pthread_mutex_lock(&session->parts.core->lock);
+    queue_move_all(&arrived, &session->mailbox->arrived);
+    pthread_mutex_unlock(&session->parts.core->lock);
+
+    bool any_arrived = !queue_is_empty(&arrived);
+    while (!queue_is_empty(&arrived)) {
+        model_call *call = queue_pop(&arrived);
+        answer_call(session, call, call->result);
+    }
+    return any_arrived;
+}
+
+typedef enum { USELESS_CALLS, ALL_CALLS } call_selection;
+
+/* Lets go of the calls that a failure has made useless, or of all. Whoever holds each frees it. */
+static bool abandon_calls(sn_session *session, call_selection which) {
+    session->seen_setbacks = exec_setbacks(session->exec);
+    if (!may_have_sent_calls(session))
+        return false;
+
+    runtime_core *core = session->parts.core;
+    bool any_abandoned = false;
+    pthread_mutex_lock(&core->lock);
+    model_call *call = session->awaited;
+    while (call != NULL) {
+        model_call *next = call->session.next;
+        if (which == ALL_CALLS || !sn_request_needed(call->session.request)) {
+            remove_awaited(session, call);
+            sn_exec_reply(session->exec, call->session.request, skipped());
+            call->is_abandoned = true;
+            any_abandoned = true;
+        }
+        call = next;
+    }
+
+    /* The run that met the fault has ended, and others may fare better. */
+    if (session->fault != NULL && !session->fault_stops_all) {
+        replace_value(&session->mailbox->fault, NULL);
+        replace_value(&session->fault, NULL);
+    }
+    if (any_abandoned)
+        core_note_abandoned_calls(core);
+    pthread_mutex_unlock(&core->lock);
+    return any_abandoned;
+}
+
+/* Does all of the above before the caller gets `request`, which is NULL if the executor is idle. */
+static bool exchange_calls(sn_session *session, const sn_request *request) {
+    bool has_news = false;
+    if (session->seen_setbacks != exec_setbacks(session->exec))
+        has_news = abandon_calls(session, USELESS_CALLS);
+    if (flush_unsent(session))
+        has_news = true;
+
+    /* The caller may wait next. Clearing before collecting means that no signal is lost. */
+    if (request == NULL && !has_news && session->mailbox != NULL)
+        wake_clear(&session->mailbox->wake);
+
+    /* Collecting takes the lock, so it waits for the executor to be idle or to pause. */
+    bool should_collect = request == NULL || request->kind == SN_REQUEST_TICK;
+    if (should_collect && collect_arrived(session))
+        has_news = true;
+    return has_news;
+}
+
+/* ---- The caller's loop ---- */
+
+static bool is_for_runtime(const sn_request *request) {
+    return request != NULL && request->kind == SN_REQUEST_MODEL &&
+           (request->flags & SN_RUN_OWN_MODELS) == 0;
+}
+
+sn_request *sn_session_next(sn_session *session) {
     for (;;) {
-        sn_request *r = sn_exec_next(s->exec, !s->count || s->count < s->window);
-        if (r && r->kind == SN_REQUEST_MODEL && !(r->flags & SN_RUN_OWN_MODELS)) {
-            submit(s, r);
-            if (s->unsent_count >= BATCH)
-                flush(s);
+        bool may_start_rows =
+            session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
+        sn_request *request = sn_exec_next(session->exec, may_start_rows);
+        if (is_for_runtime(request)) {
+            start_call(session, request);
+            if (session->unsent_count >= CALLS_PER_FLUSH)
+                flush_unsent(session);
             continue;
         }
-        bool more = s->setbacks != s->exec->setbacks && abandon(s, false);
-        more |= flush(s);
-        eventfd_t rung;
-        if (!r && !more && s->mailbox)
-            eventfd_read(s->mailbox->fd, &rung);
-        more |= (!r || r->kind == SN_REQUEST_TICK) && collect(s);
-        if (r || !more)
-            return r;
+
+        bool has_news = exchange_calls(session, request);
+        if (request != NULL || !has_news)
+            return request;
     }
 }
 
-void sn_session_free(sn_session *s) {
-    if (!s)
+void sn_session_free(sn_session *session) {
+    if (session == NULL)
         return;
-    abandon(s, true);
-    for (call *c; (c = dequeue(&s->unsent));)
-        call_free(c);
-    collect(s);
-    sn_exec_free(s->exec);
-    if (s->mailbox)
-        mailbox_release(s->mailbox);
-    table_free(&s->routes, NULL);
-    release(s->fault);
-    release(s->runtime);
-    mem_free(s);
+
+    /* After this the loop delivers nothing more, and frees the calls that it holds by itself. */
+    abandon_calls(session, ALL_CALLS);
+    while (!queue_is_empty(&session->unsent))
+        call_free(queue_pop(&session->unsent));
+    collect_arrived(session);
+
+    sn_exec_free(session->exec);
+    mailbox_release(session->mailbox);
+    table_free(&session->routes, NULL);
+    release(session->fault);
+    release(session->runtime);
+    mem_free(session);
 }

@@ -1,0 +1,124 @@
+/* What all protocols share on the way out: quirks, schemas, extra fields and corrections. */
+#include "provider/body.h"
+#include "value/json.h"
+
+bool schema_needs_wrapper(const sn_value *schema) {
+    return !text_is(sn_field(schema, "type"), "object");
+}
+
+sn_value *schema_as_sent(sn_value *schema) {
+    if (!schema_needs_wrapper(schema))
+        return retain(schema);
+    return sn_build("{s:s, s:{s:v}, s:[s], s:b}", "type", "object", "properties", WRAPPER_FIELD,
+                    schema, "required", WRAPPER_FIELD, "additionalProperties", false);
+}
+
+/* Takes a list of messages and `content`, and returns the list with one more message. */
+NEVER_NULL static sn_value *with_message(sn_value *messages, const char *role, sn_value *content) {
+    return list_append(messages, sn_build("{s:s, s:o}", "role", role, "content", content));
+}
+
+/* Returns the messages with the schema described at their end, for a server that takes no schema.
+ * Two turns of one role would upset some chat templates, so it joins a last text from the user. */
+NEVER_NULL static sn_value *messages_with_schema(const sn_value *messages, const sn_value *schema) {
+    const sn_value *last = sn_item(messages, messages->length - 1);
+    const sn_value *last_content = sn_field(last, "content");
+    bool joins_last = text_is(sn_field(last, "role"), "user") && last_content != NULL &&
+                      last_content->kind == SN_TEXT;
+
+    buffer content = {0};
+    size_t kept_count = messages->length;
+    if (joins_last) {
+        kept_count--;
+        buffer_add(&content, last_content->bytes, last_content->length);
+        buffer_string(&content, "\n\n");
+    }
+    buffer_string(&content, "Answer with JSON only, following this JSON schema:\n");
+    buffer_json(&content, schema);
+
+    sn_value *kept = sn_list(messages->items, kept_count);
+    return with_message(kept, "user", buffer_finish(&content));
+}
+
+/* Returns a view of the request without the settings that the server does not take. */
+static model_request without_rejected_settings(const model_request *request, unsigned quirks) {
+    model_request adapted = *request;
+    if (quirks & QUIRK_NO_TEMPERATURE)
+        adapted.temperature = NULL;
+    if (quirks & QUIRK_NO_TOP_P)
+        adapted.top_p = NULL;
+    if (quirks & QUIRK_NO_SEED)
+        adapted.seed = NULL;
+    if (quirks & QUIRK_NO_STOP)
+        adapted.stop = NULL;
+    if (quirks & QUIRK_NO_LOGPROBS)
+        adapted.logprobs = NULL;
+    return adapted;
+}
+
+/* Adapts a request to the server, and returns the record that the protocol writes for it. */
+static sn_value *write_adapted(const model_target *target, const model_request *request,
+                               unsigned quirks) {
+    model_request adapted = without_rejected_settings(request, quirks);
+    if (request->schema == NULL)
+        return target->protocol->write_body(&adapted, target->server_model, quirks);
+
+    /* One member of the view is replaced, by a value that must outlive the writing. */
+    sn_value *replacement = schema_as_sent(request->schema);
+    adapted.schema = replacement;
+    if (!failed(replacement) && (quirks & QUIRK_NO_SCHEMA)) {
+        replace_value(&replacement, messages_with_schema(request->messages, adapted.schema));
+        adapted.messages = replacement;
+        adapted.schema = NULL;
+    }
+    if (failed(replacement))
+        return replacement;
+
+    sn_value *body = target->protocol->write_body(&adapted, target->server_model, quirks);
+    release(replacement);
+    return body;
+}
+
+/* Takes `body`, and returns it with the fields of `extra`, which may be NULL or of any kind. */
+static sn_value *with_extra_fields(sn_value *body, const sn_value *extra) {
+    if (extra == NULL || !is_keyed(extra))
+        return body;
+    for (size_t i = 0; i < extra->length; i++) {
+        const char *name = sn_as_text(record_key(extra, i));
+        body = with_field(body, name, retain(extra->items[i]));
+    }
+    return body;
+}
+
+sn_value *request_body(const model_target *target, const model_request *request, unsigned quirks) {
+    sn_value *body = write_adapted(target, request, quirks);
+    body = with_extra_fields(body, request->extra);
+    sn_value *json = sn_to_json(body);
+    release(body);
+    return failure_prefixed(json, "the request to %s: ", target->name->bytes);
+}
+
+/* Returns the text that tells the model what was wrong with its answer. */
+NEVER_NULL static sn_value *correction_text(sn_value *schema, const sn_value *complaint) {
+    sn_value *sent_schema = schema_as_sent(schema);
+    if (failed(sent_schema))
+        return sent_schema;
+
+    buffer text = {0};
+    buffer_printf(&text, "That reply cannot be used: %s\n", sn_failure_message(complaint));
+    buffer_string(&text, "Answer again, with JSON only, following this JSON schema:\n");
+    buffer_json(&text, sent_schema);
+    release(sent_schema);
+    return buffer_finish(&text);
+}
+
+sn_value *request_with_correction(const model_request *request, sn_value *answer,
+                                  const sn_value *complaint) {
+    sn_value *messages = retain(request->messages);
+    if (sn_length(answer) > 0)
+        messages = with_message(messages, "assistant", retain(answer));
+    else
+        messages = with_message(messages, "assistant", sn_string("(nothing)"));
+    messages = with_message(messages, "user", correction_text(request->schema, complaint));
+    return with_field(retain(request->record), "messages", messages);
+}

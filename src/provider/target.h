@@ -1,0 +1,36 @@
+/* Where the requests for one model go, and with which key. */
+#ifndef SN_PROVIDER_TARGET_H
+#define SN_PROVIDER_TARGET_H
+
+#include "provider/protocol.h"
+
+/* A model as one runtime reaches it. It owns its values. `key`, `headers` and the query of `url`
+ * may hold secrets, so they must never go into a message or the journal. */
+typedef struct {
+    const protocol *protocol;
+    sn_value *name;           /* The model as the program names it: "openai/gpt-4.1-mini". */
+    const char *server_model; /* The part of that name which the server is sent. */
+    sn_value *url;            /* Text: where to post. */
+    sn_value *key;            /* Text, which is empty if there is no key. */
+    sn_value *headers;        /* A list of texts, the key's included. */
+    unsigned known_quirks;    /* Those that the server is known to have before it is asked. */
+    const char *missing_key;  /* If a key is needed and there is none: the variable to set. */
+} model_target;
+
+/* Fills `target` for a model. `base_url` and `api_key` are texts from the settings. Where one is
+ * NULL, the environment is read. Returns NULL, after which the caller frees the target, or else a
+ * failure, which is an SN_FAULT_CONFIG unless memory ran out. */
+sn_value *target_init(model_target *target, sn_value *name, const sn_value *base_url,
+                      const sn_value *api_key);
+
+/* Releases what a target owns, and zeroes it. */
+void target_free(model_target *target);
+
+/* Returns NULL if requests can be sent, or the failure that asks for the missing key. A replay
+ * needs no key, so target_init does not ask. */
+sn_value *target_check_key(const model_target *target);
+
+/* Returns how many bytes of the URL may be shown, for printf's "%.*s": all before its query. */
+int target_shown_url_size(const model_target *target);
+
+#endif

@@ -1,0 +1,18 @@
+/* What the loop's thread does each time that it wakes. The transport calls dispatch_response for
+ * each request that has ended, and then dispatch_round once. Neither blocks on the network. */
+#ifndef SN_RUNTIME_DISPATCH_H
+#define SN_RUNTIME_DISPATCH_H
+
+#include "provider/response.h"
+#include "runtime/runtime_core.h"
+
+/* Finishes a call that was in flight, or sets it aside to be tried again. */
+void dispatch_response(runtime_core *core, model_call *call, const http_response *response,
+                       double now);
+
+/* Takes in new calls, stores replies, sends what the limits allow, and delivers what is finished.
+ * Returns the seconds until it should run again even if nothing happens, or INFINITY. After a round
+ * in which `is_closing` is set, the loop holds no call. */
+double dispatch_round(runtime_core *core, double now);
+
+#endif

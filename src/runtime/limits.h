@@ -1,0 +1,39 @@
+/* When a call may be sent, and what it uses up: concurrency, rates, max_calls and max_cost.
+ *
+ * A call is charged an estimate when it is sent, and its reply settles the difference. Only the
+ * loop's thread may use these functions, and it must not hold the core's lock. */
+#ifndef SN_RUNTIME_LIMITS_H
+#define SN_RUNTIME_LIMITS_H
+
+#include "provider/response.h"
+#include "runtime/runtime_core.h"
+
+/* Returns NULL if a call may be sent in its turn. Otherwise it returns the result to finish it
+ * with: none if it is abandoned, and else the failure that stops it, such as that for max_calls. */
+sn_value *reason_not_to_send(runtime_core *core, const model_call *call);
+
+/* Whether the concurrency of the core and of the route allows one more call in flight. */
+bool has_free_slot(const runtime_core *core, const model_route *route);
+
+/* Returns the seconds until the rates and the server's pause allow a call on this route, or 0. */
+double sending_delay(runtime_core *core, model_route *route, double now);
+
+/* Sets the estimates of a call's tokens and cost, from its body and its max_tokens. */
+void estimate_call(model_call *call);
+
+/* Whether an estimated call could pass max_cost, with what is spent and what is in flight. */
+bool exceeds_cost_cap(const runtime_core *core, const model_call *call);
+
+/* Notes that max_cost has held a call back, and returns the failure for that call. */
+NEVER_NULL sn_value *hit_cost_cap(runtime_core *core);
+
+/* Puts an estimated call among those in flight, and charges it to the limits. */
+void enter_flight(runtime_core *core, model_call *call, double now);
+
+/* Takes a call out of those in flight, and frees its slot and its reserved cost. */
+void leave_flight(runtime_core *core, model_call *call);
+
+/* Settles the cost and the tokens of an attempt that got a reply, and counts them. */
+void account_for_reply(runtime_core *core, model_call *call, const response_outcome *outcome);
+
+#endif

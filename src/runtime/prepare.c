@@ -1,0 +1,150 @@
+/* Looks for a call's reply in the journal, and else writes its body. */
+#include "runtime/prepare.h"
+#include "base/unicode.h"
+#include "exec/exec.h"
+#include "ir/ir.h"
+#include "provider/body.h"
+#include "value/repr.h"
+#include <string.h>
+
+/* How much of a row's input the journal keeps, for a reader to know the row by. */
+enum { MAX_ABOUT_BYTES = 200 };
+
+/* ---- The journal ---- */
+
+/* Sets what a call is looked up by. Returns NULL or a failure. */
+static sn_value *identify_call(const runtime_view *view, model_call *call) {
+    const sn_request *request = call->session.request;
+    call_identity *identity = &call->identity;
+
+    /* Stored journals depend on this text, so it must never change. */
+    buffer key_text = {0};
+    buffer_string(&key_text, call->route->target.url->bytes);
+    buffer_char(&key_text, '\n');
+    buffer_repr(&key_text, call->request.record);
+    if (key_text.exhausted) {
+        buffer_free(&key_text);
+        return out_of_memory();
+    }
+    identity->key = sha256(key_text.bytes, key_text.size);
+    buffer_free(&key_text);
+
+    sn_value *address = sn_request_address(request);
+    if (failed(address))
+        return address;
+    identity->address = address;
+    identity->replaces = view->replaces;
+    identity->inside_attempt = (request->flags & SN_RUN_ATTEMPTED) != 0;
+    identity->replay_failures = view->replay_failures;
+    return NULL;
+}
+
+/* Returns the stored result of a call, or NULL if there is none, or a failure. */
+static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
+    sn_value *failure = identify_call(runtime->view, call);
+    if (failure != NULL)
+        return failure;
+
+    runtime_core *core = runtime->core;
+    const call_identity *identity = &call->identity;
+    bool failures_too = identity->inside_attempt || identity->replay_failures;
+    sn_value *result = journal_recall(core->journal, &runtime->view->replay, identity->key,
+                                      identity->address, failures_too);
+
+    /* A failure that ends the run is the journal's own, since no such failure is stored. */
+    if (result != NULL && !(failed(result) && ends_run(result)))
+        core_count(core, &core->stats.replayed);
+    return result;
+}
+
+/* Returns the start of some UTF-8, up to a NUL and in whole characters, or NULL for want of memory.
+ */
+static sn_value *excerpt_of(const char *utf8, size_t size) {
+    size = strnlen(utf8, min_size(size, MAX_ABOUT_BYTES));
+    sn_value *excerpt = text_trusted(utf8, utf8_valid_prefix(utf8, size));
+    if (failed(excerpt))
+        return NULL;
+    return excerpt;
+}
+
+/* Returns the start of a row's input as text, or NULL if there is no input or no memory. */
+static sn_value *describe_input(const sn_value *row) {
+    if (row == NULL)
+        return NULL;
+    if (row->kind == SN_TUPLE && row->length == 1)
+        row = row->items[0];
+    if (row->kind == SN_TEXT)
+        return excerpt_of(row->bytes, row->length);
+
+    repr writer = {.limit = MAX_ABOUT_BYTES, .plain_nodes = true};
+    repr_value(&writer, row);
+    sn_value *excerpt = excerpt_of(buffer_contents(&writer.out), writer.out.size);
+    buffer_free(&writer.out);
+    return excerpt;
+}
+
+/* Sets what the journal keeps only for people to read. A replayed call is spared this. */
+static void label_call(model_call *call) {
+    const sn_request *request = call->session.request;
+    sn_value *name = param_of(request->eqn, "name");
+    if (name != NULL && name->kind == SN_TEXT)
+        call->identity.name = retain(name);
+    call->identity.about = describe_input(run_options(request->run)->about);
+}
+
+/* ---- Calls that the journal cannot answer ---- */
+
+/* Prompts start alike if their first messages are equal. A lone message differs for each row, but
+ * those of one equation come from one template. */
+static uint64_t hash_opening(const model_call *call) {
+    const sn_value *messages = call->request.messages;
+    if (messages->length > 1)
+        return value_hash(messages->items[0]);
+    return (uintptr_t)call->session.request->eqn;
+}
+
+/* Returns what a dry run shows of a call, or NULL for want of memory. It holds no key. */
+static sn_value *describe_request(const model_call *call) {
+    const model_target *target = &call->route->target;
+    sn_value *url = text_trusted(target->url->bytes, (size_t)target_shown_url_size(target));
+    sn_value *description = sn_build("{s:o, s:v}", "url", url, "body", call->body);
+    if (failed(description)) {
+        release(description);
+        return NULL;
+    }
+    return description;
+}
+
+/* Counts a call that may not be sent, and returns its failure. */
+static sn_value *withhold_call(const runtime_parts *runtime, const model_call *call) {
+    runtime_core *core = runtime->core;
+    pthread_mutex_lock(&core->lock);
+    if (core->stats.withheld == 0)
+        core->stats.first_request = describe_request(call);
+    core->stats.withheld++;
+    pthread_mutex_unlock(&core->lock);
+
+    const char *reason = "feedback needs the answer that was given";
+    if (runtime->view->offline)
+        reason = "the run is offline";
+    return sn_fail(SN_FAULT_WITHHELD, "the journal has no answer to this call, and %s", reason);
+}
+
+sn_value *prepare_call(const runtime_parts *runtime, model_call *call) {
+    if (runtime->core->journal != NULL) {
+        sn_value *result = recall_result(runtime, call);
+        if (result != NULL)
+            return result;
+        label_call(call);
+    }
+
+    call->opening_hash = hash_opening(call);
+    call->quirks = call->route->quirks;
+    call->body = request_body(&call->route->target, &call->request, call->quirks);
+    if (failed(call->body))
+        return retain(call->body);
+
+    if (runtime->view->offline || (call->session.request->flags & SN_RUN_REPLAY))
+        return withhold_call(runtime, call);
+    return NULL;
+}

@@ -1,0 +1,110 @@
+/* Finding a model's route, and ordering the calls that wait on it. */
+#include "runtime/route.h"
+#include "runtime/runtime_core.h"
+#include <math.h>
+
+/* The most groups in a wave. The last takes all the calls that fit no other. */
+enum { MAX_WAVE_GROUPS = 16 };
+
+/* Returns the route in a list that has the same model, URL and headers, or NULL. */
+static model_route *find_equal_route(model_route *first, const model_target *target) {
+    for (model_route *route = first; route != NULL; route = route->next) {
+        const model_target *known = &route->target;
+        if (sn_equal(known->url, target->url) && sn_equal(known->name, target->name) &&
+            sn_equal(known->headers, target->headers))
+            return route;
+    }
+    return NULL;
+}
+
+/* Returns the endpoint that the routes in a list have for this URL, or NULL. */
+static endpoint_state *find_endpoint(const model_route *first, const sn_value *url) {
+    for (const model_route *route = first; route != NULL; route = route->next) {
+        if (sn_equal(route->target.url, url))
+            return route->endpoint;
+    }
+    return NULL;
+}
+
+/* Adds a route, and moves `*target` into it. The caller holds the core's lock. When memory runs out
+ * it returns NULL, and the target is untouched. */
+static model_route *add_route(runtime_core *core, model_target *target,
+                              const model_config *config) {
+    model_route *route = mem_zeroed(1, sizeof *route);
+    if (route == NULL)
+        return NULL;
+    route->target = *target;
+    *target = (model_target){0};
+
+    route->config = *config;
+    route->config.concurrency = fmin(config->concurrency, core->concurrency);
+    route->window = route->config.concurrency;
+    route->rates = rate_limits_of(config->requests_per_minute, config->tokens_per_minute);
+    atomic_init(&route->quirks, route->target.known_quirks);
+    route->endpoint = find_endpoint(core->routes, route->target.url);
+    if (route->endpoint == NULL)
+        route->endpoint = &route->own_endpoint;
+
+    /* The loop walks the list without the lock, so the route must be whole before this. */
+    route->next = core->routes;
+    atomic_store(&core->routes, route);
+    return route;
+}
+
+sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
+    *found = NULL;
+    model_config config = config_for_model(core->config, model);
+    model_target target;
+    sn_value *failure = target_init(&target, model, config.base_url, config.api_key);
+    if (failure != NULL)
+        return failure;
+    if (isfinite(core->config->max_cost) && !config.has_price) {
+        target_free(&target);
+        return sn_fail(SN_FAULT_CONFIG, "max_cost needs a price for %s", model->bytes);
+    }
+
+    pthread_mutex_lock(&core->lock);
+    *found = find_equal_route(core->routes, &target);
+    if (*found == NULL)
+        *found = add_route(core, &target, &config);
+    pthread_mutex_unlock(&core->lock);
+
+    target_free(&target);
+    if (*found == NULL)
+        return out_of_memory();
+    return NULL;
+}
+
+void routes_free(model_route *first) {
+    while (first != NULL) {
+        model_route *next = first->next;
+        target_free(&first->target);
+        mem_free(first);
+        first = next;
+    }
+}
+
+call_queue *route_front_queue(model_route *route) {
+    if (queue_is_empty(&route->wave))
+        return &route->gathering;
+    return &route->wave;
+}
+
+/* Returns the group whose calls have this opening, or else the first that is free. */
+static call_queue *group_for(call_queue groups[MAX_WAVE_GROUPS], uint64_t opening_hash) {
+    for (size_t i = 0; i < MAX_WAVE_GROUPS - 1; i++) {
+        if (queue_is_empty(&groups[i]) || groups[i].first->opening_hash == opening_hash)
+            return &groups[i];
+    }
+    return &groups[MAX_WAVE_GROUPS - 1];
+}
+
+void route_form_wave(model_route *route) {
+    call_queue groups[MAX_WAVE_GROUPS] = {{0}};
+    while (!queue_is_empty(&route->gathering)) {
+        model_call *call = queue_pop(&route->gathering);
+        queue_push(group_for(groups, call->opening_hash), call);
+    }
+    for (size_t i = 0; i < MAX_WAVE_GROUPS; i++)
+        queue_move_all(&route->wave, &groups[i]);
+}

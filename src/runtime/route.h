@@ -1,0 +1,66 @@
+/* A route: one model at one URL with one key, and the calls that wait for it.
+ *
+ * Any thread may add a route to a core, and a route then lasts as long as that core. */
+#ifndef SN_RUNTIME_ROUTE_H
+#define SN_RUNTIME_ROUTE_H
+
+#include "provider/target.h"
+#include "runtime/config.h"
+#include "runtime/model_call.h"
+#include "runtime/rate_limit.h"
+
+struct runtime_core;
+
+/* What is known of the server at one URL. All the routes to it share this. */
+typedef struct {
+    double paused_until;     /* Nothing is sent to it before this time. */
+    unsigned throttle_count; /* How often it has throttled since its last reply. */
+    double throttled_since;  /* When it first did so, if that count is not 0. */
+    bool was_reached;        /* It has given a response of some kind. */
+} endpoint_state;
+
+/* What transfer.c keeps between a route's requests. It starts zeroed. */
+typedef struct {
+    struct transfer *idle;
+    struct curl_slist *headers;
+} transfer_pool;
+
+typedef struct model_route model_route;
+struct model_route {
+    /* ---- These do not change once the route is in its core's list. ---- */
+    model_route *next;
+    model_target target;
+    model_config config;      /* Its concurrency is at most the core's. */
+    endpoint_state *endpoint; /* The `own_endpoint` of the first route with this URL. */
+
+    /* What the server has turned out not to take. The loop changes it, and sessions read it. */
+    _Atomic unsigned quirks;
+
+    /* ---- Only the loop's thread uses these. ---- */
+    endpoint_state own_endpoint;
+    call_queue wave;      /* The calls to send next, in order. */
+    call_queue gathering; /* The calls that have come since that wave was formed. */
+    size_t in_flight_count;
+    double window;           /* How many calls may be in flight. Throttling shrinks it. */
+    double window_shrunk_at; /* The time when that last happened. */
+    rate_limits rates;
+    transfer_pool transfers;
+};
+
+/* Sets `*found` to the core's route for a model, which it adds if there is none. It reads the
+ * environment each time, so a changed key gives a new route. Returns NULL, or a failure if the
+ * model's name, URL, key or price cannot be used. */
+sn_value *route_find(struct runtime_core *core, sn_value *model, model_route **found);
+
+/* Frees a list of routes, once the loop's thread has ended. */
+void routes_free(model_route *first);
+
+/* Returns the queue that has the route's next call. It is empty if no call is waiting. */
+call_queue *route_front_queue(model_route *route);
+
+/* Turns the gathered calls into the wave. Those whose prompts start alike go together, so that the
+ * server finds that part in its cache. Otherwise they keep their order, in which rows that have
+ * started come first. */
+void route_form_wave(model_route *route);
+
+#endif

@@ -1,0 +1,17 @@
+/* What other folders need of a runtime, beyond sennit/runtime.h. NULL stands for the process's own
+ * runtime. runtime_core.h describes the inside. */
+#ifndef SN_RUNTIME_RUNTIME_H
+#define SN_RUNTIME_RUNTIME_H
+
+#include "base/sha256.h"
+#include "value/value.h"
+
+/* Returns how many more calls max_calls allows, counting replayed calls as made, or INFINITY if it
+ * is not set. It returns 0 once a cap has held a call back, and for what is no runtime. */
+double runtime_allowance(sn_runtime *runtime);
+
+/* Keeps the record of an optimisation in the journal, if there is one, in place of any with the
+ * same key. Returns none or a failure. */
+NEVER_NULL sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record);
+
+#endif

@@ -1,0 +1,13 @@
+/* What other folders need of a session, beyond sennit/runtime.h. */
+#ifndef SN_RUNTIME_SESSION_H
+#define SN_RUNTIME_SESSION_H
+
+#include <sennit.h>
+
+/* Returns, borrowed, the first failure of a call that ends a whole run, or NULL if there is none.
+ *
+ * Asking also makes such a failure last. It then stops all the session's later calls, to any model,
+ * and not only those of its own run. For that, ask once before the session's first request. */
+sn_value *session_fault(sn_session *session);
+
+#endif

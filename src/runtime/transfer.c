@@ -1,0 +1,329 @@
+/* Sets up libcurl's handles, and reads what they receive.
+ *
+ * The Python module loads libcurl late, so each function of it that is called here or in
+ * transport.c must be listed in python/native/lazy_curl.c. */
+#include "runtime/transfer.h"
+#include "os/clock.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+    MAX_BODY_BYTES = 64 << 20,
+    MAX_KEPT_BUFFER_BYTES = 1 << 16, /* A larger buffer is freed before the next request. */
+    MAX_READ_HEADER_BYTES = 80,      /* The headers that are read are shorter than this. */
+    CONNECT_TIMEOUT_MS = 10000,
+    MAX_TIMEOUT_SECONDS = 2000000, /* In milliseconds this still fits an int. */
+    MS_PER_SECOND = 1000
+};
+
+typedef struct transfer transfer;
+struct transfer {
+    CURL *handle;
+    transfer *next_idle;
+
+    /* These are set anew for each request. */
+    model_call *call;
+    buffer body;
+    double retry_after;      /* In seconds, or 0. */
+    bool has_retry_after_ms; /* That header is the more precise, so it wins over retry-after. */
+    char error[CURL_ERROR_SIZE];
+};
+
+/* Returns what follows `prefix` in `text`, in any case, or NULL if it does not start so. */
+static const char *after_prefix(const char *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (strncasecmp(text, prefix, size) != 0)
+        return NULL;
+    return text + size;
+}
+
+/* ---- Receiving ---- */
+
+static size_t on_body(char *bytes, size_t item_size, size_t count, void *data) {
+    transfer *self = data;
+    size_t size = item_size * count;
+    buffer_add(&self->body, bytes, size);
+    if (self->body.exhausted || self->body.size > MAX_BODY_BYTES)
+        return 0; /* libcurl then ends the transfer with CURLE_WRITE_ERROR. */
+    return size;
+}
+
+/* Reads a number such as 1.5, or 0 if there is none. strtod would follow the process's locale. */
+static double read_decimal(const char *text) {
+    enum { BASE = 10 };
+    char *rest;
+    double number = (double)strtol(text, &rest, BASE);
+    if (*rest != '.')
+        return number;
+
+    double place = 1;
+    for (const char *digit = rest + 1; *digit >= '0' && *digit <= '9'; digit++) {
+        place /= BASE;
+        number += (*digit - '0') * place;
+    }
+    return number;
+}
+
+/* Returns the seconds in a retry-after header, which has a number or a date. */
+static double read_retry_after(const char *value) {
+    if (strchr(value, ',') != NULL) {
+        time_t date = curl_getdate(value, NULL);
+        if (date >= 0)
+            return (double)date - floor(unix_seconds());
+    }
+    return read_decimal(value);
+}
+
+static size_t on_header(char *bytes, size_t item_size, size_t count, void *data) {
+    transfer *self = data;
+    size_t size = item_size * count;
+
+    /* Every line of every response comes here, so most are passed over by their first letter. */
+    char line[MAX_READ_HEADER_BYTES];
+    if (size >= sizeof line || (bytes[0] != 'r' && bytes[0] != 'R'))
+        return size;
+    memcpy(line, bytes, size);
+    line[size] = '\0';
+
+    const char *milliseconds = after_prefix(line, "retry-after-ms:");
+    if (milliseconds != NULL) {
+        self->retry_after = read_decimal(milliseconds) / MS_PER_SECOND;
+        self->has_retry_after_ms = self->retry_after > 0;
+    }
+    const char *seconds_or_date = after_prefix(line, "retry-after:");
+    if (seconds_or_date != NULL && !self->has_retry_after_ms)
+        self->retry_after = read_retry_after(seconds_or_date);
+    return size;
+}
+
+/* ---- Setting up ---- */
+
+/* Whether a URL, which has a scheme, names this machine. */
+static bool is_loopback(const char *url) {
+    const char *host = strstr(url, "//") + strlen("//");
+    size_t host_size = strcspn(host, ":/?");
+    if (after_prefix(host, "[::1]") != NULL)
+        return true;
+    if (after_prefix(host, "localhost") != NULL)
+        return host_size == strlen("localhost");
+    return after_prefix(host, "127.") != NULL && strspn(host, "0123456789.") == host_size;
+}
+
+/* Returns the value of an environment variable, or NULL if it is not set or is empty. */
+static const char *nonempty_variable(const char *name) {
+    const char *value = getenv(name);
+    if (value == NULL || *value == '\0')
+        return NULL;
+    return value;
+}
+
+/* Returns the path of the file of trusted certificates, or NULL if none is found. */
+static const char *find_certificate_bundle(void) {
+    static const char *const variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE",
+                                            "REQUESTS_CA_BUNDLE"};
+    static const char *const usual_paths[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                              "/etc/pki/tls/certs/ca-bundle.crt",
+                                              "/etc/ssl/cert.pem"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *path = nonempty_variable(variables[i]);
+        if (path != NULL)
+            return path;
+    }
+    for (size_t i = 0; i < COUNT_OF(usual_paths); i++) {
+        if (access(usual_paths[i], R_OK) == 0)
+            return usual_paths[i];
+    }
+    return NULL;
+}
+
+/* libcurl reads none of these variables, and a bundled copy looks where it was built. */
+static void trust_certificates(CURL *handle) {
+    const char *bundle = find_certificate_bundle();
+    if (bundle != NULL)
+        curl_easy_setopt(handle, CURLOPT_CAINFO, bundle);
+    const char *folder = nonempty_variable("SSL_CERT_DIR");
+    if (folder != NULL)
+        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+}
+
+/* Returns libcurl's form of a list of texts that is not empty, or NULL when memory runs out. */
+static struct curl_slist *make_header_list(const sn_value *headers) {
+    struct curl_slist *list = NULL;
+    for (size_t i = 0; i < headers->length; i++) {
+        struct curl_slist *longer = curl_slist_append(list, headers->items[i]->bytes);
+        if (longer == NULL) {
+            curl_slist_free_all(list);
+            return NULL;
+        }
+        list = longer;
+    }
+    return list;
+}
+
+/* Sets the options that all a route's requests share. It returns false when memory runs out. */
+static bool set_route_options(transfer *self, const model_route *route) {
+    CURL *handle = self->handle;
+    const char *url = route->target.url->bytes;
+    if (curl_easy_setopt(handle, CURLOPT_URL, url) != CURLE_OK)
+        return false;
+
+    long timeout_ms = (long)ceil(fmin(route->config.timeout, MAX_TIMEOUT_SECONDS) * MS_PER_SECOND);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, route->transfers.headers);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, self);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, self);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, timeout_ms);
+    if (is_loopback(url))
+        curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
+    if (after_prefix(url, "https") != NULL)
+        trust_certificates(handle);
+    return true;
+}
+
+static void transfer_free(transfer *self) {
+    curl_easy_cleanup(self->handle);
+    buffer_free(&self->body);
+    mem_free(self);
+}
+
+/* Returns NULL when memory runs out. */
+static transfer *transfer_new(model_route *route) {
+    transfer_pool *pool = &route->transfers;
+    if (pool->headers == NULL)
+        pool->headers = make_header_list(route->target.headers);
+    if (pool->headers == NULL)
+        return NULL;
+
+    transfer *self = mem_zeroed(1, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->handle = curl_easy_init();
+    if (self->handle == NULL || !set_route_options(self, route)) {
+        transfer_free(self);
+        return NULL;
+    }
+    return self;
+}
+
+void transfer_pool_free(transfer_pool *pool) {
+    while (pool->idle != NULL) {
+        transfer *idle = pool->idle;
+        pool->idle = idle->next_idle;
+        transfer_free(idle);
+    }
+    curl_slist_free_all(pool->headers);
+    pool->headers = NULL;
+}
+
+/* ---- Starting and ending ---- */
+
+/* Forgets a transfer's last response, but keeps a small buffer for the next. */
+static void clear_response(transfer *self) {
+    if (self->body.capacity > MAX_KEPT_BUFFER_BYTES || self->body.exhausted)
+        buffer_free(&self->body);
+    self->body.size = 0;
+    if (self->body.bytes != NULL)
+        self->body.bytes[0] = '\0';
+    self->retry_after = 0;
+    self->has_retry_after_ms = false;
+    self->error[0] = '\0';
+}
+
+/* Returns a transfer from the route's pool or a new one, or NULL when memory runs out. */
+static transfer *take_transfer(model_route *route) {
+    transfer *idle = route->transfers.idle;
+    if (idle == NULL)
+        return transfer_new(route);
+    route->transfers.idle = idle->next_idle;
+    clear_response(idle);
+    return idle;
+}
+
+static void return_to_pool(CURLM *multi, transfer *self) {
+    curl_multi_remove_handle(multi, self->handle);
+    transfer_pool *pool = &self->call->route->transfers;
+    self->next_idle = pool->idle;
+    pool->idle = self;
+}
+
+bool transfer_start(CURLM *multi, model_call *call) {
+    transfer *self = take_transfer(call->route);
+    if (self == NULL)
+        return false;
+    self->call = call;
+    call->transfer = self;
+
+    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->length);
+    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDS, call->body->bytes);
+    if (curl_multi_add_handle(multi, self->handle) != CURLM_OK) {
+        return_to_pool(multi, self);
+        return false;
+    }
+    return true;
+}
+
+void transfer_abort(CURLM *multi, model_call *call) { return_to_pool(multi, call->transfer); }
+
+static bool has_sent_request(const transfer *self) {
+    long size = 0;
+    curl_easy_getinfo(self->handle, CURLINFO_REQUEST_SIZE, &size);
+    return size != 0;
+}
+
+static response_class class_of_curl_error(const transfer *self, CURLcode error) {
+    switch (error) {
+    case CURLE_OPERATION_TIMEDOUT:
+        if (has_sent_request(self))
+            return RESPONSE_TRANSIENT;
+        return RESPONSE_UNREACHABLE;
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+        return RESPONSE_UNREACHABLE;
+    case CURLE_WRITE_ERROR:
+        return RESPONSE_ROW_FAULT;
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        return RESPONSE_RUN_FAULT;
+    default:
+        return RESPONSE_TRANSIENT;
+    }
+}
+
+static const char *describe_curl_error(const transfer *self, CURLcode error) {
+    if (error == CURLE_WRITE_ERROR && self->body.exhausted)
+        return "out of memory";
+    if (error == CURLE_WRITE_ERROR)
+        return "it is larger than the limit of 64 MiB";
+    if (self->error[0] != '\0')
+        return self->error;
+    return curl_easy_strerror(error);
+}
+
+model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response *response) {
+    transfer *self = NULL;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &self);
+    CURLcode result = message->data.result;
+
+    *response = (http_response){.body = &self->body, .retry_after = self->retry_after};
+    if (result == CURLE_OK)
+        curl_easy_getinfo(self->handle, CURLINFO_RESPONSE_CODE, &response->status);
+    if (response->status == 0) {
+        response->error_class = class_of_curl_error(self, result);
+        response->error_message = describe_curl_error(self, result);
+    }
+    return_to_pool(multi, self);
+    return self->call;
+}

@@ -1,0 +1,27 @@
+/* One HTTP request with libcurl. Only transport.c uses this, on the loop's thread.
+ *
+ * A transfer is a libcurl handle with a route's options. Setting those takes time, so a transfer
+ * that has ended is kept in the route's pool for its next call. */
+#ifndef SN_RUNTIME_TRANSFER_H
+#define SN_RUNTIME_TRANSFER_H
+
+#include "provider/response.h"
+#include "runtime/route.h"
+#include <curl/curl.h>
+
+/* Starts to post a call's body, which must last until the transfer ends. It returns false when
+ * memory runs out. */
+bool transfer_start(CURLM *multi, model_call *call);
+
+/* Ends the transfer that libcurl's `message` says is done, and returns its call. It fills
+ * `response`, which is valid until the next transfer starts. */
+NEVER_NULL model_call *transfer_finish(CURLM *multi, const CURLMsg *message,
+                                       http_response *response);
+
+/* Ends the transfer of a call in flight, without a response. */
+void transfer_abort(CURLM *multi, model_call *call);
+
+/* Frees a pool whose transfers have all ended. */
+void transfer_pool_free(transfer_pool *pool);
+
+#endif

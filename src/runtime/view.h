@@ -1,0 +1,29 @@
+/* What an sn_runtime is: a view of a core.
+ *
+ * sn_runtime_new makes a config, a core and a first view. sn_runtime_afresh makes another view,
+ * which shares the other two. A view has only what decides which stored replies serve its calls. */
+#ifndef SN_RUNTIME_VIEW_H
+#define SN_RUNTIME_VIEW_H
+
+#include "runtime/runtime_core.h"
+
+/* Only `replay` changes once a view is made, and the journal guards that. */
+typedef struct {
+    sn_value *shared;     /* A host value that keeps the config and the core alive. */
+    replay_state replay;  /* Which stored replies have served a call. */
+    bool offline;         /* Send nothing: a call that the journal cannot answer is withheld. */
+    bool replay_failures; /* Store failed calls too, and do not ask them again. */
+    int64_t replaces;     /* With the setting `fresh`, the last old reply. See journal_store. */
+} runtime_view;
+
+/* Both are borrowed from a runtime. */
+typedef struct {
+    runtime_view *view;
+    runtime_core *core;
+} runtime_parts;
+
+/* Fills `parts` for a runtime, or for the process's own if `runtime` is NULL. In a forked child it
+ * makes a new core. Returns NULL, or a failure, which is `runtime` itself if that is one. */
+sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts);
+
+#endif
