@@ -4,51 +4,92 @@ ir = sennit.trace(function)("an example")
 answers = sennit.batch(ir).call(rows)
 """
 
+# The package is in layers, and each imports only from those before it: _core, _state, _primitive,
+# _tracer, _driver, _program, _ops, and then all the other modules, which are the API.
+#
+# A short script must start fast. So the modules that are loaded here import no costly part of the
+# standard library, such as `typing`, and define TYPE_CHECKING for themselves. An import stands
+# inside a function only for that same reason.
+
 from __future__ import annotations
 
-from . import _core, _hooks
-from ._contexts import checkpoint, collect, fold, inject, lm_client, memoize, tag
-from ._errors import ConfigError, Error, ModelError, Stopped
-from ._model import lm_call, lm_schema_call
+from . import _core, _old_paths
 from ._program import IR, load, loads, param, trace
-from ._text import concat, depends, factor, format, match, stop_gradient
-from ._transforms import batch, cost, dce, pullback, pushforward, sched, vjp, weighted
-from ._values import Array, Image
+from ._state.errors import ConfigError, Error, ModelError, Stopped
+from ._tracer import Array, Image
 
 __version__ = _core.VERSION
+
+#: The namespace under which a class that is registered with optree counts as a tree.
 PYTREE_NAMESPACE = "sennit"
 
-_core.set_hooks(_hooks)
-_core.set_folder(__file__.removesuffix("__init__.py"))
+_old_paths.register()
 
-# The rest is imported on first use, so that a short script starts fast.
-_LATER = {
-    "_agent": "agent",
-    "_analysis": "provenance usage",
-    "_control": "Attempt attempt call check cond jit map scan switch while_loop",
-    "_custom": "custom",
-    "_job": "run",
-    "_lists": "append contains extract filter is_none join length most_common or_default range sum"
-    " to_json",
-    "_runtime": "Runtime",
-    "_schema": "Bool Doc Enum Float Int List Optional Str parse",
-    "_study": "Evaluation Optimization Report evaluate optimize report",
-    "_tool": "Tool tool",
-}
-_MODULES = (
+# The other public names, by the module that defines them. Each is imported when it is first used.
+_LAZY_NAMES = {
+    "_agent": ("agent",),
+    "_analysis": ("provenance", "usage"),
+    "_driver.runtime": ("Runtime",),
+    "_job": ("run",),
+    "_ops.control": (
+        "Attempt", "attempt", "call", "check", "cond", "jit", "map", "scan", "switch", "while_loop",
+    ),
+    "_ops.custom": ("custom",),
+    "_ops.lists": (
+        "append", "contains", "extract", "filter", "is_none", "join", "length", "most_common",
+        "or_default", "range", "sum", "to_json",
+    ),
+    "_ops.markers": ("checkpoint", "depends", "factor", "stop_gradient"),
+    "_ops.model": ("lm_call", "lm_schema_call"),
+    "_ops.schema": ("Doc", "List", "Optional", "parse"),
+    "_ops.specs": ("Bool", "Enum", "Float", "Int", "Str"),
+    "_ops.text": ("concat", "format", "match"),
+    "_ops.tool": ("Tool", "tool"),
+    "_program.contexts": ("collect", "fold", "inject", "lm_client", "memoize"),
+    "_program.transforms": (
+        "batch", "cost", "dce", "pullback", "pushforward", "sched", "vjp", "weighted",
+    ),
+    "_state.context": ("tag",),
+    "_study": ("Evaluation", "Optimization", "Report", "evaluate", "optimize", "report"),
+}  # fmt: skip
+_LAZY_MODULES = (
     "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "ray", "tree",
     "tree_util",
 )  # fmt: skip
+
+
+def _import_public_name(name: str) -> object:
+    """Imports one of the lazy names or modules, or raises `AttributeError`."""
+    if name in _LAZY_MODULES:
+        return __import__(name, globals(), level=1)
+    for module_name, names in _LAZY_NAMES.items():
+        if name in names:
+            module = __import__(module_name, globals(), fromlist=[name], level=1)
+            return getattr(module, name)
+    raise AttributeError(f"module 'sennit' has no attribute {name!r}")
+
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
-    from ._control import Attempt, attempt, call, check, cond, jit, map, scan, switch, while_loop
-    from ._custom import custom
+    from ._driver.runtime import Runtime
     from ._job import run
-    from ._lists import (
+    from ._ops.control import (
+        Attempt,
+        attempt,
+        call,
+        check,
+        cond,
+        jit,
+        map,
+        scan,
+        switch,
+        while_loop,
+    )
+    from ._ops.custom import custom
+    from ._ops.lists import (
         append,
         contains,
         extract,
@@ -62,19 +103,22 @@ if TYPE_CHECKING:
         sum,
         to_json,
     )
-    from ._runtime import Runtime
-    from ._schema import Bool, Doc, Enum, Float, Int, List, Optional, Str, parse
+    from ._ops.markers import checkpoint, depends, factor, stop_gradient
+    from ._ops.model import lm_call, lm_schema_call
+    from ._ops.schema import Doc, List, Optional, parse
+    from ._ops.specs import Bool, Enum, Float, Int, Str
+    from ._ops.text import concat, format, match
+    from ._ops.tool import Tool, tool
+    from ._program.contexts import collect, fold, inject, lm_client, memoize
+    from ._program.transforms import batch, cost, dce, pullback, pushforward, sched, vjp, weighted
+    from ._state.context import tag
     from ._study import Evaluation, Optimization, Report, evaluate, optimize, report
-    from ._tool import Tool, tool
 else:
-
+    # A type checker must not see this, or it would accept any name.
     def __getattr__(name: str) -> object:
-        home = next((module for module, names in _LATER.items() if name in names.split()), name)
-        if home not in _LATER and home not in _MODULES:
-            raise AttributeError(f"module 'sennit' has no attribute {name!r}")
-        module = __import__(home, globals(), level=1)
-        globals()[name] = module if home == name else getattr(module, name)
-        return globals()[name]
+        value = _import_public_name(name)
+        globals()[name] = value
+        return value
 
     def __dir__() -> list[str]:
         return __all__

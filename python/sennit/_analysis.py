@@ -1,172 +1,270 @@
-"""Ready interpreters, written with sennit's public names so that they serve as examples."""
+"""`usage` and `provenance`, written with sennit's public names so that they serve as examples."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
 import sennit as sn
-from sennit.extend import IREqn, IRVar, lm_call_p
+from sennit.extend import IREqn, IRVar, Prim, lm_call_p
 from sennit.handlers import default_map_handler, default_while_handler
-from sennit.interpreter import Dispatcher, HandlerResult, Interpreter, reinterpret
+from sennit.interpreter import Dispatcher, Handler, HandlerResult, Interpreter, reinterpret
 
 
-def _subs(eqn: IREqn) -> list[sn.IR]:
-    """An equation's sub-programs, in the order of its operands."""
-    nested = [[*x.values()] if isinstance(x, dict) else x for x in eqn.params.values()]
-    return [leaf for leaf in sn.tree.leaves(nested) if isinstance(leaf, sn.IR)]
+def _sub_programs(eqn: IREqn) -> list[sn.IR]:
+    """Lists an equation's sub-programs, in the order of its operands."""
+    # The branches of a switch go in the order written, where a dict's leaves would go by key.
+    params = [
+        list(value.values()) if isinstance(value, dict) else value for value in eqn.params.values()
+    ]
+    return [leaf for leaf in sn.tree.leaves(params) if isinstance(leaf, sn.IR)]
 
 
-def _calls(ir: sn.IR) -> Iterator[IREqn]:
+def _model_calls(ir: sn.IR) -> Iterator[IREqn]:
+    """Yields the program's model calls, at any depth."""
     for eqn in ir.ir_eqns:
         if eqn.prim is lm_call_p:
             yield eqn
-        for sub in _subs(eqn):
-            yield from _calls(sub)
+        for sub_program in _sub_programs(eqn):
+            yield from _model_calls(sub_program)
 
 
-# usage: the context is {"total": counts, "tags": {tag: counts}}, and for a batch also "rows"
+def _asks_a_model(ir: sn.IR) -> bool:
+    return next(_model_calls(ir), None) is not None
+
+
+# ---- usage ----
+#
+# The context is {"total": counts, "tags": {tag: counts}}. For a batch it also has "rows": counts
+# with a list by row in place of each number, or None before the first equation that has rows.
 
 
 def _count_call(_: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> HandlerResult:
     request, params = eqn.arguments(invals)
-    reply = eqn.bind(request, **params | {"details": True})
-    tokens = {f"{side}_tokens": count for side, count in reply["usage"].items()}
-    used = {"calls": sn.length(reply["finish"]) > 0, **tokens}  # a zero asks nothing
+    reply = eqn.bind(request, **(params | {"details": True}))
 
-    def plus(counts: Any) -> Any:
-        return sn.tree.map(lambda a, b: a + b, counts, used)
+    # A call on zero feedback asks nothing, and then has no finish reason.
+    was_made = sn.length(reply["finish"]) > 0
+    used = {
+        "calls": was_made,
+        "input_tokens": reply["usage"]["input"],
+        "output_tokens": reply["usage"]["output"],
+    }
 
-    tags = {tag: plus(counts) if tag in eqn.tags else counts for tag, counts in ctx["tags"].items()}
+    by_tag = dict(ctx["tags"])
+    for tag, counts in ctx["tags"].items():
+        if tag in eqn.tags:
+            by_tag[tag] = sn.tree.map(operator.add, counts, used)
+    total = sn.tree.map(operator.add, ctx["total"], used)
+
     result = reply if params.get("details") else reply["value"]
-    return HandlerResult(ctx | {"total": plus(ctx["total"]), "tags": tags}, sn.tree.leaves(result))
+    return HandlerResult(ctx | {"total": total, "tags": by_tag}, sn.tree.leaves(result))
+
+
+def _add_by_row(earlier: Any, later: Any) -> Any:
+    if earlier is None:
+        return later
+    return sn.tree.map(lambda left, right: sn.map(operator.add, left, right), earlier, later)
 
 
 def _count_rows(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> HandlerResult:
+    """Each row counts from 0, and the sums over the rows are added to the context."""
     before = {"total": ctx["total"], "tags": ctx["tags"]}
-    nothing = sn.tree.map(lambda _: 0, before)
-    rows, outvals = default_map_handler(interpreter, nothing, eqn, invals)
-    if not any(_calls(eqn.params["body"])) or isinstance(rows["total"]["calls"], int):
+    zeros = sn.tree.map(lambda _: 0, before)
+    by_row, outvals = default_map_handler(interpreter, zeros, eqn, invals)
+
+    is_unchanged = isinstance(by_row["total"]["calls"], int)
+    if is_unchanged or not _asks_a_model(eqn.params["body"]):
         return HandlerResult(ctx, outvals)
-    ctx = ctx | sn.tree.map(lambda count, each: count + sn.sum(each), before, rows)
+
+    ctx = ctx | sn.tree.map(lambda count, counts: count + sn.sum(counts), before, by_row)
     if "rows" in ctx and eqn.params.get("rows"):
-        earlier, own = ctx["rows"], rows["total"]
-        ctx["rows"] = (
-            own
-            if earlier is None
-            else sn.tree.map(lambda a, b: sn.map(lambda x, y: x + y, a, b), earlier, own)
-        )
+        ctx["rows"] = _add_by_row(ctx["rows"], by_row["total"])
     return HandlerResult(ctx, outvals)
+
+
+def _loop_with_test_in_body(first_state: Any, params: dict[str, Any]) -> Any:
+    """Does what a `while_loop` with these params does, but calls its condition from the body.
+
+    The new loop's state is (the old state, the steps taken, whether to go on).
+    """
+    max_iters = params.get("max_iters")
+    takes_several_arguments = len(params["body_ir"].in_ir_tree) > 1
+
+    def call(program: sn.IR, state: Any) -> Any:
+        return program.call(*state) if takes_several_arguments else program.call(state)
+
+    def test(state: Any, steps: Any) -> tuple[Any, Any, Any]:
+        def condition_holds() -> Any:
+            return sn.tree.leaves(call(params["cond_ir"], state))[0]
+
+        has_steps_left = True if max_iters is None else steps < max_iters
+        return state, steps, sn.cond(has_steps_left, condition_holds, lambda: False)
+
+    def step(loop_state: Any) -> Any:
+        state, steps, _ = loop_state
+        leaves = sn.tree.leaves(call(params["body_ir"], state))
+        next_state = sn.tree.unflatten(sn.tree.structure(first_state), leaves)
+        return test(next_state, steps + 1)
+
+    def goes_on(loop_state: Any) -> Any:
+        _, _, verdict = loop_state
+        return verdict
+
+    last_state, _, _ = sn.while_loop(goes_on, step, test(first_state, 0))
+    return last_state
 
 
 def _count_loop(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> HandlerResult:
     """A condition must leave the context alone, so one that asks a model moves into the body."""
     state, params = eqn.arguments(invals)
-    if not any(_calls(params["cond_ir"])):
+    if not _asks_a_model(params["cond_ir"]):
         return default_while_handler(interpreter, ctx, eqn, invals)
-    bound, several = params.get("max_iters"), len(params["body_ir"].in_ir_tree) > 1
 
-    def call(name: str, state: Any) -> Any:
-        return params[name].call(*state) if several else params[name].call(state)
-
-    def tested(state: Any, steps: Any) -> tuple[Any, Any, Any]:
-        may = True if bound is None else steps < bound
-        return (
-            state,
-            steps,
-            sn.cond(may, lambda: sn.tree.leaves(call("cond_ir", state))[0], lambda: False),
-        )
-
-    def step(loop: Any) -> Any:
-        after = sn.tree.unflatten(
-            sn.tree.structure(state), sn.tree.leaves(call("body_ir", loop[0]))
-        )
-        return tested(after, loop[1] + 1)
-
-    if len(eqn.outvars) > len(sn.tree.leaves(state)):
+    has_residuals = len(eqn.outvars) > len(sn.tree.leaves(state))
+    if has_residuals:
         raise NotImplementedError(
             "usage cannot follow a pullback through a condition that asks a model"
         )
-    rotated = sn.trace(lambda: sn.while_loop(lambda loop: loop[2], step, tested(state, 0))[0])()
-    result, ctx = interpreter.interpret(ctx, rotated)
+    rewritten = sn.trace(lambda: _loop_with_test_in_body(state, params))()
+    result, ctx = interpreter.interpret(ctx, rewritten)
     return HandlerResult(ctx, sn.tree.leaves(result))
 
 
 def usage(ir: sn.IR, /) -> sn.IR:
-    """`args -> (result, usage)`, where usage has the `calls`, `input_tokens` and `output_tokens`
-    in `"total"`, for each tag in `"tags"`, and for a batch as lists by row in `"rows"`.
+    """Returns the program `args -> (result, usage)`, which counts the model calls of a run of `ir`.
+
+    The usage has the `calls`, `input_tokens` and `output_tokens` in `"total"`, the same for each
+    tag in `"tags"`, and for a batch the same as lists by row in `"rows"`.
 
     Re-asks, retries, and calls inside a failed `attempt` or inside host code are not counted.
     """
-    counts = {"calls": 0, "input_tokens": 0, "output_tokens": 0}
+    zeros = {"calls": 0, "input_tokens": 0, "output_tokens": 0}
     start: dict[str, Any] = {
-        "total": counts,
-        "tags": {tag: counts for eqn in _calls(ir) for tag in eqn.tags},
+        "total": zeros,
+        "tags": {tag: zeros for eqn in _model_calls(ir) for tag in eqn.tags},
     }
-    if any(eqn.params.get("rows") for eqn in ir.ir_eqns):
+    is_batch = any(eqn.params.get("rows") for eqn in ir.ir_eqns)
+    if is_batch:
         start["rows"] = None
-    handlers = {lm_call_p: _count_call, "map": _count_rows, "while": _count_loop}
-    counting = reinterpret(ir, Interpreter(Dispatcher(handlers)), context=start)  # type: ignore[arg-type]
 
+    handlers: dict[Prim | str, Handler] = {
+        lm_call_p: _count_call,
+        "map": _count_rows,
+        "while": _count_loop,
+    }
+    counting = reinterpret(ir, Interpreter(Dispatcher(handlers)), context=start)
     return ir.retrace(lambda *args: counting.call(start, *args))
 
 
-# provenance: sets of (kind, name), which flow from operands to results
+# ---- provenance ----
+#
+# Each value has a set of sources, which flow from operands to results. A source is a pair of a
+# kind ("inputs", "params" or "calls") and a name.
 
 Sources = frozenset[tuple[str, str]]
 
 
-def _flow(ir: sn.IR, inputs: list[Sources]) -> list[Sources]:
+def _union(sets: list[Sources]) -> Sources:
+    return frozenset().union(*sets)
+
+
+def _flow_through_program(ir: sn.IR, inputs: list[Sources]) -> list[Sources]:
+    """Returns the sources of a program's `outvars`, given those of its `invars`."""
     known = dict(zip(ir.invars, inputs, strict=True))
 
-    def of(atoms: list[Any]) -> list[Sources]:
+    def sources_of(atoms: list[Any]) -> list[Sources]:
         return [known[atom] if isinstance(atom, IRVar) else frozenset() for atom in atoms]
 
     for eqn in ir.ir_eqns:
-        operands = of(eqn.invars)
-        sources = frozenset().union(*operands)
-        if eqn.prim is lm_call_p:
-            sources |= {("calls", eqn.params.get("name") or eqn.source or "lm_call")}
-        results = _through(eqn, operands) if _subs(eqn) and "." not in eqn.prim.name else None
-        known.update(zip(eqn.outvars, results or [sources] * len(eqn.outvars), strict=True))
-    return of(ir.outvars)
+        results = _flow_through_equation(eqn, sources_of(eqn.invars))
+        known.update(zip(eqn.outvars, results, strict=True))
+    return sources_of(ir.outvars)
 
 
-def _through(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
-    """Through control flow. What chooses a branch or ends a loop reaches all of its results."""
-    subs, name = _subs(eqn), eqn.prim.name
-    keys = int(name in ("switch", "once"))
-    count = len(sn.tree.leaves(subs[0].in_ir_tree))
-    args, steering = operands[keys : keys + count], frozenset().union(*operands[:keys])
-    carries = count if name == "while_loop" else eqn.params.get("carries", 0)
+def _flow_through_equation(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
+    # An equation such as "NAME.pull_bwd" calls a rule, which need not use its sub-program.
+    calls_a_rule = "." in eqn.prim.name
+    if _sub_programs(eqn) and not calls_a_rule:
+        results = _flow_through_control(eqn, operands)
+        if results:
+            return results
+
+    sources = _union(operands)
+    if eqn.prim is lm_call_p:
+        name = eqn.params.get("name") or eqn.source or "lm_call"
+        sources |= {("calls", name)}
+    return [sources] * len(eqn.outvars)
+
+
+def _flow_through_each(
+    sub_programs: list[sn.IR], args: list[Sources], extras: list[Sources]
+) -> list[list[Sources]]:
+    """Each sub-program takes `args`, and then its own part of `extras`: what it closes over."""
+    outputs = []
+    for sub_program in sub_programs:
+        extra_count = len(sub_program.invars) - len(args)
+        outputs.append(_flow_through_program(sub_program, args + extras[:extra_count]))
+        extras = extras[extra_count:]
+    return outputs
+
+
+def _flow_through_control(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
+    """Follows control flow, whose operands are any key, then the arguments, and then the extras.
+
+    What chooses a branch or ends a loop reaches all the results. A loop's first results are its
+    next arguments, so it is followed until their sources grow no more.
+    """
+    name = eqn.prim.name
+    sub_programs = _sub_programs(eqn)
+    key_count = 1 if name in ("switch", "once") else 0
+    arg_count = len(sn.tree.leaves(sub_programs[0].in_ir_tree))
+    carry_count = arg_count if name == "while_loop" else eqn.params.get("carries", 0)
+
+    choice = _union(operands[:key_count])
+    args = operands[key_count : key_count + arg_count]
+    extras = operands[key_count + arg_count :]
     while True:
-        rest, outputs = operands[keys + count :], []
-        for sub in subs:
-            extras, rest = rest[: len(sub.invars) - count], rest[len(sub.invars) - count :]
-            outputs.append(_flow(sub, args + extras))
+        alternatives = _flow_through_each(sub_programs, args, extras)
         if name == "while_loop":
-            steering, outputs = outputs[0][0], [outputs[1] + outputs[0][1:]]
-        results = [steering.union(*column) for column in zip(*outputs, strict=True)]
-        carried = [a | b for a, b in zip(args[:carries], results, strict=False)]
-        if carried == args[:carries]:
+            # After a pullback, the condition has residuals, which come after the body's results.
+            (choice, *residuals), body_results = alternatives
+            alternatives = [body_results + residuals]
+        results = [choice.union(*column) for column in zip(*alternatives, strict=True)]
+
+        carries = [
+            before | after for before, after in zip(args[:carry_count], results, strict=False)
+        ]
+        if carries == args[:carry_count]:
             break
-        args[:carries] = carried
-    verdicts = [frozenset().union(*operands, *results)] * 2 if name == "attempt" else []
-    return verdicts + carried + results[carries:]
+        args[:carry_count] = carries
+
+    results = carries + results[carry_count:]
+    if name == "attempt":
+        # Its `ok` and its `error` come first, and a failure may come from anywhere.
+        anything = _union(operands + results)
+        return [anything, anything, *results]
+    return results
+
+
+def _sorted_names(sources: Sources) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {"inputs": [], "params": [], "calls": []}
+    for kind, name in sorted(sources):
+        names[kind].append(name)
+    return names
 
 
 def provenance(ir: sn.IR, /) -> Any:
-    """For each output, the `inputs`, `params` and `calls` that it can come from, as sorted lists of
-    names. A call goes by its `name=`, or else by its source line. Nothing is run."""
-    own = [
-        name
-        for name, tree in zip(ir.names, ir.in_ir_tree, strict=True)
-        for _ in sn.tree.leaves(tree)
-    ]
-    sources = [("inputs", name) for name in own] + [("params", name) for name in ir.params]
-    found = _flow(ir, [frozenset([source]) for source in sources])
-    kinds = "inputs", "params", "calls"
-    reports = [
-        {kind: sorted(name for k, name in each if k == kind) for kind in kinds} for each in found
-    ]
+    """Returns a tree like the program's result, which tells what each output can come from.
+
+    In place of each output is a dict of the `inputs`, the `params` and the `calls`, as sorted lists
+    of names. A model call goes by its `name=`, or else by its source line. Nothing is run.
+    """
+    inputs: list[Sources] = []
+    for name, tree in zip(ir.names, ir.in_ir_tree, strict=True):
+        inputs += [frozenset({("inputs", name)}) for _ in sn.tree.leaves(tree)]
+    inputs += [frozenset({("params", name)}) for name in ir.params]
+
+    reports = [_sorted_names(sources) for sources in _flow_through_program(ir, inputs)]
     return sn.tree.unflatten(sn.tree.structure(ir.out_ir_tree), reports)

@@ -1,163 +1,132 @@
-"""`sennit.run`: a program over a data set, with a journal and a progress bar."""
+"""`sennit.run`: a program over a data set, with a journal and a progress line."""
 
 from __future__ import annotations
 
-import math
+import contextlib
 import os
-import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _core
-from ._binding import context
 from ._driver import Driver, Run
-from ._errors import describe
+from ._driver.runtime import Runtime
 from ._program import IR, load
-from ._runtime import Runtime
+from ._progress import Progress, say, say_notice, summary
+from ._rows import is_data_frame, records_of
+from ._state.context import context
+from ._state.errors import message_of
+from ._state.trees import as_node, children_by_key
+from ._state.types import expand_tree_type
 
 Path = str | os.PathLike[str]
 
-
-def say(message: str) -> None:
-    print(("\r\033[K" if sys.stderr.isatty() else "") + message, file=sys.stderr, flush=True)
+# ---- What jobs and studies share ----
 
 
 def program_from(program: IR | Path) -> IR:
-    if not isinstance(program, (IR, str, os.PathLike)):
+    """Returns a program, which is loaded if it is given by its path."""
+    if isinstance(program, IR):
+        return program
+    if not isinstance(program, (str, os.PathLike)):
         raise TypeError(f"give a program from sennit.trace(f)(...), or its path, not {program!r}")
-    return program if isinstance(program, IR) else load(program)
+    return load(program)
 
 
-def _is_frame(rows: object) -> bool:
-    return hasattr(rows, "itertuples") and hasattr(rows, "columns")
+def runtime_for(
+    given: Runtime | None, settings: dict[str, Any], default_journal: str
+) -> contextlib.AbstractContextManager[Runtime | None]:
+    """Returns a `with` block that gives the runtime for a job.
+
+    That is the one given, or None for the active one. If there is neither, it is a new one with
+    the settings, which the block closes.
+    """
+    if given is None and context.get().runtime is None:
+        return Runtime(**{"journal": default_journal, **settings})
+    if settings:
+        raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
+    return contextlib.nullcontext(given)
 
 
-def _cell(value: Any) -> Any:
-    missing = type(value).__name__ in ("NAType", "NaTType")
-    return None if missing or (isinstance(value, float) and math.isnan(value)) else value
+def drive(job: _core.Job, contexts: Run, show_progress: bool, prefix: str = "") -> dict[str, Any]:
+    """Works until a job is over, closes it, and returns its counts.
 
+    The host code of each row runs in the contexts of the run `contexts`, which is never started.
+    `prefix` goes before the progress line.
+    """
+    runtime = contexts.context.runtime
+    driver = Driver(job, runtime)
+    driver.job_run = contexts
 
-def records_of(rows: Any) -> Iterator[dict[str, Any]]:
-    if _is_frame(rows):
-        names = list(rows.columns)
-        rows = (dict(zip(names, row, strict=True)) for row in rows.itertuples(False, None))
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, Mapping):
-            raise TypeError(f"row {number} should be a mapping from columns to values: {row!r}")
-        yield {str(name): _cell(value) for name, value in row.items()}
+    def is_over() -> bool:
+        return _core.job_is_over(job)
 
-
-class _Progress:
-    def __init__(self, session: _core.Handle, runtime: _core.Handle | None, shown: bool) -> None:
-        self.session, self.runtime, self.shown = session, runtime, shown
-        self.start = self.drawn = time.monotonic()
-        self.before = _core.runtime_stats(runtime)
-
-    def counts(self) -> dict[str, Any]:
-        now = _core.runtime_stats(self.runtime)
-        since = {
-            key: x - self.before[key] if type(x) in (int, float) else x for key, x in now.items()
-        }
-        return (
-            since
-            | dict(_core.job_progress(self.session))
-            | {"seconds": time.monotonic() - self.start}
-        )
-
-    def draw(self, doing: str) -> None:
-        live = self.shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-        if not live or time.monotonic() - self.drawn < 0.2:
-            return
-        self.drawn, c = time.monotonic(), self.counts()
-        rate = c["rows"] / c["seconds"]
-        left = f"  {(c['total'] - c['rows']) / rate:.0f} s left" if rate and c["total"] else ""
-        line = f"{c['rows']}/{c['total'] or '?'} rows  {rate:.1f}/s{left}  {c['failed']} failed"
-        print(
-            f"\r{doing}{line}  {c['input_tokens'] + c['output_tokens']} tokens  ",
-            end="",
-            file=sys.stderr,
-            flush=True,
-        )
-
-
-def _summary(counts: dict[str, Any], journal: str | None) -> str:
-    if counts["expected"]:
-        least, most = counts["expected"]
-        span = (
-            least
-            if most == least
-            else f"at least {least}"
-            if most is None
-            else f"{least} to {most}"
-        )
-        return f"{counts['rows']} rows; expect {span} calls. Nothing was sent."
-    failed = (
-        f", {counts['failed']} failed (the first: {counts['first_error']})"
-        if counts["failed"]
-        else ""
-    )
-    kept = f", {counts['replayed']} answered from the journal {journal}" if journal else ""
-    return (
-        f"{counts['rows']} rows in {counts['seconds']:.1f} s{failed}; {counts['calls']} calls{kept}"
-    )
-
-
-def _added(result: Any, failed: bool, keys: list[Any] | None) -> list[Any]:
-    """A row's new cells: its fields, or its lone value, and its error."""
-    if failed:
-        return [None] * (1 if keys is None else len(keys)) + [describe(result)[1]]
-    if keys is None:
-        return [result, None]
-    return [result.get(k) if isinstance(result, dict) else getattr(result, k) for k in keys] + [
-        None
-    ]
-
-
-def _fields(ir: IR) -> list[Any] | None:
-    from ._annotations import children
-    from ._trees import as_node
-    from ._types import expanded
-
-    tree = expanded(_core.type_of(ir.out_ir_tree))
-    return (
-        list(tree)
-        if isinstance(tree, dict)
-        else None
-        if as_node(tree) is None
-        else list(children(tree))
-    )
-
-
-def drive(job: _core.Handle, run: Run, shown: bool, doing: str = "") -> dict[str, Any]:
-    """Works until a job is over, and gives its counts. `run` has the contexts for its rows."""
-    driver = Driver(job, run.context.runtime)
-    driver.job_run = run
     try:
-        progress = _Progress(job, run.context.runtime, shown)
-        while not _core.job_is_over(job):
-            driver.step(done=lambda: bool(_core.job_is_over(job)))
-            progress.draw(doing)
-        run.report()
+        progress = Progress(job, runtime)
+        while not is_over():
+            driver.step(is_over=is_over)
+            if show_progress:
+                progress.draw(prefix)
+        contexts.deliver_checkpoints()
         return progress.counts()
     finally:
         driver.close()
 
 
-@contextmanager
-def runtime_for(
-    given: Runtime | None, settings: dict[str, Any], journal: str
-) -> Iterator[Runtime | None]:
-    """The runtime that is given, None for the active one, or else a new one with a journal."""
-    if given is None and context.get().runtime is None:
-        settings.setdefault("journal", journal)
-        with Runtime(**settings) as own:
-            yield own
-    elif settings:
-        raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
-    else:
-        yield given
+# ---- Giving the rows back to Python ----
+
+
+def _output_fields(ir: IR) -> list[Any] | None:
+    """Lists the fields of a program's result, or returns None if that is no record."""
+    types = expand_tree_type(_core.type_of(ir.out_ir_tree))
+    if isinstance(types, dict):
+        return list(types)
+    if as_node(types) is not None:
+        return list(children_by_key(types))
+    return None
+
+
+class _FinishedRow(NamedTuple):
+    given: dict[str, Any]
+    added: list[Any]  #: A cell for each column that the job adds, of which the last is the error.
+
+
+class _FinishedRows:
+    """Keeps a job's rows, which finish in any order."""
+
+    def __init__(self, fields: list[Any] | None) -> None:
+        self._fields = fields  # With None, a result takes one column whatever it is.
+        self._by_index: dict[int, _FinishedRow] = {}
+
+    def add(self, index: int, row: dict[str, Any], failed: bool, result: Any) -> None:
+        """Keeps one row. `result` is an exception if the row has failed."""
+        if failed:
+            blank_count = 1 if self._fields is None else len(self._fields)
+            added = [*[None] * blank_count, message_of(result)]
+        else:
+            added = [*self._cells_of(result), None]
+        self._by_index[index] = _FinishedRow(row, added)
+
+    def _cells_of(self, result: Any) -> list[Any]:
+        if self._fields is None:
+            return [result]
+        if isinstance(result, dict):
+            return [result.get(field) for field in self._fields]
+        return [getattr(result, field) for field in self._fields]
+
+    def _in_order(self) -> list[_FinishedRow]:
+        return [self._by_index[index] for index in range(len(self._by_index))]
+
+    def as_dicts(self, columns: list[str]) -> list[dict[str, Any]]:
+        """Returns the rows, each with the added columns."""
+        return [row.given | dict(zip(columns, row.added, strict=True)) for row in self._in_order()]
+
+    def as_frame(self, columns: list[str], given_frame: Any) -> Any:
+        """Returns a copy of the part of the frame that was run, with the added columns."""
+        rows = self._in_order()
+        frame = given_frame.iloc[: len(rows)].copy()
+        for i, column in enumerate(columns):
+            frame[column] = [row.added[i] for row in rows]
+        return frame
 
 
 def run(
@@ -176,53 +145,62 @@ def run(
 ) -> Any:
     """Runs a program, or a saved one, over a file, an iterable of mappings or a data frame.
 
-    Columns feed the program's arguments by name; `inputs` maps an argument to another column. Each
-    row gains the program's outputs and an `error`. A frame comes back as a frame. Otherwise, with
-    `output` the rows go to that file and the counts come back; without, a list of dicts does.
+    Columns feed the program's arguments by name, and `inputs` maps an argument to another column.
+    `limit` runs only so many rows. `encoding` is that of the input file, where it cannot be told.
+    `feedback` names a column of notes on an earlier run, which are pulled back to the params.
 
-    The other keywords are `Runtime`'s. The journal is `output` + ".journal", or "sennit.journal";
-    `journal=None` keeps none. A `runtime` that is given, or active, is used as it is. `feedback`
-    names a column of notes on an earlier run, which are pulled back to the params.
+    Each row gains the program's outputs and an `error`. With `output`, the rows are written to that
+    file, where `raw_cells` leaves unmarked what a spreadsheet would run as a formula. A frame comes
+    back as a frame. Otherwise it returns a list of dicts, or with `output` a dict of counts. A dry
+    run always returns the counts. `progress=False` prints no progress line and no summary.
+
+    The other keywords are those of `Runtime`. The journal is `output` + ".journal", or else
+    "sennit.journal", and `journal=None` keeps none. A `runtime` that is given, or active, is used
+    as it is, and such keywords then raise `TypeError`.
+
+    A row that fails raises nothing. A fault of the whole run raises `ConfigError` or `Stopped`.
     """
     ir = program_from(program)
     if limit is not None and limit < 1:
         raise ValueError("limit must be at least 1")
-    path = os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else None
-    output = None if output is None else os.fsdecode(output)
-    records, finished = iter(()) if path else records_of(rows), {}
-    keys = list(ir.params) if feedback else _fields(ir)
 
-    def keep(report: tuple[int, dict[str, Any], bool, Any], _: object) -> None:
-        finished[report[0]] = report[1], _added(report[3], report[2], keys)
+    input_path = os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else None
+    output_path = None if output is None else os.fsdecode(output)
+    records: Iterator[dict[str, Any]] = iter(()) if input_path else records_of(rows)
+    row_count = len(rows) if isinstance(rows, Sized) and not input_path else 0
 
-    options: dict[str, Any] = {
-        "input": path,
-        "encoding": encoding,
-        "limit": limit,
-        "output": output,
-        "raw_cells": raw_cells,
-        "count": len(rows) if isinstance(rows, Sized) and not path else 0,
-        "feedback": feedback,
-        "columns": dict(inputs) if inputs else None,
-        "read": lambda *_: next(records, None),
-        "notice": lambda said, _: say(f"sennit: {said[0]}"),
-        "finished": keep if _is_frame(rows) or not output else None,
-    }
-    beside = path if feedback else output
+    returns_rows = is_data_frame(rows) or not output_path
+    finished = _FinishedRows(list(ir.params) if feedback else _output_fields(ir))
+
+    # Feedback is given on an earlier run's output file, so that run's journal lies beside it.
+    beside = input_path if feedback else output_path
     with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
-        each = Run(ir, (), runtime)
-        now = each.context
-        options |= {"flags": each.flags, "memo": now.memo, "parent": now.parent}
-        options["dry_run"] = bool(runtime and runtime._dry_run)
-        counts = drive(_core.job_new(now.runtime, ir, options), each, progress)
+        contexts = Run(ir, (), runtime)
+        is_dry_run = runtime is not None and bool(runtime._dry_run)
+        options: _core.JobOptions = {
+            "input": input_path,
+            "encoding": encoding,
+            "read": lambda: next(records, None),
+            "count": row_count,
+            "limit": limit,
+            "columns": dict(inputs) if inputs else None,
+            "output": output_path,
+            "raw_cells": raw_cells,
+            "finished": finished.add if returns_rows else None,
+            "notice": say_notice,
+            "feedback": feedback,
+            "dry_run": is_dry_run,
+            "flags": contexts.flags,
+            "memo": contexts.context.memo,
+            "parent": contexts.context.parent,
+        }
+        job = _core.job_new(contexts.context.runtime, ir, options)
+        counts = drive(job, contexts, progress)
+
     if progress:
-        say(_summary(counts, runtime.journal if runtime else None))
-    if options["dry_run"] or not options["finished"]:
+        say(summary(counts, None if runtime is None else runtime.journal))
+    if is_dry_run or not returns_rows:
         return counts
-    ordered = [finished[index] for index in range(len(finished))]
-    if not _is_frame(rows):
-        return [row | dict(zip(counts["columns"], added, strict=True)) for row, added in ordered]
-    frame = rows.iloc[: len(ordered)].copy()  # type: ignore[union-attr]
-    for i, name in enumerate(counts["columns"]):
-        frame[name] = [added[i] for _, added in ordered]
-    return frame
+    if is_data_frame(rows):
+        return finished.as_frame(counts["columns"], rows)
+    return finished.as_dicts(counts["columns"])

@@ -1,4 +1,4 @@
-"""`sennit.evaluate`, `sennit.optimize` and `sennit.report`."""
+"""`sennit.evaluate`, `sennit.optimize` and `sennit.report`, and what each returns."""
 
 from __future__ import annotations
 
@@ -10,22 +10,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._binding import ABSTRACT, IMPL, Prim, context
 from ._driver import Run
-from ._job import Path, drive, program_from, records_of, runtime_for, say
+from ._driver.runtime import Runtime
+from ._job import Path, drive, program_from, runtime_for
+from ._primitive import Prim
 from ._program import IR, build
-from ._runtime import Runtime
-from ._types import ANY, new_type
+from ._program.transforms import list_of_names
+from ._progress import say, say_notice
+from ._rows import records_of
+from ._state.context import context
+from ._state.types import new_type
 from .metrics import Metric, _with_plain_labels
 
 Rows = Path | Iterable[Mapping[str, Any]] | Any
 Scorer = Metric | IR | Callable[[Any, Any], Any]
 
+# ---- Results. The engine gives a record with exactly these fields. ----
+
 
 @dataclass(frozen=True, repr=False)
 class _Result:
     summary: str
-    calls: int  #: requests sent; this and the next four are as in `Runtime.stats`
+    calls: int
     replayed: int
     input_tokens: int
     output_tokens: int
@@ -37,7 +43,17 @@ class _Result:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(_Result):
-    """What `evaluate` found. It prints as a summary. docs/optimising.md describes its fields."""
+    """What `evaluate` has found. It prints as its `summary`.
+
+    - `score` is the mean score, and `interval` has its bounds.
+    - `scores` and `outputs` go by row, without the rows that were left out.
+    - `misses` has the `row` (from 1), `input`, `output`, `score` and `note` of each miss.
+    - `failures` and `skipped` have the `row` and the `error` of each such row.
+    - `confusion[field][label][output]` is a count, for each labelled enum or bool.
+    - `against` is the other program's evaluation, if there was one. `comparison` then has the
+      `difference`, its `interval`, the `wins` and `losses`, and `within_noise`.
+    - `calls`, `replayed`, `input_tokens`, `output_tokens` and `cost` are as in `Runtime.stats`.
+    """
 
     score: float
     interval: tuple[float, float]
@@ -53,7 +69,17 @@ class Evaluation(_Result):
 
 @dataclass(frozen=True, repr=False)
 class Optimization(_Result):
-    """What `optimize` found. It prints as a summary. docs/optimising.md describes its fields."""
+    """What `optimize` has found. It prints as its `summary`.
+
+    - `program` is the winner, and `changes` has the params in which it differs from the one given.
+    - `score` is the winner's and `baseline` the given program's, on the `val_rows` validation rows.
+      `comparison` compares the two, as in an `Evaluation`.
+    - `candidates` has a dict for each candidate, which docs/optimising.md describes. `winner` is
+      the winner's number.
+    - `spent` is the number of distinct calls, `max_calls` is the budget, and `stopped` says why the
+      search has ended.
+    - `calls`, `replayed`, `input_tokens`, `output_tokens` and `cost` are as in `Runtime.stats`.
+    """
 
     program: IR
     changes: dict[str, Any]
@@ -68,56 +94,80 @@ class Optimization(_Result):
     stopped: str
 
 
-metric_p = Prim("metric")
-metric_p._rule(ABSTRACT).synchronous = lambda _, function: new_type(ANY)
-metric_p._rule(IMPL).synchronous = lambda pair, function: function(*pair)
+# ---- Settings ----
+
+# The engine takes a metric as a program. This calls a plain function from one, on real values.
+_metric_p = Prim("metric")
+_metric_p._rule(_core.RULE_ABSTRACT).synchronous = lambda _, function: new_type(_core.TYPE_ANY)
+_metric_p._rule(_core.RULE_IMPL).synchronous = lambda args, function: function(*args)
 
 
-def _scoring(metric: Scorer | None, label: Any) -> dict[str, Any]:
-    label = dict(label) if isinstance(label, Mapping) else label
+def _program_that_calls(function: Callable[[Any, Any], Any]) -> IR:
+    def score(row: Any, output: Any) -> Any:
+        return _metric_p.bind((row, output), function=function)
+
+    anything = new_type(_core.TYPE_ANY)
+    return build(score, (anything, anything))
+
+
+def _scoring_settings(metric: Scorer | None, label: Any) -> dict[str, Any]:
+    """Returns the engine's settings "metric" and "label"."""
+    if isinstance(label, Mapping):
+        label = dict(label)
     if isinstance(metric, Metric):
-        return metric._settings | {"label": metric._settings["label"] or label}
+        return {"metric": metric._settings["metric"], "label": metric._settings["label"] or label}
+
     if getattr(metric, "__module__", None) == Metric.__module__:
         raise TypeError("call the metric to make one, as in sennit.metrics.exact()")
     if inspect.iscoroutinefunction(metric):
         raise TypeError("a metric is a plain function; the model calls in it overlap all the same")
-    if callable(function := metric):
-        anything = (new_type(ANY), new_type(ANY))
-        metric = build(lambda *pair: metric_p.bind(pair, function=function), anything)
-    elif not (metric is None or isinstance(metric, IR)):
+    if callable(metric):
+        return {"metric": _program_that_calls(metric), "label": label}
+    if metric is not None and not isinstance(metric, IR):
         raise TypeError(f"a metric is a function of a row and an output, not {metric!r}")
     return {"metric": metric, "label": label}
 
 
-def _rows(rows: Rows, scoring: dict[str, Any]) -> Any:
+def _rows_setting(rows: Rows, label: Any) -> str | list[dict[str, Any]]:
+    """Returns rows as the engine takes them: a path, or a list of records."""
     if isinstance(rows, (str, os.PathLike)):
         return os.fsdecode(rows)
-    return [_with_plain_labels(row, scoring["label"]) for row in records_of(rows)]
+    return [_with_plain_labels(row, label) for row in records_of(rows)]
 
 
-def _study(
+# ---- Studies ----
+
+
+def _run_study(
+    study: Callable[..., dict[str, Any]],
     ir: IR,
-    own: dict[str, Any],
+    study_settings: dict[str, Any],
+    *,
     progress: bool,
     runtime: Runtime | None,
-    settings: dict[str, Any],
+    runtime_settings: dict[str, Any],
 ) -> dict[str, Any]:
-    def work(stage: tuple[Any, ...], _: object) -> None:
-        job, handle, doing = stage
-        each = Run(ir, ())
-        each.context = each.context.but(runtime=handle, memo=None)
-        drive(job, each, progress, f"{doing}: ")
+    """Calls `_core.evaluate` or `_core.optimize`, and works on each job that it starts."""
 
-    hooks = {
+    def work(job: _core.Job, job_runtime: _core.RuntimeHandle | None, doing: str) -> None:
+        contexts = Run(ir, ())
+        contexts.context = contexts.context.replace(runtime=job_runtime, memo=None)
+        drive(job, contexts, progress, f"{doing}: ")
+
+    def report_step(line: str) -> None:
+        if progress:
+            say(line)
+
+    hooks: _core.StudyHooks = {
         "work": work,
-        "notice": lambda said, _: say(f"sennit: {said[0]}"),
-        "step": lambda said, _: say(said[0]) if progress else None,
+        "notice": say_notice,
+        "step": report_step,
         "flags": Run(ir, ()).flags,
     }
-    with runtime_for(runtime, settings, "sennit.journal") as runtime:
-        handle = runtime._handle if runtime else context.get().runtime
-        result: dict[str, Any] = _core.study(handle, ir, own, hooks, "max_calls" in own)
-    if progress and runtime and runtime.journal:
+    with runtime_for(runtime, runtime_settings, "sennit.journal") as runtime:
+        handle = context.get().runtime if runtime is None else runtime._handle
+        result = study(handle, ir, study_settings, hooks)
+    if progress and runtime is not None and runtime.journal:
         say(f"The calls are in the journal {runtime.journal}")
     return result
 
@@ -139,20 +189,31 @@ def evaluate(
     """Scores a program on a file, an iterable of mappings or a data frame.
 
     `label` is the column of right answers, or maps fields of the output to their columns. `metric`
-    is one of `sennit.metrics` (by default `exact`), or any function or traced program of a row and
-    an output that gives a score, or a score and a note. `against` is another program, to compare
-    with row by row. The other arguments are those of `sennit.run`.
+    is one of `sennit.metrics`, by default `exact`. It may also be any function or traced program of
+    a row and an output that gives a score, or a score and a note. `against` is another program, to
+    compare with row by row. The other arguments are those of `sennit.run`.
+
+    It returns an `Evaluation`. A setting, a program or data that will not do raises `ConfigError`,
+    before any call is made.
     """
-    own = _scoring(metric, label)
-    own |= {
-        "rows": _rows(rows, own),
+    scoring = _scoring_settings(metric, label)
+    study_settings = scoring | {
+        "rows": _rows_setting(rows, scoring["label"]),
         "against": against and program_from(against),
         "inputs": inputs and dict(inputs),
         "limit": limit,
         "encoding": encoding,
     }
-    result = _study(program_from(program), own, progress, runtime, settings)
-    result["against"] = result["against"] and Evaluation(**result["against"])
+    result = _run_study(
+        _core.evaluate,
+        program_from(program),
+        study_settings,
+        progress=progress,
+        runtime=runtime,
+        runtime_settings=settings,
+    )
+    if result["against"]:
+        result["against"] = Evaluation(**result["against"])
     return Evaluation(**result)
 
 
@@ -178,36 +239,47 @@ def optimize(
 ) -> Optimization:
     """Rewrites a program's params from feedback, and gives its model calls worked examples.
 
-    It makes at most `max_calls` distinct calls; by default, what the active runtime has left. The
-    rows of `val`, or else a part of `train`, choose the winner, which is never worse there than the
-    program given. `teacher` is a model to write the feedback and the rewrites. `moves` may be only
-    "examples" or "rewrite", and `params` names those that may be rewritten. The other arguments are
-    those of `evaluate`.
+    It learns from the rows of `train`, and makes at most `max_calls` distinct calls, by default
+    what the active runtime has left. The rows of `val`, or else a part of `train`, choose the
+    winner, which is never worse there than the program given.
+
+    `teacher` is a model to write the feedback and the rewrites. `moves` may be only "examples" or
+    "rewrite". `params` names those that may be rewritten, and `max_examples` limits a call's worked
+    examples. `seed` fixes the random choices. The other arguments are those of `evaluate`.
+
+    It returns an `Optimization`, and raises as `evaluate` does.
     """
-
-    def names(given: str | Iterable[str] | None) -> list[str] | None:
-        return None if given is None else [given] if isinstance(given, str) else list(given)
-
-    own = _scoring(metric, label)
-    own |= {
-        "rows": _rows(train, own),
-        "val": None if val is None else _rows(val, own),
+    scoring = _scoring_settings(metric, label)
+    study_settings = scoring | {
+        "rows": _rows_setting(train, scoring["label"]),
+        "val": None if val is None else _rows_setting(val, scoring["label"]),
         "max_calls": max_calls,
         "teacher": teacher,
-        "moves": names(moves),
-        "params": names(params),
+        "moves": list_of_names(moves),
+        "params": list_of_names(params),
         "max_examples": max_examples,
         "seed": seed,
         "inputs": inputs and dict(inputs),
         "limit": limit,
         "encoding": encoding,
     }
-    return Optimization(**_study(program_from(program), own, progress, runtime, settings))
+    result = _run_study(
+        _core.optimize,
+        program_from(program),
+        study_settings,
+        progress=progress,
+        runtime=runtime,
+        runtime_settings=settings,
+    )
+    return Optimization(**result)
+
+
+# ---- The report ----
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """A journal as one page of `html`. A notebook shows it."""
+    """What `report` returns. `html` is one self-contained page, which a notebook shows."""
 
     html: str
 
@@ -222,10 +294,10 @@ class Report:
 def report(
     journal: Path = "sennit.journal", output: Path | None = None, *, match: str | None = None
 ) -> Report:
-    """Makes a page of a journal: totals, a timeline, each row's calls and any optimisation.
+    """Returns a page about a journal: totals, a timeline, each row's calls and any optimisation.
 
-    It is also written to `output`, if that is given. With `match`, it shows only the rows with that
-    text in a message or a reply.
+    The page is also written to `output`, if that is given. With `match`, it shows only the rows
+    with that text in a message or a reply.
     """
-    path = None if output is None else os.fsdecode(output)
-    return Report(_core.report(os.fsdecode(journal), path, match))
+    output_path = None if output is None else os.fsdecode(output)
+    return Report(_core.report(os.fsdecode(journal), output_path, match))

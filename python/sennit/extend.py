@@ -1,205 +1,275 @@
-"""New primitives, their rules, new types of value, and interpreters: docs/primitives.md."""
+"""New primitives, their rules, new types of value, and interpreters. See docs/primitives.md."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _binding, _core, _types
-from ._binding import Interpreter, Prim, active_client, active_interpreter, active_tags, built_in
-from ._contexts import serial_fanout, using_interpreter
+from . import _core
+from ._primitive import Interpreter, Prim, active_interpreter, built_in, evaluator
 from ._program import IR, IREqn, IRVar
-from ._types import AVal, BoolAVal, FloatAVal, IntAVal, StrAVal, avalof
-from ._values import Zero
+from ._program.contexts import serial_fanout, using_interpreter
+from ._state import types as _types
+from ._state.context import active_client, active_tags
+from ._state.trees import flatten_like
+from ._state.types import AVal, BoolAVal, FloatAVal, IntAVal, StrAVal, avalof
+from ._tracer import Zero
+
+if TYPE_CHECKING:
+    from ._primitive import Twin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# ---- Rules ----
+
 
 class Registry:
-    """One kind of rule, for each primitive. A sync rule also serves `acall`."""
+    """Holds one kind of rule for each primitive, as a sync and an async twin.
+
+    Either twin alone serves both `call` and `acall`.
+    """
 
     def __init__(self, name: str, role: int) -> None:
-        self._name, self._role = name, role
-
-    def _set(self, prim: Prim, twin: str, rule: Function, replace: bool) -> Function:
-        if not isinstance(prim, Prim) or not callable(rule):
-            raise TypeError(f"expected a Prim and a function, got {prim!r} and {rule!r}")
-        if prim._rules is None or (getattr(prim._rule(self._role), twin) and not replace):
-            raise AssertionError(
-                f"{prim} already has a {self._name} rule"
-                + (", which is built in" if prim._rules is None else "; pass replace=True")
-            )
-        setattr(prim._rule(self._role), twin, rule)
-        return rule
+        self._name = name
+        self._role = role
 
     def set(self, prim: Prim, rule: Function, /, *, replace: bool = False) -> Function:
-        """Sets the rule, and gives it back."""
+        """Sets a primitive's sync rule, and returns the rule.
+
+        It raises `AssertionError` if the primitive is built in, or if it already has such a rule
+        and `replace` is false.
+        """
         return self._set(prim, "synchronous", rule, replace)
 
     def aset(self, prim: Prim, rule: Function, /, *, replace: bool = False) -> Function:
-        """Sets the async rule, which wins under `acall`."""
+        """Sets a primitive's async rule, which wins under `acall`. It is otherwise like `set`."""
         return self._set(prim, "asynchronous", rule, replace)
 
-    def _get(self, prim: Prim, twin: str) -> Callable[..., Any]:
-        rule: Callable[..., Any] | None = getattr((prim._rules or {}).get(self._role), twin, None)
-        if rule is None and prim._rules is None and self._role == _binding.IMPL:
-            evaluate = "interpret" if twin == "synchronous" else "ainterpret"
-            return lambda tree, **params: getattr(_binding.evaluator, evaluate)(
-                prim, tree, **params
-            )
-        if rule is None:
-            raise KeyError(f"{prim} has no {twin} {self._name} rule in Python")
-        return rule
-
     def get(self, prim: Prim, /) -> Callable[..., Any]:
-        """The rule, or `KeyError`."""
+        """Returns a primitive's sync rule, or raises `KeyError` if it has none in Python."""
+        if self._is_built_in_impl(prim):
+            return lambda tree, **params: evaluator.interpret(prim, tree, **params)
         return self._get(prim, "synchronous")
 
     def aget(self, prim: Prim, /) -> Callable[..., Any]:
-        """The async rule, or `KeyError`."""
+        """Returns a primitive's async rule, or raises `KeyError` if it has none in Python."""
+        if self._is_built_in_impl(prim):
+            return lambda tree, **params: evaluator.ainterpret(prim, tree, **params)
         return self._get(prim, "asynchronous")
 
+    def _is_built_in_impl(self, prim: Prim) -> bool:
+        """Of a built-in primitive's rules, this is the only one that Python can call."""
+        return prim._is_built_in and self._role == _core.RULE_IMPL
 
-impl_rules = Registry("impl", _binding.IMPL)
-abstract_rules = Registry("abstract", _binding.ABSTRACT)
-batch_rules = Registry("batch", _binding.BATCH)
-push_rules = Registry("push", _binding.PUSH)
-pull_fwd_rules = Registry("pull_fwd", _binding.PULL_FWD)
-pull_bwd_rules = Registry("pull_bwd", _binding.PULL_BWD)
+    def _set(self, prim: Prim, twin: Twin, function: Function, replace: bool) -> Function:
+        if not isinstance(prim, Prim) or not callable(function):
+            raise TypeError(f"expected a Prim and a function, got {prim!r} and {function!r}")
+        if prim._is_built_in:
+            raise AssertionError(f"{prim} already has a {self._name} rule, which is built in")
+
+        rule = prim._rule(self._role)
+        if getattr(rule, twin) is not None and not replace:
+            raise AssertionError(f"{prim} already has a {self._name} rule; pass replace=True")
+        setattr(rule, twin, function)
+        return function
+
+    def _get(self, prim: Prim, twin: Twin) -> Callable[..., Any]:
+        rule = prim._rules.get(self._role)
+        function: Callable[..., Any] | None = None if rule is None else getattr(rule, twin)
+        if function is None:
+            raise KeyError(f"{prim} has no {twin} {self._name} rule in Python")
+        return function
+
+
+#: Each rule is `tree -> result`, and is called while a program runs.
+impl_rules = Registry("impl", _core.RULE_IMPL)
+#: Each rule takes the tree with an `AVal` for each traced leaf, and gives a tree of `AVal`s.
+abstract_rules = Registry("abstract", _core.RULE_ABSTRACT)
+#: Each rule is `(size, axes, values) -> (result, axes)`.
+batch_rules = Registry("batch", _core.RULE_BATCH)
+#: Each rule is `(tree, tangents) -> (result, tangent)`.
+push_rules = Registry("push", _core.RULE_PUSH)
+#: Each rule is `tree -> (result, residual)`.
+pull_fwd_rules = Registry("pull_fwd", _core.RULE_PULL_FWD)
+#: Each rule is `(residual, feedback) -> feedback on the tree`.
+pull_bwd_rules = Registry("pull_bwd", _core.RULE_PULL_BWD)
 
 
 def register_non_dce(prim: Prim, /) -> Prim:
-    """Makes `dce` keep the primitive's equations, though nothing uses their results."""
-    return prim._mark(_binding.KEPT)
+    """Makes `dce` keep a primitive's equations though nothing uses their results. Returns it."""
+    prim._add_flags(_core.PRIM_KEPT)
+    return prim
 
 
 def register_non_memoizable(prim: Prim, /) -> Prim:
-    """Makes `memoize` run the primitive each time."""
-    return prim._mark(_binding.NO_MEMO)
+    """Makes a primitive run each time that it is reached, even under `memoize`. Returns it."""
+    prim._add_flags(_core.PRIM_NO_MEMO)
+    return prim
+
+
+# ---- New types of value ----
 
 
 def register_trace_type(cls: type, rule: Function, /) -> Function:
-    """Lets instances of a class be traced. `rule(value)` gives their `AVal`."""
-    _types.trace_types[cls] = rule
+    """Lets the instances of a class be traced. `rule(value)` gives their `AVal`. Returns `rule`."""
+    _types.aval_rules[cls] = rule
     return rule
 
 
 def register_zero(aval_class: type[AVal], rule: Function, /) -> Function:
-    """`rule(aval)` gives the value that `materialize` makes of a zero."""
-    _types.zeros[aval_class] = rule
+    """Sets what `materialize` makes of the zero of a type: `rule(aval)`. Returns `rule`."""
+    _types.zero_rules[aval_class] = rule
     return rule
 
 
 def register_cotangent_accumulator(aval_class: type[AVal], rule: Function, /) -> Function:
-    """`rule(list of feedback, aval)` joins the feedback that meets at one value."""
-    _types.joins[aval_class] = rule
+    """Sets how the feedback that meets at one value of a type is joined. Returns `rule`.
+
+    `rule(feedback, aval)` takes a list of feedback, and gives one piece for all of it.
+    """
+    _types.join_rules[aval_class] = rule
     return rule
 
 
-def _operator(name: str, symbol: str) -> Callable[[type[AVal], Function], Function]:
+def _operator_registrar(name: str, symbol: str) -> Callable[[type[AVal], Function], Function]:
     def register(aval_class: type[AVal], rule: Function, /) -> Function:
-        _types.operators[name, aval_class] = rule
+        _types.operator_rules.setdefault(name, {})[aval_class] = rule
         return rule
 
-    register.__doc__ = f"`rule(a, b)` is what `a {symbol} b` means for traced values of a type."
+    register.__doc__ = (
+        f"Makes `a {symbol} b` mean `rule(a, b)` for traced values of a type. Returns `rule`."
+    )
     return register
 
 
-register_add = _operator("add", "+")
-register_sub = _operator("sub", "-")
-register_mul = _operator("mul", "*")
-register_div = _operator("div", "/")
-register_matmul = _operator("matmul", "@")
-register_eq = _operator("eq", "==")
+register_add = _operator_registrar("add", "+")
+register_sub = _operator_registrar("sub", "-")
+register_mul = _operator_registrar("mul", "*")
+register_div = _operator_registrar("div", "/")
+register_matmul = _operator_registrar("matmul", "@")
+register_eq = _operator_registrar("eq", "==")
+
+# ---- Zeros and variables ----
 
 
 def zeroof(value: Any, /) -> Zero:
-    """The zero of a value's type."""
+    """Returns the `Zero` of a value's type."""
     return Zero(avalof(value))
 
 
 def is_zero(value: object, /) -> bool:
-    """Whether it stands for no feedback, or no change."""
+    """Returns whether a value is a `Zero`, which stands for no feedback or no change."""
     return isinstance(value, Zero)
 
 
 def materialize(tree: Any, /) -> Any:
-    """Replaces each zero in a tree by a value of its type: "", 0, an empty list."""
+    """Returns the tree with each zero replaced by a value of its type: "", 0 or an empty list."""
     return _core.materialize(tree)
 
 
 def is_irvar(atom: object, /) -> bool:
-    """Whether a leaf of an IR's tree is a variable, and not a constant."""
+    """Returns whether a leaf of one of a program's trees is a variable, and not a constant."""
     return isinstance(atom, IRVar)
 
 
 def ir_aval(atom: Any, /) -> Any:
-    """A variable's `AVal`. A constant is its own."""
+    """Returns a variable's `AVal`. For a constant, it returns the constant."""
     return atom.aval if isinstance(atom, IRVar) else atom
 
 
-def _rows(container: Any) -> list[Any]:
-    return list(container.values() if isinstance(container, dict) else container)
+# ---- Help for batch rules ----
 
 
-def _by_axis(values: Any, axes: Any) -> Iterable[tuple[Any, bool]]:
-    return zip(_core.flatten_as(_core.shape(axes), values), _core.leaves(axes), strict=True)
+def _rows_in(container: Any) -> list[Any]:
+    if isinstance(container, dict):
+        return list(container.values())
+    return list(container)
+
+
+def _pair_with_axes(values: Any, axes: Any) -> Iterator[tuple[Any, bool]]:
+    """Yields what `values` has at each leaf of `axes`, with that leaf."""
+    return zip(flatten_like(axes, values), _core.leaves(axes), strict=True)
 
 
 def batch_index(values: Any, axes: Any, index: int, /) -> Any:
-    """One row of a batch rule's values."""
+    """Returns the row at `index` of a batch rule's `values`.
+
+    Where `axes` is false, the value is the same for all rows, and is returned as it is.
+    """
     if axes is True:
-        return (_rows(values) if isinstance(values, dict) else values)[index]
+        rows = _rows_in(values) if isinstance(values, dict) else values
+        return rows[index]
+
+    # Plain containers are walked here, since the engine would convert all the rows for each one.
     if isinstance(axes, dict):
         return {key: batch_index(values[key], axes[key], index) for key in values}
     if type(axes) in (tuple, list):
-        return type(axes)(batch_index(*pair, index) for pair in zip(values, axes, strict=True))
+        pairs = zip(values, axes, strict=True)
+        return type(axes)(batch_index(value, axis, index) for value, axis in pairs)
     if not axes:
         return values
-    row = [batch_index(leaf, axis, index) for leaf, axis in _by_axis(values, axes)]
+
+    row = [batch_index(value, axis, index) for value, axis in _pair_with_axes(values, axes)]
     return _core.unflatten(_core.shape(axes), row)
 
 
 class BatchSpec:
-    """The container that a batch came in."""
+    """The container that a batch came in. `num_children` and `num_leaves` both count its rows."""
 
     def __init__(self, container: Any) -> None:
         self._container = container
-        self.num_children = self.num_leaves = len(_rows(container))
+        self.num_children = len(_rows_in(container))
+        self.num_leaves = self.num_children
 
     def unflatten(self, rows: Iterable[Any]) -> Any:
-        """Other rows, in a container like it."""
+        """Returns other rows in a container like it: a list, a tuple, or a dict with its keys."""
         if isinstance(self._container, dict):
             return dict(zip(self._container, rows, strict=True))
-        return tuple(rows) if isinstance(self._container, tuple) else list(rows)
+        if isinstance(self._container, tuple):
+            return tuple(rows)
+        return list(rows)
 
 
 def batch_spec(values: Any, axes: Any, /) -> BatchSpec | None:
-    """The container of a batch rule's rows, or None if no operand has any."""
-    return next((BatchSpec(leaf) for leaf, axis in _by_axis(values, axes) if axis), None)
+    """Returns what kind of container a batch rule's rows are in, or None if no operand has rows.
+
+    Its `unflatten(rows)` puts other rows in such a container.
+    """
+    for value, has_rows in _pair_with_axes(values, axes):
+        if has_rows:
+            return BatchSpec(value)
+    return None
 
 
 def batch_transpose(size: int, axes: Any, rows: Iterable[Any], /) -> Any:
-    """From a tree for each row to a tree, like `axes`, of lists of rows."""
-    shape = _core.shape(axes)
-    flat = [_core.flatten_as(shape, row) for row in rows]
-    if len(flat) != size:
-        raise ValueError(f"expected {size} rows, got {len(flat)}")
-    return _core.unflatten(
-        shape, [[row[i] for row in flat] for i in range(len(_core.leaves(axes)))]
-    )
+    """Turns a tree for each row into one tree, like `axes`, with a list of rows at each leaf.
 
+    It raises `ValueError` unless there are `size` rows.
+    """
+    shape = _core.shape(axes)
+    flat_rows = [_core.flatten_as(shape, row) for row in rows]
+    if len(flat_rows) != size:
+        raise ValueError(f"expected {size} rows, got {len(flat_rows)}")
+
+    leaf_count = len(_core.leaves(axes))
+    columns = [[row[i] for row in flat_rows] for i in range(leaf_count)]
+    return _core.unflatten(shape, columns)
+
+
+# ---- Primitives, to compare an equation's with ----
 
 format_p = built_in("format")
 concat_p = built_in("concat")
 match_p = built_in("match")
-lm_call_p = lm_schema_call_p = built_in("lm_call")
+lm_call_p = built_in("lm_call")
+lm_schema_call_p = lm_call_p
 checkpoint_p = built_in("checkpoint")
 stop_gradient_p = built_in("stop_gradient")
 depends_p = built_in("depends")
 factor_p = built_in("factor")
 switch_p = built_in("switch")
 while_loop_p = built_in("while_loop")
+
 # Transforms are staged, so no program holds these. They are here for code that compares with them.
 gather_p = Prim("gather")
 batch_call_p = Prim("batch_call")

@@ -1,24 +1,35 @@
-"""The default handlers of `sennit.interpreter`. Each keeps its equation."""
+"""The default handlers of `sennit.interpreter`. Each keeps its equation.
+
+A handler of your own can call one to do the usual work. Each takes the handler's four arguments,
+and returns a `HandlerResult`.
+"""
 
 from __future__ import annotations
 
 import dataclasses
 import enum
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._arrays import dtype_of, shape_of
 from ._program import IREqn
-from ._types import Type, tree_map
-from ._values import NUMBERS
+from ._state.trees import flatten_like, map_leaves
+from ._state.types import NUMBER_TAGS, Type
+from ._tracer.arrays import dtype_of, shape_of
 from .interpreter import HandlerResult, Interpreter, contains_subjaxprs
 
 Pairwise = Callable[[Any, Any], Any]
 
+# The name of an equation that calls a rule of a host primitive or a custom function ends so.
+_RULE_SUFFIXES = (".push", ".pull_fwd", ".pull_bwd")
+
 
 class ScanSemantics(enum.Enum):
-    """Whether the leaves that a scan's body adds are carried from step to step, or stacked."""
+    """Says what becomes of the leaves that a scan's body adds to the context.
+
+    With `CARRY` they go from step to step, and with `RESULT` those of all the steps are stacked.
+    """
 
     CARRY = "carry"
     RESULT = "result"
@@ -28,63 +39,73 @@ class ScanSemantics(enum.Enum):
 class Uninitialized:
     """Stands for a leaf that a loop's body adds, which the initializer must give a first value.
 
-    The dtype of what is no number is `str`, or `object`.
+    It has the leaf's `shape` and `dtype`. The dtype of a text is `str`, and that of anything else
+    that is no number is `object`.
     """
 
     shape: tuple[int, ...]
     dtype: Any
 
 
-def _sentinel(leaf: Any) -> Any:
+def _dtype_for_sentinel(leaf_type: Type) -> Any:
+    if _core.type_tag(leaf_type) in NUMBER_TAGS:
+        return dtype_of(leaf_type)
+    if leaf_type == _core.type_of(""):
+        return str
+    return object
+
+
+def _sentinel_if_type(leaf: Any) -> Any:
     if not isinstance(leaf, Type):
         return leaf
-    other = str if leaf == _core.type_of("") else object
-    return _core.opaque(
-        Uninitialized(shape_of(leaf), dtype_of(leaf) if _core.tag(leaf) in NUMBERS else other)
-    )
+    return _core.opaque(Uninitialized(shape_of(leaf), _dtype_for_sentinel(leaf)))
 
 
-def _initialized(initializer: Pairwise, entry: Any, types: Any) -> Any:
-    """The engine takes a type for a leaf that is still unset."""
-    context = initializer(entry, tree_map(_sentinel, types))
-    return tree_map(lambda x: _core.type_of(x) if isinstance(x, Uninitialized) else x, context)
+def _type_if_sentinel(leaf: Any) -> Any:
+    return _core.type_of(leaf) if isinstance(leaf, Uninitialized) else leaf
 
 
-def _loop(initializer: Pairwise | None, updater: Pairwise | None, stacked: Any) -> tuple[Any, ...]:
-    return (
-        initializer and (lambda args, _: _initialized(initializer, *args)),
-        updater and (lambda args, _: updater(*args)),
-        stacked,
-        None,
-    )
+def _initialize(initializer: Pairwise, entry: Any, with_types: Any) -> Any:
+    """Calls a user's initializer, which sees a sentinel where the engine has a leaf's type."""
+    initialized = initializer(entry, map_leaves(_sentinel_if_type, with_types))
+    return map_leaves(_type_if_sentinel, initialized)
+
+
+def _loop_threading(initializer: Pairwise | None, updater: Pairwise | None) -> _core.Threading:
+    if initializer is None:
+        return {"updater": updater}
+    return {"initializer": functools.partial(_initialize, initializer), "updater": updater}
 
 
 def default_primitive_handler(
     interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
 ) -> HandlerResult:
-    """Leaves the context alone, and enters no sub-program."""
+    """Records the equation as it is. It leaves the context alone, and enters no sub-program."""
     if not contains_subjaxprs(eqn):
-        return HandlerResult(ctx, interpreter._copy(eqn, invals))
-    if eqn.prim.name.endswith((".push", ".pull_fwd", ".pull_bwd")):
-        return interpreter._enter(ctx, eqn, invals)
+        return HandlerResult(ctx, interpreter._copy_equation(eqn, invals))
+    if eqn.prim.name.endswith(_RULE_SUFFIXES):
+        return interpreter._enter_equation(ctx, eqn, invals)
+
     tree, params = eqn.arguments(invals)
-    return HandlerResult(
-        ctx, _core.flatten_as(_core.shape(eqn.out_ir_tree), eqn.bind(tree, **params))
-    )
+    result = eqn.bind(tree, **params)
+    return HandlerResult(ctx, flatten_like(eqn.out_ir_tree, result))
 
 
 def default_jit_handler(
     interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
 ) -> HandlerResult:
-    """Goes on into the function that is called."""
-    return interpreter._enter(ctx, eqn, invals)
+    """Records a call, and takes the context through the function that is called."""
+    return interpreter._enter_equation(ctx, eqn, invals)
 
 
 def default_map_handler(
     interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
 ) -> HandlerResult:
-    """Gives each row its own context. If they change it, each leaf becomes a list, by row."""
-    return interpreter._enter(ctx, eqn, invals)
+    """Records a map, and gives each row its own context.
+
+    If the rows change the context, each of its leaves becomes a list, by row.
+    """
+    return interpreter._enter_equation(ctx, eqn, invals)
 
 
 def default_cond_handler(
@@ -95,10 +116,12 @@ def default_cond_handler(
     *,
     combiner: Callable[[list[Any]], Any] | None = None,
 ) -> HandlerResult:
-    """Gives the context of the branch that is taken. All must give one structure, unless
-    `combiner(contexts)` gives one for all; a branch then has zeros for the leaves that it lacks."""
-    combine = None if combiner is None else lambda args, _: combiner(*args)
-    return interpreter._enter(ctx, eqn, invals, None, None, None, combine)
+    """Records a switch, whose new context is that of the branch which is taken.
+
+    All the branches must give contexts of one structure, unless `combiner(contexts)` gives one for
+    all of them. A branch then has zeros for the leaves that it lacks.
+    """
+    return interpreter._enter_equation(ctx, eqn, invals, {"combiner": combiner})
 
 
 def default_while_handler(
@@ -110,12 +133,13 @@ def default_while_handler(
     initializer: Pairwise | None = None,
     updater: Pairwise | None = None,
 ) -> HandlerResult:
-    """Carries the context through the loop, whose condition must leave it alone.
+    """Records a loop, and carries the context through it. The condition must leave that alone.
 
-    `initializer(entry, sentinel)` sets the leaves that the body adds; by default to zeros. With
-    `updater(running, newest)`, each step starts from the entry's context and is folded in.
+    `initializer(entry, sentinel)` sets the leaves that the body adds, which by default start as
+    zeros. With `updater(running, newest)`, each step starts from the entry's context, and what it
+    gives is folded into the running one.
     """
-    return interpreter._enter(ctx, eqn, invals, *_loop(initializer, updater, None))
+    return interpreter._enter_equation(ctx, eqn, invals, _loop_threading(initializer, updater))
 
 
 def default_scan_handler(
@@ -128,12 +152,19 @@ def default_scan_handler(
     initializer: Pairwise | None = None,
     updater: Pairwise | None = None,
 ) -> HandlerResult:
-    """Like `default_while_handler`. With `RESULT`, for the whole context or for the fields that a
-    dict names, the leaves that the body adds are stacked, and the entry's stay as they were."""
-    stacked: Any = threading is ScanSemantics.RESULT
+    """Records a scan, as `default_while_handler` does a loop.
+
+    `threading` is one choice for the whole context, or a dict of them by field. Where it is
+    `RESULT`, the leaves that the body adds are stacked, and the entry's stay as they were.
+    """
+    options = _loop_threading(initializer, updater)
     if isinstance(threading, Mapping):
-        stacked = [name for name, choice in threading.items() if choice is ScanSemantics.RESULT]
-    return interpreter._enter(ctx, eqn, invals, *_loop(initializer, updater, stacked))
+        options["stacked"] = [
+            field for field, choice in threading.items() if choice is ScanSemantics.RESULT
+        ]
+    else:
+        options["stacked"] = threading is ScanSemantics.RESULT
+    return interpreter._enter_equation(ctx, eqn, invals, options)
 
 
 __all__ = [

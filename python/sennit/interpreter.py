@@ -1,4 +1,4 @@
-"""Threads a context through a traced program: docs/interpreters.md.
+"""Builds a new program that threads a context through an old one. See docs/interpreters.md.
 
 A handler is `(interpreter, ctx, eqn, invals) -> HandlerResult`. It runs once for each place in the
 program, on traced values.
@@ -6,24 +6,26 @@ program, on traced values.
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import functools
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
 from . import _core
-from ._binding import Prim, context
-from ._contexts import tag
-from ._errors import UNSUPPORTED, VALUE, exception
+from ._primitive import Prim
 from ._program import IR, IREqn, build
-from ._values import Operand
+from ._state.context import context as _context
+from ._state.context import tag
+from ._state.errors import exception_for, warn_user
+from ._tracer import Operand
 from .lax import ALIASES
 
 
 class HandlerResult(NamedTuple):
-    """The new context, and a value for each of the equation's `outvars`."""
+    """What a handler returns.
+
+    `ctx` is the new context, and `outvals` has a value for each of the equation's `outvars`.
+    """
 
     ctx: Any
     outvals: Sequence[Any]
@@ -34,21 +36,27 @@ MatchingRule = Callable[[Any, IREqn, list[Any]], bool]
 
 
 class InterpreterContext:
-    """A base for contexts. Register a subclass as a tree: its data fields are computed by the
-    program, and its meta fields are known while it is built."""
+    """A base class for contexts.
+
+    Register a subclass as a tree. Its data fields are computed by the program, and its meta fields
+    are known while the program is built.
+    """
 
     def push(self) -> Self:
-        """The context that a loop starts from."""
+        """Returns the context that a loop starts from. By default, that is this one."""
         return self
 
     def pop(self) -> Self:
-        """The context after a loop."""
+        """Returns the context that holds after a loop. By default, that is this one."""
         return self
 
 
 class InterpreterPolicy(enum.Enum):
-    """What to do about an equation that a rule matches and no handler takes, and about branches
-    whose contexts differ."""
+    """Says whether an interpreter raises, warns or goes on in silence when something is amiss.
+
+    It applies to an equation that a rule matches and no handler takes, and to branches whose
+    contexts differ.
+    """
 
     RAISE = "raise"
     WARN = "warn"
@@ -56,17 +64,45 @@ class InterpreterPolicy(enum.Enum):
 
 
 def contains_subjaxprs(*args: Any) -> bool:
-    """Whether an equation has sub-programs. It takes that, or a matching rule's arguments."""
+    """Returns whether an equation has sub-programs.
+
+    It takes the equation, or the arguments of a matching rule, so that it can serve as one.
+    """
     eqn = next(arg for arg in args if isinstance(arg, IREqn))
     return any(isinstance(leaf, IR) for leaf in _core.leaves(eqn.params))
 
 
-def _name(key: Prim | str) -> str:
-    return key.name if isinstance(key, Prim) else ALIASES.get(key, key)
+# ---- Choosing a handler ----
+
+
+def _name_of(key: Prim | str) -> str:
+    if isinstance(key, Prim):
+        return key.name
+    return ALIASES.get(key, key)
+
+
+def _table_key(key: Prim | str) -> Prim | str:
+    """A built-in primitive goes by its name. A host's cannot, since two may have the same."""
+    if isinstance(key, Prim) and not key._is_built_in:
+        return key
+    return _name_of(key)
+
+
+class _Match(NamedTuple):
+    """What a dispatcher has found for an equation."""
+
+    handler: Handler | None
+    is_claimed: bool  #: Whether there is a handler, or a rule that says that there should be one.
+
+
+_NO_MATCH = _Match(None, is_claimed=False)
 
 
 class Dispatcher:
-    """Finds an equation's handler: by its primitive, by that one's name, or by a rule."""
+    """Finds an equation's handler: by its primitive, by that one's name, or by a matching rule.
+
+    `handlers` maps primitives or their names to the handlers that it starts with.
+    """
 
     def __init__(self, handlers: Mapping[Prim | str, Handler] | None = None) -> None:
         self._handlers: dict[Prim | str, Handler] = {}
@@ -74,58 +110,83 @@ class Dispatcher:
         for key, handler in (handlers or {}).items():
             self.register_handler(key, handler)
 
-    @staticmethod
-    def _key(key: Prim | str) -> Prim | str:
-        """Two of the host's primitives may have one name."""
-        return key if isinstance(key, Prim) and key._rules is not None else _name(key)
-
     def register_handler(self, key: Prim | str, handler: Handler) -> Self:
-        """Sets the handler of a primitive or a name."""
-        self._handlers[self._key(key)] = handler
+        """Sets the handler of a primitive or of a name, and returns the dispatcher."""
+        self._handlers[_table_key(key)] = handler
         return self
 
     def unregister_handler(self, key: Prim | str) -> Self:
-        """Removes it, or raises `KeyError`."""
-        del self._handlers[self._key(key) if self._key(key) in self._handlers else _name(key)]
+        """Removes the handler of a primitive or of a name, and returns the dispatcher.
+
+        It raises `KeyError` if there is none.
+        """
+        if _table_key(key) in self._handlers:
+            del self._handlers[_table_key(key)]
+        else:
+            del self._handlers[_name_of(key)]
         return self
 
     def is_registered(self, key: Prim | str) -> bool:
-        """Whether a primitive or a name has a handler."""
-        return self._key(key) in self._handlers or _name(key) in self._handlers
+        """Returns whether a primitive or a name has a handler."""
+        return _table_key(key) in self._handlers or _name_of(key) in self._handlers
 
     def register_custom_matching_rule(
         self, rule: MatchingRule, handler: Handler | None = None
     ) -> Self:
-        """An equation with no handler of its own, for which `rule(ctx, eqn, invals)` is true, goes
-        to `handler`. Without one, the interpreter's policy decides."""
+        """Adds a rule for the equations with no handler of their own, and returns the dispatcher.
+
+        One for which `rule(ctx, eqn, invals)` is true goes to `handler`. Without a handler, the
+        interpreter's policy decides what becomes of it.
+        """
         self._rules.append((rule, handler))
         return self
 
-    def _find(self, ctx: Any, eqn: IREqn, invals: list[Any]) -> Handler | bool:
-        """The handler, or else whether a rule matches."""
+    def _match(self, ctx: Any, eqn: IREqn, invals: list[Any]) -> _Match:
         prim = eqn.prim
-        if own := self._handlers.get(prim) or self._handlers.get(prim.name):
-            return own
+        own_handler = self._handlers.get(prim) or self._handlers.get(prim.name)
+        if own_handler is not None:
+            return _Match(own_handler, is_claimed=True)
+
         matched = [handler for rule, handler in self._rules if rule(ctx, eqn, invals)]
-        return next((handler for handler in matched if handler), bool(matched))
+        if not matched:
+            return _NO_MATCH
+        first_handler = next((handler for handler in matched if handler is not None), None)
+        return _Match(first_handler, is_claimed=True)
 
 
-def _builder() -> _core.Handle:
-    tracing = context.get().tracing
-    if not tracing:
+# ---- Interpreting ----
+
+
+def _current_builder() -> _core.Builder:
+    tracing = _context.get().tracing
+    if tracing is None:
         raise TypeError("this is for a handler to call, while reinterpret runs it")
     return tracing.builder
 
 
-def _method(name: str) -> Callable[[tuple[Any], object], Any]:
-    def call(args: tuple[Any], _: object) -> Any:
-        return getattr(args[0], name)() if isinstance(args[0], InterpreterContext) else args[0]
+def _push(ctx: Any) -> Any:
+    return ctx.push() if isinstance(ctx, InterpreterContext) else ctx
 
-    return call
+
+def _pop(ctx: Any) -> Any:
+    return ctx.pop() if isinstance(ctx, InterpreterContext) else ctx
+
+
+def _is_handler_result(result: object) -> bool:
+    """A plain pair will do."""
+    if not isinstance(result, tuple) or len(result) != 2:
+        return False
+    _, outvals = result
+    return isinstance(outvals, (list, tuple))
 
 
 class Interpreter:
-    """A dispatcher with a policy. An equation with no handler is kept, and control flow entered."""
+    """Says what `reinterpret` does with each equation.
+
+    The `dispatcher` finds the handlers. An equation without one is kept, and its sub-programs are
+    entered. The `policy` says what to do when something is amiss, and such a message starts with
+    the `label`.
+    """
 
     def __init__(
         self,
@@ -133,55 +194,98 @@ class Interpreter:
         policy: InterpreterPolicy = InterpreterPolicy.RAISE,
         label: str = "",
     ) -> None:
-        self.dispatcher, self.policy, self.label = dispatcher, policy, label
+        self.dispatcher = dispatcher
+        self.policy = policy
+        self.label = label
 
     def interpret(self, ctx: Any, program: IR, *args: Any) -> tuple[Any, Any]:
-        """Inside a handler: records a program through this interpreter. Gives `(result, ctx)`."""
-        result, ctx = _core.interpret(_builder(), self._functions(), ctx, program, args)
-        return result, ctx
+        """Records a program on `args` through this interpreter, and returns `(result, ctx)`.
 
-    def _functions(self) -> tuple[Any, ...]:
-        return self._handle, _method("push"), _method("pop"), self._mismatch
+        It is for a handler to call, and raises `TypeError` outside a trace.
+        """
+        return _core.interpret(_current_builder(), self._callbacks(), ctx, program, args)
 
-    def _object(self, fault: int, message: str) -> None:
-        message = f"{self.label}: {message}" if self.label else message
-        if self.policy is InterpreterPolicy.RAISE:
-            raise exception(fault, message, None, "")
-        if self.policy is InterpreterPolicy.WARN:
-            warnings.warn(message, stacklevel=2)
+    # ---- For the default handlers ----
 
-    def _mismatch(self, args: tuple[str], _: object) -> None:
-        self._object(VALUE, args[0])
+    def _copy_equation(self, eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
+        """Records an equation with no sub-program, which needs neither context nor handlers."""
+        builder = _current_builder()
+        _, outvals = _core.interpret_equation(
+            builder, None, None, eqn._reference, list(invals), None
+        )
+        return list(outvals)
 
-    def _handle(self, invocation: tuple[Any, Any, list[Any]], _: object) -> object:
-        ctx, eqn, invals = invocation[0], IREqn(*invocation[1]), invocation[2]
-        handler = self.dispatcher._find(ctx, eqn, invals)
-        if handler is True:
-            self._object(UNSUPPORTED, f"a rule matches {eqn.prim}, which has no handler")
-        if isinstance(handler, bool):
-            return None
-        with tag(*tags) if (tags := eqn.tags) else contextlib.nullcontext():
-            result = handler(self, ctx, eqn, invals)
-        if (
-            not isinstance(result, tuple)
-            or len(result) != 2
-            or not isinstance(result[1], (list, tuple))
-        ):
-            raise TypeError(f"the handler of {eqn.prim} must give HandlerResult(ctx, [values])")
-        return result[0], list(result[1])
-
-    def _copy(self, eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
-        """For an equation with no sub-program, which needs neither context nor handlers."""
-        nothing = (None,) * 4
-        pair = _core.interpret_equation(_builder(), (), None, eqn._address, list(invals), *nothing)
-        return list(pair[1])
-
-    def _enter(self, ctx: Any, eqn: IREqn, invals: Sequence[Any], *threading: Any) -> HandlerResult:
-        options = threading or (None,) * 4
+    def _enter_equation(
+        self, ctx: Any, eqn: IREqn, invals: Sequence[Any], threading: _core.Threading | None = None
+    ) -> HandlerResult:
+        """Records an equation, and takes the context through its sub-programs."""
+        builder = _current_builder()
         ctx, outvals = _core.interpret_equation(
-            _builder(), self._functions(), ctx, eqn._address, list(invals), *options
+            builder, self._callbacks(), ctx, eqn._reference, list(invals), threading
         )
         return HandlerResult(ctx, list(outvals))
+
+    # ---- For the engine ----
+
+    def _callbacks(self) -> _core.InterpreterCallbacks:
+        return {"handle": self._handle, "push": _push, "pop": _pop, "mismatch": self._mismatch}
+
+    def _handle(
+        self, ctx: Any, equation: tuple[_core.Reference, _core.Handle], invals: list[Any]
+    ) -> tuple[Any, list[Any]] | None:
+        """Returns what the equation's handler gives, or None to have the equation kept."""
+        eqn = IREqn(*equation)
+        handler, is_claimed = self.dispatcher._match(ctx, eqn, invals)
+        if handler is None:
+            if is_claimed:
+                message = f"a rule matches {eqn.prim}, which has no handler"
+                self._apply_policy(_core.FAULT_UNSUPPORTED, message)
+            return None
+
+        tags = eqn.tags
+        if tags:  # Most equations have none, and a block takes time.
+            with tag(*tags):
+                result = handler(self, ctx, eqn, invals)
+        else:
+            result = handler(self, ctx, eqn, invals)
+
+        if not _is_handler_result(result):
+            raise TypeError(f"the handler of {eqn.prim} must give HandlerResult(ctx, [values])")
+        ctx, outvals = result
+        return ctx, list(outvals)
+
+    def _mismatch(self, message: str) -> None:
+        self._apply_policy(_core.FAULT_VALUE, message)
+
+    def _apply_policy(self, fault: int, message: str) -> None:
+        if self.label:
+            message = f"{self.label}: {message}"
+        if self.policy is InterpreterPolicy.RAISE:
+            raise exception_for(fault, message)
+        if self.policy is InterpreterPolicy.WARN:
+            warn_user(message)
+
+
+def _reinterpret_function(
+    function: Callable[..., Any], interpreter: Interpreter
+) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def reinterpreted(ctx: Any, /, *args: Any, **kwargs: Any) -> Any:
+        shape = _core.shape((args, kwargs))
+        leaves = _core.leaves((args, kwargs))
+        arrays = tuple(leaf for leaf in leaves if isinstance(leaf, Operand))
+
+        def call_on_arrays(*traced: Any) -> Any:
+            remaining = iter(traced)
+            merged = [next(remaining) if isinstance(leaf, Operand) else leaf for leaf in leaves]
+            traced_args, traced_kwargs = _core.unflatten(shape, merged)
+            return function(*traced_args, **traced_kwargs)
+
+        plain = build(call_on_arrays, arrays)
+        threaded = build(lambda *traced: interpreter.interpret(ctx, plain, *traced), arrays)
+        return threaded.call(*arrays)
+
+    return reinterpreted
 
 
 @overload
@@ -189,33 +293,19 @@ def reinterpret(fn: IR, interpreter: Interpreter, *, context: Any) -> IR: ...
 @overload
 def reinterpret(fn: Callable[..., Any] | IR, interpreter: Interpreter) -> Callable[..., Any]: ...
 def reinterpret(fn: Any, interpreter: Interpreter, *, context: Any = ...) -> Any:
-    """From `args -> result` to `(ctx, *args) -> (result, ctx)`.
+    """Turns `args -> result` into `(ctx, *args) -> (result, ctx)`, by the interpreter's handlers.
 
-    An IR with an example `context` gives an IR. A function gives a function, which traces its array
-    arguments and leaves the others as they are; so does an IR without an example.
+    For an `IR` with an example `context`, it returns an `IR`. For an `IR` without one, it returns a
+    function. For a function it returns a function too, which traces its array arguments and leaves
+    the others as they are.
     """
-    if isinstance(fn, IR) and context is not ...:
-        ir: IR = _core.reinterpret(fn, interpreter._functions(), context)
-        return ir
-    if isinstance(fn, IR):
-        return lambda ctx, *args: reinterpret(fn, interpreter, context=ctx).call(ctx, *args)
+    if not isinstance(fn, IR):
+        return _reinterpret_function(fn, interpreter)
+    if context is not ...:
+        return _core.reinterpret(fn, interpreter._callbacks(), context)
 
-    @functools.wraps(fn)
-    def reinterpreted(ctx: Any, /, *args: Any, **kwargs: Any) -> Any:
-        shape, leaves = _core.shape((args, kwargs)), _core.leaves((args, kwargs))
-        arrays = tuple(leaf for leaf in leaves if isinstance(leaf, Operand))
-
-        def of_arrays(*traced: Any) -> Any:
-            rest = iter(traced)
-            own, named = _core.unflatten(
-                shape, [next(rest) if isinstance(x, Operand) else x for x in leaves]
-            )
-            return fn(*own, **named)
-
-        program = build(of_arrays, arrays)
-        return build(lambda *traced: interpreter.interpret(ctx, program, *traced), arrays).call(
-            *arrays
-        )
+    def reinterpreted(ctx: Any, *args: Any) -> Any:
+        return reinterpret(fn, interpreter, context=ctx).call(ctx, *args)
 
     return reinterpreted
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _control, _core
-from ._arrays import asarray, shape_of
-from ._binding import Prim, prim_at
-from ._control import cond
-from ._text import stop_gradient
-from ._types import tree_map
+from . import _core
+from ._ops import control as _control
+from ._ops.control import cond
+from ._ops.markers import stop_gradient
+from ._primitive import Prim, prim_for
+from ._state.trees import map_leaves
+from ._tracer.arrays import asarray, shape_of
 
+#: JAX's names for primitives, with sennit's.
 ALIASES = {
     "while": "while_loop",
     "cond": "switch",
@@ -21,32 +23,58 @@ ALIASES = {
 }
 
 
-def _as_arrays(tree: Any) -> Any:
-    return tree_map(lambda leaf: asarray(leaf) if isinstance(leaf, (int, float)) else leaf, tree)
+def _numbers_as_arrays(tree: Any) -> Any:
+    return map_leaves(lambda leaf: asarray(leaf) if isinstance(leaf, (int, float)) else leaf, tree)
 
 
 def switch(index: Any, branches: Sequence[Callable[..., Any]], *operands: Any) -> Any:
-    """Runs the branch of that number, or the nearest."""
+    """Runs the branch at `index`, or the nearest, on the operands, and returns its result."""
     return _control.switch(index, list(branches), *operands)
 
 
 def while_loop(
     cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any
 ) -> Any:
-    """Applies the body to the state while the condition holds."""
-    return _control.while_loop(cond_fun, body_fun, _as_arrays(init_val))
+    """Applies `body_fun` to a state for as long as `cond_fun` gives true, and returns the last.
+
+    The state starts as `init_val`, in which each number becomes an array.
+    """
+    return _control.while_loop(cond_fun, body_fun, _numbers_as_arrays(init_val))
 
 
 def fori_loop(lower: Any, upper: Any, body_fun: Callable[[Any, Any], Any], init_val: Any) -> Any:
-    """`state = body_fun(i, state)` for each i from `lower` up to `upper`, which is left out."""
+    """Does `state = body_fun(i, state)` for each i from `lower` up to `upper`, which is left out.
 
-    def step(pair: Any, _: None = None) -> Any:
-        return pair[0] + 1, body_fun(*pair)
+    The state starts as `init_val`, and the last is returned. With bounds that are Python's ints it
+    is a `scan`, and otherwise a `while_loop`.
+    """
 
+    def step(counted_state: Any) -> tuple[Any, Any]:
+        i, state = counted_state
+        return i + 1, body_fun(i, state)
+
+    def goes_on(counted_state: Any) -> Any:
+        i, _ = counted_state
+        return i < upper
+
+    start = (lower, init_val)
     if isinstance(lower, int) and isinstance(upper, int):
         steps = max(0, upper - lower)
-        return scan(lambda pair, _: (step(pair), None), (lower, init_val), length=steps)[0][1]
-    return while_loop(lambda pair: pair[0] < upper, step, (lower, init_val))[1]
+        end, _ = scan(lambda carry, _: (step(carry), None), start, length=steps)
+    else:
+        end = while_loop(goes_on, step, start)
+    _, last_state = end
+    return last_state
+
+
+def _scan_length(arrays: list[Any], length: int | None) -> int | None:
+    """Returns the number of steps, or None if only the run knows it, as for a traced list."""
+    lengths = {shape_of(array)[0] for array in arrays if shape_of(array)}
+    if length is not None:
+        lengths.add(length)
+    if len(lengths) > 1 or not (lengths or arrays):
+        raise ValueError(f"scan needs one length, and was given {sorted(map(str, lengths))}")
+    return lengths.pop() if lengths else None
 
 
 def scan(
@@ -57,24 +85,30 @@ def scan(
     reverse: bool = False,
     unroll: int | bool = 1,
 ) -> tuple[Any, Any]:
-    """Goes through the rows of a tree of arrays with `carry, y = f(carry, x)`. Gives the last
-    carry, and a tree of the stacked `y`. `unroll` changes nothing."""
-    shape, arrays = _core.shape(xs), _core.leaves(xs)
-    lengths = {shape_of(array)[0] for array in arrays if shape_of(array)} | {length} - {None}
-    if len(lengths) > 1 or not (lengths or arrays):
-        raise ValueError(f"scan needs one length, and was given {sorted(map(str, lengths))}")
+    """Goes through the rows of the tree of arrays `xs` with `carry, y = f(carry, x)`.
+
+    The carry starts as `init`. It returns the last carry, and a tree of the stacked `y`. Without
+    `xs` it takes `length` steps. With `reverse` it starts at the last row. `unroll` is ignored.
+
+    It raises `ValueError` unless the arrays and `length` agree on one number of steps.
+    """
+    shape = _core.shape(xs)
+    arrays = _core.leaves(xs)
+    steps = _scan_length(arrays, length)
 
     def step(carry: Any, rows: list[Any]) -> Any:
         return f(carry, _core.unflatten(shape, rows))
 
-    return _control.scan_leaves(step, _as_arrays(init), arrays, next(iter(lengths), None), reverse)
+    return _control.scan_leaves(step, _numbers_as_arrays(init), arrays, steps, reverse)
 
 
 def __getattr__(name: str) -> Prim:
-    plain = name.removesuffix("_p")
-    if plain == name or not (address := _core.prim_find(ALIASES.get(plain, plain))):
-        raise AttributeError(f"sennit.lax has no {name}")
-    return prim_at(address)
+    if name.endswith("_p"):
+        primitive_name = name.removesuffix("_p")
+        reference = _core.prim_find(ALIASES.get(primitive_name, primitive_name))
+        if reference is not None:
+            return prim_for(reference)
+    raise AttributeError(f"sennit.lax has no {name}")
 
 
 __all__ = ["cond", "fori_loop", "scan", "stop_gradient", "switch", "while_loop"]

@@ -1,242 +1,255 @@
 """Enough of NumPy for scores, votes and confidence, on traced and concrete arrays alike.
 
-Cells are bools, or ints and floats of 64 bits. A function that is missing says so by name.
+Cells are bools, or ints and floats of 64 bits. Wherever an array is taken, a number or nested lists
+will do, and the operands of a function that works cell by cell are broadcast to one shape. A
+function that is missing says so by name.
 """
 
 from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ._arrays import DTYPES, as_shape, asarray, axis_in, dtype_named, dtype_of, filled, reshape
-from ._arrays import shape_of as shape
-from ._arrays import transpose as transpose
-from ._values import Array, apply
+from ._primitive import apply
+from ._tracer import Array, array_math
+from ._tracer.array_math import (
+    argmax,
+    argmin,
+    clip,
+    dot,
+    elementwise,
+    matmul,
+    maximum,
+    mean,
+    minimum,
+    multiply,
+    ndim,
+    rint,
+    round,
+    sqrt,
+    square,
+    std,
+    var,
+)
+from ._tracer.arrays import (
+    BOOL,
+    FLOAT64,
+    INT64,
+    array_from_cells,
+    as_shape,
+    asarray,
+    dtype_named,
+    dtype_of,
+    normalize_axis,
+    ravel,
+    reshape,
+    shape_of,
+    squeeze,
+    transpose,
+)
+
+# ---- Classes, dtypes and constants ----
 
 ndarray = Array
-bool_, int64, float64 = DTYPES.values()
-int32, float32 = int64, float64
-pi, e, inf, nan = math.pi, math.e, math.inf, math.nan
+bool_ = BOOL
+int64 = INT64
+float64 = FLOAT64
+int32 = INT64
+float32 = FLOAT64
+
+pi = math.pi
+e = math.e
+inf = math.inf
+nan = math.nan
 newaxis = None
-array = asarray
-Axes = int | Sequence[int] | None
 
+# ---- Cell by cell ----
 
-def _elementwise(name: str, dtype: Any = None) -> Callable[..., Any]:
-    def function(*operands: Any) -> Any:
-        return apply(name, *(asarray(operand, dtype) for operand in operands))
+add = elementwise("add", "the sum of two arrays")
+subtract = elementwise("sub", "the first array minus the second")
+divide = elementwise("div", "the first array divided by the second")
+floor_divide = elementwise("floordiv", "the first array divided by the second and rounded down")
+mod = elementwise("rem", "the remainder of the first array divided by the second")
+power = elementwise("pow", "the first array to the power of the second")
+negative = elementwise("neg", "the number with the other sign")
+abs = elementwise("abs", "the absolute value")
+sign = elementwise("sign", "the sign, as -1, 0 or 1")
+floor = elementwise("floor", "the number rounded down")
+ceil = elementwise("ceil", "the number rounded up")
 
-    function.__name__, function.__doc__ = name, f"The primitive {name}, cell by cell."
-    return function
+sin = elementwise("sin", "the sine")
+cos = elementwise("cos", "the cosine")
+tan = elementwise("tan", "the tangent")
+tanh = elementwise("tanh", "the hyperbolic tangent")
+exp = elementwise("exp", "e to the power of the number")
+expm1 = elementwise("expm1", "`exp(x) - 1`, which stays accurate near 0")
+log = elementwise("log", "the natural logarithm")
+log1p = elementwise("log1p", "`log(1 + x)`, which stays accurate near 0")
 
+equal = elementwise("eq", "whether two arrays are equal")
+not_equal = elementwise("ne", "whether two arrays differ")
+less = elementwise("lt", "whether the first array is less than the second")
+less_equal = elementwise("le", "whether the first array is at most the second")
+greater = elementwise("gt", "whether the first array is greater than the second")
+greater_equal = elementwise("ge", "whether the first array is at least the second")
+isfinite = elementwise("is_finite", "whether the number is neither infinite nor NaN")
+isnan = elementwise("isnan", "whether the number is NaN")
 
-add, subtract, multiply, divide = map(_elementwise, ("add", "sub", "mul", "div"))
-mod, floor_divide, power, negative = map(_elementwise, ("rem", "floordiv", "pow", "neg"))
-abs, sign, maximum, minimum = map(_elementwise, ("abs", "sign", "max", "min"))
-floor, ceil, rint, sqrt = map(_elementwise, ("floor", "ceil", "round", "sqrt"))
-sin, cos, tan, tanh = map(_elementwise, ("sin", "cos", "tan", "tanh"))
-exp, expm1, log, log1p = map(_elementwise, ("exp", "expm1", "log", "log1p"))
-equal, not_equal, less, less_equal = map(_elementwise, ("eq", "ne", "lt", "le"))
-greater, greater_equal, isfinite, isnan = map(_elementwise, ("gt", "ge", "is_finite", "isnan"))
-logical_and, logical_or = _elementwise("and", bool), _elementwise("or", bool)
-logical_xor, logical_not = _elementwise("xor", bool), _elementwise("not", bool)
-absolute, remainder, true_divide = abs, mod, divide
+logical_and = elementwise("and", "whether both of two arrays are true", bool)
+logical_or = elementwise("or", "whether either of two arrays is true", bool)
+logical_xor = elementwise("xor", "whether just one of two arrays is true", bool)
+logical_not = elementwise("not", "whether the array is false", bool)
 
-
-def square(x: Any) -> Any:
-    """Each cell times itself."""
-    return multiply(x, x)
-
-
-def round(x: Any, decimals: int = 0) -> Any:
-    """To so many decimals; a half goes to the even neighbour."""
-    return rint(asarray(x) * 10.0**decimals) / 10.0**decimals if decimals else rint(x)
+absolute = abs
+remainder = mod
+true_divide = divide
 
 
 def isinf(x: Any) -> Any:
-    """Which cells are infinite."""
+    """Returns whether the number is infinite, cell by cell."""
     return abs(x) == inf
 
 
-def clip(x: Any, min: Any = None, max: Any = None) -> Any:
-    """Each cell, brought within the bounds."""
-    x = asarray(x) if min is None else maximum(x, min)
-    return x if max is None else minimum(x, max)
-
-
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """For each cell, one of two."""
+    """Returns the cell of `if_true` where the condition holds, and elsewhere that of `if_false`."""
     return apply("select", asarray(condition, bool), asarray(if_true), asarray(if_false))
 
 
-# Making arrays
+# ---- Reductions ----
+
+sum = array_math.reduce_sum
+prod = array_math.reduce_prod
+max = array_math.reduce_max
+min = array_math.reduce_min
+all = array_math.reduce_and
+any = array_math.reduce_or
+
+# ---- Making arrays ----
+
+array = asarray
+
+_CELL_CLASSES = {BOOL: bool, INT64: int, FLOAT64: float}
 
 
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    """An array with one value in every cell."""
+    """Returns an array of that shape with `fill_value` in every cell.
+
+    Its dtype is by default that of the value.
+    """
     sizes = as_shape(shape)
-    if isinstance(fill_value, (int, float)):
-        kind = dtype_named(dtype or type(fill_value))
-        cell = {"bool": bool, "int64": int, "float64": float}[kind](fill_value)
-        return filled(sizes, kind, [cell] * math.prod(sizes))
-    return broadcast_to(asarray(fill_value, dtype), sizes)
+    if not isinstance(fill_value, (int, float)):
+        return broadcast_to(asarray(fill_value, dtype), sizes)
+
+    dtype = dtype_named(dtype or type(fill_value))
+    cell = _CELL_CLASSES[dtype](fill_value)
+    return array_from_cells(sizes, dtype, [cell] * math.prod(sizes))
 
 
 def zeros(shape: Any, dtype: Any = None) -> Any:
-    """An array of 0."""
+    """Returns an array of that shape with 0 in every cell, by default as a float."""
     return full(shape, 0.0, dtype)
 
 
 def ones(shape: Any, dtype: Any = None) -> Any:
-    """An array of 1."""
+    """Returns an array of that shape with 1 in every cell, by default as a float."""
     return full(shape, 1.0, dtype)
 
 
 def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Any:
-    """`full`, with another's shape and dtype."""
-    x = x if hasattr(x, "dtype") else asarray(x)
-    return full(shape(x), fill_value, dtype or dtype_of(x))
+    """Returns an array of `fill_value` with the shape of `x`, and by default its dtype."""
+    if not hasattr(x, "dtype"):
+        x = asarray(x)
+    return full(shape_of(x), fill_value, dtype or dtype_of(x))
 
 
 def zeros_like(x: Any, dtype: Any = None) -> Any:
-    """`zeros`, with another's shape and dtype."""
+    """Returns an array of 0 with the shape of `x`, and by default its dtype."""
     return full_like(x, 0, dtype)
 
 
 def ones_like(x: Any, dtype: Any = None) -> Any:
-    """`ones`, with another's shape and dtype."""
+    """Returns an array of 1 with the shape of `x`, and by default its dtype."""
     return full_like(x, 1, dtype)
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
-    """Numbers from `start` (or 0) up to `stop`, which is left out."""
-    start, stop = (0, start) if stop is None else (start, stop)
-    cells = [start + i * step for i in range(math.ceil((stop - start) / step))]
-    return asarray(cells, dtype or type(start + stop + step))
+    """Returns the numbers from `start` up to `stop`, which is left out, `step` apart.
+
+    With one number, they go from 0 up to that. The arguments cannot be traced.
+    """
+    if stop is None:
+        stop = start
+        start = 0
+    count = math.ceil((stop - start) / step)
+    cells = [start + i * step for i in range(count)]
+    widest_class = type(start + stop + step)
+    return asarray(cells, dtype or widest_class)
 
 
 def linspace(start: float, stop: float, num: int = 50, endpoint: bool = True) -> Any:
-    """`num` evenly spaced numbers."""
-    steps = builtins.max(1, num - endpoint)
-    return asarray(
-        [stop if i == steps else start + (stop - start) * i / steps for i in range(num)], float
-    )
+    """Returns `num` evenly spaced floats from `start` to `stop`.
+
+    `stop` itself is left out if `endpoint` is false.
+    """
+    intervals = builtins.max(1, num - 1 if endpoint else num)
+    cells = [start + (stop - start) * i / intervals for i in range(num)]
+    if len(cells) > intervals:
+        cells[intervals] = stop  # Rounding must not move the end.
+    return asarray(cells, float)
 
 
 def eye(size: int, dtype: Any = None) -> Any:
-    """The identity matrix."""
-    return asarray([[i == j for j in range(size)] for i in range(size)], dtype or float)
+    """Returns the identity matrix of that size, by default of floats."""
+    is_diagonal = [[i == j for j in range(size)] for i in range(size)]
+    return asarray(is_diagonal, dtype or float)
 
 
-# Shapes
+# ---- Shapes ----
 
-
-def ndim(x: Any) -> int:
-    """The number of axes."""
-    return len(asarray(x).shape)
+shape = shape_of
 
 
 def broadcast_to(x: Any, shape: Any) -> Any:
-    """The array, repeated to fill a shape."""
+    """Returns the array, repeated to fill a shape."""
     return apply("broadcast", asarray(x), shape=as_shape(shape))
 
 
-def ravel(x: Any) -> Any:
-    """The cells, in one row."""
-    return reshape(x, asarray(x).size)
-
-
 def expand_dims(x: Any, axis: int) -> Any:
-    """The array with one more axis, of size 1."""
+    """Returns the array with one more axis, of size 1, at the place `axis`."""
     sizes = asarray(x).shape
-    axis = axis_in(axis, len(sizes) + 1)
+    axis = normalize_axis(axis, len(sizes) + 1)
     return reshape(x, (*sizes[:axis], 1, *sizes[axis:]))
 
 
-def _axes(x: Any, axis: Axes) -> tuple[int, ...]:
-    chosen = range(x.ndim) if axis is None else [axis] if isinstance(axis, int) else axis
-    return tuple(axis_in(each, x.ndim) for each in chosen)
-
-
-def squeeze(x: Any, axis: Axes = None) -> Any:
-    """The array without those axes, or without all of size 1."""
-    x = asarray(x)
-    gone = [i for i in _axes(x, axis) if axis is not None or x.shape[i] == 1]
-    return reshape(x, [size for i, size in enumerate(x.shape) if i not in gone])
-
-
 def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
-    """Arrays end to end, along an axis that they have."""
+    """Returns the arrays end to end, along an axis that they have.
+
+    It raises `ValueError` if there is no array, or no such axis.
+    """
     parts = [asarray(part) for part in arrays]
     if not parts:
         raise ValueError("there is no array to join")
-    return apply("concatenate", *parts, axis=axis_in(axis, parts[0].ndim))
+    return apply("concatenate", *parts, axis=normalize_axis(axis, parts[0].ndim))
 
 
 def stack(arrays: Sequence[Any], axis: int = 0) -> Any:
-    """Arrays of one shape, along a new axis."""
+    """Returns arrays of one shape as one array, along a new axis at the place `axis`."""
     return concatenate([expand_dims(part, axis) for part in arrays], axis)
 
 
 def take(x: Any, indices: Any, axis: int | None = None) -> Any:
-    """The rows at those indices. One out of range is an `IndexError`."""
-    x = ravel(x) if axis is None else asarray(x)
-    return apply("gather", x, asarray(indices), axis=axis_in(axis or 0, x.ndim))
+    """Returns what the array has at those indices along an axis, or by default among all its cells.
 
-
-# Reductions
-
-
-def _reduction(name: str) -> Callable[..., Any]:
-    def function(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
+    An index that is out of range is an `IndexError`.
+    """
+    if axis is None:
+        x = ravel(x)
+        axis = 0
+    else:
         x = asarray(x)
-        if axis is None and not keepdims:
-            return apply(name, x)
-        kept = apply(name, x, axes=_axes(x, axis))
-        return kept if keepdims else squeeze(kept, _axes(x, axis))
-
-    function.__name__, function.__doc__ = name, f"The primitive {name}, over some axes or all."
-    return function
-
-
-sum, prod, max, min = map(_reduction, ("reduce_sum", "reduce_prod", "reduce_max", "reduce_min"))
-all, any, argmax, argmin = map(_reduction, ("reduce_and", "reduce_or", "argmax", "argmin"))
-
-
-def mean(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """The mean, over some axes or all."""
-    x = asarray(x)
-    return sum(x, axis, keepdims=keepdims) / float(math.prod(x.shape[i] for i in _axes(x, axis)))
-
-
-def var(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """The mean squared distance from the mean."""
-    return mean(square(asarray(x) - mean(x, axis, keepdims=True)), axis, keepdims=keepdims)
-
-
-def std(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """The root of `var`."""
-    return sqrt(var(x, axis, keepdims=keepdims))
-
-
-def matmul(a: Any, b: Any) -> Any:
-    """The matrix product, as `@` gives it."""
-    a, b = asarray(a), asarray(b)
-    if not a.ndim or not b.ndim or a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
-        raise ValueError(f"the shapes {a.shape} and {b.shape} have no matrix product")
-    if b.ndim > 1:
-        a, b = a[..., None], b if a.ndim == 1 else b[..., None, :, :]
-    axis = builtins.max(a.ndim, b.ndim) - (2 if b.ndim > 1 else 1)
-    return squeeze(apply("dot_general", a, b, axes=(axis,)), axis)
-
-
-def dot(a: Any, b: Any) -> Any:
-    """The product of numbers, vectors or matrices."""
-    if ndim(a) > 1 and ndim(b) > 2:
-        raise NotImplementedError("sennit.numpy has no dot over more axes; see matmul")
-    return matmul(a, b) if ndim(a) and ndim(b) else multiply(a, b)
+    return apply("gather", x, asarray(indices), axis=normalize_axis(axis, x.ndim))
 
 
 __all__ = [

@@ -1,6 +1,6 @@
 """Weights on runs: `factor` multiplies in a weight, and `weighted` gives the product."""
 
-from ._text import factor
-from ._transforms import weighted
+from ._ops.markers import factor
+from ._program.transforms import weighted
 
 __all__ = ["factor", "weighted"]

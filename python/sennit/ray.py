@@ -1,4 +1,7 @@
-"""A program over a Ray Data dataset: docs/cluster.md. It needs `pip install 'sennit[ray]'`."""
+"""Runs a program over a Ray Data dataset. See docs/cluster.md.
+
+It needs `pip install 'sennit[ray]'`.
+"""
 
 from __future__ import annotations
 
@@ -11,50 +14,96 @@ import pyarrow
 from ray.data import ActorPoolStrategy, Dataset
 
 from . import _job
+from ._driver.runtime import Runtime
 from ._program import IR, loads
-from ._runtime import Runtime
 
 __all__ = ["run"]
 
+_DEFAULT_CONCURRENCY = 64  # This is for the whole cluster, unless it has more workers than that.
+_JOURNAL_NAME_LENGTH = 32
 
-def _share(settings: Mapping[str, Any], workers: int) -> dict[str, Any]:
+# The settings that are divided among the workers.
+_WHOLE_LIMITS = ("concurrency", "max_calls")
+_FRACTIONAL_LIMITS = ("rpm", "tpm", "max_cost")
+
+# Each budget, with the count in `Runtime.stats` that uses it up.
+_BUDGETS = {"max_calls": "calls", "max_cost": "cost"}
+
+
+def _share_of(settings: Mapping[str, Any], workers: int) -> dict[str, Any]:
+    """Returns one worker's settings, from those for the whole cluster."""
     share = {name: value for name, value in settings.items() if value is not None}
     if share.get("concurrency", workers) < workers:
         raise ValueError(
             f"a concurrency of {share['concurrency']} is too few for {workers} workers"
         )
-    for name in share.keys() & {"concurrency", "max_calls"}:
-        share[name] //= workers
-    for name in share.keys() & {"rpm", "tpm", "max_cost"}:
-        share[name] /= workers
+
+    for name in share:
+        if name in _WHOLE_LIMITS:
+            share[name] //= workers
+        elif name in _FRACTIONAL_LIMITS:
+            share[name] /= workers
     if "models" in share:
-        share["models"] = {model: _share(own, workers) for model, own in share["models"].items()}
+        share["models"] = {model: _share_of(own, workers) for model, own in share["models"].items()}
     return share
 
 
 class _Worker:
+    """One of Ray's actors, which runs the program over a shard at a time."""
+
     def __init__(
-        self, program: Callable[[], IR], journals: Path | None, inputs: Any, share: dict[str, Any]
+        self,
+        make_program: Callable[[], IR],
+        journals: Path | None,
+        inputs: Mapping[str, str] | None,
+        settings: dict[str, Any],
     ) -> None:
-        self.ir = loads(str(program()))  # so that it gives plain values, as a saved one does
-        self.journals, self.inputs, self.share = journals, inputs, share
-        if journals:
+        # A program that is read from its text gives plain values, which a table can hold.
+        self._ir = loads(str(make_program()))
+        self._journals = journals
+        self._inputs = inputs
+        self._settings = settings
+        if journals is not None:
             journals.mkdir(parents=True, exist_ok=True)
 
     def __call__(self, shard: pyarrow.Table) -> pyarrow.Table:
         rows = shard.to_pylist()
-        name = hashlib.sha256(repr(rows).encode()).hexdigest()[:32]  # the same for a retry
-        journal = self.journals and self.journals / f"{name}.journal"
-        with Runtime(journal=journal, **self.share) as runtime:
-            done = _job.run(self.ir, rows, inputs=self.inputs, progress=False)
-        for cap, count in (("max_calls", "calls"), ("max_cost", "cost")):
-            if cap in self.share:
-                self.share[cap] = max(0, self.share[cap] - runtime.stats[count])
-        added = list(done[0])[shard.num_columns :] if done else []
-        for column in added:
-            kind = pyarrow.string() if column == added[-1] else None  # the errors
-            shard = shard.append_column(column, pyarrow.array([row[column] for row in done], kind))
+        with Runtime(journal=self._journal_for(rows), **self._settings) as runtime:
+            finished = _job.run(self._ir, rows, inputs=self._inputs, progress=False)
+        self._charge_budgets(runtime.stats)
+        return _with_added_columns(shard, finished)
+
+    def _journal_for(self, rows: list[dict[str, Any]]) -> Path | None:
+        """A journal is named by its shard's rows, so that any worker's retry finds it."""
+        if self._journals is None:
+            return None
+        digest = hashlib.sha256(repr(rows).encode()).hexdigest()
+        return self._journals / f"{digest[:_JOURNAL_NAME_LENGTH]}.journal"
+
+    def _charge_budgets(self, stats: dict[str, Any]) -> None:
+        """Each shard has a runtime of its own, which gets what the earlier ones have left."""
+        for budget, count in _BUDGETS.items():
+            if budget in self._settings:
+                self._settings[budget] = max(0, self._settings[budget] - stats[count])
+
+
+def _with_added_columns(shard: pyarrow.Table, finished: list[dict[str, Any]]) -> pyarrow.Table:
+    if not finished:
         return shard
+    added = list(finished[0])[shard.num_columns :]
+    for column in added:
+        # The last has the errors. Its type must be the same in a shard that has none.
+        cell_type = pyarrow.string() if column == added[-1] else None
+        cells = pyarrow.array([row[column] for row in finished], cell_type)
+        shard = shard.append_column(column, cells)
+    return shard
+
+
+def _program_maker(program: IR | _job.Path | Callable[[], IR]) -> Callable[[], IR]:
+    if callable(program):
+        return program
+    ir = _job.program_from(program)
+    return lambda: ir
 
 
 def run(
@@ -67,25 +116,31 @@ def run(
     resources: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Dataset:
-    """Gives the dataset with the program's outputs and `error` added, as `sennit.run` does.
+    """Returns the dataset with the program's outputs and `error` added, as `sennit.run` adds them.
 
-    Each block is a shard, with a journal of its own in the folder `journals`. A program with tools
-    is given as a function that imports them and traces it. `resources` has keywords for Ray's
-    `map_batches`, such as `num_cpus`. The other keywords are `Runtime`'s, for the whole cluster:
-    each worker has an equal share of the limits.
+    `workers` is the number of Ray's actors. Each block is a shard, with a journal of its own in the
+    folder `journals`, unless that is None. Give a program with tools as a function that imports
+    them and traces it. `inputs` maps an argument to another column than that of its name.
+
+    `resources` has keywords for Ray's `map_batches`, such as `num_cpus`. The other keywords are
+    those of `Runtime`, for the whole cluster: each worker has an equal share of the limits. It
+    raises `ValueError` if there is no worker, or if `concurrency` is less than their number.
     """
     if workers < 1:
         raise ValueError("workers must be at least 1")
-    share = _share({"concurrency": max(64, workers)} | settings, workers)
-    Runtime(**{name: x for name, x in share.items() if name != "offline"})  # refuses bad ones now
-    ir = program if callable(program) else _job.program_from(program)
-    build = ir if callable(ir) else lambda: ir
+    concurrency = max(_DEFAULT_CONCURRENCY, workers)
+    share = _share_of({"concurrency": concurrency} | settings, workers)
+
+    # This refuses bad settings now, and not in each worker. `offline` would need a journal.
+    Runtime(**{name: value for name, value in share.items() if name != "offline"})
+
+    make_program = _program_maker(program)
     folder = None if journals is None else Path(journals).absolute()
     return dataset.map_batches(
         _Worker,
-        fn_constructor_args=(build, folder, inputs, share),
+        fn_constructor_args=(make_program, folder, inputs, share),
         batch_size=None,
         batch_format="pyarrow",
         compute=ActorPoolStrategy(size=workers),
-        **resources or {},
+        **(resources or {}),
     )

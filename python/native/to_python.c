@@ -1,0 +1,132 @@
+/* Converts values to Python's objects. Each function gives a new reference, or NULL with an
+ * exception. */
+#include "convert.h"
+#include "handle.h"
+#include "host_object.h"
+
+/* The items of a batch's column were made row by row, so they lie scattered in memory. Converting a
+ * container therefore prefetches the item that is PREFETCH_DISTANCE places ahead: its start, and
+ * the place where a text's bytes begin, which may be in the next cache line. */
+enum { PREFETCH_DISTANCE = 12, PREFETCH_TEXT_OFFSET = 48 };
+
+static void prefetch_item(const sn_value *container, size_t index) {
+    const char *item = (const char *)sn_item(container, index);
+    if (item == NULL)
+        return;
+    __builtin_prefetch(item);
+    __builtin_prefetch(item + PREFETCH_TEXT_OFFSET);
+}
+
+/* PyList_SetItem or PyTuple_SetItem. Each takes the item. */
+typedef int (*item_setter)(PyObject *sequence, Py_ssize_t index, PyObject *item);
+
+/* Takes a new list or tuple of the container's length, or NULL, and fills it with the items. */
+static PyObject *fill_sequence(PyObject *sequence, item_setter set_item, sn_value *container) {
+    if (sequence == NULL)
+        return NULL;
+
+    size_t count = sn_length(container);
+    for (size_t i = 0; i < count; i++) {
+        prefetch_item(container, i + PREFETCH_DISTANCE);
+        PyObject *item = value_to_python(sn_item(container, i));
+        if (item == NULL) {
+            Py_DECREF(sequence);
+            return NULL;
+        }
+        set_item(sequence, (Py_ssize_t)i, item);
+    }
+    return sequence;
+}
+
+static PyObject *items_to_list(sn_value *container) {
+    PyObject *list = PyList_New((Py_ssize_t)sn_length(container));
+    return fill_sequence(list, PyList_SetItem, container);
+}
+
+static PyObject *items_to_tuple(sn_value *container) {
+    PyObject *tuple = PyTuple_New((Py_ssize_t)sn_length(container));
+    return fill_sequence(tuple, PyTuple_SetItem, container);
+}
+
+/* Returns 0, or -1 with an exception. */
+static int add_dict_entry(PyObject *dict, sn_value *key, sn_value *item) {
+    PyObject *key_object = value_to_python(key);
+    if (key_object == NULL)
+        return -1;
+    PyObject *item_object = value_to_python(item);
+    if (item_object == NULL) {
+        Py_DECREF(key_object);
+        return -1;
+    }
+
+    int status = PyDict_SetItem(dict, key_object, item_object);
+    Py_DECREF(key_object);
+    Py_DECREF(item_object);
+    return status;
+}
+
+static PyObject *record_to_dict(sn_value *record) {
+    PyObject *dict = PyDict_New();
+    if (dict == NULL)
+        return NULL;
+
+    sn_value *keys = sn_keys(record);
+    size_t count = sn_length(record);
+    for (size_t i = 0; i < count; i++) {
+        if (add_dict_entry(dict, sn_item(keys, i), sn_item(record, i)) < 0) {
+            Py_DECREF(dict);
+            return NULL;
+        }
+    }
+    return dict;
+}
+
+/* A node that Python made has a NodeClass, which builds the instance. Any other becomes a dict. */
+static PyObject *node_to_instance(sn_value *node) {
+    PyObject *node_class = host_object_of(sn_node_class(node));
+    if (node_class == NULL)
+        return record_to_dict(node);
+
+    PyObject *children = items_to_list(node);
+    if (children == NULL)
+        return NULL;
+    PyObject *instance = PyObject_CallMethod(node_class, "build", "(O)", children);
+    Py_DECREF(children);
+    return instance;
+}
+
+static PyObject *host_to_object(sn_value *host) {
+    PyObject *object = host_object_of(host);
+    if (object == NULL)
+        return python_handle_new(host);
+    return Py_NewRef(object);
+}
+
+PyObject *value_to_python(sn_value *value) {
+    switch (sn_kind_of(value)) {
+    case SN_TEXT:
+        return PyUnicode_DecodeUTF8(sn_as_text(value), (Py_ssize_t)sn_length(value), NULL);
+    case SN_NONE:
+        return Py_NewRef(Py_None);
+    case SN_BOOL:
+        return PyBool_FromLong(sn_as_int(value));
+    case SN_INT:
+        return PyLong_FromLongLong(sn_as_int(value));
+    case SN_FLOAT:
+        return PyFloat_FromDouble(sn_as_float(value));
+    case SN_LIST:
+        return items_to_list(value);
+    case SN_TUPLE:
+        return items_to_tuple(value);
+    case SN_RECORD:
+        return record_to_dict(value);
+    case SN_NODE:
+        return node_to_instance(value);
+    case SN_HOST:
+        return host_to_object(value);
+    case SN_FAILURE:
+        return failure_to_exception(value);
+    default:
+        return python_handle_new(value);
+    }
+}

@@ -1,0 +1,126 @@
+"""`sennit.Runtime`: connections, limits, a budget and a journal, which runs share."""
+
+from __future__ import annotations
+
+import os
+from contextvars import Token
+from typing import Any, Self
+
+from .. import _core
+from .._state.context import Context, context
+from .._state.errors import warn_user
+
+# `close` waits in steps of this length, so that Ctrl-C can come between them.
+_DRAIN_STEP_MS = 100
+
+
+class Runtime:
+    """Holds the connections, limits, budget and journal that its runs share.
+
+    Use it as a `with` block, which closes it at the end, or pass it to calls as `runtime=`. Calls
+    without one share the process's own, which has the defaults and no journal. Any thread may use
+    a runtime.
+
+    A setting that is None keeps its default, and one that will not do raises `ConfigError`.
+    docs/runtime.md gives the defaults.
+
+    - `journal` is the path of a file that stores each reply, so that it is paid for only once.
+    - `concurrency` is the most requests in flight.
+    - `timeout` is the seconds for one attempt at a request.
+    - `retries` is how many further attempts may follow a transient failure.
+    - `rpm` and `tpm` limit the requests and the tokens a minute.
+    - `max_calls` limits the requests sent, retries included.
+    - `max_cost` limits the cost. It needs `price`: that of a million input and output tokens.
+    - `base_url` and `api_key` take the place of those in the environment.
+    - `fresh` asks again even what the journal holds.
+    - `offline` only replays the journal, and a call that it lacks fails its row.
+    - `dry_run` is like `offline`, but the journal may be missing.
+    - `models` maps a model's name to its own limits, price, URL and key.
+    """
+
+    def __init__(
+        self,
+        *,
+        journal: str | os.PathLike[str] | None = None,
+        concurrency: int | None = None,
+        timeout: float | None = None,
+        retries: int | None = None,
+        rpm: float | None = None,
+        tpm: float | None = None,
+        max_calls: int | None = None,
+        max_cost: float | None = None,
+        price: tuple[float, float] | None = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        fresh: bool = False,
+        offline: bool = False,
+        dry_run: bool = False,
+        models: dict[str, dict[str, Any]] | None = None,
+    ) -> None:
+        self.journal = None if journal is None else os.path.abspath(journal)
+        settings = {
+            "journal": self.journal,
+            "concurrency": concurrency,
+            "timeout": timeout,
+            "retries": retries,
+            "rpm": rpm,
+            "tpm": tpm,
+            "max_calls": max_calls,
+            "max_cost": max_cost,
+            "price": price,
+            "base_url": base_url,
+            "api_key": api_key,
+            "fresh": fresh,
+            "offline": offline,
+            "dry_run": dry_run,
+            "models": models,
+        }
+        self._handle = _core.runtime_new(settings)
+        self._dry_run = dry_run
+        self._open_blocks: list[Token[Context]] = []
+        self._notices_shown = 0
+
+    @property
+    def stats(self) -> dict[str, Any]:
+        """A dict of the calls, replays, retries, tokens and cost so far: see docs/runtime.md."""
+        return _core.runtime_stats(self._handle)
+
+    def close(self) -> None:
+        """Waits for the replies that are on their way to the journal, and closes the runtime.
+
+        Later calls fail. Each of the notices in `stats` is issued as a warning.
+        """
+        try:
+            if self.journal:
+                self._drain()
+        finally:
+            self._close_at_once()
+
+    def _drain(self) -> None:
+        while not _core.runtime_drain(self._handle, _DRAIN_STEP_MS):
+            pass
+
+    def _close_at_once(self) -> None:
+        _core.runtime_close(self._handle)
+        for notice in self.stats["notices"][self._notices_shown :]:
+            self._notices_shown += 1
+            warn_user(notice)
+
+    def __enter__(self) -> Self:
+        token = context.set(context.get().replace(runtime=self._handle))
+        self._open_blocks.append(token)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        context.reset(self._open_blocks.pop())
+        if self._open_blocks:
+            return
+
+        # Whoever has interrupted the block, or given it a time limit, does not want to wait.
+        if kind is not None and issubclass(kind, (KeyboardInterrupt, TimeoutError)):
+            self._close_at_once()
+        else:
+            self.close()
+
+    def __repr__(self) -> str:
+        return f"Runtime(journal={self.journal!r}, calls={self.stats['calls']})"

@@ -1,0 +1,133 @@
+"""Drives one of the engine's sessions for a caller that blocks."""
+
+from __future__ import annotations
+
+import time
+
+from .. import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+    from collections.abc import Callable
+    from typing import Any
+
+    from .run import Run
+    from .serving import Server
+
+# A signal may go to another thread, and then ends no wait. So no wait is longer than this.
+_LONGEST_WAIT_MS = 100
+
+
+class Driver:
+    """Starts runs in a session, takes their requests, and waits when there is none."""
+
+    def __init__(self, session: _core.Session, runtime: _core.RuntimeHandle | None) -> None:
+        self.session = session
+        self.runtime = runtime
+        #: The runs that were started here and are not done.
+        self.runs: dict[_core.Reference, Run] = {}
+        #: For a job's session: it has the contexts for the runs that the job itself starts.
+        self.job_run: Run | None = None
+        #: The caller's event loop, if it has one. `event_loop.LoopDriver` sets it.
+        self.loop: AbstractEventLoop | None = None
+        #: How often the engine has paused in a long computation.
+        self.ticks = 0
+        self._posted: list[Callable[[], object]] = []
+        self._server: Server | None = None
+
+    def start(self, run: Run) -> None:
+        """Starts a run, which moves on as `serve_next` is called."""
+        now = run.context
+        run.reference = _core.start_run(
+            self.session, run.ir, run.args, run.flags, now.memo, now.parent
+        )
+        self.runs[run.reference] = run
+
+    def serve_next(self) -> bool:
+        """Deals with one request. Returns False if there is none for now."""
+        request = _core.next_request(self.session)
+        if request is None:
+            return False
+
+        if request.kind == _core.REQUEST_TICK:
+            self.ticks += 1
+        elif request.kind == _core.REQUEST_DONE:
+            finished = self.runs.pop(request.run)
+            finished.finish(request.args, failed=request.failed)
+        else:
+            run = self.runs.get(request.run, self.job_run)
+            assert run is not None
+            self._get_server().serve(run, request)
+        return True
+
+    def _get_server(self) -> Server:
+        if self._server is None:
+            from .serving import Server
+
+            self._server = Server(self)
+        return self._server
+
+    def step(self, seconds_left: float = 1, is_over: Callable[[], bool] | None = None) -> None:
+        """Does what has been posted, and deals with one request.
+
+        If there is none, it waits a moment for one, unless `is_over` says that none will come.
+        """
+        while self._posted:
+            action = self._posted.pop(0)
+            action()
+
+        if self.serve_next() or self._posted:
+            return
+        if is_over is not None and is_over():
+            return
+        milliseconds = min(_LONGEST_WAIT_MS, seconds_left * 1000)
+        _core.session_wait(self.session, int(max(1, milliseconds)))
+
+    def prepare_for_posts(self) -> None:
+        """Makes the descriptor by which `post` wakes the driver, if there is none yet."""
+        _core.session_descriptor(self.session)
+
+    def post(self, action: Callable[[], object]) -> None:
+        """Has the driver's own thread do something. Any thread may call this."""
+        self._posted.append(action)
+        _core.session_wake(self.session)
+
+    def close(self) -> None:
+        """Stops the host code that is at work, and frees the session."""
+        try:
+            if self._server is not None:
+                self._server.close()
+        finally:
+            _core.session_close(self.session)
+            self._server = None
+
+
+def timeout_error(timeout: float | None) -> TimeoutError:
+    """Returns the exception for a call whose time is up."""
+    return TimeoutError(f"the call took longer than {timeout} seconds")
+
+
+def complete(run: Run, timeout: float | None = None) -> Any:
+    """Blocks until a run is done, and returns its result or raises its exception."""
+    caller = run.context.caller
+    if caller is not None and timeout is None and caller.can_wait_for(run):
+        caller.wait_for(run)
+    else:
+        _drive_in_own_session(run, timeout)
+    return run.take_result()
+
+
+def _drive_in_own_session(run: Run, timeout: float | None) -> None:
+    deadline = float("inf") if timeout is None else time.monotonic() + timeout
+    runtime = run.context.runtime
+    driver = Driver(_core.session_new(runtime), runtime)
+    try:
+        driver.start(run)
+        while not run.is_done:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left < 0:
+                raise timeout_error(timeout)
+            driver.step(seconds_left)
+    finally:
+        driver.close()

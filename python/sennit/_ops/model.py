@@ -1,0 +1,94 @@
+"""The model call."""
+
+from __future__ import annotations
+
+from .. import _core
+from .._primitive import bind, built_in
+from .._tracer import Tracer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+lm_call_p = built_in("lm_call")
+
+
+def lm_call(
+    messages: Any,
+    *,
+    model: Any,
+    temperature: Any = None,
+    max_tokens: Any = None,
+    top_p: Any = None,
+    seed: Any = None,
+    stop: Any = None,
+    extra: dict[str, Any] | None = None,
+    schema: Any = None,
+    tools: Iterable[Any] | None = None,
+    details: bool = False,
+    logprobs: bool | None = None,
+    name: str | None = None,
+) -> Any:
+    """Asks a model, such as "openai/gpt-4.1-mini", and returns the text of its reply.
+
+    `messages` is a list of `{"role": ..., "content": ...}`, or one text from the user. Content is a
+    text, or a list of texts and `Image`s.
+
+    `temperature`, `max_tokens`, `top_p`, `seed` and `stop` are sent only if they are given, and may
+    be traced. `extra` has more fields for the request's body. With a `schema`, the result is a
+    value of that shape: see `lm_schema_call`. `name` is what `provenance` calls this call.
+
+    With `details`, it returns a dict of the `value`, the `text`, the `finish` reason, the `usage`
+    (`input` and `output` tokens), the `tool_calls` (`id`, `name`, `arguments`) and, unless
+    `logprobs` is false, the `logprobs` (`token`, `logprob`). `tools` offers the model some tools.
+    That implies `details`, and so does a true `logprobs`.
+
+    A reply that is cut off or refused raises `ModelError`.
+    """
+    if isinstance(messages, (str, Tracer)) and _core.type_tag(messages) == _core.TYPE_TEXT:
+        messages = [{"role": "user", "content": messages}]
+    if _core.type_tag(stop) == _core.TYPE_TEXT:
+        stop = [stop]
+    wants_logprobs = details if logprobs is None else logprobs
+
+    # The order of these fields is part of a request's text, by which a journal finds its reply.
+    settings = {
+        "temperature": temperature,
+        "max_tokens": max_tokens,
+        "top_p": top_p,
+        "seed": seed,
+        "stop": stop,
+        "logprobs": wants_logprobs or None,
+        "extra": extra,
+    }
+    request = {"messages": messages, "model": model}
+    for key, value in settings.items():
+        if value is not None:
+            request[key] = value
+
+    params: dict[str, Any] = {}
+    if name is not None:
+        params["name"] = name
+    if schema is not None:
+        from .schema import schema_params
+
+        params |= schema_params(schema)
+    if tools is not None:
+        params["tools"] = [getattr(tool, "definition", tool) for tool in tools]
+    if details or logprobs or tools is not None:
+        params["details"] = True
+    return bind(lm_call_p, request, params)
+
+
+def lm_schema_call(messages: Any, *, model: Any, schema: Any, **settings: Any) -> Any:
+    """Asks a model for an answer that follows `schema`, and returns it as a value of that shape.
+
+    A schema is a tree of `Str`, `Int`, `Float`, `Bool`, `Enum`, `List` and `Optional`, or a
+    dataclass or a Pydantic model. The other arguments are those of `lm_call`.
+
+    An answer outside the schema is asked for again, and in the end raises `ValueError`.
+    """
+    if schema is None:
+        raise TypeError("lm_schema_call needs a schema; lm_call gives plain text")
+    return lm_call(messages, model=model, schema=schema, **settings)

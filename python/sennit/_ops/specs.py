@@ -1,0 +1,176 @@
+"""`Spec`, the one form that every schema is brought to, and the specs of scalars and records."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+from .. import _core
+from .._state.types import new_type
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+class Spec:
+    """A JSON schema, and the type of the values that follow it.
+
+    As an example for `trace`, it stands for a value of that type.
+    """
+
+    # From a value as the engine holds it to one of the class in the user's annotation, and back.
+    _decode: Callable[[Any], Any] = staticmethod(_unchanged)
+    _encode: Callable[[Any], Any] = staticmethod(_unchanged)
+
+    def __init__(self, json: dict[str, Any], types: Any, plain: bool = True) -> None:
+        self.json = json
+        self.types = types  #: A type, or a tree of them.
+        self.plain = plain  #: Whether the engine can tell the types from the JSON schema alone.
+
+    def _with_keywords(self, **keywords: Any) -> Self:
+        """Returns a copy whose JSON schema also has these keywords."""
+        changed = copy.copy(self)
+        changed.json = self.json | keywords
+        return changed
+
+    def _admits_none(self) -> bool:
+        return "anyOf" in self.json
+
+    def _engine_type(self) -> Any:
+        """Returns what stands for the spec when it is converted. `_program.hooks` calls this."""
+        return self.types
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and self.json == other.json
+
+    def __hash__(self) -> int:
+        return hash(repr(self.json))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.json})"
+
+
+# ---- Bounds ----
+
+
+def _check_bounds(low: Any, high: Any, *, allow_floats: bool, allow_negative: bool) -> None:
+    classes = (int, float) if allow_floats else (int,)
+    wanted = "a number" if allow_floats else "an int"
+    for bound in (low, high):
+        if bound is None:
+            continue
+        if type(bound) not in classes:
+            raise TypeError(f"a bound must be {wanted}, not {bound!r}")
+        if not math.isfinite(bound) or (bound < 0 and not allow_negative):
+            raise ValueError(f"{bound!r} cannot be a bound here")
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"min is above max: {low} > {high}")
+
+
+def _without_none(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {keyword: value for keyword, value in keywords.items() if value is not None}
+
+
+def _number_bounds(low: Any, high: Any, *, allow_floats: bool) -> dict[str, Any]:
+    _check_bounds(low, high, allow_floats=allow_floats, allow_negative=True)
+    return _without_none({"minimum": low, "maximum": high})
+
+
+def size_bounds(unit: str, low: Any, high: Any) -> dict[str, Any]:
+    """Returns the keywords that bound a size. `unit` is JSON Schema's "Length" or "Items"."""
+    _check_bounds(low, high, allow_floats=False, allow_negative=False)
+    return _without_none({f"min{unit}": low, f"max{unit}": high})
+
+
+# ---- Scalars ----
+
+
+class Str(Spec):
+    """The schema of a text.
+
+    `min` and `max` bound its length, and `pattern` is a regular expression that it must match. A
+    bound that is no int raises `TypeError`, and one that cannot hold raises `ValueError`.
+    """
+
+    def __init__(
+        self, *, min: int | None = None, max: int | None = None, pattern: str | None = None
+    ) -> None:
+        if pattern is not None and not isinstance(pattern, str):
+            raise TypeError(f"a pattern must be a text, not {pattern!r}")
+        json = {"type": "string", **size_bounds("Length", min, max)}
+        if pattern:
+            json["pattern"] = pattern
+        super().__init__(json, new_type(_core.TYPE_TEXT))
+
+
+class Int(Spec):
+    """The schema of an integer, from `min` to `max` inclusive.
+
+    A bound that is no int raises `TypeError`, and a `min` above `max` raises `ValueError`.
+    """
+
+    def __init__(self, *, min: int | None = None, max: int | None = None) -> None:
+        json = {"type": "integer", **_number_bounds(min, max, allow_floats=False)}
+        super().__init__(json, new_type(_core.TYPE_INT))
+
+
+class Float(Spec):
+    """The schema of a finite number, from `min` to `max` inclusive.
+
+    A bound that is no number raises `TypeError`, and one that cannot hold raises `ValueError`.
+    """
+
+    def __init__(self, *, min: float | None = None, max: float | None = None) -> None:
+        json = {"type": "number", **_number_bounds(min, max, allow_floats=True)}
+        super().__init__(json, new_type(_core.TYPE_FLOAT))
+
+
+class Bool(Spec):
+    """The schema of a bool."""
+
+    def __init__(self) -> None:
+        super().__init__({"type": "boolean"}, new_type(_core.TYPE_BOOL))
+
+
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+
+
+class Enum(Spec):
+    """The schema of a value that is one of `values`.
+
+    Those are all texts, all ints, all floats or all bools, or `TypeError` is raised.
+    """
+
+    def __init__(self, *values: Any) -> None:
+        choices = _core.leaves(values)
+        classes = {type(choice) for choice in choices}
+        have_one_json_type = len(classes) == 1 and classes <= _JSON_TYPES.keys()
+        # The types differ if a value was a container or None, which `leaves` has flattened away.
+        if not have_one_json_type or _core.type_of(values) != _core.type_of(tuple(choices)):
+            raise TypeError(f"Enum takes values of one type, as in Enum(*labels), not {values!r}")
+
+        json = {"type": _JSON_TYPES[classes.pop()], "enum": choices}
+        super().__init__(json, _core.type_of(choices[0]))
+
+
+# ---- Records ----
+
+
+def record_spec(fields: dict[Any, Spec], types: Any, *, is_plain_dict: bool) -> Spec:
+    """Returns the spec of a JSON object with these fields, all required.
+
+    `types` is the container that the program is to get, with each field's types in it.
+    `is_plain_dict` says whether that is a dict whose keys are texts.
+    """
+    properties = {str(key): spec.json for key, spec in fields.items()}
+    json = {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+    plain = is_plain_dict and all(spec.plain for spec in fields.values())
+    return Spec(json, types, plain)

@@ -1,0 +1,34 @@
+"""Making and comparing texts."""
+
+from __future__ import annotations
+
+from .._primitive import bind, built_in
+from .._tracer import Tracer, concat_p, match_p
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+format_p = built_in("format")
+
+
+def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Returns `template.format(*args, **kwargs)`, for values that may be traced.
+
+    Use it in place of an f-string. The template may be a param, and must then use each value.
+    """
+    keys = tuple(kwargs)
+    named = tuple(kwargs.values())
+    if type(template) is Tracer:
+        return bind(format_p, (args, named, template), {"keys": keys})
+    return bind(format_p, (args, named), {"template": template, "keys": keys})
+
+
+def concat(*texts: Any) -> Any:
+    """Returns the texts, joined end to end."""
+    return bind(concat_p, texts, {})
+
+
+def match(a: Any, b: Any, /) -> Any:
+    """Returns whether two values are equal."""
+    return bind(match_p, (a, b), {})

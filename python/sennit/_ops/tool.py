@@ -1,0 +1,213 @@
+"""Tools: typed Python functions as primitives, with their rules filled in."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any, overload
+
+from .. import _core
+from .._primitive import Prim, bind, built_in
+from .._state.trees import map_leaves
+from .._state.types import new_type
+from .._tracer import Zero
+from .lists import or_default
+from .schema import Optional, parse, spec_of, spec_of_annotation
+from .specs import Spec
+from .text import format
+from .tool_call import ToolRunner, fingerprint_of
+
+# These are part of requests, so a change to either makes users pay again.
+_FEEDBACK_TEMPLATE = "The tool {} was called with {} and gave {!r}. The feedback on that: {}"
+_TANGENT_TEMPLATE = "The arguments of {} change: {}"
+
+
+def _result_spec(hint: Any) -> Spec:
+    """A result is shown to no model as a schema, so it may also be of any type, or None."""
+    if hint in (Any, object, dict, list) or typing.get_origin(hint) is dict:
+        return Spec({}, new_type(_core.TYPE_ANY))
+    if hint is type(None):
+        return Spec({}, None)
+    return spec_of_annotation(hint)
+
+
+def _has_default(parameter: inspect.Parameter) -> bool:
+    return parameter.default is not parameter.empty
+
+
+def _as_note(feedback: Any) -> Any:
+    """Returns a tree of feedback or of tangents as one text."""
+    return bind(built_in("note"), feedback, {})
+
+
+class Tool:
+    """What `sennit.tool` makes of a function, from the arguments that it describes.
+
+    Call it as you would the function. `schema` is the schema of its arguments as a model gives
+    them, and `definition` is what `lm_call(tools=...)` sends for it.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], name: str | None, serial: bool, journal: bool
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self.function = function
+        self.name = name or function.__name__
+
+        self._signature = inspect.signature(function)
+        hints = typing.get_type_hints(function, include_extras=True)
+        self._argument_specs = self._read_parameters(hints)
+        self._result_spec = _result_spec(hints.get("return", str))
+
+        self.schema = self._schema_for_models()
+        self.definition = {
+            "type": "function",
+            "function": {
+                "name": self.name,
+                "description": inspect.getdoc(function) or "",
+                "parameters": self.schema.json,
+            },
+        }
+        self.prim = self._make_primitive(serial=serial, journal=journal)
+
+    def _read_parameters(self, hints: dict[str, Any]) -> dict[str, Spec]:
+        parameters = self._signature.parameters
+        for name, parameter in parameters.items():
+            is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if is_variadic or name not in hints:
+                raise TypeError(
+                    f"each parameter of the tool {self.name} needs a name and a type annotation"
+                )
+        return {name: spec_of_annotation(hints[name]) for name in parameters}
+
+    def _schema_for_models(self) -> Spec:
+        """A model may leave out an argument that has a default, or give None for it."""
+        fields = {}
+        required = []
+        for name, parameter in self._signature.parameters.items():
+            spec = self._argument_specs[name]
+            if not _has_default(parameter):
+                required.append(name)
+            elif not spec._admits_none():
+                spec = Optional(spec)
+            fields[name] = spec
+        return spec_of(fields)._with_keywords(required=required)
+
+    def _make_primitive(self, *, serial: bool, journal: bool) -> Prim:
+        runner = ToolRunner(
+            self.name,
+            self._call_function,
+            self._result_spec,
+            is_async=inspect.iscoroutinefunction(self.function),
+            is_serial=serial,
+            fingerprint=fingerprint_of(self.function) if journal else None,
+        )
+        prim = Prim(self.name)
+        prim._add_flags(_core.PRIM_TOOL)
+        if not journal:
+            prim._add_flags(_core.PRIM_ACTS | _core.PRIM_KEPT | _core.PRIM_NO_MEMO)
+
+        prim._rule(_core.RULE_IMPL).tool = runner
+        prim._rule(_core.RULE_IMPL).synchronous = self._call_function
+        prim._rule(_core.RULE_ABSTRACT).synchronous = self._abstract_rule
+        prim._rule(_core.RULE_PUSH).synchronous = self._push_rule
+        prim._rule(_core.RULE_PULL_FWD).synchronous = self._pull_forward_rule
+        prim._rule(_core.RULE_PULL_BWD).synchronous = self._pull_backward_rule
+        return prim
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        given = self._signature.bind(*args, **kwargs).arguments
+        tree = {name: self._argument_specs[name]._encode(value) for name, value in given.items()}
+        for name, value in tree.items():
+            if _core.is_traced(value):
+                self._check_argument(name, value)
+        return self._result_spec._decode(bind(self.prim, tree, {}))
+
+    def _check_argument(self, name: str, value: Any) -> None:
+        wanted = self._argument_specs[name].types
+        try:
+            _core.unify(wanted, value)
+        except TypeError:
+            types = f"{_core.type_of(wanted)!r}, not {_core.type_of(value)!r}"
+            raise TypeError(f"the argument {name} of {self.name} must be {types}") from None
+
+    def arguments(self, text: Any) -> dict[str, Any]:
+        """Returns the keyword arguments for a call, from the JSON text that a model has written.
+
+        It fails, as `parse` does, if the text does not follow the tool's `schema`.
+        """
+        given: dict[str, Any] = parse(text, self.schema)
+        for name, parameter in self._signature.parameters.items():
+            # The function would take this None as a value, where the model means the default.
+            spec = self._argument_specs[name]
+            if spec._admits_none() and parameter.default not in (None, parameter.empty):
+                given[name] = or_default(given[name], spec._encode(parameter.default))
+        return given
+
+    def __repr__(self) -> str:
+        return f"Tool({self.name}{self._signature})"
+
+    # ---- The rules. Each `tree` is a dict of the arguments that were given. ----
+
+    def _call_function(self, tree: dict[str, Any]) -> Any:
+        bound = self._signature.bind_partial()
+        for name, parameter in self._signature.parameters.items():
+            spec = self._argument_specs[name]
+            value = tree.get(name)
+            none_is_a_value = name in tree and spec._admits_none()
+            if value is None and _has_default(parameter) and not none_is_a_value:
+                bound.arguments[name] = parameter.default
+            else:
+                bound.arguments[name] = spec._decode(value)
+        return self.function(*bound.args, **bound.kwargs)
+
+    def _abstract_rule(self, _: object) -> Any:
+        return self._result_spec.types
+
+    def _push_rule(self, tree_and_tangents: tuple[dict[str, Any], Any]) -> tuple[Any, Any]:
+        tree, tangents = tree_and_tangents
+        result = bind(self.prim, tree, {})
+        note = _as_note(tangents)
+        if not isinstance(note, Zero):
+            note = format(_TANGENT_TEMPLATE, self.name, note)
+        return result, map_leaves(lambda _: note, self._result_spec.types)
+
+    def _pull_forward_rule(self, tree: dict[str, Any]) -> tuple[Any, Any]:
+        result = bind(self.prim, tree, {})
+        return result, (tree, result)
+
+    def _pull_backward_rule(self, residual_and_feedback: tuple[Any, Any]) -> Any:
+        (tree, result), feedback = residual_and_feedback
+        return format(_FEEDBACK_TEMPLATE, self.name, tree, result, _as_note(feedback))
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
+def tool(
+    *, name: str | None = None, serial: bool = False, journal: bool = True
+) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    serial: bool = False,
+    journal: bool = True,
+) -> Any:
+    """Makes a `Tool` of a sync or async function, so that programs and models can call it.
+
+    Use it as a decorator, with or without keywords. A model is told the function's docstring, its
+    types, and its name or else `name`. A parameter without a type annotation raises `TypeError`.
+
+    The tool's calls overlap, on threads or as tasks. With `serial` they come one at a time, and
+    under `call` on the caller's thread. Feedback on its result passes to its arguments.
+
+    A journal keeps its results, by its name, its source and its arguments. Use `journal=False` for
+    a tool that acts on the world: no call of it is then kept, shared or dropped.
+    """
+    if function is None:
+        return lambda decorated: Tool(decorated, name, serial, journal)
+    return Tool(function, name, serial, journal)

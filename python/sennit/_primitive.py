@@ -1,0 +1,231 @@
+"""Primitives, their rules, and `bind`, which applies one.
+
+`bind` hands a primitive to the active interpreter. Under a trace, that records an equation.
+Otherwise it is the evaluator, which computes the result at once.
+"""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+from . import _core
+from ._state.context import context, sorted_tags
+from ._state.errors import UntraceableError
+from ._state.trees import map_leaves
+from ._state.types import Type, aval_of_type
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable
+    from typing import Any, Literal
+
+    from ._state.context import Context
+
+    #: The name of one of the two functions of a `Rule`.
+    Twin = Literal["synchronous", "asynchronous"]
+
+
+class Rule:
+    """A host primitive's function for one role, as sync and async twins. Either may be missing."""
+
+    __slots__ = ("asynchronous", "role", "synchronous", "tool")
+
+    def __init__(self, role: int) -> None:
+        self.role = role  #: One of `_core.RULE_IMPL` and the like.
+        self.synchronous: Callable[..., Any] | None = None
+        self.asynchronous: Callable[..., Any] | None = None
+        #: For the rule that runs a tool: its `_ops.tool_call.ToolRunner`, which the driver uses.
+        self.tool: Any = None
+
+    def trace(self, tree: Any, params: dict[str, Any]) -> object:
+        """Calls the rule for the engine, while that builds a program. Runs go by the driver."""
+        if self.synchronous is None:
+            raise TypeError("an async rule cannot be traced; set its sync twin too")
+        if self.role == _core.RULE_ABSTRACT:
+            tree = map_leaves(_aval_if_type, tree)
+        return self.synchronous(tree, **params)
+
+
+def _aval_if_type(leaf: object) -> object:
+    return aval_of_type(leaf) if isinstance(leaf, Type) else leaf
+
+
+class Prim:
+    """A primitive operation: what one equation of a program applies.
+
+    `Prim(name)` makes a new one. Give it its behaviour through the registries of rules, such as
+    `impl_rules` and `abstract_rules`. A saved program finds it by its `name`, which must be a text
+    that is not empty, or `TypeError` is raised.
+    """
+
+    __slots__ = ("_flags", "_is_built_in", "_reference", "_rules", "name")
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str) or not name:
+            raise TypeError(f"a primitive's name must be a text, not {name!r}")
+        self._stand_for(_core.prim_new(name), is_built_in=False)
+        _prims[self._reference] = self
+
+    def _stand_for(self, reference: _core.Reference, *, is_built_in: bool) -> None:
+        self.name = _core.prim_name(reference)
+        self._reference = reference
+        self._is_built_in = is_built_in
+        self._flags = 0
+        self._rules: dict[int, Rule] = {}
+
+    def _rule(self, role: int) -> Rule:
+        """Returns the rule for a role. From the first call on, the engine counts it as set."""
+        if self._is_built_in:
+            raise NotImplementedError(f"the built-in primitive {self.name} has its rules in C")
+        if role not in self._rules:
+            self._rules[role] = Rule(role)
+            _core.prim_set_rule(self._reference, role, self._rules[role])
+        return self._rules[role]
+
+    def _add_flags(self, flags: int) -> None:
+        _core.prim_set_flag(self._reference, flags)
+        self._flags |= flags
+
+    def bind(self, tree: Any, /, **params: Any) -> Any:
+        """Applies the primitive to a tree of values, and returns the result.
+
+        Under a trace it records an equation, and otherwise it computes at once. `params` are
+        static, and each rule gets them as keywords.
+        """
+        return bind(self, tree, params)
+
+    async def abind(self, tree: Any, /, **params: Any) -> Any:
+        """Does what `bind` does, without blocking the event loop."""
+        return await active_interpreter.get().ainterpret(self, tree, **params)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+# The one `Prim` for each of the engine's primitives, so that they can be compared with `is`.
+_prims: dict[_core.Reference, Prim] = {}
+_built_ins_by_name: dict[str, Prim] = {}
+
+
+def prim_for(reference: _core.Reference) -> Prim:
+    """Returns the `Prim` for one of the engine's primitives."""
+    known = _prims.get(reference)
+    if known is not None:
+        return known
+
+    prim = object.__new__(Prim)
+    prim._stand_for(reference, is_built_in=True)
+    return _prims.setdefault(reference, prim)  # Another thread may have come first.
+
+
+def built_in(name: str) -> Prim:
+    """Returns the built-in primitive of that name, which must exist."""
+    if name not in _built_ins_by_name:
+        reference = _core.prim_find(name)
+        assert reference is not None, name
+        _built_ins_by_name[name] = prim_for(reference)
+    return _built_ins_by_name[name]
+
+
+checkpoint_p = built_in("checkpoint")
+factor_p = built_in("factor")
+
+
+class Interpreter:
+    """Sees each primitive that is bound or run inside a `using_interpreter` block.
+
+    A subclass defines `interpret`. What it does not answer itself, it passes on to the interpreter
+    that was active before it, which `active_interpreter.get()` gives.
+    """
+
+    def interpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
+        """Returns the result of a primitive on a tree of values, with its static params."""
+        raise NotImplementedError
+
+    async def ainterpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
+        """Stands in for `interpret` under `acall` and `abind`. By default it calls that."""
+        return self.interpret(prim, in_tree, **params)
+
+
+class Evaluator(Interpreter):
+    """The interpreter that is active outside any trace, which computes each primitive at once."""
+
+    # These run a primitive as a program of one equation. The driver installs them.
+    run: Callable[[Prim, Any, dict[str, Any]], Any]
+    arun: Callable[[Prim, Any, dict[str, Any]], Awaitable[Any]]
+
+    def interpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
+        result = _compute_without_run(prim, in_tree, params)
+        if result is not _core.MISSING:
+            return result
+
+        implementation = _plain_implementation(prim)
+        if implementation is not None:
+            return implementation(in_tree, **params)
+        return self.run(prim, in_tree, params)
+
+    async def ainterpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
+        result = _compute_without_run(prim, in_tree, params)
+        if result is not _core.MISSING:
+            return result
+        return await self.arun(prim, in_tree, params)
+
+
+def _compute_without_run(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
+    """Returns the result of a built-in primitive that needs no run, or else `_core.MISSING`."""
+    now = context.get()
+    refuse_traced_while_folding(now, tree)
+    if not prim._is_built_in:
+        return _core.MISSING
+    if prim is checkpoint_p and now.watchers:
+        return _core.MISSING
+    return _core.prim_compute(prim._reference, tree, params)
+
+
+def _plain_implementation(prim: Prim) -> Callable[..., Any] | None:
+    """Returns a primitive's sync rule, unless a tool's journal or a memo calls for a run."""
+    rule = prim._rules.get(_core.RULE_IMPL)
+    if rule is None or rule.tool is not None or context.get().memo is not None:
+        return None
+    return rule.synchronous
+
+
+def refuse_traced_while_folding(now: Context, tree: Any) -> None:
+    """Raises if a `fold` block is about to compute with a traced value."""
+    if now.folding and _core.is_traced(tree):
+        raise UntraceableError("fold() computes while tracing, so it cannot use a traced value")
+
+
+evaluator = Evaluator()
+
+#: The interpreter that gets each primitive that is bound.
+active_interpreter: ContextVar[Interpreter] = ContextVar("active_interpreter", default=evaluator)
+
+
+def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
+    """Applies a primitive to a tree through the active interpreter, and returns the result."""
+    interpreter: Any = active_interpreter.get()
+    now = context.get()
+    tracing = now.tracing
+    if tracing is None:
+        return interpreter.interpret(prim, tree, **params)
+
+    # Nearly every equation is recorded here, by the shortest way.
+    if interpreter is tracing and now.memo is None and not now.watchers:
+        return _core.builder_bind(
+            tracing.builder, prim._reference, tree, params, sorted_tags(), None
+        )
+
+    # A user's interpreter may pass the primitive on. The equation must then get the line that has
+    # bound it, and not the interpreter's, so that line is found before the interpreter is called.
+    outer_line = tracing.bound_at
+    tracing.bound_at = _core.current_user_line()
+    try:
+        return interpreter.interpret(prim, tree, **params)
+    finally:
+        tracing.bound_at = outer_line
+
+
+def apply(name: str, *operands: Any, **params: Any) -> Any:
+    """Applies the built-in primitive of that name to a tuple of operands."""
+    return bind(built_in(name), operands, params)

@@ -1,0 +1,100 @@
+"""The `with` blocks that change how programs are traced and run."""
+
+from __future__ import annotations
+
+from .. import _core
+from .._primitive import active_interpreter, evaluator
+from .._state.context import Block, Watcher, active_client, context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any, TypeVar
+
+    from .._primitive import Interpreter
+    from .._state.context import Context
+
+    T = TypeVar("T")
+    AnInterpreter = TypeVar("AnInterpreter", bound=Interpreter)
+
+
+def fold() -> Block[None]:
+    """Returns a `with` block in which a traced function computes at once, and records nothing.
+
+    What the block computes becomes a constant of the program. Using a traced value in it raises
+    `TypeError`. Outside a trace, the block changes nothing.
+    """
+
+    def choose_interpreter(current: Interpreter) -> Interpreter:
+        return current if context.get().tracing is None else evaluator
+
+    def suspend_trace(outer: Context) -> Context:
+        if outer.tracing is None:
+            return outer
+        return outer.replace(tracing=None, folding=True)
+
+    # The interpreter changes first, while the context still shows the trace.
+    return Block(None, (active_interpreter, choose_interpreter), (context, suspend_trace))
+
+
+def memoize() -> Block[None]:
+    """Returns a `with` block in which equal model and host calls are made only once.
+
+    A call that is equal to one in flight waits for that one's result.
+    """
+    return Block(None, (context, lambda outer: outer.replace(memo=_core.memo_new())))
+
+
+def serial_fanout() -> Block[None]:
+    """Returns a `with` block in which model and host calls are made one at a time.
+
+    They go by equation, and then by row.
+    """
+    return Block(None, (context, lambda outer: outer.replace(serial=True)))
+
+
+def lm_client(client: T) -> Block[T]:
+    """Returns a `with` block in which model calls go to `client`, and not to the runtime.
+
+    The client needs a method `completion(messages=, model=, ...)`, an async `acompletion`, or both,
+    or `TypeError` is raised. They take and give OpenAI's chat format.
+    """
+    if not hasattr(client, "completion") and not hasattr(client, "acompletion"):
+        raise TypeError(f"a client needs a method completion or acompletion; {client!r} has none")
+    return Block(client, (active_client, lambda _: client))
+
+
+def using_interpreter(interpreter: AnInterpreter) -> Block[AnInterpreter]:
+    """Returns a `with` block in which each primitive that is bound or run goes to `interpreter`."""
+    return Block(interpreter, (active_interpreter, lambda _: interpreter))
+
+
+def _watching(watcher: Watcher, result: T) -> Block[T]:
+    def add_watcher(outer: Context) -> Context:
+        return outer.replace(watchers=(*outer.watchers, watcher))
+
+    return Block(result, (context, add_watcher))
+
+
+def collect(*, collection: object) -> Block[dict[Any, list[Any]]]:
+    """Returns a `with` block that gives a dict, which lists the values of checkpoints by key.
+
+    Only the checkpoints of `collection` are listed, or all of them if that is `...`. A run's values
+    come when the run ends, by equation and then by row.
+    """
+    from collections import defaultdict
+
+    collected: dict[Any, list[Any]] = defaultdict(list)
+    return _watching(Watcher(collection, collected=collected), collected)
+
+
+def inject(*, collection: object, values: Mapping[Any, Iterable[Any]]) -> Block[None]:
+    """Returns a `with` block in which the checkpoints of `collection` give other values.
+
+    `values` has a list for each key. Each checkpoint takes the next of those for its key, and keeps
+    its own value once they are used up. A text in place of a list raises `TypeError`.
+    """
+    if any(isinstance(for_key, str) for for_key in values.values()):
+        raise TypeError("inject takes a list of values for each key")
+    replacements = {key: list(for_key)[::-1] for key, for_key in values.items()}
+    return _watching(Watcher(collection, replacements=replacements), None)

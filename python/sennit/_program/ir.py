@@ -1,0 +1,272 @@
+"""The class `IR`, and the ways to get one: tracing a function, and reading a program's text."""
+
+from __future__ import annotations
+
+import os
+
+from .. import _core
+from .._driver import Run, acomplete, complete
+from .._state.context import context
+from .._state.trees import map_leaves
+from .._state.types import refuse_untraceable
+from .._tracer import Tracer
+from .equation import IREqn, IRVar
+from .tracing import Tracing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Sequence
+    from typing import Any, Literal
+
+    from .._driver.runtime import Runtime
+
+
+class IR(_core.Handle):
+    """A traced program. `trace`, `load` and the transforms make one.
+
+    It never changes, and threads may share it. Printing it shows its text, which `loads` reads.
+    """
+
+    __slots__ = ()
+
+    def call(
+        self,
+        *args: Any,
+        runtime: Runtime | None = None,
+        timeout: float | None = None,
+        on_error: Literal["raise", "keep"] = "raise",
+    ) -> Any:
+        """Runs the program on `args` and returns its result. Under a trace, it inlines the program.
+
+        Model calls are concurrent. They go to `runtime`, or by default to the active one. After
+        `timeout` seconds, the calls are stopped and `TimeoutError` is raised.
+
+        A failure is raised as a `sennit.Error`, and an exception of host code as itself. With
+        `on_error="keep"`, a failed row of a batch holds its exception, and the other rows finish.
+        """
+        tracing = context.get().tracing
+        if tracing is not None:
+            return tracing.inline(self, args)
+        return complete(Run(self, args, runtime, on_error), timeout)
+
+    async def acall(
+        self,
+        *args: Any,
+        runtime: Runtime | None = None,
+        timeout: float | None = None,
+        on_error: Literal["raise", "keep"] = "raise",
+    ) -> Any:
+        """Does what `call` does, without blocking the event loop.
+
+        Cancelling the task stops the program's calls.
+        """
+        tracing = context.get().tracing
+        if tracing is not None:
+            return tracing.inline(self, args)
+        return await acomplete(Run(self, args, runtime, on_error), timeout)
+
+    def walk(self, *args: Any) -> Generator[tuple[IREqn | None, Any], Any, None]:
+        """Returns a generator that runs the program on `args`, with you answering each equation.
+
+        It yields an equation and the tree of its operands' values, and is sent the result. It ends
+        by yielding `(None, result)`. A batch is walked by equation and then by row.
+        """
+        from .walk import walk
+
+        return walk(self, args)
+
+    @property
+    def in_ir_tree(self) -> tuple[Any, ...]:
+        """The arguments, each as a tree of variables and static values."""
+        return _core.ir_inputs(self)
+
+    @property
+    def out_ir_tree(self) -> Any:
+        """The result, as a tree of variables and constants."""
+        return _core.ir_outputs(self)
+
+    @property
+    def ir_eqns(self) -> tuple[IREqn, ...]:
+        """The equations, in order."""
+        count = _core.ir_size(self)
+        return tuple(IREqn(*_core.ir_equation(self, i)) for i in range(count))
+
+    @property
+    def invars(self) -> list[IRVar]:
+        """A flat list of the variables of the arguments, the params and the closed-over values."""
+        return list(_core.ir_flat_inputs(self))
+
+    @property
+    def outvars(self) -> list[Any]:
+        """A flat list of the outputs, each a variable or a constant."""
+        return list(_core.ir_flat_outputs(self))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the arguments, to which a data set's columns bind."""
+        return _core.ir_names(self)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The value of each param, by name."""
+        return _core.ir_params(self)
+
+    def with_params(self, values: dict[str, Any] | None = None, /, **more: Any) -> IR:
+        """Returns the same program with other values for some params, or examples for its calls.
+
+        Give them by name, in the dict `values` or as keywords. An unknown name is refused.
+        """
+        changes = {**(values or {}), **more}
+        return _core.ir_with_params(self, changes)
+
+    def with_model(self, new: str, /, *, old: str | None = None) -> IR:
+        """Returns the same program, asking the model `new` instead of `old`, or instead of any."""
+        return _core.replace_model(self, old, new)
+
+    def retrace(self, function: Callable[..., Any], /) -> IR:
+        """Traces another function on arguments with this program's names, trees and types.
+
+        It returns that function's program.
+        """
+        examples = self.in_ir_tree
+        static = map_leaves(lambda leaf: not isinstance(leaf, IRVar), examples)
+        return build(function, examples, self.names, static)
+
+    def verify(self) -> None:
+        """Raises a `sennit.Error` unless each equation's types agree with its primitive's."""
+        _core.ir_verify(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the text that `print` shows to a file, whole or not at all.
+
+        It raises a `sennit.Error` if the program holds something that could not be read back.
+        """
+        _core.ir_save(self, os.fsdecode(path))
+
+    def dot(self) -> str:
+        """Returns a drawing of the program, in Graphviz's language."""
+        return _core.ir_dot(self)
+
+    def __repr__(self) -> str:
+        return _core.ir_print(self).rstrip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.save(os.devnull)  # Saving refuses what would not read back as it is.
+        return loads, (repr(self),)
+
+
+# ---- Reading ----
+
+
+def load(path: str | os.PathLike[str]) -> IR:
+    """Returns the program that `IR.save` has written to a file.
+
+    Loading runs no code, so define the program's tools and host primitives first. It raises
+    `OSError` if the file cannot be read, and `ValueError` for a mistake in its text.
+    """
+    ir: IR = _core.ir_load(os.fsdecode(path))
+    return ir
+
+
+def loads(text: str) -> IR:
+    """Returns the program that a text describes, as `load` does for a file."""
+    ir: IR = _core.ir_parse(text)
+    return ir
+
+
+# ---- Tracing ----
+
+
+def param(name: str, default: Any) -> Any:
+    """Declares a named input with a default, outside the arguments, and returns its value.
+
+    Use it for a prompt that feedback is to reach, or that `IR.with_params` or `optimize` is to
+    change. Outside a trace, it returns `default`. It raises `TypeError` unless `name` is a text.
+    """
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise TypeError(f"a param's name must be a text, not {name!r}")
+    tracing = context.get().tracing
+    if tracing is None:
+        return default
+    return _core.builder_param(tracing.builder, name, default)
+
+
+def build(
+    function: Callable[..., Any],
+    examples: tuple[Any, ...],
+    names: Sequence[str] | None = None,
+    static: Any = False,
+) -> IR:
+    """Traces a function on examples, whose leaves may be values, traced values or types."""
+    if not isinstance(static, (tuple, list)):
+        static = [static] * len(examples)
+    if len(static) != len(examples):
+        raise ValueError(f"static has {len(static)} flags for {len(examples)} arguments")
+
+    builder = _core.builder_new()
+    result = None
+    try:
+        args = []
+        for i, example in enumerate(examples):
+            name = None if names is None else names[i]
+            args.append(_core.builder_input(builder, name, example, static[i]))
+        with Tracing(builder).activate():
+            result = function(*args)
+    finally:
+        # The trace ends even if the function raises, so that its traced values are refused.
+        ir: IR = _core.builder_finish(builder, result)
+    return ir
+
+
+def _positional_parameters(function: Any) -> list[str]:
+    # A plain function or method tells its own, which saves the slow import of `inspect`.
+    code = getattr(function, "__code__", None)
+    if code is not None and not hasattr(function, "__wrapped__"):
+        names = list(code.co_varnames[: code.co_argcount])
+        is_bound_method = hasattr(function, "__self__")
+        return names[1:] if is_bound_method else names
+
+    import inspect
+
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return [parameter.name for parameter in parameters if parameter.kind in positional]
+
+
+def _argument_names(function: Any, count: int) -> list[str]:
+    """Returns a name for each argument. One that has no parameter is named by its place."""
+    names = _positional_parameters(function)[:count]
+    for i in range(len(names), count):
+        names.append(f"arg{i + 1}")
+    return names
+
+
+def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., IR]:
+    """Returns a function that takes example arguments, and traces `func` on them into an `IR`.
+
+    Only the types and the trees of the examples count. `static` is a bool, or a tuple with a prefix
+    tree of bools for each argument. Where it is true, `func` gets the example itself, and every
+    call of the program must pass an equal value.
+
+    Tracing raises `TypeError` for an example that cannot be traced, and for an async function.
+    """
+    if not callable(func):
+        raise TypeError(f"trace takes a function, not {func!r}")
+
+    def call_checked(*args: Any) -> Any:
+        for leaf in _core.leaves(args):
+            if isinstance(leaf, Tracer):
+                refuse_untraceable(leaf)
+        result = func(*args)
+        if type(result).__name__ == "coroutine":
+            result.close()
+            raise TypeError("trace takes a plain function; run its IR with acall")
+        return result
+
+    def trace_on(*examples: Any) -> IR:
+        return build(call_checked, examples, _argument_names(func, len(examples)), static)
+
+    return trace_on

@@ -1,0 +1,95 @@
+"""What a job tells its user on standard error: notices, a progress line and a summary."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import Any
+
+from . import _core
+
+_REDRAW_SECONDS = 0.2
+_CLEAR_LINE = "\r\033[K"
+
+
+def say(message: str) -> None:
+    """Prints a line, in place of any progress line."""
+    prefix = _CLEAR_LINE if sys.stderr.isatty() else ""
+    print(prefix + message, file=sys.stderr, flush=True)
+
+
+def say_notice(message: str) -> None:
+    """Prints something that the engine wants the user to know."""
+    say(f"sennit: {message}")
+
+
+def _can_redraw() -> bool:
+    in_notebook = "ipykernel" in sys.modules
+    return sys.stderr.isatty() or in_notebook
+
+
+class Progress:
+    """The counts of one job, from the moment when this is made."""
+
+    def __init__(self, job: _core.Job, runtime: _core.RuntimeHandle | None) -> None:
+        self._job = job
+        self._runtime = runtime
+        self._started_at = time.monotonic()
+        self._drawn_at = self._started_at
+        self._stats_at_start = _core.runtime_stats(runtime)
+
+    def counts(self) -> dict[str, Any]:
+        """Returns the job's progress, the seconds so far, and the runtime's counts since then."""
+        counts = _core.runtime_stats(self._runtime)
+        for key, value in counts.items():
+            if type(value) in (int, float):
+                counts[key] = value - self._stats_at_start[key]
+        counts |= _core.job_progress(self._job)
+        counts["seconds"] = time.monotonic() - self._started_at
+        return counts
+
+    def draw(self, prefix: str) -> None:
+        """Draws the progress line anew, if someone can see it and it is time to."""
+        if not _can_redraw() or time.monotonic() - self._drawn_at < _REDRAW_SECONDS:
+            return
+        self._drawn_at = time.monotonic()
+        line = _progress_line(self.counts())
+        print(f"\r{prefix}{line}  ", end="", file=sys.stderr, flush=True)
+
+
+def _progress_line(counts: dict[str, Any]) -> str:
+    done = counts["rows"]
+    total = counts["total"]
+    rate = done / counts["seconds"]
+    tokens = counts["input_tokens"] + counts["output_tokens"]
+
+    parts = [f"{done}/{total or '?'} rows", f"{rate:.1f}/s"]
+    if rate and total:
+        parts.append(f"{(total - done) / rate:.0f} s left")
+    parts.append(f"{counts['failed']} failed")
+    parts.append(f"{tokens} tokens")
+    return "  ".join(parts)
+
+
+def _describe_range(least: int, most: int | None) -> str:
+    if most == least:
+        return str(least)
+    if most is None:
+        return f"at least {least}"
+    return f"{least} to {most}"
+
+
+def summary(counts: dict[str, Any], journal: str | None) -> str:
+    """Returns the line that ends a job, from its last counts."""
+    if counts["expected"]:
+        least, most = counts["expected"]
+        calls = _describe_range(least, most)
+        return f"{counts['rows']} rows; expect {calls} calls. Nothing was sent."
+
+    line = f"{counts['rows']} rows in {counts['seconds']:.1f} s"
+    if counts["failed"]:
+        line += f", {counts['failed']} failed (the first: {counts['first_error']})"
+    line += f"; {counts['calls']} calls"
+    if journal:
+        line += f", {counts['replayed']} answered from the journal {journal}"
+    return line

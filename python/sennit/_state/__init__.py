@@ -1,0 +1,1 @@
+"""The first layer over the extension: errors, context variables, trees and types."""

@@ -1,0 +1,165 @@
+"""The context variables that `with` blocks set, and the class of those blocks.
+
+They are context variables so that each thread, task and greenlet has its own.
+"""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+from .. import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+    from contextvars import Token
+    from typing import Any, Generic, Protocol, TypeVar
+
+    T = TypeVar("T")
+
+    #: A variable, and the function that makes its new value from its old one.
+    Change = tuple[ContextVar[Any], Callable[[Any], Any]]
+
+    class Trace(Protocol):
+        """A trace in progress. `_program.tracing.Tracing` implements and describes it."""
+
+        builder: _core.Builder
+        bound_at: tuple[str, int] | None
+
+        def inline(self, ir: _core.Handle, args: tuple[Any, ...]) -> Any: ...
+        def replay(
+            self, ir: _core.Handle, args: tuple[Any, ...], answer: Callable[..., Any]
+        ) -> Any: ...
+
+    class Caller(Protocol):
+        """Sync host code in progress. `_driver.serving.SyncCall` implements and describes it."""
+
+        def can_wait_for(self, run: Any) -> bool: ...
+        def wait_for(self, run: Any) -> None: ...
+
+else:
+    T = None
+
+    class Generic:
+        """Does for `Block[T]` what `typing.Generic` would, which is slow to import."""
+
+        def __class_getitem__(cls, _: object) -> type:
+            return cls
+
+
+class Block(Generic[T]):
+    """A `with` block that sets context variables, each from what it was at the block's start.
+
+    It gives `result` to the `as` clause, and it may be entered again while it is open.
+    """
+
+    def __init__(self, result: T, *changes: Change) -> None:
+        self._result = result
+        self._changes = changes
+        self._tokens_by_entry: list[list[Token[Any]]] = []
+
+    def __enter__(self) -> T:
+        tokens = []
+        for variable, change in self._changes:
+            tokens.append(variable.set(change(variable.get())))
+        self._tokens_by_entry.append(tokens)
+        return self._result
+
+    def __exit__(self, *_: object) -> None:
+        for token in self._tokens_by_entry.pop():
+            token.var.reset(token)
+
+
+class Watcher:
+    """A `collect` or an `inject` block, which watches the checkpoints of one collection."""
+
+    def __init__(
+        self,
+        collection: object,
+        *,
+        collected: dict[Any, list[Any]] | None = None,
+        replacements: dict[Any, list[Any]] | None = None,
+    ) -> None:
+        self.collection = collection  #: `...` stands for all collections.
+        self.collected = collected  #: For `collect`: the values seen, by key.
+        self.replacements = replacements  #: For `inject`: the values left, by key, the next last.
+
+    def watches(self, params: dict[str, Any]) -> bool:
+        """Tells whether the checkpoint with these params is in the collection."""
+        return self.collection is ... or bool(self.collection == params.get("collection"))
+
+    def take_replacement(self, params: dict[str, Any]) -> Any:
+        """Uses up and returns the next value for this checkpoint, or else `_core.MISSING`."""
+        if not self.replacements or not self.watches(params):
+            return _core.MISSING
+        values = self.replacements.get(params.get("key"))
+        if not values:
+            return _core.MISSING
+        return values.pop()
+
+
+class Context:
+    """What the `with` blocks around a call have set. An instance never changes."""
+
+    #: The innermost trace, unless a `fold` block has suspended it.
+    tracing: Trace | None = None
+    #: Whether a `fold` block has suspended a trace.
+    folding = False
+    #: Whether model and host calls are to be made one at a time.
+    serial = False
+    #: None stands for the process's own runtime.
+    runtime: _core.RuntimeHandle | None = None
+    memo: _core.Memo | None = None
+    #: The `collect` and `inject` blocks, the innermost last.
+    watchers: tuple[Watcher, ...] = ()
+
+    # The rest is set only inside host code that a run has called.
+
+    #: The request that the code answers.
+    parent: _core.Scope | None = None
+    #: The code's own call, if it may give the thread back to the driver while it waits.
+    caller: Caller | None = None
+    #: The flags that pass from the request to the runs that the code starts.
+    inherited_flags = 0
+    #: For each `collect` block, the checkpoints that the runs in progress have seen for it.
+    checkpoint_logs: dict[Watcher, list[Any]] = {}  # noqa: RUF012
+
+    def replace(self, **changes: object) -> Context:
+        """Returns a copy with some fields changed."""
+        changed = Context()
+        changed.__dict__ = self.__dict__ | changes
+        return changed
+
+    def take_replacement(self, params: dict[str, Any]) -> Any:
+        """Returns the innermost `inject` block's value for a checkpoint, or `_core.MISSING`."""
+        for watcher in reversed(self.watchers):
+            value = watcher.take_replacement(params)
+            if value is not _core.MISSING:
+                return value
+        return _core.MISSING
+
+
+context: ContextVar[Context] = ContextVar("sennit", default=Context())  # noqa: B039
+
+#: The tags for the equations that are traced now.
+active_tags: ContextVar[frozenset[Hashable]] = ContextVar("active_tags", default=frozenset())
+
+#: The client of the innermost `lm_client` block, or None.
+active_client: ContextVar[Any] = ContextVar("active_client", default=None)
+
+
+def sorted_tags() -> tuple[Hashable, ...]:
+    """Returns the active tags in an order that is the same in every process."""
+    tags = active_tags.get()
+    if not tags:
+        return ()
+    return tuple(sorted(tags, key=repr))
+
+
+def tag(*tags: Hashable) -> Block[tuple[Hashable, ...]]:
+    """Returns a `with` block that puts tags on the equations that are traced inside it.
+
+    A tag is any hashable value. The tags of nested blocks add up, and `IREqn.tags` shows them.
+    """
+    added = frozenset(tags)
+    return Block(tags, (active_tags, lambda before: before | added))

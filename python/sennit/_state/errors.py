@@ -1,0 +1,160 @@
+"""The engine's failures as exceptions, and warnings that point to the user's line.
+
+Each exception is a `sennit.Error`, and also an instance of the built-in class that fits its fault.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .. import _core
+
+#: A file whose path starts with this is the package's own, and any other is the user's.
+PACKAGE_FOLDER = __file__.removesuffix(os.path.join("_state", "errors.py"))
+
+
+class Error(Exception):
+    """The base of all that sennit raises when it refuses something, or when a run fails.
+
+    Its `source` is the traced line that failed, as "file:line", or "" if there is no such line.
+    """
+
+    __module__ = "sennit"
+    _fault = _core.FAULT_HOST
+    _reason = _core.REASON_OTHER
+    source = ""
+
+    def __str__(self) -> str:
+        message = str(self.args[0]) if self.args else ""
+        if self.source:
+            return f"{message} (traced at {self.source})"
+        return message
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Most subclasses are made on demand, so a pickle cannot name them.
+        return exception_for, (self._fault, str(self.args[0]), None, self.source, self._reason)
+
+
+class ModelError(Error, RuntimeError):
+    """One model call failed: it was refused, cut off or too long, or it ran out of retries."""
+
+    __module__ = "sennit"
+    _fault = _core.FAULT_MODEL
+
+
+class ConfigError(Error, ValueError):
+    """A setting or a model's name is wrong, or a key is missing. This ends the whole run."""
+
+    __module__ = "sennit"
+    _fault = _core.FAULT_CONFIG
+
+
+class Stopped(Error, RuntimeError):
+    """The whole run had to stop, as for an unreachable server, a refused key or a spent budget."""
+
+    __module__ = "sennit"
+    _fault = _core.FAULT_STOPPED
+
+
+class UntraceableError(Error, TypeError, AssertionError):
+    """A value is of a kind that a program cannot take."""
+
+    _fault = _core.FAULT_TYPE
+
+
+_OWN_CLASSES: dict[int, type[Error]] = {
+    _core.FAULT_MODEL: ModelError,
+    _core.FAULT_WITHHELD: ModelError,
+    _core.FAULT_CONFIG: ConfigError,
+    _core.FAULT_STOPPED: Stopped,
+    _core.FAULT_CANCELLED: Stopped,
+}
+_BUILT_IN_CLASSES: dict[int, type[Exception]] = {
+    _core.FAULT_MEMORY: MemoryError,
+    _core.FAULT_TYPE: TypeError,
+    _core.FAULT_VALUE: ValueError,
+    _core.FAULT_KEY: KeyError,
+    _core.FAULT_INDEX: IndexError,
+    _core.FAULT_ASSERT: AssertionError,
+    _core.FAULT_ARITHMETIC: OverflowError,
+    _core.FAULT_SYNTAX: ValueError,
+    _core.FAULT_UNSUPPORTED: NotImplementedError,
+    _core.FAULT_IO: OSError,
+    _core.FAULT_HOST: RuntimeError,
+}
+
+# For each built-in class that has been needed, the subclass that is also an `Error`.
+_combined_classes: dict[type[Exception], type[Error]] = {}
+
+
+def _class_for(fault: int, reason: int) -> type[Error]:
+    if fault in _OWN_CLASSES:
+        return _OWN_CLASSES[fault]
+
+    built_in = _BUILT_IN_CLASSES[fault]
+    if fault == _core.FAULT_ARITHMETIC and reason == _core.REASON_ZERO_DIVISION:
+        built_in = ZeroDivisionError
+    if built_in not in _combined_classes:
+        combined = type(built_in.__name__, (Error, built_in), {"__module__": "sennit"})
+        _combined_classes[built_in] = combined
+    return _combined_classes[built_in]
+
+
+def _add_source(error: BaseException, source: str) -> None:
+    """Tells an exception where it was traced, unless a run further in has already done so."""
+    if isinstance(error, Error):
+        error.source = error.source or source
+        return
+    notes = getattr(error, "__notes__", ())
+    if source and "traced at" not in str(notes):
+        error.add_note(f"traced at {source}")
+
+
+def exception_for(
+    fault: int,
+    message: str,
+    cause: object = None,
+    source: str = "",
+    reason: int = _core.REASON_OTHER,
+) -> BaseException:
+    """Returns the exception for a failure. One that host code raised comes out as itself."""
+    if isinstance(cause, BaseException):
+        _add_source(cause, source)
+        return cause
+
+    error = _class_for(fault, reason)(message)
+    error._fault = fault
+    error._reason = reason
+    error.source = source
+    return error
+
+
+def fault_of(error: BaseException) -> int:
+    """Returns the fault for an exception. What is no `Exception` ends the whole run."""
+    if isinstance(error, Error):
+        return error._fault
+    if isinstance(error, Exception):
+        return _core.FAULT_HOST
+    return _core.FAULT_CANCELLED
+
+
+def message_of(error: BaseException) -> str:
+    """Returns the message for an exception, without the characters that C could not take."""
+    if isinstance(error, Error):
+        message = str(error.args[0])
+    else:
+        message = f"{type(error).__name__}: {error}"
+    return message.replace("\0", " ").encode(errors="replace").decode()
+
+
+def warn_user(message: str) -> None:
+    """Issues a warning at the innermost line that is not the package's own."""
+    import warnings
+
+    frame = sys._getframe()
+    level = 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, stacklevel=level)
