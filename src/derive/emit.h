@@ -7,8 +7,7 @@
 
 #include "ir/builder.h"
 
-/* Joins pieces of feedback on one value of type `about`, in order. `distinct` drops repeated notes.
- */
+/* Joins feedback on one value of type `about`, in order. `distinct` drops repeated notes. */
 sn_value *emit_join(sn_builder *builder, values feedback, sn_type *about, bool distinct);
 
 /* Joins a list of feedback on one value of type `about`. With `reverse` the last row goes first. */

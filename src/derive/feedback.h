@@ -34,7 +34,7 @@ sn_value *feedback_part_for(sn_value *feedback, const sn_value *container, size_
 sn_type *type_of_item_in(sn_type *about, const sn_value *container, size_t index);
 
 /* Returns feedback with an array turned into the list of its rows, and any other as it is. It fails
- * for an array without axes. */
+ * as type_admit does. */
 sn_value *feedback_by_rows(sn_value *feedback);
 
 /* ---- Feedback as words: notes.c. Models read this text, so it is part of their requests. ---- */

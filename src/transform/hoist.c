@@ -2,8 +2,7 @@
  *
  * One walk records into two builders. An equation goes to the row's builder if any of its operands
  * belongs to that builder, and otherwise to the shared one. Where the row then uses a shared
- * result, its builder closes over it as over any outer value, so nothing else has to connect them.
- */
+ * result, its builder closes over it as over any outer value. That alone connects the two. */
 #include "transform/hoist.h"
 #include "derive/host_rule.h"
 #include "transform/equation.h"
@@ -118,17 +117,3 @@ void hoisted_program_free(hoisted_program *parts) {
     release(parts->per_row);
     *parts = (hoisted_program){0};
 }
-
-sn_value *split_shared(sn_ir *ir) {
-    hoisted_program parts = {0};
-    sn_value *failure = hoist_shared(ir, &parts);
-    if (failure != NULL)
-        return failure;
-    return sn_build("(oo)", parts.shared, parts.per_row);
-}
-
-sn_ir *close_shared(sn_ir *per_row, sn_value *shared_result) {
-    return program_new(code_of(per_row), shared_result);
-}
-
-bool has_meeting(const code *program) { return has_batch_barrier(program); }

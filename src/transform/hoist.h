@@ -40,10 +40,4 @@ typedef struct {
  * from their pool. The `inputs` that differ by row are those that `target->row` owns. */
 values hoist_walk(hoist_target *target, const code *program, values inputs);
 
-/* These do what hoist_shared, hoisted_row_program and has_batch_barrier do, with a tuple of the two
- * programs in place of the struct. */
-sn_value *split_shared(sn_ir *ir);
-sn_ir *close_shared(sn_ir *per_row, sn_value *shared_result);
-bool has_meeting(const code *program);
-
 #endif

@@ -51,8 +51,7 @@ static bool find_layout(const derivation *rule, const activity *active, tangent_
     return true;
 }
 
-/* Appends the primals from index `from` up to `to`, and then the tangents of those that have one.
- */
+/* Appends the primals from index `from` up to `to`, and then their tangents. */
 static void append_section(sn_builder *builder, values *all, dual_values dual,
                            const bool *has_tangent, size_t from, size_t to) {
     for (size_t i = from; i < to; i++)
@@ -243,8 +242,7 @@ static const activity *analyse_for_push(sn_builder *builder, sn_ir *ir) {
     return analyse_for_derivative(builder, ir, &query);
 }
 
-/* Adds an input for the tangent of each argument, and returns the outputs and then their tangents.
- */
+/* Adds an input for each argument's tangent. Returns the outputs, and then their tangents. */
 static values push_program(const opened_program *program, sn_ir *ir) {
     sn_builder *builder = program->builder;
     dual_values inputs = {.primals = program->inputs,

@@ -133,14 +133,6 @@ void sited_program_free(sited_program *sited) {
     *sited = (sited_program){0};
 }
 
-sn_value *with_sites(sn_ir *ir) {
-    sited_program sited = {0};
-    sn_value *failure = add_example_sites(ir, &sited);
-    if (failure != NULL)
-        return failure;
-    return sn_build("(oo)", sited.ir, sited.sites);
-}
-
 /* ---- Setting params, of which some may be sites ---- */
 
 static bool is_list_of_messages(const sn_value *examples) {

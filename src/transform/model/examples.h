@@ -21,7 +21,4 @@ sn_value *add_example_sites(sn_ir *ir, sited_program *sited);
 /* Releases both values, and zeroes the struct. It accepts a zeroed one. */
 void sited_program_free(sited_program *sited);
 
-/* Does what add_example_sites does, but returns a tuple of the program and its sites. */
-sn_value *with_sites(sn_ir *ir);
-
 #endif

@@ -5,8 +5,7 @@
  * new program first runs the old one, and then goes through its equations backward: see tape.h.
  *
  * pullback puts both passes in one program. vjp (the vector-Jacobian product, as it is called for
- * numbers) makes two programs of them, so that the feedback can be written after seeing the result.
- */
+ * numbers) makes two programs of them, so that feedback can wait until the result is seen. */
 #include "derive/emit.h"
 #include "derive/types.h"
 #include "transform/expand.h"

@@ -11,8 +11,7 @@
 /* Returns, for each hole of `shape`, the leaf that `context` has at the same path, or else NULL. */
 values leaves_at_holes(sn_builder *builder, const sn_value *shape, sn_value *context);
 
-/* Returns the path, as text, of the first leaf that `before` has and `after` lacks, or else NULL.
- */
+/* Returns the path, as text, of the first leaf that `before` has and `after` lacks, or NULL. */
 sn_value *path_of_dropped_leaf(sn_builder *builder, sn_value *before, sn_value *after);
 
 /* How alike two contexts must be. */

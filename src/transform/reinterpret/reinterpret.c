@@ -17,8 +17,7 @@
 /* The places in the tuple that a handler returns. */
 enum { HANDLED_CONTEXT, HANDLED_RESULTS, HANDLED_COUNT };
 
-/* Returns NULL if a handler gave a context and results that suit the equation, or else a failure.
- */
+/* Returns NULL if a handler gave a context and fitting results, or else a failure. */
 static sn_value *check_handled(const sn_eqn *eqn, const sn_value *handled) {
     const sn_value *results = NULL;
     if (item_count(handled) == HANDLED_COUNT)
