@@ -14,7 +14,6 @@ const sn_value *schema_present(const sn_value *schema) {
 }
 
 /* Each verify_ function returns NULL, or the failure for the first mistake that it finds. */
-static sn_value *verify_schema(const sn_value *schema);
 
 static sn_value *verify_list_keywords(const sn_value *schema) {
     static const char *const keywords[] = {"enum", "anyOf", "required"};
@@ -40,14 +39,14 @@ static sn_value *verify_pattern(const sn_value *pattern) {
 /* `schemas` is a list or a record of them, or NULL. */
 static sn_value *verify_each(const sn_value *schemas) {
     for (size_t i = 0; i < item_count(schemas); i++) {
-        sn_value *failure = verify_schema(schemas->items[i]);
+        sn_value *failure = schema_verify(schemas->items[i]);
         if (failure != NULL)
             return failure;
     }
     return NULL;
 }
 
-static sn_value *verify_schema(const sn_value *schema) {
+sn_value *schema_verify(const sn_value *schema) {
     if (schema->kind != SN_RECORD)
         return sn_fail(SN_FAULT_TYPE, "a schema is a record, not %s", SHOW(schema));
 
@@ -56,17 +55,10 @@ static sn_value *verify_schema(const sn_value *schema) {
     if (failure == NULL)
         failure = verify_pattern(sn_field(schema, "pattern"));
     if (failure == NULL && item_schema != NULL)
-        failure = verify_schema(item_schema);
+        failure = schema_verify(item_schema);
     if (failure == NULL)
         failure = verify_each(sn_field(schema, "properties"));
     if (failure == NULL)
         failure = verify_each(sn_field(schema, "anyOf"));
     return failure;
-}
-
-sn_value *schema_verify(const sn_value *schema) {
-    sn_value *failure = verify_schema(schema);
-    if (failure != NULL)
-        return failure;
-    return sn_none();
 }

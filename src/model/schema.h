@@ -12,14 +12,12 @@
 #include "model/answer.h"
 #include "value/value.h"
 
-sn_value *unusable_reply(const sn_value *reply);
-
 /* Returns NULL if the value follows the schema. Otherwise it returns an SN_FAULT_VALUE failure that
  * names the path and the rule broken, in words that can be quoted to the model. */
 sn_value *schema_check(const sn_value *schema, const sn_value *value);
 
-/* Returns none, or a failure that names a mistake in the schema itself. */
-NEVER_NULL sn_value *schema_verify(const sn_value *schema);
+/* Returns NULL, or a failure that names a mistake in the schema itself. */
+sn_value *schema_verify(const sn_value *schema);
 
 /* Returns, borrowed, the schema that an optional value follows when it is not null. Any other
  * schema comes back as it is. */
