@@ -3,7 +3,7 @@
 #include "job/job.h"
 #include "job/runs.h"
 #include "runtime/call.h"
-#include "runtime/core.h"
+#include "runtime/session.h"
 
 /* Rows that need no model could keep the thread for long. So after starting this many runs,
  * sn_job_next returns a tick, at which its caller can look for signals. */
