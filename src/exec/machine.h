@@ -17,8 +17,6 @@
 #define SN_EXEC_MACHINE_H
 
 #include "exec/exec.h"
-#include "exec/memo.h"
-#include "exec/request_hook.h"
 #include "ir/ir.h"
 
 typedef struct frame frame;

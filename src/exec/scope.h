@@ -6,6 +6,7 @@
 #define SN_EXEC_SCOPE_H
 
 #include "exec/machine.h"
+#include "exec/request_hook.h"
 
 /* Counts a new run under `parent`, and returns its place among them, from 0. It returns 0 if
  * `parent` is NULL or no scope. */

@@ -51,8 +51,8 @@ static const char *const statement_sql[STATEMENT_COUNT] = {
     [FIND_ANYWHERE] = SELECT_CANDIDATES " AND address >= ?4 ORDER BY address",
 
     [MOVE_REPLY] = "UPDATE replies SET address = ?2 WHERE id = ?1",
-    [INSERT_REPLY] = "INSERT INTO replies (digest, address, state, time, seconds, cost, model,"
-                     " name, about, reply, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [INSERT_REPLY] = ("INSERT INTO replies (digest, address, state, time, seconds, cost, model,"
+                      " name, about, reply, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
     [REPLACE_REPLIES] = "UPDATE replies SET state = 2 WHERE digest = ?1 AND id <= ?2 AND state < 2",
     [BEGIN_WRITING] = "BEGIN IMMEDIATE",
     [COMMIT_WRITING] = "COMMIT"};

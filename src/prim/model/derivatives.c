@@ -50,7 +50,7 @@ passage lm_call_passes(const sn_eqn *eqn, size_t operand) {
 /* ---- Tangents ---- */
 
 void lm_call_push(derivation *d) {
-    sn_builder *builder = d->b;
+    sn_builder *builder = d->builder;
     primal(d);
     model_request request = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
     model_request tangents = model_request_of(tree_of(builder, d->eqn->in_shape, d->given));
@@ -63,7 +63,7 @@ void lm_call_push(derivation *d) {
 
     sn_eqn call = *d->eqn;
     values operands = leaves_of(builder, changed, &call.in_shape);
-    values tangent_types = types_of(builder, d->out, true);
+    values tangent_types = feedback_types_of(builder, d->out);
     sn_value *result_shape = out_shape_of(builder, d->eqn);
     sn_value *result_types = tree_of(builder, result_shape, tangent_types);
     d->derived = emit_as(builder, &call, operands, result_types);
@@ -92,15 +92,15 @@ static sn_value *params_for_notes(derivation *d, const sn_value *messages_shape)
                 parts = list_append(parts, sn_int((int64_t)i));
         }
     }
-    return builder_take(d->b, sn_build("{s:o}", "parts", parts));
+    return builder_take(d->builder, sn_build("{s:o}", "parts", parts));
 }
 
 /* Returns the tree, borrowed from the builder, of the call's results or of the feedback on them. Of
  * a result with details only what the model wrote counts. Its "value" only repeats its text, but
  * may have feedback of its own. */
 static sn_value *written_by_model(derivation *d, values leaves, bool keeps_value) {
-    sn_value *shape = out_shape_of(d->b, d->eqn);
-    sn_value *tree = tree_of(d->b, shape, leaves);
+    sn_value *shape = out_shape_of(d->builder, d->eqn);
+    sn_value *tree = tree_of(d->builder, shape, leaves);
     if (failed(tree) || !flag_of(d->eqn, "details"))
         return tree;
 
@@ -111,20 +111,20 @@ static sn_value *written_by_model(derivation *d, values leaves, bool keeps_value
                                  "text", sn_field(tree, "text"),             //
                                  "tool_calls", sn_field(tree, "tool_calls"), //
                                  "value", value);
-    return builder_take(d->b, written);
+    return builder_take(d->builder, written);
 }
 
 static values emit_critique(derivation *d, sn_value *messages, sn_value *params) {
     sn_value *reply = written_by_model(d, d->out, false);
     sn_value *feedback = written_by_model(d, d->given, true);
-    return emit(d->b, &critique_prim, VALUES(messages, reply, feedback), params);
+    return emit(d->builder, &critique_prim, VALUES(messages, reply, feedback), params);
 }
 
 /* Returns the request for the notes, borrowed from the builder. It goes to the teacher if there is
  * one. Otherwise it goes to the call's own model, with only the settings that make it repeatable.
  */
 static sn_value *request_for_notes(derivation *d, const model_request *original, values critique) {
-    sn_builder *builder = d->b;
+    sn_builder *builder = d->builder;
     sn_value *teacher = d->options->teacher;
     sn_value *model = teacher;
     if (teacher == NULL)
@@ -143,7 +143,7 @@ static sn_value *request_for_notes(derivation *d, const model_request *original,
 
 /* Emits the call that answers a critique, and returns its text. */
 static sn_value *emit_call_for_notes(derivation *d, sn_value *request) {
-    sn_builder *builder = d->b;
+    sn_builder *builder = d->builder;
     sn_value *params = builder_take(builder, sn_build("{s:s}", "name", "feedback"));
     sn_eqn call = {.prim = &lm_call_prim, .params = params, .overlaps = d->eqn->overlaps};
     values operands = leaves_of(builder, request, &call.in_shape);
@@ -159,7 +159,7 @@ static void hand_out_feedback(derivation *d, sn_value *messages_shape, sn_value 
     }
 
     /* The holes are numbered among all the call's operands. `own_shape` numbers them from 0. */
-    sn_builder *builder = d->b;
+    sn_builder *builder = d->builder;
     sn_value *own_shape = NULL;
     values holes = leaves_of(builder, messages_shape, &own_shape);
     values operands = {0};
@@ -172,7 +172,7 @@ static void hand_out_feedback(derivation *d, sn_value *messages_shape, sn_value 
 }
 
 void lm_call_pull(derivation *d) {
-    sn_builder *builder = d->b;
+    sn_builder *builder = d->builder;
     sn_value *messages_shape = shape_of_messages(d->eqn);
     model_request original = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
     sn_value *params = params_for_notes(d, messages_shape);
