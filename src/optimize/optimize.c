@@ -3,7 +3,7 @@
 #include "optimize/result.h"
 #include "optimize/rounds.h"
 #include "optimize/split.h"
-#include "runtime/core.h"
+#include "runtime/runtime.h"
 #include "transform/model/examples.h"
 #include <math.h>
 

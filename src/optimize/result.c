@@ -2,7 +2,7 @@
 #include "optimize/result.h"
 #include "eval/statistics.h"
 #include "optimize/split.h"
-#include "runtime/core.h"
+#include "runtime/runtime.h"
 #include "value/repr.h"
 
 enum {

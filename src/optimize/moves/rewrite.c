@@ -6,7 +6,7 @@
  *
  * Training rows are always run without the examples that the search has added. Those were made from
  * the training rows, and would give their answers away. */
-#include "derive/rule.h"
+#include "derive/feedback.h"
 #include "eval/run.h"
 #include "optimize/move.h"
 #include "optimize/moves/rewrite_check.h"
