@@ -18,29 +18,37 @@ PAGES = {
     "Marn": "Marn is the market town on the mainland, two hours from Ostrel by sea.",
     "Ostrel light": "The lighthouse on Ostrel was first lit in 1871, and is 31 metres tall.",
 }
+
 index = sqlite3.connect(":memory:", check_same_thread=False)
 index.execute("CREATE VIRTUAL TABLE pages USING fts5(title, body)")
 index.executemany("INSERT INTO pages VALUES (?, ?)", PAGES.items())
 
 
-@sn.tool(serial=True)  # the calls share one connection
+# The model is shown the tool's name, parameters and docstring. The tool is serial because its
+# calls share one connection.
+@sn.tool(serial=True)
 def search(query: str) -> list[str]:
     """Gives the two pages that match some words best."""
-    words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
-    found = index.execute(
-        "SELECT body FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 2", [words]
-    )
-    return [body for (body,) in found]
+    # Quotes keep SQLite from reading a word as an operator. The empty phrase matches nothing.
+    phrases = [f'"{word}"' for word in re.findall(r"\w+", query)]
+    any_phrase = " OR ".join(phrases) or '""'
+    statement = "SELECT body FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 2"
+    rows = index.execute(statement, [any_phrase])
+    return [body for (body,) in rows]
 
 
 def program(model: str) -> sn.IR:
+    """Returns the program from a question to its answer."""
+
     def answer(question: str) -> Any:
         guide = sn.param("guide", "Search until you know the answer. Then give it in one sentence.")
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
         return sn.agent(messages, tools=[search], model=model, max_steps=5)
 
+    # Tracing calls no model. The example only tells sennit that the argument is text.
     return sn.trace(answer)("an example")
 
 
 if __name__ == "__main__":
-    print(program(sys.argv[1]).call(sys.argv[2]))
+    ir = program(model=sys.argv[1])
+    print(ir.call(sys.argv[2]))

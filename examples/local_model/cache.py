@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 def directory() -> Path:
-    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "sennit"
+    """Return sennit's folder in the user's cache, made if absent."""
+    cache_home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    path = Path(cache_home).absolute() / "sennit"
     path.mkdir(parents=True, exist_ok=True)
     return path
 

@@ -25,7 +25,11 @@ CMAKE_OPTIONS = (
 
 
 def llama_server() -> Path:
-    return Path(shutil.which("llama-server") or cache.get("llama-server", _install).resolve())
+    """Return the path of the program, which is installed into the cache if need be."""
+    on_path = shutil.which("llama-server")
+    if on_path:
+        return Path(on_path)
+    return cache.get("llama-server", _install).resolve()
 
 
 def _install(target: Path) -> None:

@@ -9,5 +9,7 @@ def say(message: str) -> None:
 
 
 def failure(message: str, log: Path) -> RuntimeError:
-    tail = "\n".join(log.read_text(errors="replace").splitlines()[-20:])
+    """Return an error to raise, which quotes the end of the process's log."""
+    lines = log.read_text(errors="replace").splitlines()
+    tail = "\n".join(lines[-20:])
     return RuntimeError(f"{message}. The end of {log}:\n{tail}")

@@ -28,14 +28,8 @@ def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Yield a server that is ready for requests. Raise on exit if it died meanwhile."""
     if not 0 < port < 65536:
         raise ValueError(f"port must be from 1 to 65535, not {port}")
-    model = weights.gguf_file()
-    command = [str(install.llama_server()), "--model", str(model), "--alias", weights.MODEL_NAME]
-    command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
-    command += ["--parallel", "1", "--ctx-size", "8192"]
-    command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
-    command += ["--threads", str(min(os.cpu_count() or 1, 4))]
-    # Settings and keys meant for the user's other servers must not reach this one.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("LLAMA_", "OPENAI_"))}
+    command = _command(port)
+    environment = _environment()
     log = cache.directory() / f"server-{port}.log"
 
     _require_free(port)
@@ -58,6 +52,23 @@ def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
         _require_alive(process, log)
     finally:
         _stop(process)
+
+
+def _command(port: int) -> list[str]:
+    """Return the server's command line. The first call fetches the model and the program."""
+    model = weights.gguf_file()
+    command = [str(install.llama_server()), "--model", str(model), "--alias", weights.MODEL_NAME]
+    command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
+    command += ["--parallel", "1", "--ctx-size", "8192"]
+    command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
+    command += ["--threads", str(min(os.cpu_count() or 1, 4))]
+    return command
+
+
+def _environment() -> dict[str, str]:
+    """Settings and keys meant for the user's other servers must not reach this one."""
+    withheld = ("LLAMA_", "OPENAI_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
 
 
 def _require_free(port: int) -> None:
