@@ -22,6 +22,9 @@ INTENTS = (
     "terminate_account",
 )
 PROMPT = "Name the customer's intent."
+TRAIN_PER_INTENT = 10
+VAL_PER_INTENT = 5
+TEST_PER_INTENT = 20
 Rows = list[dict[str, str]]
 
 
@@ -34,19 +37,26 @@ class Task:
 
 
 def _by_intent(path: Path, intents: tuple[str, ...]) -> list[Rows]:
+    """Returns a file's rows for each of the intents, in the intents' order."""
     with path.open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     return [[row for row in rows if row["category"] == intent] for intent in intents]
 
 
 def task(folder: Path, seed: int = 0, intents: tuple[str, ...] = INTENTS) -> Task:
-    """For each intent, 10 training and 5 validation rows by the seed; its first 20 test rows."""
-    chance = random.Random(seed)
-    drawn = [chance.sample(rows, 15) for rows in _by_intent(folder / "train.csv", intents)]
-    train = [row for rows in drawn for row in rows[:10]]
-    val = [row for rows in drawn for row in rows[10:]]
-    chance.shuffle(train)
-    test = [row for rows in _by_intent(folder / "test.csv", intents) for row in rows[:20]]
+    """Draws training and validation rows by the seed. The test rows are each intent's first."""
+    dice = random.Random(seed)
+    train: Rows = []
+    val: Rows = []
+    for rows in _by_intent(folder / "train.csv", intents):
+        drawn = dice.sample(rows, TRAIN_PER_INTENT + VAL_PER_INTENT)
+        train += drawn[:TRAIN_PER_INTENT]
+        val += drawn[TRAIN_PER_INTENT:]
+    dice.shuffle(train)
+
+    test: Rows = []
+    for rows in _by_intent(folder / "test.csv", intents):
+        test += rows[:TEST_PER_INTENT]
     return Task(intents, train, val, test)
 
 

@@ -19,75 +19,106 @@ from typing import Any, cast
 
 MODEL = "openai/bench"
 
+STALLED_PROMPT = "row 3"
+# A fault is one of these statuses, or a connection that is reset.
+RESET = 0
+FAULTS = (RESET, 429, 500, 503)
+
 
 def reply_to(prompt: str) -> str:
+    """Returns the provider's answer to a prompt, so that a benchmark can check what it got."""
     return hashlib.sha256(prompt.encode()).hexdigest()[:16]
 
 
 @dataclass
 class Behaviour:
-    faults: float = 0  # the share of requests that meet one
-    latency: float = 0
-    per_second: float = 0  # more get a 429
-    stall: float = 0  # how long row 3 takes
-    spread: float = 0  # of the latency's logarithm
+    """How the provider behaves. By default it answers every request at once."""
+
+    faults: float = 0  # This share of the requests meets a fault.
+    latency: float = 0  # An answer takes so many seconds, in the median.
+    per_second: float = 0  # Requests beyond this rate get a 429.
+    stall: float = 0  # STALLED_PROMPT takes so many seconds.
+    spread: float = 0  # This is the standard deviation of the latency's logarithm.
 
     def delay(self, prompt: str) -> float:
-        chance = NormalDist().inv_cdf((int(reply_to(prompt)[:8], 16) + 0.5) / 16**8)
-        return (prompt == "row 3" and self.stall) or self.latency * math.exp(self.spread * chance)
+        """Returns a log-normal latency that depends only on the prompt, so it can be foreseen."""
+        if self.stall and prompt == STALLED_PROMPT:
+            return self.stall
+        quantile = (int(reply_to(prompt)[:8], 16) + 0.5) / 16**8
+        deviations = NormalDist().inv_cdf(quantile)
+        return self.latency * math.exp(self.spread * deviations)
 
 
 class Connection(asyncio.Protocol):
+    """One client's connection, which carries one request at a time."""
+
+    # All connections share these. `serve` sets the first two.
     behaviour = Behaviour()
     answered: Any = None
-    dice, allowance, refilled = random.Random(0), 0.0, 0.0
+    dice = random.Random(0)
+    # The rate limit is a token bucket, which holds at most one second's requests.
+    allowance = 0.0
+    refilled_at = 0.0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport, self.received = cast(asyncio.Transport, transport), b""
-
-    def send(self, status: int, body: object, header: str = "") -> None:
-        data = json.dumps(body)
-        head = f"HTTP/1.1 {status} -\r\n{header}Content-Type: application/json\r\n"
-        head += f"Content-Length: {len(data)}\r\n\r\n"
-        self.transport.write((head + data).encode())
-
-    def is_over_limit(self) -> bool:
-        rate, now = self.behaviour.per_second, time.monotonic()
-        Connection.allowance = min(rate, self.allowance + (now - self.refilled) * rate)
-        Connection.refilled, over = now, self.allowance < 1
-        Connection.allowance -= not over
-        return bool(rate) and over
+        self.transport = cast(asyncio.Transport, transport)
+        self.received = b""
 
     def data_received(self, data: bytes) -> None:
         self.received += data
         head, _, body = self.received.partition(b"\r\n\r\n")
-        if not body or len(body) < int(head.lower().partition(b"content-length:")[2].split()[0]):
+        if not body:
             return
-        request = json.loads(body)
-        prompt = request["messages"][-1]["content"]
+        _, _, after_name = head.lower().partition(b"content-length:")
+        content_length = int(after_name.split()[0])
+        if len(body) < content_length:
+            return
         self.received = b""
-        fault = self.dice.randrange(4) if self.dice.random() < self.behaviour.faults else None
+        self.handle(json.loads(body))
+
+    def handle(self, request: dict[str, Any]) -> None:
+        prompt = request["messages"][-1]["content"]
+        fault = self.draw_fault()
         if self.is_over_limit():
             self.send(429, {}, "Retry-After: 1\r\n")
-        elif fault is None and not self.behaviour.latency:
-            self.answer(request, prompt)
-        elif fault is None:
+        elif fault == RESET:
+            self.transport.abort()
+        elif fault == 429:
+            self.send(429, {}, "retry-after-ms: 20\r\n")
+        elif fault is not None:
+            self.send(fault, {})
+        elif self.behaviour.latency:
             delay = self.behaviour.delay(prompt)
             asyncio.get_running_loop().call_later(delay, self.answer, request, prompt)
-        elif fault == 0:
-            self.transport.abort()
         else:
-            self.send((429, 500, 503)[fault - 1], {}, "retry-after-ms: 20\r\n" * (fault == 1))
+            self.answer(request, prompt)
+
+    def draw_fault(self) -> int | None:
+        if self.dice.random() < self.behaviour.faults:
+            return self.dice.choice(FAULTS)
+        return None
+
+    def is_over_limit(self) -> bool:
+        """Refills the bucket, and takes a token from it if there is one."""
+        rate = self.behaviour.per_second
+        now = time.monotonic()
+        Connection.allowance = min(rate, self.allowance + (now - self.refilled_at) * rate)
+        Connection.refilled_at = now
+        if self.allowance < 1:
+            return rate != 0  # A rate of 0 means that there is no limit.
+        Connection.allowance -= 1
+        return False
 
     def answer(self, request: dict[str, Any], prompt: str) -> None:
-        """Each field of a schema gets the reply to the row that the prompt names."""
+        """Sends the reply. Each field of a schema gets the reply to the row the prompt names."""
         self.answered.value += 1
         text = reply_to(prompt)
-        if asked := request.get("response_format", {}).get("json_schema"):
-            row = re.search(r"row \d+|$", prompt)
-            text = json.dumps(
-                dict.fromkeys(asked["schema"]["properties"], row and reply_to(row[0]))
-            )
+        json_schema = request.get("response_format", {}).get("json_schema")
+        if json_schema:
+            match = re.search(r"row \d+", prompt)
+            row = match.group() if match else ""
+            fields = dict.fromkeys(json_schema["schema"]["properties"], reply_to(row))
+            text = json.dumps(fields)
         choice = {
             "index": 0,
             "message": {"role": "assistant", "content": text},
@@ -96,27 +127,39 @@ class Connection(asyncio.Protocol):
         usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
         self.send(200, {"id": "1", "model": "bench", "choices": [choice], "usage": usage})
 
+    def send(self, status: int, body: object, header: str = "") -> None:
+        data = json.dumps(body)
+        head = f"HTTP/1.1 {status} -\r\n{header}Content-Type: application/json\r\n"
+        head += f"Content-Length: {len(data)}\r\n\r\n"
+        self.transport.write((head + data).encode())
+
 
 def serve(listener: socket.socket, behaviour: Behaviour, answered: Any) -> None:
+    """Answers requests until the process is killed."""
+
     async def forever() -> None:
-        server = await asyncio.get_running_loop().create_server(
-            Connection, sock=listener, backlog=1024
-        )
+        loop = asyncio.get_running_loop()
+        server = await loop.create_server(Connection, sock=listener, backlog=1024)
         await server.serve_forever()
 
-    Connection.behaviour, Connection.answered = behaviour, answered
+    Connection.behaviour = behaviour
+    Connection.answered = answered
     asyncio.run(forever())
 
 
 @contextlib.contextmanager
 def provider(behaviour: Behaviour) -> Iterator[Any]:
-    """Gives the count of answers. Each job starts in an empty folder."""
-    listener, answered = socket.create_server(("127.0.0.1", 0)), multiprocessing.RawValue("q")
-    child = multiprocessing.get_context("fork").Process(
-        target=serve, args=(listener, behaviour, answered)
-    )
+    """Starts a provider, points OPENAI_BASE_URL at it, and runs the block in an empty folder.
+
+    It yields a counter in shared memory, whose `value` is the number of answers so far.
+    """
+    listener = socket.create_server(("127.0.0.1", 0))
+    _host, port = listener.getsockname()
+    answered = multiprocessing.RawValue("q")
+    forking = multiprocessing.get_context("fork")
+    child = forking.Process(target=serve, args=(listener, behaviour, answered))
     child.start()
-    os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+    os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{port}/v1"
     os.environ["OPENAI_API_KEY"] = "none"
     try:
         with listener, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import banking77
 import local_model
@@ -21,17 +21,20 @@ import sennit as sn
 from banking77 import Rows, Task
 
 BUDGET = 200
+TEST_ROWS = len(banking77.INTENTS) * banking77.TEST_PER_INTENT
 Figures = dict[str, float]
 
 
 def with_sennit(task: Task, seed: int, moves: list[str] | None = None) -> Figures:
+    """Tunes with these moves, and scores. None means the default moves, and [] no tuning."""
     ir = banking77.program(task.intents)
     with tempfile.TemporaryDirectory() as folder, sn.Runtime(journal=f"{folder}/j") as runtime:
         began = time.monotonic()
         if moves != []:
             settings: dict[str, Any] = {"max_calls": BUDGET, "seed": seed, "moves": moves}
             ir = sn.optimize(ir, task.train, val=task.val, label="category", **settings).program
-        stats, tuned = runtime.stats, time.monotonic()
+        stats = runtime.stats
+        tuned = time.monotonic()
         accuracy = sn.evaluate(ir, task.test, label="category").score
     return {
         "accuracy": accuracy,
@@ -43,12 +46,14 @@ def with_sennit(task: Task, seed: int, moves: list[str] | None = None) -> Figure
 
 
 def with_dspy(task: Task, seed: int, optimiser: str, **settings: Any) -> Figures:
+    """Tunes with the named optimiser of DSPy's, and scores."""
     import dspy
     import dspy_peer
 
     def examples(rows: Rows) -> list[Any]:
         return [
-            dspy.Example(text=r["text"], intent=r["category"]).with_inputs("text") for r in rows
+            dspy.Example(text=row["text"], intent=row["category"]).with_inputs("text")
+            for row in rows
         ]
 
     def right(gold: Any, answer: Any, *_: Any) -> bool:
@@ -60,9 +65,11 @@ def with_dspy(task: Task, seed: int, optimiser: str, **settings: Any) -> Figures
 
     logging.disable(logging.ERROR)
     lm = dspy_peer.connect(local_model.MODEL, temperature=0, cache=False)
-    program, train = dspy_peer.classifier(banking77.PROMPT, task.intents), examples(task.train)
+    program = dspy_peer.classifier(banking77.PROMPT, task.intents)
+    train = examples(task.train)
     began = time.monotonic()
-    if optimiser == "GEPA":  # it overshoots its budget by up to a round, and proposals are extra
+    if optimiser == "GEPA":
+        # GEPA overshoots its budget by up to a round, and does not count its proposals.
         gepa = dspy.GEPA(
             lambda gold, answer, trace=None, name=None, part=None: with_note(gold, answer),
             max_metric_calls=BUDGET * 3 // 4,
@@ -75,41 +82,71 @@ def with_dspy(task: Task, seed: int, optimiser: str, **settings: Any) -> Figures
         program = dspy.BootstrapFewShot(metric=right).compile(program, trainset=train)
     else:
         program = dspy.LabeledFewShot(**settings).compile(program, trainset=train)
-    spent, tuned = [entry["usage"]["total_tokens"] for entry in lm.history], time.monotonic()
+    tokens_by_call = [entry["usage"]["total_tokens"] for entry in lm.history]
+    tuned = time.monotonic()
     score = dspy.Evaluate(devset=examples(task.test), metric=right, num_threads=2, max_errors=999)
     return {
         "accuracy": score(program).score / 100,
-        "calls": len(spent),
-        "tokens": sum(spent),
+        "calls": len(tokens_by_call),
+        "tokens": sum(tokens_by_call),
         "seconds": tuned - began,
         "test_seconds": time.monotonic() - tuned,
     }
 
 
-RUNS: dict[str, tuple[Callable[[Task, int], Figures], int]] = {  # and how many seeds
-    "the prompt as given": (partial(with_sennit, moves=[]), 1),
-    "sennit": (with_sennit, 3),
-    "sennit, examples alone": (partial(with_sennit, moves=["examples"]), 1),
-    "sennit, rewrites alone": (partial(with_sennit, moves=["rewrite"]), 1),
-    "DSPy LabeledFewShot, k=12": (partial(with_dspy, optimiser="LabeledFewShot", k=12), 3),
-    "DSPy LabeledFewShot, k=60": (partial(with_dspy, optimiser="LabeledFewShot", k=60), 3),
-    "DSPy BootstrapFewShot": (partial(with_dspy, optimiser="BootstrapFewShot"), 3),
-    "DSPy GEPA": (partial(with_dspy, optimiser="GEPA"), 1),
+class Method(NamedTuple):
+    """A way to tune, and how many seeds to try it with."""
+
+    run: Callable[[Task, int], Figures]
+    seeds: int
+
+
+METHODS = {
+    "the prompt as given": Method(partial(with_sennit, moves=[]), seeds=1),
+    "sennit": Method(with_sennit, seeds=3),
+    "sennit, examples alone": Method(partial(with_sennit, moves=["examples"]), seeds=1),
+    "sennit, rewrites alone": Method(partial(with_sennit, moves=["rewrite"]), seeds=1),
+    "DSPy LabeledFewShot, k=12": Method(
+        partial(with_dspy, optimiser="LabeledFewShot", k=12), seeds=3
+    ),
+    "DSPy LabeledFewShot, k=60": Method(
+        partial(with_dspy, optimiser="LabeledFewShot", k=60), seeds=3
+    ),
+    "DSPy BootstrapFewShot": Method(partial(with_dspy, optimiser="BootstrapFewShot"), seeds=3),
+    "DSPy GEPA": Method(partial(with_dspy, optimiser="GEPA"), seeds=1),
 }
 
 
+def table_line(name: str, runs: list[dict[str, Any]]) -> str:
+    """Returns a method's line of the table, with the means over its runs."""
+
+    def mean(key: str) -> float:
+        total: float = sum(run[key] for run in runs)
+        return total / len(runs)
+
+    by_seed = ""
+    if len(runs) > 1:
+        by_seed = ", ".join(f"{run['accuracy']:.0%}" for run in runs)
+    cells = [
+        name,
+        f"{mean('accuracy'):.1%}",
+        by_seed,
+        f"{mean('calls'):.0f}",
+        f"{mean('tokens'):,.0f}",
+        f"{mean('seconds'):.0f} s",
+        f"{TEST_ROWS / mean('test_seconds'):.2f}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
 def print_table(done: list[dict[str, Any]]) -> None:
-    print("| | right on 120 held-out rows | by seed | calls | tokens | tuning | test rows/s |")
+    accuracy = f"right on {TEST_ROWS} held-out rows"
+    print(f"| | {accuracy} | by seed | calls | tokens | tuning | test rows/s |")
     print("|---" * 7 + "|")
-    for name in RUNS:
-        if runs := [run for run in done if run["name"] == name]:
-            mean = {key: sum(run[key] for run in runs) / len(runs) for key in list(runs[0])[2:]}
-            seeds = ", ".join(f"{run['accuracy']:.0%}" for run in runs) if runs[1:] else ""
-            print(
-                f"| {name} | {mean['accuracy']:.1%} | {seeds} | {mean['calls']:.0f} | "
-                f"{mean['tokens']:,.0f} | {mean['seconds']:.0f} s | "
-                f"{120 / mean['test_seconds']:.2f} |"
-            )
+    for name in METHODS:
+        runs = [run for run in done if run["name"] == name]
+        if runs:
+            print(table_line(name, runs))
 
 
 def main() -> None:
@@ -122,14 +159,22 @@ def main() -> None:
     given.results.parent.mkdir(exist_ok=True)
     given.results.touch()
     done = [json.loads(line) for line in given.results.read_text().splitlines()]
-    for name, (run, seeds) in RUNS.items():
-        for seed in range(seeds if given.only in name else 0):
-            if not any((earlier["name"], earlier["seed"]) == (name, seed) for earlier in done):
-                with local_model.serve():  # a new server, so that no run finds a warm cache
-                    figures = run(banking77.task(given.folder, seed, tuple(given.intents)), seed)
-                done.append({"name": name, "seed": seed} | figures)
-                with given.results.open("a") as file:
-                    print(json.dumps(done[-1]), file=file)
+    already_run = {(run["name"], run["seed"]) for run in done}
+
+    for name, method in METHODS.items():
+        if given.only not in name:
+            continue
+        for seed in range(method.seeds):
+            if (name, seed) in already_run:
+                continue
+            # Each run has a new server, so that none finds a warm cache.
+            with local_model.serve():
+                task = banking77.task(given.folder, seed, tuple(given.intents))
+                figures = method.run(task, seed)
+            result = {"name": name, "seed": seed} | figures
+            done.append(result)
+            with given.results.open("a") as file:
+                print(json.dumps(result), file=file)
     print_table(done)
 
 

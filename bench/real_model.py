@@ -8,6 +8,7 @@ server finds a prompt in its cache.
 
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,15 +20,27 @@ import local_model
 import sennit as sn
 
 
+def long_prompt(question: str, rows: banking77.Rows) -> str:
+    messages = "\n".join(row["text"] for row in rows)
+    return f"{question} Some messages that we got:\n{messages}"
+
+
+def timed(name: str, run: Callable[[], list[Any]]) -> list[Any]:
+    """Runs on a new server, whose cache is cold. Prints the speed, and returns the answers."""
+    with local_model.serve():
+        began = time.monotonic()
+        answers = run()
+        seconds = time.monotonic() - began
+        print(f"{name}: {len(answers) / seconds:.2f} rows/s", flush=True)
+    return answers
+
+
 def main(folder: Path) -> None:
     task = banking77.task(folder)
     texts = [row["text"] for row in task.test[::2]]
     guides = [
-        f"{question} Some messages that we got:\n" + "\n".join(row["text"] for row in rows)
-        for question, rows in [
-            ("Is the customer upset? Say yes or no.", task.train[:30]),
-            ("Is this about a card? Say yes or no.", task.train[30:]),
-        ]
+        long_prompt("Is the customer upset? Say yes or no.", task.train[:30]),
+        long_prompt("Is this about a card? Say yes or no.", task.train[30:]),
     ]
     settings: dict[str, Any] = {"temperature": 0, "stop": [",", ".", " "]}
 
@@ -37,25 +50,26 @@ def main(folder: Path) -> None:
             return sn.lm_call(messages, model=local_model.MODEL, **settings)
 
         ir = sn.trace(lambda text: [ask(guide, text) for guide in guides])("")
+        # A batch gives a list for each question, and this turns them into a list for each row.
         return list(map(list, zip(*sn.batch(ir).call(texts), strict=True)))
 
     def with_dspy() -> list[Any]:
-        lm, api = dspy_peer.connect(local_model.MODEL, cache=False), dspy.lm15
+        lm = dspy_peer.connect(local_model.MODEL, cache=False)
+        api = dspy.lm15
 
         def ask(guide: str, text: str) -> Any:
             messages, config = (api.Message.user(text),), api.Config(**settings)
             return lm(api.Request(lm.model, messages, guide, config=config)).text or ""
 
-        with ThreadPoolExecutor(8) as pool:  # as many threads as DSPy uses by default
+        with ThreadPoolExecutor(8) as pool:  # DSPy uses so many threads by default.
             return list(pool.map(lambda text: [ask(guide, text) for guide in guides], texts))
 
-    answers = []
-    for name, run in {"sennit": with_sennit, "DSPy": with_dspy}.items():
-        with local_model.serve():
-            began = time.monotonic()
-            answers.append(run())
-            print(f"{name}: {len(texts) / (time.monotonic() - began):.2f} rows/s", flush=True)
-    print(f"The same answers for {sum(map(list.__eq__, *answers))} of {len(texts)} rows.")
+    ours = timed("sennit", with_sennit)
+    theirs = timed("DSPy", with_dspy)
+    agreed = [
+        our_row for our_row, their_row in zip(ours, theirs, strict=True) if our_row == their_row
+    ]
+    print(f"The same answers for {len(agreed)} of {len(texts)} rows.")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,15 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import engine_work
 import request_work
 
 PEERS = ("autoform", "dspy", "slub", "aiohttp")
+SMALL_SCALE = 0.05
+ROUNDS = 3
+# A workload that takes longer than this runs in no further round.
 QUICK_SECONDS = 25
 NAMES = {
     "dspy": "DSPy",
@@ -27,134 +31,246 @@ NAMES = {
 }
 
 
+# The chart's measures are in pixels.
+CHART_ORIGIN = 420
+DECADE_WIDTH = 90
+BAR_SPACING = 22
+
+
+class Figure(NamedTuple):
+    """Names one number: a library, a workload, and a key of that workload's result."""
+
+    library: str
+    workload: str
+    key: str
+
+
 @dataclass
 class Row:
-    """A figure is named "library workload key". Less is better."""
+    """A line of the table, which compares two figures. Less is better in each."""
 
     work: str
     unit: str
-    ours: str
-    theirs: str
-    target: float = 0  # the least that theirs may be, over ours; 0 for none
+    ours: Figure
+    theirs: Figure
+    # Theirs over ours should be at least this, unless it is 0.
+    target: float = 0
+    # A row that compares sennit with itself has this in place of a peer's name.
     label: str = ""
 
     @property
     def peer(self) -> str:
-        library = self.theirs.split()[0]
+        library = self.theirs.library
         return self.label or NAMES.get(library, library)
 
 
-def against(work: str, unit: str, figure: str, **targets: float) -> list[Row]:
-    peers = {name.replace("_", "+"): target for name, target in targets.items()}
-    return [Row(work, unit, f"sennit {figure}", f"{p} {figure}", t) for p, t in peers.items()]
+class Lead(NamedTuple):
+    """A row, and its measured ratio of theirs over ours."""
+
+    row: Row
+    ratio: float
 
 
-CALL, BATCH, CPU = "sennit trace_and_call call_ns", "sennit batch ns", "request_cpu us"
+def our(workload: str, key: str) -> Figure:
+    return Figure("sennit", workload, key)
+
+
+def against(work: str, unit: str, ours: Figure, targets: dict[str, float]) -> list[Row]:
+    """Returns a row for each peer in `targets`, which compares one figure of ours with its own."""
+    return [
+        Row(work, unit, ours, ours._replace(library=peer), target)
+        for peer, target in targets.items()
+    ]
+
+
+START_UP = our("start_up", "ms")
+TRACE = our("trace_and_call", "trace_ns")
+CALL = our("trace_and_call", "call_ns")
+BATCH = our("batch", "ns")
+PULLBACK = our("batch", "pullback_ns")
+LARGE_BATCH = our("batch", "large_ns")
+CPU = our("request_cpu", "us")
+JOURNAL_CPU = CPU._replace(library="sennit+journal")
+LIBCURL_CPU = CPU._replace(library="libcurl")
+WALL_TIME = our("wall_time", "ratio")
+PAID_IN_LOOP = our("paid_calls", "loop")
+PAID_IN_RETRIEVAL = our("paid_calls", "retrieval")
+PAID_IN_BATCH = our("paid_calls", "batch")
+REINTERPRET = our("reinterpret", "ms")
+REPLAY = our("replay", "us")
+
 ROWS = [
     *against(
-        "start, import, trace, call", "ms", "start_up ms", autoform=100, dspy=10, python=1 / 2
+        "start, import, trace, call", "ms", START_UP, {"autoform": 100, "dspy": 10, "python": 1 / 2}
     ),
-    *against("trace, per equation", "ns", "trace_and_call trace_ns", autoform=10),
-    *against("call, per equation", "ns", "trace_and_call call_ns", autoform=100, python=1),
-    *against("batch, per equation and row", "ns", "batch ns", autoform=0),
-    Row("batch, per equation and row", "ns", BATCH, CALL, 1, "our call"),
-    Row("batch with pullback", "ns", "sennit batch pullback_ns", CALL, 1 / 3, "our call"),
-    Row("batch of 200,000 rows", "ns", "sennit batch large_ns", BATCH, 1 / 1.25, "2,000 rows"),
-    *against("client CPU per request", "µs", CPU, autoform=30, dspy=20, aiohttp=0, libcurl=1 / 1.5),
-    Row("the same, with the journal", "µs", f"sennit+journal {CPU}", f"libcurl {CPU}", 1 / 2.5),
-    *against("wall time over the critical path", "", "wall_time ratio", autoform=0),
-    *against("paid calls: 4 in a loop, and feedback", "", "paid_calls loop", autoform=0),
-    *against("paid calls: 4 in retrieval, and feedback", "", "paid_calls retrieval", autoform=0),
-    *against("paid calls: 4 in a batch, and feedback", "", "paid_calls batch", autoform=0),
-    *against("reinterpret 1,000 equations", "ms", "reinterpret ms", slub=20, slub_jit=20),
-    *against("replay from disk, per row", "µs", "replay us", dspy=30),
+    *against("trace, per equation", "ns", TRACE, {"autoform": 10}),
+    *against("call, per equation", "ns", CALL, {"autoform": 100, "python": 1}),
+    *against("batch, per equation and row", "ns", BATCH, {"autoform": 0}),
+    Row("batch, per equation and row", "ns", BATCH, CALL, target=1, label="our call"),
+    Row("batch with pullback", "ns", PULLBACK, CALL, target=1 / 3, label="our call"),
+    Row("batch of 200,000 rows", "ns", LARGE_BATCH, BATCH, target=1 / 1.25, label="2,000 rows"),
+    *against(
+        "client CPU per request",
+        "µs",
+        CPU,
+        {"autoform": 30, "dspy": 20, "aiohttp": 0, "libcurl": 1 / 1.5},
+    ),
+    Row("the same, with the journal", "µs", JOURNAL_CPU, LIBCURL_CPU, target=1 / 2.5),
+    *against("wall time over the critical path", "", WALL_TIME, {"autoform": 0}),
+    *against("paid calls: 4 in a loop, and feedback", "", PAID_IN_LOOP, {"autoform": 0}),
+    *against("paid calls: 4 in retrieval, and feedback", "", PAID_IN_RETRIEVAL, {"autoform": 0}),
+    *against("paid calls: 4 in a batch, and feedback", "", PAID_IN_BATCH, {"autoform": 0}),
+    *against("reinterpret 1,000 equations", "ms", REINTERPRET, {"slub": 20, "slub+jit": 20}),
+    *against("replay from disk, per row", "µs", REPLAY, {"dspy": 30}),
 ]
-CEILINGS = {"sennit wall_time ratio": 1.05} | {
-    f"sennit paid_calls {kind}": 8 for kind in ("loop", "retrieval", "batch")
-}
+# These figures have a target of their own, whatever the peer does.
+CEILINGS = {WALL_TIME: 1.05, PAID_IN_LOOP: 8, PAID_IN_RETRIEVAL: 8, PAID_IN_BATCH: 8}
+
+
+def run_here(library: str, workload: str, scale: float) -> None:
+    """Runs one workload in this process, and prints its figures as a line of JSON."""
+    work = getattr(engine_work, workload, None) or getattr(request_work, workload)
+    print(json.dumps(work(library, scale)))
 
 
 def measured(library: str, workload: str, scale: float) -> dict[str, float]:
+    """Runs one workload in a new process, and returns its figures by key."""
     print(f"{workload}: {library}", file=sys.stderr, flush=True)
     command = [sys.executable, __file__, "--one", library, workload, str(scale)]
-    # Else the peers' client fetches prices, and spends time on warnings about its pool.
+    # Without these, the peers' client fetches prices, and spends time on warnings about its pool.
     environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
     printed = subprocess.check_output(command, env=environment, text=True)
-    return dict(json.loads(printed.splitlines()[-1]))
+    last_line = printed.splitlines()[-1]
+    return dict(json.loads(last_line))
 
 
-def best_of(rounds: int, names: list[str], scale: float) -> dict[str, float]:
-    """A shared machine's speed drifts, so quick workloads run in each round. The least counts."""
-    best: dict[str, float] = {}
-    runs = list(dict.fromkeys(tuple(name.split()[:2]) for name in names))
+def best_of(rounds: int, wanted: list[Figure], scale: float) -> dict[Figure, float]:
+    """Measures the figures, and returns the least value seen of each.
+
+    A shared machine's speed drifts, so quick workloads run again in each round.
+    """
+    best: dict[Figure, float] = {}
+    runs = list(dict.fromkeys((figure.library, figure.workload) for figure in wanted))
     for _ in range(rounds):
-        for library, workload in runs[:]:
+        quick_runs = []
+        for library, workload in runs:
             began = time.monotonic()
-            for key, figure in measured(library, workload, scale).items():
-                name = f"{library} {workload} {key}"
-                best[name] = min(figure, best.get(name, figure))
-            if time.monotonic() - began > QUICK_SECONDS:
-                runs.remove((library, workload))
+            for key, value in measured(library, workload, scale).items():
+                figure = Figure(library, workload, key)
+                best[figure] = min(value, best.get(figure, value))
+            if time.monotonic() - began <= QUICK_SECONDS:
+                quick_runs.append((library, workload))
+        runs = quick_runs
     return best
 
 
 def rounded(number: float) -> str:
-    return f"{float(f'{number:.3g}'):,.10g}"
+    """Writes a number to three significant digits, with commas between thousands."""
+    three_digits = float(f"{number:.3g}")
+    return f"{three_digits:,.10g}"
 
 
 def verdict(row: Row, ours: float, theirs: float) -> str:
-    if ceiling := CEILINGS.get(row.ours):
-        return f"at most {ceiling}: {'met' if ours <= ceiling else '**missed**'}"
-    target = f"{row.target:g} times" if row.target >= 1 else f"within {1 / (row.target or 1):g}"
+    """Returns the row's target and whether it was met, or "" if it has none."""
+    if row.ours in CEILINGS:
+        ceiling = CEILINGS[row.ours]
+        goal = f"at most {ceiling}"
+        is_met = ours <= ceiling
+    elif row.target:
+        goal = f"{row.target:g} times" if row.target >= 1 else f"within {1 / row.target:g}"
+        is_met = theirs / ours >= row.target
+    else:
+        return ""
+    outcome = "met" if is_met else "**missed**"
+    return f"{goal}: {outcome}"
+
+
+def table_line(row: Row, ours: float, theirs: float) -> str:
+    cells = [
+        row.work,
+        f"{rounded(ours)} {row.unit}".strip(),
+        row.peer,
+        f"{rounded(theirs)} {row.unit}".strip(),
+        rounded(theirs / ours),
+        verdict(row, ours, theirs),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def chart_x(ratio: float) -> int:
+    return round(CHART_ORIGIN + DECADE_WIDTH * math.log10(ratio))
+
+
+def grid_line(ratio: int, height: int) -> str:
+    x = chart_x(ratio)
     return (
-        f"{target}: {'met' if theirs / ours >= row.target else '**missed**'}" if row.target else ""
+        f'<path d="M{x} 8V{height - 22}" stroke="#ccd"/>'
+        f'<text x="{x}" y="{height - 8}" text-anchor="middle">{ratio:,} times</text>'
     )
 
 
-def chart(leads: list[tuple[Row, float]]) -> str:
-    """A bar for each lead over a peer, on a scale of powers of ten, with a tick at its target."""
-    left, decade, height = 420, 90, 22 * len(leads) + 36
-
-    def x(ratio: float) -> int:
-        return round(left + decade * math.log10(ratio))
-
+def bar(lead: Lead, top: int) -> list[str]:
+    """Returns the SVG of one lead: its name, its bar, a tick at its target, and its number."""
+    row, ratio = lead
+    baseline = top + 12
+    name = f"{row.work}: {row.peer}"
+    colour = "#3b6fd4" if ratio >= 1 else "#b97a0b"
+    end = chart_x(ratio)
     parts = [
-        f'<path d="M{x(10**n)} 8V{height - 22}" stroke="#ccd"/>'
-        f'<text x="{x(10**n)}" y="{height - 8}" text-anchor="middle">{10**n:,} times</text>'
-        for n in range(5)
+        f'<text x="{CHART_ORIGIN - 50}" y="{baseline}" text-anchor="end">{name}</text>',
+        f'<path d="M{CHART_ORIGIN} {top + 8}H{end}" stroke="{colour}" stroke-width="14"/>',
     ]
-    for i, (row, lead) in enumerate(leads):
-        y, colour = 12 + 22 * i, "#3b6fd4" if lead >= 1 else "#b97a0b"
-        end = max(lead, 1, row.target if row.target < 3 * lead else 0)  # the label clears a tick
-        parts += [
-            f'<text x="{left - 50}" y="{y + 12}" text-anchor="end">{row.work}: {row.peer}</text>',
-            f'<path d="M{left} {y + 8}H{x(lead)}" stroke="{colour}" stroke-width="14"/>',
-            f'<path d="M{x(row.target)} {y}v16" stroke="#000" stroke-width="2"/>'
-            if row.target
-            else "",
-            f'<text x="{x(end) + 6}" y="{y + 12}">{rounded(lead)}</text>',
-        ]
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 830 {height}" font-size="12"'
-    opening += ' font-family="sans-serif"><rect width="100%" height="100%" fill="#fff"/>'
-    return "\n".join([opening, *filter(None, parts), "</svg>\n"])
+    if row.target:
+        parts.append(f'<path d="M{chart_x(row.target)} {top}v16" stroke="#000" stroke-width="2"/>')
+
+    # The number goes after the bar, and after the tick too if that is near enough to be in its way.
+    number_at = max(ratio, 1)
+    if row.target < 3 * ratio:
+        number_at = max(number_at, row.target)
+    parts.append(f'<text x="{chart_x(number_at) + 6}" y="{baseline}">{rounded(ratio)}</text>')
+    return parts
+
+
+def chart(leads: list[Lead]) -> str:
+    """Returns an SVG with a bar for each lead over a peer, on a scale of powers of ten."""
+    height = BAR_SPACING * len(leads) + 36
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 830 {height}" font-size="12"'
+        ' font-family="sans-serif"><rect width="100%" height="100%" fill="#fff"/>'
+    ]
+    for power in range(5):
+        parts.append(grid_line(10**power, height))
+    for i, lead in enumerate(leads):
+        parts += bar(lead, top=12 + BAR_SPACING * i)
+    parts.append("</svg>\n")
+    return "\n".join(parts)
 
 
 def main(small: bool, drawing: Path | None) -> None:
-    scale, leads = 0.05 if small else 1, []
-    lines = ["| work | sennit | against | theirs | theirs / ours | target |", "|---" * 6 + "|"]
-    names = [name for row in ROWS for name in (row.ours, row.theirs)]
-    names = [name for name in names if not (small and name.startswith(PEERS))]
-    figures = best_of(1 if small else 3, names, scale)
-    for row in (row for row in ROWS if row.theirs in figures):
-        ours, theirs = figures[row.ours], figures[row.theirs]
-        cells = [row.work, f"{rounded(ours)} {row.unit}", row.peer, f"{rounded(theirs)} {row.unit}"]
-        cells += [rounded(theirs / ours), verdict(row, ours, theirs)]
-        lines.append(f"| {' | '.join(cell.strip() for cell in cells)} |")
-        leads += [] if row.label else [(row, theirs / ours)]
-    growth = ", ".join(f"{k} {v:.1f}" for k, v in measured("sennit", "growth", scale).items())
+    scale = SMALL_SCALE if small else 1
+    rounds = 1 if small else ROUNDS
+    wanted = [figure for row in ROWS for figure in (row.ours, row.theirs)]
+    if small:
+        wanted = [figure for figure in wanted if not figure.library.startswith(PEERS)]
+    figures = best_of(rounds, wanted, scale)
+    growth = measured("sennit", "growth", scale)
     speed_up = measured("sennit", "threads", scale)["speed_up"]
-    lines += ["", f"Ten times the size takes so many times as long: {growth}."]
-    print(*lines, f"Two threads do {speed_up:.2f} times one's work.", sep="\n")
+
+    print("| work | sennit | against | theirs | theirs / ours | target |")
+    print("|---" * 6 + "|")
+    leads = []
+    for row in ROWS:
+        if row.theirs not in figures:
+            continue
+        ours = figures[row.ours]
+        theirs = figures[row.theirs]
+        print(table_line(row, ours, theirs))
+        if not row.label:
+            leads.append(Lead(row, theirs / ours))
+
+    ratios = ", ".join(f"{kind} {ratio:.1f}" for kind, ratio in growth.items())
+    print(f"\nTen times the size takes so many times as long: {ratios}.")
+    print(f"Two threads do {speed_up:.2f} times one's work.")
     if drawing:
         drawing.write_text(chart(leads))
 
@@ -166,7 +282,7 @@ if __name__ == "__main__":
     parser.add_argument("--one", nargs=3, metavar=("LIBRARY", "WORKLOAD", "SCALE"))
     given = parser.parse_args()
     if given.one:
-        work = getattr(engine_work, given.one[1], None) or getattr(request_work, given.one[1])
-        print(json.dumps(work(given.one[0], float(given.one[2]))))
+        library, workload, scale = given.one
+        run_here(library, workload, float(scale))
     else:
         main(given.small, given.chart)
