@@ -20,6 +20,8 @@ ROWS = [{"id": i, "text": f"row {i}"} for i in range(120)]
 
 
 def program():
+    """Returns a program of two calls, whose tool leaves a file named for each worker's pid."""
+
     @sn.tool(journal=False)
     def sign_in(text: str) -> str:
         Path(os.environ["WORKERS"], str(os.getpid())).touch()
@@ -40,9 +42,14 @@ def main():
 
     def reply(body):
         time.sleep(0.05)
-        if prompt_of(body) == "ROW 50!" and first_kill.acquire(blocking=False):
-            os.kill(int(min(workers.iterdir()).name), signal.SIGKILL)
-        return Says(refusal="no") if prompt_of(body) == "row 7" else prompt_of(body).upper()
+        prompt = prompt_of(body)
+        # The lock is never released, so only the first request for this row kills a worker.
+        if prompt == "ROW 50!" and first_kill.acquire(blocking=False):
+            worker_pid = int(min(workers.iterdir()).name)
+            os.kill(worker_pid, signal.SIGKILL)
+        if prompt == "row 7":
+            return Says(refusal="no")
+        return prompt.upper()
 
     with StandIn(reply) as server, tempfile.TemporaryDirectory() as scratch:
         ray.init(
@@ -54,10 +61,16 @@ def main():
         )
         dataset = ray.data.from_items(ROWS, override_num_blocks=6)
         job = sn.ray.run(program, dataset, workers=2, journals="journals", concurrency=4)
-        seen = {"rows": sorted(job.take_all(), key=lambda row: row["id"])}
+        rows = sorted(job.take_all(), key=lambda row: row["id"])
         ray.shutdown()
-        seen |= {"requests": len(server.requests), "peak": server.peak}
-        seen |= {"processes": len(list(workers.iterdir())), "killed": first_kill.locked()}
+        seen = {
+            "rows": rows,
+            "requests": len(server.requests),
+            "peak": server.peak,
+            "processes": len(list(workers.iterdir())),
+            "killed": first_kill.locked(),
+        }
+        # The same job without Ray comes last, so that the figures above do not count it.
         seen["alone"] = sn.run(program(), ROWS, journal=None, progress=False)
     Path("seen.json").write_text(json.dumps(seen))
 

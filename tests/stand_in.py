@@ -27,7 +27,11 @@ Body = dict[str, Any]
 
 @dataclass
 class Says:
-    """A model's answer, in whichever protocol was asked. `tools` holds (name, arguments)."""
+    """A model's answer, in whichever protocol was asked.
+
+    `tools` holds (name, arguments), `logprobs` holds (token, log probability), and `usage` is
+    (input tokens, output tokens).
+    """
 
     text: str | None = None
     finish: str | None = None
@@ -54,13 +58,16 @@ Reply = str | Says | Http
 def error(status: int, code: str = "error", message: str = "", **headers: object) -> Http:
     """An error in OpenAI's shape: error(429, retry_after_ms=20)."""
     body = {"error": {"message": message or code, "type": code, "code": code}}
-    return Http(status, body, {k.replace("_", "-"): str(v) for k, v in headers.items()})
+    fields = {name.replace("_", "-"): str(value) for name, value in headers.items()}
+    return Http(status, body, fields)
 
 
 def text_of(message: Body) -> str:
     """The text parts of a message, joined."""
     content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content)
 
 
 def prompt_of(body: Body) -> str:
@@ -70,8 +77,11 @@ def prompt_of(body: Body) -> str:
 
 def schema_of(body: Body) -> Body | None:
     """The schema that a request asks for, if any."""
-    asked = body.get("response_format", {}).get("json_schema")
-    return (asked or body.get("output_config", {}).get("format", {})).get("schema")
+    openai_format = body.get("response_format", {}).get("json_schema")
+    if openai_format:
+        return openai_format.get("schema")
+    anthropic_format = body.get("output_config", {}).get("format", {})
+    return anthropic_format.get("schema")
 
 
 def example_of(schema: Body, text: str = "text") -> Any:
@@ -81,49 +91,93 @@ def example_of(schema: Body, text: str = "text") -> Any:
     if "anyOf" in schema:
         return example_of(schema["anyOf"][0], text)
     kind = schema.get("type")
-    kind = kind[0] if isinstance(kind, list) else kind
+    if isinstance(kind, list):
+        kind = kind[0]
     if kind == "object":
-        return {k: example_of(v, text) for k, v in schema.get("properties", {}).items()}
+        properties = schema.get("properties", {})
+        return {name: example_of(part, text) for name, part in properties.items()}
     if kind == "array":
-        count = schema.get("minItems", min(1, schema.get("maxItems", 1)))
+        one_if_allowed = min(1, schema.get("maxItems", 1))
+        count = schema.get("minItems", one_if_allowed)
         return [example_of(schema["items"], text)] * count
     if kind in ("integer", "number"):
-        return schema.get("minimum", min(0, schema.get("maximum", 0)))
-    if kind in ("boolean", "null"):
-        return True if kind == "boolean" else None
+        zero_if_allowed = min(0, schema.get("maximum", 0))
+        return schema.get("minimum", zero_if_allowed)
+    if kind == "boolean":
+        return True
+    if kind == "null":
+        return None
     if schema.get("format") == "date":
         return "2000-01-01"
-    return text.ljust(schema.get("minLength", 0), ".")[: schema.get("maxLength")]
+    padded = text.ljust(schema.get("minLength", 0), ".")
+    return padded[: schema.get("maxLength")]
 
 
 def echo(body: Body) -> str:
     """The default reply: a value that follows the schema, or else the last message's text."""
+    prompt = prompt_of(body)
     schema = schema_of(body)
-    return prompt_of(body) if schema is None else json.dumps(example_of(schema, prompt_of(body)))
+    if schema is None:
+        return prompt
+    return json.dumps(example_of(schema, prompt))
+
+
+def _openai_tool_calls(says: Says) -> list[Body]:
+    """Arguments that are already text go as they are, so a test can send broken JSON."""
+    calls = []
+    for i, (name, arguments) in enumerate(says.tools):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        function = {"name": name, "arguments": text}
+        calls.append({"id": f"call_{i}", "type": "function", "function": function})
+    return calls
 
 
 def _as_openai(says: Says) -> Body:
     message: Body = {"role": "assistant", "content": says.text, "refusal": says.refusal}
-    for i, (name, arguments) in enumerate(says.tools):
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        call = {"type": "function", "function": {"name": name, "arguments": text}}
-        message.setdefault("tool_calls", []).append({"id": f"call_{i}", **call})
-    finish = says.finish or ("tool_calls" if says.tools else "stop")
-    choice = {"index": 0, "message": message, "finish_reason": finish}
+    usual_finish = "stop"
+    if says.tools:
+        message["tool_calls"] = _openai_tool_calls(says)
+        usual_finish = "tool_calls"
+    choice = {"index": 0, "message": message, "finish_reason": says.finish or usual_finish}
     if says.logprobs is not None:
-        choice["logprobs"] = {"content": [{"token": t, "logprob": p} for t, p in says.logprobs]}
-    usage = dict(zip(("prompt_tokens", "completion_tokens"), says.usage, strict=True))
+        tokens = [{"token": token, "logprob": logprob} for token, logprob in says.logprobs]
+        choice["logprobs"] = {"content": tokens}
+    input_tokens, output_tokens = says.usage
+    usage = {"prompt_tokens": input_tokens, "completion_tokens": output_tokens}
     return {"object": "chat.completion", "choices": [choice], "usage": usage}
 
 
+def _anthropic_stop_reason(says: Says) -> str:
+    if says.refusal:
+        return "refusal"
+    if says.finish == "length":
+        return "max_tokens"
+    if says.finish:
+        return says.finish
+    return "tool_use" if says.tools else "end_turn"
+
+
 def _as_anthropic(says: Says) -> Body:
-    content: list[Body] = [{"type": "text", "text": says.text}] if says.text else []
+    content: list[Body] = []
+    if says.text:
+        content.append({"type": "text", "text": says.text})
     for i, (name, arguments) in enumerate(says.tools):
         content.append({"type": "tool_use", "id": f"call_{i}", "name": name, "input": arguments})
-    finish = says.finish or ("tool_use" if says.tools else "end_turn")
-    finish = "refusal" if says.refusal else {"length": "max_tokens"}.get(finish, finish)
-    usage = dict(zip(("input_tokens", "output_tokens"), says.usage, strict=True))
-    return {"type": "message", "content": content, "stop_reason": finish, "usage": usage}
+    stop_reason = _anthropic_stop_reason(says)
+    input_tokens, output_tokens = says.usage
+    usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    return {"type": "message", "content": content, "stop_reason": stop_reason, "usage": usage}
+
+
+def _as_http(reply: Reply, path: str) -> Http:
+    """Puts a reply in the protocol that the request's path belongs to."""
+    if isinstance(reply, Http):
+        return reply
+    if isinstance(reply, str):
+        reply = Says(reply)
+    if path.endswith("/messages"):
+        return Http(200, _as_anthropic(reply))
+    return Http(200, _as_openai(reply))
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -133,6 +187,8 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class _Connection(socketserver.StreamRequestHandler):
+    """One client's connection, which carries requests until either side closes it."""
+
     disable_nagle_algorithm = True
     server: _Server
 
@@ -141,31 +197,45 @@ class _Connection(socketserver.StreamRequestHandler):
         with owner._lock:
             owner._sockets.append(self.connection)
         with contextlib.suppress(OSError):
-            while (line := self.rfile.readline()) and self.exchange(
-                owner, line.split()[1].decode()
-            ):
-                pass
+            is_open = True
+            while is_open:
+                is_open = self.exchange(owner)
 
-    def exchange(self, owner: StandIn, path: str) -> bool:
-        headers = {}
-        while line := self.rfile.readline().strip():
-            name, _, value = line.decode().partition(":")
-            headers[name.lower()] = value.strip()
-        size = int(headers.get("content-length", 0))
-        if not size or len(data := self.rfile.read(size)) < size:
+    def exchange(self, owner: StandIn) -> bool:
+        """Reads one request and answers it. Returns whether the connection stays open."""
+        request_line = self.rfile.readline()
+        if not request_line:
             return False
+        path = request_line.split()[1].decode()
+        headers = self.read_headers()
+        size = int(headers.get("content-length", 0))
+        data = self.rfile.read(size)
+        if size == 0 or len(data) < size:
+            return False
+
         reply = owner._answer(path, headers, json.loads(data))
         if reply is STALL:
-            self.rfile.read()
+            self.rfile.read()  # This returns when the client gives up.
             return False
         if reply is RESET:
             self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{")
             return False
+        self.write_reply(reply)
+        return True
+
+    def read_headers(self) -> dict[str, str]:
+        """Returns a request's headers, with their names in lower case."""
+        headers = {}
+        while line := self.rfile.readline().strip():
+            name, _, value = line.decode().partition(":")
+            headers[name.lower()] = value.strip()
+        return headers
+
+    def write_reply(self, reply: Http) -> None:
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         fields = {"content-type": "application/json", "content-length": len(data), **reply.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         self.wfile.write(f"HTTP/1.1 {reply.status} -\r\n{head}\r\n".encode() + data)
-        return True
 
 
 class StandIn:
@@ -175,10 +245,12 @@ class StandIn:
         self, reply: Callable[[Body], Reply] = echo, tls: ssl.SSLContext | None = None
     ) -> None:
         self.reply = reply
-        self.requests: list[Body] = []  # these three in the order of arrival
+        # These three have an entry for each request, in the order of arrival.
+        self.requests: list[Body] = []
         self.headers: list[dict[str, str]] = []
         self.paths: list[str] = []
-        self.peak = 0  # the most calls of `reply` at one time
+        # This is the most calls of `reply` that ran at one time.
+        self.peak = 0
         self._busy = 0
         self._script: deque[Reply] = deque()
         self._sockets: list[socket.socket] = []
@@ -187,7 +259,9 @@ class StandIn:
         self._server.owner = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_address[1]}"
+        scheme = "https" if tls else "http"
+        _host, port = self._server.server_address
+        self.origin = f"{scheme}://127.0.0.1:{port}"
         self.url = self.origin + "/v1"
 
     @property
@@ -205,6 +279,7 @@ class StandIn:
         self._script.extend(replies)
 
     def _answer(self, path: str, headers: dict[str, str], body: Body) -> Http:
+        """Records a request, and returns the next scripted reply, or else that of `reply`."""
         with self._lock:
             self.headers.append(headers)
             self.paths.append(path)
@@ -212,16 +287,15 @@ class StandIn:
             reply = self._script.popleft() if self._script else None
             self._busy += 1
             self.peak = max(self.peak, self._busy)
-        try:
-            reply = self.reply(body) if reply is None else reply
-        except Exception as fault:  # a mistake in a test must not be retried
-            reply = error(400, "stand_in_failed", repr(fault))
+        if reply is None:
+            try:
+                reply = self.reply(body)
+            except Exception as fault:
+                # A mistake in a test must not be retried, and a 400 is not.
+                reply = error(400, "stand_in_failed", repr(fault))
         with self._lock:
             self._busy -= 1
-        if isinstance(reply, Http):
-            return reply
-        shaped = _as_anthropic if path.endswith("/messages") else _as_openai
-        return Http(200, shaped(Says(reply) if isinstance(reply, str) else reply))
+        return _as_http(reply, path)
 
     def __enter__(self) -> StandIn:
         variables = {
@@ -242,7 +316,8 @@ class StandIn:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        for each in (self._server.socket, *self._sockets):  # the first also ends its poll at once
+        # Shutting the listening socket down also ends the server's poll at once.
+        for each in (self._server.socket, *self._sockets):
             with contextlib.suppress(OSError):
                 socket.socket.shutdown(each, socket.SHUT_RDWR)
         self._server.shutdown()

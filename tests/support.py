@@ -14,53 +14,89 @@ ROOT = Path(__file__).resolve().parent.parent
 COMMAND = str(Path(sys.executable).parent / "sennit")
 
 
+def _is_required_positional(parameter):
+    is_positional = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+    return is_positional and parameter.default is parameter.empty
+
+
 def traced(function, *examples):
-    """Without examples, each argument is text."""
-    parameters = inspect.signature(function).parameters.values()
-    texts = ["x" for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty]
-    return sn.trace(function)(*(examples or texts))
+    """Traces a function. Without examples, each required argument is text."""
+    if not examples:
+        parameters = inspect.signature(function).parameters.values()
+        examples = ["x" for parameter in parameters if _is_required_positional(parameter)]
+    return sn.trace(function)(*examples)
 
 
 def ask(prompt, system=None, **settings):
-    messages = [] if system is None else [{"role": "system", "content": system}]
-    return sn.lm_call([*messages, {"role": "user", "content": prompt}], model=MODEL, **settings)
+    """Calls the stand-in model with a user's message, after a system message if one is given."""
+    messages = []
+    if system is not None:
+        messages.append({"role": "system", "content": system})
+    messages.append({"role": "user", "content": prompt})
+    return sn.lm_call(messages, model=MODEL, **settings)
 
 
 def repeat(body, state, times):
+    """Applies `body` to the state so many times, as one loop of the program."""
     return sn.while_loop(lambda _: True, body, state, max_iters=times)
 
 
 def command(*args, stdin=None):
+    """Runs the sennit command, and returns the finished process with its output as text."""
     return subprocess.run(
         [COMMAND, *map(str, args)], capture_output=True, text=True, input=stdin, timeout=60
     )
 
 
 class Probe:
-    """A primitive with all its rules, which lists its calls. Named p, it gives `p(x)`, the tangent
-    `dp(x,tangent)` and the feedback `p'(x,note)`."""
+    """A primitive with all its rules, which lists its calls.
+
+    Named p, it gives `p(x)`, the tangent `dp(x,tangent)` and the feedback `p'(x,note)`. `calls`
+    lists the argument of each call, and `groups` that of each use of the batch rule. Unless it is
+    `batched` it has no batch rule. If it `shares`, a value common to all rows costs one call.
+    """
 
     def __init__(self, name="p", batched=True, shares=True):
-        self.calls, self.groups = [], []
-        self.prim = prim = sne.Prim(name)
+        self.calls = []
+        self.groups = []
+        prim = sne.Prim(name)
+        self.prim = prim
 
-        def impl(x):
-            self.calls.append(x)
-            return sn.format(name + "({})", x)
+        def impl(value):
+            self.calls.append(value)
+            return sn.format(name + "({})", value)
 
-        def batch(triple):
-            size, axis, xs = triple
-            self.groups.append(xs)
-            if not axis and shares:
-                return prim.bind(xs), False
-            xs = xs if axis else [xs] * size
-            return [prim.bind(x) for x in (xs.values() if isinstance(xs, dict) else xs)], True
+        def push(operands):
+            value, tangent = operands
+            return prim.bind(value), sn.format("d" + name + "({},{})", value, tangent)
+
+        def pull_forward(value):
+            residuals = {"x": value}
+            return prim.bind(value), residuals
+
+        def pull_backward(operands):
+            residuals, note = operands
+            return sn.format(name + "'({},{})", residuals["x"], note)
+
+        def batch(operands):
+            """Returns the result, and whether it has a value for each row."""
+            size, is_batched, values = operands
+            self.groups.append(values)
+            if not is_batched and shares:
+                return prim.bind(values), False
+            if not is_batched:
+                rows = [values] * size
+            elif isinstance(values, dict):
+                rows = values.values()
+            else:
+                rows = values
+            return [prim.bind(row) for row in rows], True
 
         sne.abstract_rules.set(prim, lambda _: sne.StrAVal())
         sne.impl_rules.set(prim, impl)
-        sne.push_rules.set(prim, lambda t: (prim.bind(t[0]), sn.format("d" + name + "({},{})", *t)))
-        sne.pull_fwd_rules.set(prim, lambda x: (prim.bind(x), {"x": x}))
-        sne.pull_bwd_rules.set(prim, lambda t: sn.format(name + "'({},{})", t[0]["x"], t[1]))
+        sne.push_rules.set(prim, push)
+        sne.pull_fwd_rules.set(prim, pull_forward)
+        sne.pull_bwd_rules.set(prim, pull_backward)
         if batched:
             sne.batch_rules.set(prim, batch)
 
@@ -68,11 +104,16 @@ class Probe:
         return self.prim.bind(x)
 
 
-class Client:
-    """A client for `lm_client`, which answers `reply(request)`."""
+def _shout_last_message(request):
+    return request["messages"][-1]["content"].upper()
 
-    def __init__(self, reply=lambda request: request["messages"][-1]["content"].upper()):
-        self.reply, self.requests = reply, []
+
+class Client:
+    """A client for `lm_client`, which answers `reply(request)` and lists its requests."""
+
+    def __init__(self, reply=_shout_last_message):
+        self.reply = reply
+        self.requests = []
 
     def completion(self, **request):
         self.requests.append(request)
