@@ -24,16 +24,11 @@ static PyTypeObject *request_class;
 
 int add_request_class(PyObject *module) {
     static PyStructSequence_Field fields[FIELD_COUNT + 1] = {
-        [FIELD_KIND] = {.name = "kind"},
-        [FIELD_RUN] = {.name = "run"},
-        [FIELD_FAILED] = {.name = "failed"},
-        [FIELD_ARGS] = {.name = "args"},
-        [FIELD_REFERENCE] = {.name = "reference"},
-        [FIELD_PRIM] = {.name = "prim"},
-        [FIELD_RULE] = {.name = "rule"},
-        [FIELD_PARAMS] = {.name = "params"},
-        [FIELD_FLAGS] = {.name = "flags"},
-        [FIELD_OVERLAPS] = {.name = "overlaps"},
+        [FIELD_KIND] = {.name = "kind"},           [FIELD_RUN] = {.name = "run"},
+        [FIELD_FAILED] = {.name = "failed"},       [FIELD_ARGS] = {.name = "args"},
+        [FIELD_REFERENCE] = {.name = "reference"}, [FIELD_PRIM] = {.name = "prim"},
+        [FIELD_RULE] = {.name = "rule"},           [FIELD_PARAMS] = {.name = "params"},
+        [FIELD_FLAGS] = {.name = "flags"},         [FIELD_OVERLAPS] = {.name = "overlaps"},
         [FIELD_SCOPE] = {.name = "scope"},
     };
     static PyStructSequence_Desc description = {

@@ -65,10 +65,7 @@ static sn_value *report(sn_value *journal, sn_value *output, sn_value *match) {
 }
 
 const binding study_bindings[] = {
-    {BIND(evaluate), .releases_gil = true},
-    {BIND(optimize), .releases_gil = true},
-    {BIND_AS("score", sn_score)},
-    {BIND(judge)},
-    {BIND(report), .releases_gil = true},
-    {0},
+    {BIND(evaluate), .releases_gil = true}, {BIND(optimize), .releases_gil = true},
+    {BIND_AS("score", sn_score)},           {BIND(judge)},
+    {BIND(report), .releases_gil = true},   {0},
 };

@@ -1,4 +1,7 @@
-"""`usage` and `provenance`, written with sennit's public names so that they serve as examples."""
+"""`usage` and `provenance`, written with sennit's public names so that they serve as examples.
+
+In a copy, import the names that come from private modules here from `sennit` itself.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +9,25 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-import sennit as sn
-from sennit.extend import IREqn, IRVar, Prim, lm_call_p
-from sennit.handlers import default_map_handler, default_while_handler
-from sennit.interpreter import Dispatcher, Handler, HandlerResult, Interpreter, reinterpret
+from . import tree
+from ._ops.control import cond, map, while_loop
+from ._ops.lists import length, sum
+from ._program import IR, trace
+from .extend import IREqn, IRVar, Prim, lm_call_p
+from .handlers import default_map_handler, default_while_handler
+from .interpreter import Dispatcher, Handler, HandlerResult, Interpreter, reinterpret
 
 
-def _sub_programs(eqn: IREqn) -> list[sn.IR]:
+def _sub_programs(eqn: IREqn) -> list[IR]:
     """Lists an equation's sub-programs, in the order of its operands."""
     # The branches of a switch go in the order written, where a dict's leaves would go by key.
     params = [
         list(value.values()) if isinstance(value, dict) else value for value in eqn.params.values()
     ]
-    return [leaf for leaf in sn.tree.leaves(params) if isinstance(leaf, sn.IR)]
+    return [leaf for leaf in tree.leaves(params) if isinstance(leaf, IR)]
 
 
-def _model_calls(ir: sn.IR) -> Iterator[IREqn]:
+def _model_calls(ir: IR) -> Iterator[IREqn]:
     """Yields the program's model calls, at any depth."""
     for eqn in ir.ir_eqns:
         if eqn.prim is lm_call_p:
@@ -30,7 +36,7 @@ def _model_calls(ir: sn.IR) -> Iterator[IREqn]:
             yield from _model_calls(sub_program)
 
 
-def _asks_a_model(ir: sn.IR) -> bool:
+def _asks_a_model(ir: IR) -> bool:
     return next(_model_calls(ir), None) is not None
 
 
@@ -45,7 +51,7 @@ def _count_call(_: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> Hand
     reply = eqn.bind(request, **(params | {"details": True}))
 
     # A call on zero feedback asks nothing, and then has no finish reason.
-    was_made = sn.length(reply["finish"]) > 0
+    was_made = length(reply["finish"]) > 0
     used = {
         "calls": was_made,
         "input_tokens": reply["usage"]["input"],
@@ -55,30 +61,30 @@ def _count_call(_: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> Hand
     by_tag = dict(ctx["tags"])
     for tag, counts in ctx["tags"].items():
         if tag in eqn.tags:
-            by_tag[tag] = sn.tree.map(operator.add, counts, used)
-    total = sn.tree.map(operator.add, ctx["total"], used)
+            by_tag[tag] = tree.map(operator.add, counts, used)
+    total = tree.map(operator.add, ctx["total"], used)
 
     result = reply if params.get("details") else reply["value"]
-    return HandlerResult(ctx | {"total": total, "tags": by_tag}, sn.tree.leaves(result))
+    return HandlerResult(ctx | {"total": total, "tags": by_tag}, tree.leaves(result))
 
 
 def _add_by_row(earlier: Any, later: Any) -> Any:
     if earlier is None:
         return later
-    return sn.tree.map(lambda left, right: sn.map(operator.add, left, right), earlier, later)
+    return tree.map(lambda left, right: map(operator.add, left, right), earlier, later)
 
 
 def _count_rows(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> HandlerResult:
     """Each row counts from 0, and the sums over the rows are added to the context."""
     before = {"total": ctx["total"], "tags": ctx["tags"]}
-    zeros = sn.tree.map(lambda _: 0, before)
+    zeros = tree.map(lambda _: 0, before)
     by_row, outvals = default_map_handler(interpreter, zeros, eqn, invals)
 
     is_unchanged = isinstance(by_row["total"]["calls"], int)
     if is_unchanged or not _asks_a_model(eqn.params["body"]):
         return HandlerResult(ctx, outvals)
 
-    ctx = ctx | sn.tree.map(lambda count, counts: count + sn.sum(counts), before, by_row)
+    ctx = ctx | tree.map(lambda count, counts: count + sum(counts), before, by_row)
     if "rows" in ctx and eqn.params.get("rows"):
         ctx["rows"] = _add_by_row(ctx["rows"], by_row["total"])
     return HandlerResult(ctx, outvals)
@@ -92,27 +98,27 @@ def _loop_with_test_in_body(first_state: Any, params: dict[str, Any]) -> Any:
     max_iters = params.get("max_iters")
     takes_several_arguments = len(params["body_ir"].in_ir_tree) > 1
 
-    def call(program: sn.IR, state: Any) -> Any:
+    def call(program: IR, state: Any) -> Any:
         return program.call(*state) if takes_several_arguments else program.call(state)
 
     def test(state: Any, steps: Any) -> tuple[Any, Any, Any]:
         def condition_holds() -> Any:
-            return sn.tree.leaves(call(params["cond_ir"], state))[0]
+            return tree.leaves(call(params["cond_ir"], state))[0]
 
         has_steps_left = True if max_iters is None else steps < max_iters
-        return state, steps, sn.cond(has_steps_left, condition_holds, lambda: False)
+        return state, steps, cond(has_steps_left, condition_holds, lambda: False)
 
     def step(loop_state: Any) -> Any:
         state, steps, _ = loop_state
-        leaves = sn.tree.leaves(call(params["body_ir"], state))
-        next_state = sn.tree.unflatten(sn.tree.structure(first_state), leaves)
+        leaves = tree.leaves(call(params["body_ir"], state))
+        next_state = tree.unflatten(tree.structure(first_state), leaves)
         return test(next_state, steps + 1)
 
     def goes_on(loop_state: Any) -> Any:
         _, _, verdict = loop_state
         return verdict
 
-    last_state, _, _ = sn.while_loop(goes_on, step, test(first_state, 0))
+    last_state, _, _ = while_loop(goes_on, step, test(first_state, 0))
     return last_state
 
 
@@ -122,17 +128,17 @@ def _count_loop(interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any
     if not _asks_a_model(params["cond_ir"]):
         return default_while_handler(interpreter, ctx, eqn, invals)
 
-    has_residuals = len(eqn.outvars) > len(sn.tree.leaves(state))
+    has_residuals = len(eqn.outvars) > len(tree.leaves(state))
     if has_residuals:
         raise NotImplementedError(
             "usage cannot follow a pullback through a condition that asks a model"
         )
-    rewritten = sn.trace(lambda: _loop_with_test_in_body(state, params))()
+    rewritten = trace(lambda: _loop_with_test_in_body(state, params))()
     result, ctx = interpreter.interpret(ctx, rewritten)
-    return HandlerResult(ctx, sn.tree.leaves(result))
+    return HandlerResult(ctx, tree.leaves(result))
 
 
-def usage(ir: sn.IR, /) -> sn.IR:
+def usage(ir: IR, /) -> IR:
     """Returns the program `args -> (result, usage)`, which counts the model calls of a run of `ir`.
 
     The usage has the `calls`, `input_tokens` and `output_tokens` in `"total"`, the same for each
@@ -170,7 +176,7 @@ def _union(sets: list[Sources]) -> Sources:
     return frozenset().union(*sets)
 
 
-def _flow_through_program(ir: sn.IR, inputs: list[Sources]) -> list[Sources]:
+def _flow_through_program(ir: IR, inputs: list[Sources]) -> list[Sources]:
     """Returns the sources of a program's `outvars`, given those of its `invars`."""
     known = dict(zip(ir.invars, inputs, strict=True))
 
@@ -199,7 +205,7 @@ def _flow_through_equation(eqn: IREqn, operands: list[Sources]) -> list[Sources]
 
 
 def _flow_through_each(
-    sub_programs: list[sn.IR], args: list[Sources], extras: list[Sources]
+    sub_programs: list[IR], args: list[Sources], extras: list[Sources]
 ) -> list[list[Sources]]:
     """Each sub-program takes `args`, and then its own part of `extras`: what it closes over."""
     outputs = []
@@ -219,7 +225,7 @@ def _flow_through_control(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
     name = eqn.prim.name
     sub_programs = _sub_programs(eqn)
     key_count = 1 if name in ("switch", "once") else 0
-    arg_count = len(sn.tree.leaves(sub_programs[0].in_ir_tree))
+    arg_count = len(tree.leaves(sub_programs[0].in_ir_tree))
     carry_count = arg_count if name == "while_loop" else eqn.params.get("carries", 0)
 
     choice = _union(operands[:key_count])
@@ -255,16 +261,16 @@ def _sorted_names(sources: Sources) -> dict[str, list[str]]:
     return names
 
 
-def provenance(ir: sn.IR, /) -> Any:
+def provenance(ir: IR, /) -> Any:
     """Returns a tree like the program's result, which tells what each output can come from.
 
     In place of each output is a dict of the `inputs`, the `params` and the `calls`, as sorted lists
     of names. A model call goes by its `name=`, or else by its source line. Nothing is run.
     """
     inputs: list[Sources] = []
-    for name, tree in zip(ir.names, ir.in_ir_tree, strict=True):
-        inputs += [frozenset({("inputs", name)}) for _ in sn.tree.leaves(tree)]
+    for name, argument in zip(ir.names, ir.in_ir_tree, strict=True):
+        inputs += [frozenset({("inputs", name)}) for _ in tree.leaves(argument)]
     inputs += [frozenset({("params", name)}) for name in ir.params]
 
     reports = [_sorted_names(sources) for sources in _flow_through_program(ir, inputs)]
-    return sn.tree.unflatten(sn.tree.structure(ir.out_ir_tree), reports)
+    return tree.unflatten(tree.structure(ir.out_ir_tree), reports)

@@ -10,7 +10,8 @@ from __future__ import annotations
 import contextvars
 import os
 import threading
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
 
 from greenlet import GreenletExit, getcurrent, greenlet
 
@@ -24,8 +25,6 @@ from .run import Run, SeenCheckpoint
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from concurrent.futures import ThreadPoolExecutor
-
-    from .session import Driver
 
 _THREADS_PER_SESSION = 64
 
@@ -64,6 +63,18 @@ def _pass_checkpoint(run: Run, request: _core.Request) -> Any:
     return value
 
 
+class DriverInterface(Protocol):
+    """What a server needs of its driver. `session.Driver` implements and describes it."""
+
+    session: _core.Session
+    runtime: _core.RuntimeHandle | None
+    loop: AbstractEventLoop | None
+
+    def start(self, run: Run) -> None: ...
+    def prepare_for_posts(self) -> None: ...
+    def post(self, action: Callable[[], object]) -> None: ...
+
+
 class SyncCall:
     """Host code in progress, which can give the thread back to the driver while it waits."""
 
@@ -89,7 +100,7 @@ class SyncCall:
 class Server:
     """The host code that is at work for one driver."""
 
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: DriverInterface) -> None:
         self.driver = driver
         self._greenlets: set[greenlet] = set()
         self._futures: set[Any] = set()
