@@ -8,12 +8,14 @@ import pytest
 from support import ROOT
 
 FOUNDATION = {"base", "value"}
-BELOW_JOB = {
-    *FOUNDATION,
-    *("model", "ir", "ir/text", "derive", "prim", "prim/text", "prim/array", "prim/model"),
-    *("transform", "transform/model", "exec", "os", "provider", "journal", "runtime", "dataset"),
-}
+PRIMITIVES = {"prim", "prim/array", "prim/list", "prim/marker", "prim/model", "prim/text"}
+TRANSFORMS = {"transform", "transform/model", "transform/pullback", "transform/reinterpret"}
 FOR_PRIMITIVES = {*FOUNDATION, "model", "ir", "derive", "prim"}
+FOR_TRANSFORMS = {*FOUNDATION, "ir", "derive", "transform"}
+BELOW_JOB = {
+    *(*FOUNDATION, "model", "ir", "ir/text", "derive", *PRIMITIVES, *TRANSFORMS),
+    *("exec", "os", "provider", "journal", "runtime", "dataset"),
+}
 
 # What each folder of src may use besides itself. A nested folder is a layer of its own.
 MAY_USE = {
@@ -23,12 +25,17 @@ MAY_USE = {
     "ir": FOUNDATION,
     "ir/text": {*FOUNDATION, "ir"},
     "derive": {*FOUNDATION, "ir"},
-    "prim": {*FOR_PRIMITIVES, "prim/text", "prim/array", "prim/model"},
-    "prim/text": FOR_PRIMITIVES,
+    "prim": {*FOR_PRIMITIVES, *PRIMITIVES},
     "prim/array": FOR_PRIMITIVES,
+    "prim/list": {*FOR_PRIMITIVES, "prim/array", "prim/text"},
+    "prim/marker": {*FOR_PRIMITIVES, "prim/array"},
     "prim/model": FOR_PRIMITIVES,
-    "transform": {*FOUNDATION, "ir", "derive"},
-    "transform/model": {*FOR_PRIMITIVES, "prim/model", "transform"},
+    "prim/text": FOR_PRIMITIVES,
+    "prim/text/format": {*FOR_PRIMITIVES, "prim/text"},
+    "transform": FOR_TRANSFORMS,
+    "transform/model": {*FOR_TRANSFORMS, "model", "prim", "prim/model"},
+    "transform/pullback": FOR_TRANSFORMS,
+    "transform/reinterpret": FOR_TRANSFORMS,
     "exec": {*FOUNDATION, "ir"},
     "os": FOUNDATION,
     "provider": {*FOUNDATION, "model"},
@@ -36,9 +43,9 @@ MAY_USE = {
     "runtime": {*FOUNDATION, "model", "ir", "exec", "os", "provider", "journal"},
     "dataset": {*FOUNDATION, "os"},
     "report": {*FOUNDATION, "model", "os", "journal"},
-    "job": {*BELOW_JOB, "report"},
+    "job": BELOW_JOB,
     "eval": {*BELOW_JOB, "job"},
-    "optimize": {*BELOW_JOB, "job", "eval", "optimize/moves"},
+    "optimize": {*BELOW_JOB, "job", "eval"},
     "optimize/moves": {*BELOW_JOB, "job", "eval", "optimize"},
 }
 WITH_IO = {"os", "journal", "runtime", "dataset", "report", "job", "eval", "optimize"}

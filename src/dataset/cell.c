@@ -14,7 +14,7 @@ const char *after_spaces(const char *text) {
     }
 }
 
-bool is_blank(const sn_value *cell) {
+bool is_blank_cell(const sn_value *cell) {
     if (cell == NULL || cell->kind == SN_NONE)
         return true;
     return cell->kind == SN_TEXT && after_spaces(cell->bytes) == cell->bytes + cell->length;

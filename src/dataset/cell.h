@@ -13,7 +13,7 @@
 NEVER_NULL const char *after_spaces(const char *text);
 
 /* Whether a cell holds nothing: it is NULL, none, or a text of spaces alone. */
-bool is_blank(const sn_value *cell);
+bool is_blank_cell(const sn_value *cell);
 
 /* Returns a value as JSON text, in which a host value is written as it prints. It fails if JSON
  * cannot hold the value. */

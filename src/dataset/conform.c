@@ -9,7 +9,7 @@
 
 /* ---- What is wanted ---- */
 
-sn_value *parts_of(sn_value *wanted) {
+sn_value *wanted_parts(sn_value *wanted) {
     if (wanted->kind == SN_HOLE)
         wanted = sn_type_of(wanted);
     if (type_is(wanted, SN_TYPE_TREE))
@@ -58,7 +58,7 @@ static bool is_exactly_whole(double number) {
 static sn_value *conform_scalar(sn_type *type, sn_value *cell) {
     /* A blank text is still a text. */
     bool is_wanted_text = type == TYPE_TEXT && cell != NULL && cell->kind == SN_TEXT;
-    if (cell == NULL || (!is_wanted_text && is_blank(cell)))
+    if (cell == NULL || (!is_wanted_text && is_blank_cell(cell)))
         return missing_value();
 
     /* Other programs write an int as 3.0, and a bool as 0 or 1. */
@@ -83,7 +83,7 @@ static sn_value *conform_list(sn_type *item_type, sn_value *given) {
     if (list == NULL)
         return out_of_memory();
     for (size_t i = 0; i < given->length; i++) {
-        sn_value *item = conformed(item_type, given->items[i]);
+        sn_value *item = conform_cell(item_type, given->items[i]);
         if (failed(item)) {
             release(list);
             return failure_in_item(item, given, i);
@@ -116,7 +116,7 @@ static sn_value *conform_parts(sn_value *parts, sn_value *given) {
     if (container == NULL)
         return out_of_memory();
     for (size_t i = 0; i < parts->length; i++) {
-        sn_value *item = conformed(parts->items[i], item_for_part(given, parts, i));
+        sn_value *item = conform_cell(parts->items[i], item_for_part(given, parts, i));
         if (failed(item)) {
             release(container);
             return failure_in_item(item, parts, i);
@@ -128,7 +128,7 @@ static sn_value *conform_parts(sn_value *parts, sn_value *given) {
 
 /* Returns what a cell holds where a container is wanted. A table's cell holds that as JSON. */
 static sn_value *read_container(sn_value *cell) {
-    if (cell == NULL || is_blank(cell))
+    if (cell == NULL || is_blank_cell(cell))
         return missing_value();
     if (cell->kind != SN_TEXT)
         return retain(cell);
@@ -141,7 +141,7 @@ static sn_value *conform_container(sn_value *wanted, sn_value *cell) {
     if (failed(given))
         return given;
 
-    sn_value *parts = parts_of(wanted);
+    sn_value *parts = wanted_parts(wanted);
     sn_value *container;
     if (parts != NULL)
         container = conform_parts(parts, given);
@@ -155,17 +155,17 @@ static sn_value *conform_container(sn_value *wanted, sn_value *cell) {
 
 /* ---- Any cell ---- */
 
-sn_value *conformed(sn_value *wanted, sn_value *cell) {
+sn_value *conform_cell(sn_value *wanted, sn_value *cell) {
     if (is_static(wanted))
         return retain(wanted);
-    if (parts_of(wanted) != NULL)
+    if (wanted_parts(wanted) != NULL)
         return conform_container(wanted, cell);
 
     sn_type *type = sn_type_of(wanted);
     if (type_is(type, SN_TYPE_OPTIONAL)) {
-        if (is_blank(cell))
+        if (is_blank_cell(cell))
             return sn_none();
-        return conformed(type_inner(type), cell);
+        return conform_cell(type_inner(type), cell);
     }
     if (type_is(type, SN_TYPE_LIST) || type_is(type, SN_TYPE_ARRAY))
         return conform_container(wanted, cell);

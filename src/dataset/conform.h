@@ -13,13 +13,13 @@
  *
  * A failure's message starts with the path to the wrong part and a colon, as in "[2]: expected" or
  * ": the value is missing", for the caller to put the column's name before it. */
-NEVER_NULL sn_value *conformed(sn_value *wanted, sn_value *cell);
+NEVER_NULL sn_value *conform_cell(sn_value *wanted, sn_value *cell);
 
 /* Whether `wanted` is static or optional, and so can do without a cell. */
 bool needs_no_cell(sn_value *wanted);
 
 /* If `wanted` is a container with a fixed number of items, this returns a borrowed container of the
  * same kind and keys, with what is wanted of each item. Otherwise it returns NULL. */
-sn_value *parts_of(sn_value *wanted);
+sn_value *wanted_parts(sn_value *wanted);
 
 #endif

@@ -176,7 +176,7 @@ void split_row_free(split_row *row) {
 size_t count_filled_cells(const split_row *row, size_t from) {
     size_t count = 0;
     for (size_t i = from; i < row->cells->length; i++) {
-        if (!is_blank(row->cells->items[i]))
+        if (!is_blank_cell(row->cells->items[i]))
             count++;
     }
     return count;

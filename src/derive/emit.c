@@ -27,7 +27,7 @@ sn_value *emit_join(sn_builder *builder, values feedback, sn_type *about, bool d
     sn_value *params = params_about(builder, about);
     if (distinct)
         params = params_with_flag(builder, params, "distinct");
-    return emit1(builder, &join_prim, nonzero, params);
+    return emit_one(builder, &join_prim, nonzero, params);
 }
 
 sn_value *emit_join_rows(sn_builder *builder, sn_value *rows, sn_type *about, bool reverse,
@@ -40,23 +40,23 @@ sn_value *emit_join_rows(sn_builder *builder, sn_value *rows, sn_type *about, bo
         params = params_with_flag(builder, params, "reverse");
     if (distinct)
         params = params_with_flag(builder, params, "distinct");
-    return emit1(builder, &join_rows_prim, VALUES(rows), params);
+    return emit_one(builder, &join_rows_prim, VALUES(rows), params);
 }
 
-sn_value *retyped(sn_builder *builder, sn_value *feedback, sn_type *about) {
+sn_value *emit_retyped(sn_builder *builder, sn_value *feedback, sn_type *about) {
     if (is_zero(feedback))
         return sn_zero(about);
     if (sn_type_of(feedback) == type_feedback(about))
         return feedback;
     /* A join of one piece only converts it. */
-    return emit1(builder, &join_prim, VALUES(feedback), params_about(builder, about));
+    return emit_one(builder, &join_prim, VALUES(feedback), params_about(builder, about));
 }
 
-sn_value *presented(sn_builder *builder, sn_value *feedback, sn_value *value) {
+sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *value) {
     sn_type *about = type_primal(sn_type_of(value));
     if (!type_is(about, SN_TYPE_LIST) && !type_is(about, SN_TYPE_TREE))
-        return retyped(builder, feedback, about);
-    return emit1(builder, &spread_prim, VALUES(feedback, value), params_about(builder, about));
+        return emit_retyped(builder, feedback, about);
+    return emit_one(builder, &spread_prim, VALUES(feedback, value), params_about(builder, about));
 }
 
 values emit_unpack(sn_builder *builder, sn_value *feedback, sn_value *shape, values leaves) {

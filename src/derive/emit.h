@@ -16,11 +16,11 @@ sn_value *emit_join_rows(sn_builder *builder, sn_value *rows, sn_type *about, bo
 
 /* Returns feedback with the type that feedback on a value of type `about` should have. A list with
  * the feedback on each row may become an array, and a zero gets that type. */
-sn_value *retyped(sn_builder *builder, sn_value *feedback, sn_type *about);
+sn_value *emit_retyped(sn_builder *builder, sn_value *feedback, sn_type *about);
 
 /* Returns feedback on `value` in the form that a user sees. Inside a program one note or zero may
  * stand for a whole container, but in this form the feedback on a list has the list's length. */
-sn_value *presented(sn_builder *builder, sn_value *feedback, sn_value *value);
+sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *value);
 
 /* Takes the feedback on a tree apart, and returns that on each leaf. `leaves` has a tracer or a
  * constant for each hole of the tree's `shape`. */

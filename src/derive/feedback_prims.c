@@ -45,7 +45,7 @@ static sn_value *append_notes(sn_value *const *notes, size_t count) {
 static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
     size_t count = eqn->in_count;
     /* Most joins have no param but "about", and are spared the search for another. */
-    bool distinct = eqn->params->length > 1 && flag_of(eqn, "distinct");
+    bool distinct = eqn->params->length > 1 && eqn_flag(eqn, "distinct");
     if (count > 1 && !distinct && are_all_notes(pieces, count))
         return append_notes(pieces, count);
 
@@ -118,7 +118,7 @@ sn_prim spread_prim = {
 
 static sn_value *steer_type(const sn_eqn *eqn, sn_value *const *operands) {
     if (eqn->in_count == 0)
-        return wrong_count(eqn, 1);
+        return check_operand_count(eqn, 1);
     return feedback_type(eqn, operands);
 }
 
@@ -134,7 +134,7 @@ static sn_value *pieces_with_words(sn_value *const *pieces, size_t count) {
 }
 
 static void write_decision(buffer *out, const sn_eqn *eqn, const sn_value *decision) {
-    if (!flag_of(eqn, "loop")) {
+    if (!eqn_flag(eqn, "loop")) {
         buffer_printf(
             out, "This chose the branch %s. The feedback on what came of it: ", SHOW(decision));
         return;

@@ -117,7 +117,7 @@ static sn_value *join_container_rows(const sn_eqn *eqn, const sn_value *rows) {
     if (pieces == NULL)
         return out_of_memory();
 
-    bool reverse = flag_of(eqn, "reverse");
+    bool reverse = eqn_flag(eqn, "reverse");
     for (size_t i = 0; i < count; i++) {
         size_t row = i;
         if (reverse)
@@ -128,7 +128,7 @@ static sn_value *join_container_rows(const sn_eqn *eqn, const sn_value *rows) {
     }
 
     sn_type *type = eqn_result_type(eqn, 0);
-    sn_value *joined = join_feedback(pieces, count, type, flag_of(eqn, "distinct"));
+    sn_value *joined = join_feedback(pieces, count, type, eqn_flag(eqn, "distinct"));
     mem_free((void *)pieces);
     return joined;
 }
@@ -145,7 +145,7 @@ static sn_value *join_rows_eval(const sn_eqn *eqn, sn_value *const *operands) {
 static void join_rows_pull(derivation *rule) {
     sn_value *feedback = values_get(rule->given, 0);
     sn_value *rows = values_get(rule->in, 0);
-    sn_value *on_each_row = emit1(rule->builder, &fill_rows_prim, VALUES(feedback, rows), NULL);
+    sn_value *on_each_row = emit_one(rule->builder, &fill_rows_prim, VALUES(feedback, rows), NULL);
     values_set(rule->derived, 0, on_each_row);
 }
 

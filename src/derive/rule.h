@@ -21,10 +21,7 @@
 /* One application of a rule to one equation. All its values are borrowed from the builder's pool,
  * and a rule reports a failure by failing the build. */
 struct derivation {
-    union {
-        sn_builder *builder; /* Where the rule emits. */
-        sn_builder *b;
-    };
+    sn_builder *builder; /* Where the rule emits. */
     const sn_eqn *eqn;
 
     /* The operands and the results. A `pull` rule just uses those that it needs, and the forward

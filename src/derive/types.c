@@ -23,15 +23,6 @@ values feedback_types_of(sn_builder *builder, values primals) {
     return types;
 }
 
-values types_of(sn_builder *builder, values primals, bool feedback) {
-    if (feedback)
-        return feedback_types_of(builder, primals);
-    values types = values_repeat(builder->pool, NULL, primals.count);
-    for (size_t i = 0; i < types.count; i++)
-        types.items[i] = sn_type_of(values_get(primals, i));
-    return types;
-}
-
 sn_value *in_shape_of(sn_builder *builder, const sn_eqn *eqn) {
     if (eqn->in_shape != NULL)
         return eqn->in_shape;

@@ -20,9 +20,6 @@ sn_type *feedback_type_of(sn_value *value);
 /* Returns that type for each value. */
 values feedback_types_of(sn_builder *builder, values primals);
 
-/* Returns the type of each value, or with `feedback` what feedback_types_of does. */
-values types_of(sn_builder *builder, values primals, bool feedback);
-
 /* Returns the types of the results of an equation of a finished program. They must not be set. */
 static inline values result_types(const sn_eqn *eqn) {
     return (values){.items = eqn->code->types + eqn->out, .count = eqn->out_count};

@@ -14,7 +14,7 @@ static double one_if(bool is_right) { return is_right ? 1 : 0; }
 static sn_value *label_like(sn_value *label, sn_value *output) {
     if (output->kind == SN_TEXT || output->kind == SN_NONE || output->kind == SN_HOST)
         return retain(label);
-    return conformed(sn_type_of(output), label);
+    return conform_cell(sn_type_of(output), label);
 }
 
 static double compare_exact(sn_value *label, sn_value *output, number_tolerance unused) {
@@ -173,8 +173,8 @@ static bool is_close(double expected, double given, number_tolerance tolerance) 
 }
 
 static double compare_close(sn_value *label, sn_value *output, number_tolerance tolerance) {
-    sn_value *expected = conformed(TYPE_FLOAT, label);
-    sn_value *given = conformed(TYPE_FLOAT, output);
+    sn_value *expected = conform_cell(TYPE_FLOAT, label);
+    sn_value *given = conform_cell(TYPE_FLOAT, output);
 
     double score = 0;
     if (expected == out_of_memory() || given == out_of_memory())

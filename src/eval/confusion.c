@@ -55,7 +55,7 @@ typedef struct {
 
 /* Returns a label such as "yes" or 1 as a bool, or as it is if it cannot be read as one. */
 static sn_value *label_as_bool(study_state *study, sn_value *label) {
-    sn_value *truth = conformed(TYPE_BOOL, label);
+    sn_value *truth = conform_cell(TYPE_BOOL, label);
     if (failed(truth) && !ends_run(truth)) {
         release(truth);
         return label;

@@ -6,7 +6,7 @@
 
 /* Returns a tuple of the names of the fields, or a failure. */
 static sn_value *field_names(sn_value *outputs) {
-    sn_value *keys = sn_keys(parts_of(outputs));
+    sn_value *keys = sn_keys(wanted_parts(outputs));
     if (keys == NULL)
         return sn_build("(s)", "output");
     return retain(keys);
@@ -85,7 +85,7 @@ sn_value *label_cell(const sn_value *labels, size_t index, sn_value *cells) {
 }
 
 sn_value *labelled_output(const sn_value *labels, size_t index, sn_value *outputs) {
-    const sn_value *parts = parts_of(outputs);
+    const sn_value *parts = wanted_parts(outputs);
     if (sn_keys(parts) == NULL)
         return outputs;
     return sn_lookup(parts, label_field(labels, index));

@@ -48,10 +48,10 @@ sn_value *metric_read(sn_value *setting, study_metric *metric) {
 
 sn_value *metric_check_label(const study_metric *metric, sn_value *field, sn_value *label) {
     const built_in_metric *built_in = metric->built_in;
-    if (is_blank(label) || built_in == NULL || built_in->label_type == NULL)
+    if (is_blank_cell(label) || built_in == NULL || built_in->label_type == NULL)
         return NULL;
 
-    sn_value *typed_label = conformed(built_in->label_type(field), label);
+    sn_value *typed_label = conform_cell(built_in->label_type(field), label);
     if (failed(typed_label))
         return typed_label;
     release(typed_label);
@@ -62,7 +62,7 @@ sn_value *metric_check_label(const study_metric *metric, sn_value *field, sn_val
 
 /* Appends a label or an output, which may be NULL, as a note shows it. */
 static void write_answer(buffer *note, sn_value *answer) {
-    if (answer == NULL || is_blank(answer)) {
+    if (answer == NULL || is_blank_cell(answer)) {
         buffer_string(note, "nothing");
         return;
     }

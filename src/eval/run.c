@@ -96,7 +96,7 @@ static void finish_job(study_state *study, sn_job *job) {
         sn_stage stage = {.job = job, .runtime = study->runtime, .doing = study->activity};
         study_check(study, study->hooks.work(study->hooks.data, &stage));
     } else {
-        job_work(job);
+        job_run_to_end(job);
     }
 
     sn_value *ending = sn_job_outcome(job);
@@ -118,7 +118,7 @@ static void run_stage(stage_state *stage, outcome_list rows) {
                               .finished = store_result,
                               .data = stage,
                               .run = stage_run_options(study)};
-    sn_job *job = job_over(study->runtime, stage->ir, &options, stage->job_rows);
+    sn_job *job = job_new_over_rows(study->runtime, stage->ir, &options, stage->job_rows);
     if (job == NULL) {
         study_check(study, out_of_memory());
         return;

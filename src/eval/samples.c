@@ -48,7 +48,7 @@ static sn_value *label_problem(const sample_reader *loader, size_t index, sn_val
     const char *column = sn_as_text(label_column(loader->labels, index));
     sn_value *label = label_cell(loader->labels, index, cells);
     sn_value *field = labelled_output(loader->labels, index, outputs);
-    if (is_blank(label) && !needs_no_cell(field))
+    if (is_blank_cell(label) && !needs_no_cell(field))
         return study_text(study, "its %s is blank", column);
 
     sn_value *failure = metric_check_label(&study->metric, field, label);
@@ -125,7 +125,7 @@ static bool read_next_row(sample_reader *loader, row_source *from, sn_value *out
 /* A column that no row has is a mistake in the settings, and not a blank label in each row. */
 static void check_label_columns(const sample_reader *loader, const row_source *from) {
     for (size_t i = 0; i < label_count(loader->labels) && study_ok(loader->study); i++)
-        check_reading(loader->study, column_of(from, label_column(loader->labels, i)));
+        check_reading(loader->study, source_column(from, label_column(loader->labels, i)));
 }
 
 /* `options` needs only what is particular to the data. */

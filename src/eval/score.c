@@ -87,11 +87,11 @@ static void read_result(study_state *study, row_outcome *outcome, sn_value *resu
 /* Returns the tuple (row, output) in the types of the metric's `inputs`. The caller owns it. */
 static sn_value *metric_arguments(const sn_value *inputs, const row_outcome *outcome) {
     enum { ROW_INPUT, OUTPUT_INPUT };
-    sn_value *row = conformed(sn_item(inputs, ROW_INPUT), outcome->row->cells);
+    sn_value *row = conform_cell(sn_item(inputs, ROW_INPUT), outcome->row->cells);
     if (failed(row))
         return failure_prefixed(row, "the metric cannot take its row");
 
-    sn_value *output = conformed(sn_item(inputs, OUTPUT_INPUT), outcome->output);
+    sn_value *output = conform_cell(sn_item(inputs, OUTPUT_INPUT), outcome->output);
     output = failure_prefixed(output, "its output");
     return failure_prefixed(sn_build("(oo)", row, output), "the metric cannot take ");
 }

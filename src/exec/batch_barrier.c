@@ -88,7 +88,7 @@ static bool varies_by_row(const frame *home, atom operand) {
         return true;
 
     const sn_eqn *around = home->owner->request.eqn;
-    bool is_row_or_carry = input_index < home->code->arg_count && is_repeated(around);
+    bool is_row_or_carry = input_index < home->code->arg_count && repeats_body(around);
     if (is_row_or_carry)
         return true;
 

@@ -172,7 +172,7 @@ static sn_value *find_branch(const sn_value *branches, const sn_value *key, size
 }
 
 static void start_switch(task *self) {
-    const sn_value *branches = param_of(self->request.eqn, "branches");
+    const sn_value *branches = eqn_param(self->request.eqn, "branches");
     const sn_value *key = self->operands[0];
     size_t branch = 0;
     self->failure = find_branch(branches, key, &branch);
@@ -196,7 +196,7 @@ static size_t move_carries(task *self) {
 
 static void start_while(task *loop) {
     const sn_eqn *eqn = loop->request.eqn;
-    const sn_value *max_iters = param_of(eqn, "max_iters");
+    const sn_value *max_iters = eqn_param(eqn, "max_iters");
     loop->frames_planned = SIZE_MAX;
     if (max_iters != NULL)
         loop->frames_planned = STEPS_PER_ITERATION * (size_t)max_iters->integer;
@@ -227,7 +227,7 @@ static sn_value *align_rows(sn_value **list, const sn_value *first) {
  */
 static sn_value *plan_rows(task *self, const sn_value **first_container) {
     const sn_eqn *eqn = self->request.eqn;
-    const sn_value *length = param_of(eqn, "length");
+    const sn_value *length = eqn_param(eqn, "length");
     size_t row_total = NO_OWN_ROWS;
     if (length != NULL)
         row_total = (size_t)length->integer;

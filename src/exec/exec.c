@@ -125,7 +125,7 @@ static void accept_reply(sn_exec *exec, task *asking, sn_value *reply) {
         exec->setbacks++;
         sn_run *run = asking->request.run;
         if (ends_run(reply) && run->stopped == NULL && sn_request_needed(&asking->request))
-            run->stopped = failure_at(retain(reply), asking->request.eqn);
+            run->stopped = failure_at_eqn(retain(reply), asking->request.eqn);
     }
     task_list_remove(&exec->handed_out, asking);
     task_list_append(&exec->answered, asking);

@@ -79,7 +79,7 @@ void frame_fail(frame *self, uint32_t eqn_index, sn_value *failure) {
     sn_run *run = self->run;
     if (failure != skipped()) {
         run->exec->setbacks++;
-        failure = failure_at(failure, &self->code->eqns[eqn_index]);
+        failure = failure_at_eqn(failure, &self->code->eqns[eqn_index]);
         if (ends_run(failure) && run->stopped == NULL)
             run->stopped = retain(failure);
     }

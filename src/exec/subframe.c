@@ -9,7 +9,7 @@
 
 /* Returns the row of the lists that the frame with this index works on. */
 static size_t row_of_frame(const task *owner, size_t index) {
-    if (task_control(owner) == CONTROL_SCAN && flag_of(owner->request.eqn, "reverse"))
+    if (task_control(owner) == CONTROL_SCAN && eqn_flag(owner->request.eqn, "reverse"))
         return owner->frames_planned - 1 - index;
     return index;
 }
@@ -138,7 +138,7 @@ static void collect_outputs(frame *finished) {
 
         sn_value **result = &owner->results[result_index];
         sn_value *output = frame_take_output(finished, i);
-        if (i < carries || !is_repeated(eqn))
+        if (i < carries || !repeats_body(eqn))
             *result = output;
         else if (task_has_rows(owner))
             (*result)->items[row] = output;

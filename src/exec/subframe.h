@@ -17,7 +17,7 @@ static inline bool task_has_rows(const task *self) {
 
 /* Whether a task is a map over the rows of a batch, and not over a list in the program. */
 static inline bool task_maps_batch(const task *self) {
-    return task_control(self) == CONTROL_MAP && flag_of(self->request.eqn, "rows");
+    return task_control(self) == CONTROL_MAP && eqn_flag(self->request.eqn, "rows");
 }
 
 /* Starts sub-program `sub` for row, step or branch `index`, and runs it as far as it goes. Returns

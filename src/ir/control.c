@@ -9,7 +9,7 @@
 
 size_t carry_count(const sn_eqn *eqn) {
     if (eqn->prim->control == CONTROL_SCAN)
-        return (size_t)sn_as_int(param_of(eqn, "carries"));
+        return (size_t)sn_as_int(eqn_param(eqn, "carries"));
     if (eqn->prim->control == CONTROL_WHILE)
         return eqn->own_count;
     return 0;
@@ -25,7 +25,7 @@ size_t operand_of_input(const sn_eqn *eqn, size_t sub, size_t index) {
 size_t result_of_output(const sn_eqn *eqn, size_t sub, size_t index) {
     bool is_condition = sub < body_index(eqn);
     if (!is_condition)
-        return verdict_count(eqn) + index;
+        return status_count(eqn) + index;
     if (index == 0)
         return SIZE_MAX;
 

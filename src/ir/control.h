@@ -51,7 +51,7 @@ static inline size_t key_count(const sn_eqn *eqn) {
 
 /* Returns how many results come before those that the sub-programs give: the `ok` and the `error`
  * of an attempt. */
-static inline size_t verdict_count(const sn_eqn *eqn) {
+static inline size_t status_count(const sn_eqn *eqn) {
     if (eqn->prim->control == CONTROL_ATTEMPT)
         return 2;
     return 0;
@@ -61,7 +61,7 @@ static inline size_t verdict_count(const sn_eqn *eqn) {
 size_t carry_count(const sn_eqn *eqn);
 
 /* Whether the equation may run its body many times: it is a while loop, a scan or a map. */
-static inline bool is_repeated(const sn_eqn *eqn) { return eqn->prim->control >= CONTROL_WHILE; }
+static inline bool repeats_body(const sn_eqn *eqn) { return eqn->prim->control >= CONTROL_WHILE; }
 
 /* The sub-programs of a while loop. */
 enum { WHILE_SUB_CONDITION, WHILE_SUB_BODY, WHILE_SUB_COUNT };

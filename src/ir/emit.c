@@ -347,7 +347,7 @@ static sn_value *with_outer_tags(sn_builder *builder, sn_value *own_tags) {
     return tuple_of(builder, tags);
 }
 
-void builder_follow(sn_builder *builder, const sn_eqn *eqn) {
+void builder_locate_at(sn_builder *builder, const sn_eqn *eqn) {
     sn_value *tags = with_outer_tags(builder, eqn->tags);
     sn_builder_locate(builder, eqn->file, eqn->line, tags);
 }

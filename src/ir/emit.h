@@ -2,7 +2,7 @@
  *
  * Each emit function appends one equation, and returns a tracer for each of its results. It fails
  * the build if a rule of the primitive refuses the operands or the params. `params` is a record, or
- * NULL for none. Most callers want emit, emit1 or emit_copy. */
+ * NULL for none. Most callers want emit, emit_one or emit_copy. */
 #ifndef SN_IR_EMIT_H
 #define SN_IR_EMIT_H
 
@@ -15,7 +15,7 @@
 values emit(sn_builder *builder, sn_prim *prim, values in, sn_value *params);
 
 /* Does what emit does, and returns the first result. */
-static inline sn_value *emit1(sn_builder *builder, sn_prim *prim, values in, sn_value *params) {
+static inline sn_value *emit_one(sn_builder *builder, sn_prim *prim, values in, sn_value *params) {
     return values_get(emit(builder, prim, in, params), 0);
 }
 
@@ -59,6 +59,6 @@ values builder_unwrap_constants(sn_builder *builder, values leaves);
 /* ---- Locations ---- */
 
 /* Gives the equations that follow the source line and the tags of `eqn`. */
-void builder_follow(sn_builder *builder, const sn_eqn *eqn);
+void builder_locate_at(sn_builder *builder, const sn_eqn *eqn);
 
 #endif

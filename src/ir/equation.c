@@ -68,7 +68,7 @@ const sn_value *eqn_out_shape(const sn_eqn *eqn) {
     return eqn->out_shape;
 }
 
-sn_value *wrong_count(const sn_eqn *eqn, size_t count) {
+sn_value *check_operand_count(const sn_eqn *eqn, size_t count) {
     if (eqn->in_count == count)
         return NULL;
     return sn_fail(SN_FAULT_TYPE, "expected %zu operands, got %u", count, eqn->in_count);
@@ -84,7 +84,7 @@ sn_value *source_text(const sn_value *file, int line) {
     return buffer_finish(&text);
 }
 
-sn_value *failure_at(sn_value *failure, const sn_eqn *eqn) {
+sn_value *failure_at_eqn(sn_value *failure, const sn_eqn *eqn) {
     sn_value *source = source_text(eqn->file, eqn->line);
     sn_value *located = failure_located(failure, source);
     release(source);

@@ -50,7 +50,7 @@ struct sn_eqn {
 /* ---- Params ---- */
 
 /* Returns the param of this name, borrowed, or NULL if it is absent or none. */
-static inline sn_value *param_of(const sn_eqn *eqn, const char *name) {
+static inline sn_value *eqn_param(const sn_eqn *eqn, const char *name) {
     sn_value *value = sn_field(eqn->params, name);
     if (value == NULL || value->kind == SN_NONE)
         return NULL;
@@ -58,8 +58,8 @@ static inline sn_value *param_of(const sn_eqn *eqn, const char *name) {
 }
 
 /* Whether the param of this name is true, or an int other than 0. */
-static inline bool flag_of(const sn_eqn *eqn, const char *name) {
-    return sn_as_int(param_of(eqn, name)) != 0;
+static inline bool eqn_flag(const sn_eqn *eqn, const char *name) {
+    return sn_as_int(eqn_param(eqn, name)) != 0;
 }
 
 /* ---- Sub-programs ---- */
@@ -94,7 +94,7 @@ NEVER_NULL sn_value *eqn_tree(const sn_eqn *eqn, sn_value *const *in);
 NEVER_NULL const sn_value *eqn_out_shape(const sn_eqn *eqn);
 
 /* For a `type` rule: returns NULL if the equation has `count` operands, or else a failure. */
-sn_value *wrong_count(const sn_eqn *eqn, size_t count);
+sn_value *check_operand_count(const sn_eqn *eqn, size_t count);
 
 /* ---- Source lines ---- */
 
@@ -102,7 +102,7 @@ sn_value *wrong_count(const sn_eqn *eqn, size_t count);
 NEVER_NULL sn_value *source_text(const sn_value *file, int line);
 
 /* Takes `failure`, and returns it with the equation's source line, unless it has one already. */
-sn_value *failure_at(sn_value *failure, const sn_eqn *eqn);
+sn_value *failure_at_eqn(sn_value *failure, const sn_eqn *eqn);
 
 /* ---- Ownership, for the builder and for code_release ---- */
 

@@ -189,7 +189,7 @@ values captures_to_inputs(sn_builder *builder, const sn_builder *owner, values *
     values captured = {0};
     for (size_t i = 0; i < builder->extra_count && can_build(builder); i++) {
         pending_extra *extra = &builder->extras[i];
-        if (extra->value == NULL || !is_owned(extra->value, owner))
+        if (extra->value == NULL || !is_tracer_of(extra->value, owner))
             continue;
 
         /* The extra's share of the outer tracer goes to the pool. */

@@ -24,7 +24,7 @@ sn_value *add_param(sn_builder *builder, sn_value *name, sn_value *value);
 sn_value *param_default(const sn_value *value);
 
 /* Whether a value is a tracer that this builder handed out. */
-static inline bool is_owned(const sn_value *value, const sn_builder *builder) {
+static inline bool is_tracer_of(const sn_value *value, const sn_builder *builder) {
     return value->kind == SN_TRACER && value->owner == builder;
 }
 

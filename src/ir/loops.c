@@ -8,7 +8,7 @@
 
 /* Returns NULL if the param of this name is absent or is a count, or else a failure. */
 static sn_value *check_count_param(const sn_eqn *eqn, const char *name) {
-    const sn_value *count = param_of(eqn, name);
+    const sn_value *count = eqn_param(eqn, name);
     if (count == NULL || (count->kind == SN_INT && count->integer >= 0))
         return NULL;
     return sn_fail(SN_FAULT_VALUE, "%s must be an int of at least 0, not %s", name, SHOW(count));
@@ -30,7 +30,7 @@ static sn_type *array_of_rows(sn_type *row, const sn_value *length) {
 static sn_type *stacked_type(const sn_eqn *eqn, sn_type *row) {
     if (eqn->prim->control != CONTROL_SCAN)
         return type_list(row);
-    const sn_value *length = param_of(eqn, "length");
+    const sn_value *length = eqn_param(eqn, "length");
     if (length == NULL || !type_is_number(type_cell(row)) || type_rank(row) == MAX_RANK)
         return type_list(row);
     return array_of_rows(row, length);
@@ -90,8 +90,8 @@ static sn_value *check_while_params(const sn_eqn *eqn) {
     sn_value *failure = control_check_sub_count(eqn, WHILE_SUB_COUNT);
     if (failure != NULL)
         return failure;
-    if (sub_of(eqn, WHILE_SUB_CONDITION) != param_of(eqn, "cond_ir") ||
-        sub_of(eqn, WHILE_SUB_BODY) != param_of(eqn, "body_ir"))
+    if (sub_of(eqn, WHILE_SUB_CONDITION) != eqn_param(eqn, "cond_ir") ||
+        sub_of(eqn, WHILE_SUB_BODY) != eqn_param(eqn, "body_ir"))
         return sn_fail(SN_FAULT_TYPE, "it takes the program cond_ir, and then body_ir");
     return check_count_param(eqn, "max_iters");
 }
@@ -156,7 +156,7 @@ static sn_value *check_scan_params(const sn_eqn *eqn) {
         return failure;
 
     bool has_lists = eqn->own_count > carry_count(eqn);
-    if (!has_lists && param_of(eqn, "length") == NULL)
+    if (!has_lists && eqn_param(eqn, "length") == NULL)
         return sn_fail(SN_FAULT_VALUE, "there is no list to go through, and no length");
     return NULL;
 }

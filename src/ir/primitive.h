@@ -125,14 +125,14 @@ struct sn_prim {
     passage (*passes)(const sn_eqn *eqn, size_t operand);
 
     /* Forward mode: emits the equation itself, and its results' tangents from its operands'. */
-    void (*push)(derivation *step);
+    void (*push)(derivation *rule);
 
     /* Optional. Emits the forward pass of reverse mode, for a `pull` that needs more than the
      * operands and the results. Without it, the equation is copied as it is. */
-    void (*save)(derivation *step);
+    void (*save)(derivation *rule);
 
     /* Reverse mode: emits the feedback on the operands from that on the results. */
-    void (*pull)(derivation *step);
+    void (*pull)(derivation *rule);
 
     /* ---- Only for a host primitive, which sn_prim_new makes. ----
      *

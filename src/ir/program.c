@@ -136,7 +136,7 @@ static sn_ir *replace_defaults(sn_ir *ir, const sn_value *record) {
     return changed;
 }
 
-sn_ir *with_defaults(sn_ir *ir, sn_value *record) {
+sn_ir *program_with_defaults(sn_ir *ir, sn_value *record) {
     sn_value *params = sn_ir_params(ir);
     if (failed(params))
         return params;

@@ -105,7 +105,7 @@ NEVER_NULL sn_ir *program_new(const code *program, sn_value *defaults);
 
 /* Returns a program like `ir`, with the fields of `record` as the defaults of its params. It fails
  * if a name is no param's, or if a value does not suit the param's type or its uses. */
-NEVER_NULL sn_ir *with_defaults(sn_ir *ir, sn_value *record);
+NEVER_NULL sn_ir *program_with_defaults(sn_ir *ir, sn_value *record);
 
 /* Gives up one share of code, and frees it if that was the last. */
 void code_release(code *program);

@@ -49,7 +49,7 @@ static sn_value *compare_shapes(const sn_value *first, sn_value *second, bool *s
 
 /* Returns what a message calls a branch: its key, or else its index. */
 static sn_value *branch_label(const sn_eqn *eqn, size_t branch) {
-    sn_value *key = sn_item(sn_keys(param_of(eqn, "branches")), branch);
+    sn_value *key = sn_item(sn_keys(eqn_param(eqn, "branches")), branch);
     if (key != NULL)
         return retain(key);
     return sn_int((int64_t)branch);
@@ -106,7 +106,7 @@ static sn_value *unify_branch_outputs(const sn_eqn *eqn, size_t branch, sn_type 
 }
 
 static sn_value *switch_type(const sn_eqn *eqn, sn_value *const *in) {
-    const sn_value *branches = param_of(eqn, "branches");
+    const sn_value *branches = eqn_param(eqn, "branches");
     sn_value *failure = check_branches_are_subs(eqn, branches);
     if (failure != NULL)
         return failure;

@@ -32,7 +32,7 @@ values walk(sn_builder *builder, const code *program, values inputs, eqn_handler
     for (size_t i = 0; i < program->eqn_count && build_failure(builder) == NULL; i++) {
         const sn_eqn *eqn = &program->eqns[i];
         values operands = look_up_atoms(builder, program, variables, eqn->in, eqn->in_count);
-        builder_follow(builder, eqn);
+        builder_locate_at(builder, eqn);
         if (build_failure(builder) != NULL)
             break;
 

@@ -26,7 +26,6 @@
  * operand, the extras of its sub-programs included, and the handler may overwrite it. `state` is
  * what was passed to the walk. To fail, a handler gives a failure to builder_take. */
 typedef values (*eqn_handler)(sn_builder *builder, const sn_eqn *eqn, values in, void *state);
-typedef eqn_handler handler;
 
 /* Passes each equation of `program` in turn to `handle`, and returns the new values of the outputs.
  * `inputs` has a value for each input, extras included. What the handler emits gets the source line
@@ -50,21 +49,11 @@ sn_ir *rewrite(sn_ir *ir, eqn_handler handle, void *state);
 
 /* Old code, and a new builder that has inputs like its own. It is ready for a walk. */
 typedef struct {
-    union {
-        sn_builder *builder;
-        sn_builder *b;
-    };
-    union {
-        const code *code; /* The old code. */
-        const code *c;
-    };
-    values args; /* The new value of each leaf of its arguments. */
-    union {
-        values inputs; /* `args`, and then a value for each extra. */
-        values in;
-    };
+    sn_builder *builder;
+    const code *code; /* The old code. */
+    values args;      /* The new value of each leaf of its arguments. */
+    values inputs;    /* `args`, and then a value for each extra. */
 } opened_program;
-typedef opened_program opened;
 
 /* Opens a whole program, with a builder of its own. Returns NULL after filling `whole`, whose
  * builder the caller must pass to builder_free, or else a failure for the caller to own. */

@@ -90,7 +90,7 @@ void binding_free(column_binding *binding) {
 
 /* If `wanted` is a record, this returns a borrowed record of what each field wants. Else NULL. */
 static sn_value *fields_of(sn_value *wanted) {
-    sn_value *parts = parts_of(wanted);
+    sn_value *parts = wanted_parts(wanted);
     if (parts == NULL || !is_keyed(parts))
         return NULL;
     return parts;
@@ -138,7 +138,7 @@ static sn_value *argument_from(sn_value *cells, const sn_value *column, sn_value
     /* A record that has no column of its own takes its fields from the whole row. */
     if (cell == NULL && fields_of(wanted) != NULL)
         cell = cells;
-    return failure_prefixed(conformed(wanted, cell), "%s", column->bytes);
+    return failure_prefixed(conform_cell(wanted, cell), "%s", column->bytes);
 }
 
 sn_value *binding_arguments(const column_binding *binding, sn_value *cells) {

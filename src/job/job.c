@@ -49,8 +49,8 @@ static sn_value *open_parts(sn_job *job, sn_ir *ir) {
     return failure;
 }
 
-sn_job *job_over(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
-                 const job_row *rows) {
+sn_job *job_new_over_rows(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
+                          const job_row *rows) {
     sn_job *job = mem_zeroed(1, sizeof *job);
     if (job == NULL)
         return NULL;
@@ -76,7 +76,7 @@ sn_job *job_over(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
 }
 
 sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
-    return job_over(runtime, ir, options, NULL);
+    return job_new_over_rows(runtime, ir, options, NULL);
 }
 
 void sn_job_free(sn_job *job) {
@@ -172,7 +172,7 @@ sn_request *sn_job_next(sn_job *job) {
     return NULL;
 }
 
-void job_work(sn_job *job) {
+void job_run_to_end(sn_job *job) {
     enum { WAIT_FOR_EVER = -1 };
     while (!job_is_over(job)) {
         sn_request *request = sn_job_next(job);
@@ -213,7 +213,7 @@ sn_value *sn_run_job(sn_runtime *runtime, sn_ir *ir, const sn_job_options *optio
     sn_job *job = sn_job_new(runtime, ir, options);
     if (job == NULL)
         return out_of_memory();
-    job_work(job);
+    job_run_to_end(job);
 
     sn_value *result;
     if (failed(job->outcome))

@@ -7,10 +7,10 @@
 /* Does what sn_job_new does, but over `options->count` rows whose arguments are made already. They
  * must outlive the job. Their results keep their zeros, where a user's job would give none. If
  * `rows` is NULL, it is sn_job_new. */
-sn_job *job_over(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
-                 const job_row *rows);
+sn_job *job_new_over_rows(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options,
+                          const job_row *rows);
 
 /* Works on this thread until the job is over, and calls host functions as they come. */
-void job_work(sn_job *job);
+void job_run_to_end(sn_job *job);
 
 #endif

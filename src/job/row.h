@@ -7,7 +7,7 @@
 typedef struct job_row {
     uint64_t index;  /* Its place among the job's rows, from 0. */
     size_t size;     /* The number of bytes that it takes in its file, or 0. */
-    sn_value *cells; /* A record. It is NULL in a row that job_over was given. */
+    sn_value *cells; /* A record. It is NULL in a row that job_new_over_rows was given. */
     sn_value *args;  /* A tuple of the program's arguments, or why the row cannot be run. */
     sn_value *note;  /* The feedback on its result, or NULL. */
     /* The row of a data set that this one is run for, or NULL if that is itself. Calls are made in

@@ -48,7 +48,7 @@ sn_value *sink_open(row_sink *sink, sn_ir *ir, row_source *from) {
     sn_value *structure = result_structure(ir, sink->options);
     if (failed(structure))
         return structure;
-    sink->result_keys = retain(sn_keys(parts_of(structure)));
+    sink->result_keys = retain(sn_keys(wanted_parts(structure)));
     release(structure);
 
     sink->added = (sn_value **)mem_zeroed(result_width(sink) + 1, sizeof(sn_value *));

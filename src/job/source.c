@@ -23,7 +23,7 @@ static sn_value *no_such_column(const row_source *from, const sn_value *name) {
     return failure;
 }
 
-sn_value *column_of(const row_source *from, const sn_value *name) {
+sn_value *source_column(const row_source *from, const sn_value *name) {
     size_t index = column_index(from->columns, name);
     if (index == from->columns->length)
         return no_such_column(from, name);
@@ -253,7 +253,7 @@ static sn_value *note_in(const row_source *from, sn_value *cells) {
     if (from->feedback_column == NULL)
         return NULL;
     sn_value *cell = cell_named(cells, from->feedback_column);
-    if (cell == NULL || is_blank(cell))
+    if (cell == NULL || is_blank_cell(cell))
         return NULL;
     /* A container holds a note for each part of the result. */
     if (is_container(cell))

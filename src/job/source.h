@@ -46,7 +46,7 @@ void source_open_given(row_source *from, const job_row *rows, const sn_job_optio
 sn_value *source_next(row_source *from, job_row *row);
 
 /* Returns the name of a column as the rows spell it, or a failure that lists their columns. */
-NEVER_NULL sn_value *column_of(const row_source *from, const sn_value *name);
+NEVER_NULL sn_value *source_column(const row_source *from, const sn_value *name);
 
 /* Closes a source, which may also be zeroed. */
 void source_close(row_source *from);

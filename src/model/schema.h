@@ -9,7 +9,6 @@
 #ifndef SN_MODEL_SCHEMA_H
 #define SN_MODEL_SCHEMA_H
 
-#include "model/answer.h"
 #include "value/value.h"
 
 /* Returns NULL if the value follows the schema. Otherwise it returns an SN_FAULT_VALUE failure that

@@ -25,7 +25,7 @@ static uint64_t row_of_request(const sn_request *request) { return run_options(r
 static sn_value *logged_site(const call_monitor *monitor, const sn_request *request) {
     if (monitor->log == NULL || request->kind != SN_REQUEST_MODEL || row_of_request(request) == 0)
         return NULL;
-    return param_of(request->eqn, "site");
+    return eqn_param(request->eqn, "site");
 }
 
 static void log_reply(call_monitor *monitor, const sn_request *request, sn_value *reply) {

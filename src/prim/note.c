@@ -35,38 +35,38 @@ sn_prim note_prim = {
 sn_value *emit_note(sn_builder *b, sn_value *feedback) {
     if (is_zero(feedback) || sn_type_of(feedback) == type_feedback(TYPE_TEXT))
         return feedback;
-    return emit1(b, &note_prim, VALUES(feedback), NULL);
+    return emit_one(b, &note_prim, VALUES(feedback), NULL);
 }
 
 static bool passes_tangent(const sn_eqn *eqn, size_t operand) {
     return eqn->prim->passes == NULL || eqn->prim->passes(eqn, operand) == PASSES_ALL;
 }
 
-void push_as_note(derivation *d) {
-    primal(d);
+void push_as_note(derivation *rule) {
+    primal(rule);
 
     values notes = {0};
-    for (size_t i = 0; i < d->given.count; i++) {
-        if (!passes_tangent(d->eqn, i))
+    for (size_t i = 0; i < rule->given.count; i++) {
+        if (!passes_tangent(rule->eqn, i))
             continue;
-        sn_value *note = emit_note(d->b, d->given.items[i]);
-        values_push(d->b->pool, &notes, note);
+        sn_value *note = emit_note(rule->builder, rule->given.items[i]);
+        values_push(rule->builder->pool, &notes, note);
     }
-    sn_value *joined = emit_join(d->b, notes, TYPE_TEXT, false);
-    d->derived = values_repeat(d->b->pool, joined, d->out.count);
+    sn_value *joined = emit_join(rule->builder, notes, TYPE_TEXT, false);
+    rule->derived = values_repeat(rule->builder->pool, joined, rule->out.count);
 }
 
 /* Returns the feedback on all the results as one value. */
-static sn_value *whole_feedback(derivation *d) {
-    if (d->given.count == 1)
-        return values_get(d->given, 0);
-    return tree_of(d->b, d->eqn->out_shape, d->given);
+static sn_value *whole_feedback(derivation *rule) {
+    if (rule->given.count == 1)
+        return values_get(rule->given, 0);
+    return tree_of(rule->builder, rule->eqn->out_shape, rule->given);
 }
 
-void pull_as_note(derivation *d) {
-    sn_value *note = emit_note(d->b, whole_feedback(d));
-    for (size_t i = 0; i < d->derived.count; i++) {
-        if (d->wanted[i])
-            d->derived.items[i] = note;
+void pull_as_note(derivation *rule) {
+    sn_value *note = emit_note(rule->builder, whole_feedback(rule));
+    for (size_t i = 0; i < rule->derived.count; i++) {
+        if (rule->wanted[i])
+            rule->derived.items[i] = note;
     }
 }

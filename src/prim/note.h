@@ -10,10 +10,10 @@
 sn_value *emit_note(sn_builder *b, sn_value *feedback);
 
 /* A `push` rule: each result gets one note that joins the operands' tangents. */
-void push_as_note(derivation *d);
+void push_as_note(derivation *rule);
 
 /* A `pull` rule: each operand gets the feedback on all the results, as one note. */
-void pull_as_note(derivation *d);
+void pull_as_note(derivation *rule);
 
 /* Both rules, for the initialiser of an sn_prim. */
 #define NOTE_RULES .push = push_as_note, .pull = pull_as_note

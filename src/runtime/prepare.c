@@ -86,7 +86,7 @@ static sn_value *describe_input(const sn_value *row) {
 /* Sets what the journal keeps only for people to read. A replayed call is spared this. */
 static void label_call(model_call *call) {
     const sn_request *request = call->session.request;
-    sn_value *name = param_of(request->eqn, "name");
+    sn_value *name = eqn_param(request->eqn, "name");
     if (name != NULL && name->kind == SN_TEXT)
         call->identity.name = retain(name);
     call->identity.about = describe_input(run_options(request->run)->about);

@@ -163,7 +163,7 @@ static void add_black_box(analysis *work, const activity *active, const sn_eqn *
 static void connect_decision(analysis *work, const activity *active, const sn_eqn *eqn) {
     size_t node = equation_node(active, eqn);
     size_t end = key_count(eqn);
-    if (is_repeated(eqn))
+    if (repeats_body(eqn))
         end = eqn->own_count;
     unsigned kinds = NEEDED_BY;
     if (eqn->prim->control == CONTROL_SWITCH)

@@ -36,7 +36,7 @@ static void require_batch_rules(sn_builder *builder, const code *program) {
                 require_batch_rules(builder, code_of(sub_of(eqn, sub)));
         }
         if (lacks_batch_rule(eqn)) {
-            builder_follow(builder, eqn);
+            builder_locate_at(builder, eqn);
             require_host_rule(builder, eqn, SN_RULE_BATCH);
         }
     }
@@ -110,7 +110,7 @@ static values emit_output_lists(const batching *batch, values outputs) {
         return (values){0};
     values row_outputs = {0};
     for (size_t i = 0; i < outputs.count; i++) {
-        by_row[i] = is_owned(outputs.items[i], batch->row);
+        by_row[i] = is_tracer_of(outputs.items[i], batch->row);
         if (by_row[i])
             values_push(builder->pool, &row_outputs, outputs.items[i]);
     }
@@ -124,7 +124,7 @@ static values emit_output_lists(const batching *batch, values outputs) {
         if (by_row[i])
             list = values_get(mapped, next_mapped++);
         else
-            list = emit1(builder, &fill_rows_prim, VALUES(outputs.items[i], any_list), NULL);
+            list = emit_one(builder, &fill_rows_prim, VALUES(outputs.items[i], any_list), NULL);
         values_push(builder->pool, &lists, list);
     }
     return lists;
@@ -137,7 +137,7 @@ static sn_ir *build_batch(const batching *batch) {
     /* Counting the rows also refuses a ragged batch, before any hoisted work is done. */
     hoist_target target = {.shared = builder, .row = batch->row};
     if (batch->lists.count > 1 || has_batch_barrier(batch->program))
-        target.row_count = emit1(builder, &count_rows_prim, batch->lists, NULL);
+        target.row_count = emit_one(builder, &count_rows_prim, batch->lists, NULL);
 
     values outputs = hoist_walk(&target, batch->program, batch->inputs);
     values lists = emit_output_lists(batch, outputs);

@@ -3,7 +3,7 @@
 
 size_t body_result_count(const sn_eqn *eqn) {
     const code *body = code_of(sub_of(eqn, body_index(eqn)));
-    return verdict_count(eqn) + body->output_count;
+    return status_count(eqn) + body->output_count;
 }
 
 passage operand_passage(const sn_eqn *eqn, size_t operand) {

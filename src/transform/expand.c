@@ -115,7 +115,7 @@ static values results_of_rule(sn_builder *builder, const sn_eqn *call, sn_value 
     for (size_t i = 0; i < results.count; i++) {
         sn_type *type = eqn_result_type(call, i);
         if (type_is(type, SN_TYPE_FEEDBACK))
-            results.items[i] = retyped(builder, results.items[i], type);
+            results.items[i] = emit_retyped(builder, results.items[i], type);
     }
     return results;
 }

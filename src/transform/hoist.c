@@ -38,7 +38,7 @@ static bool runs_for_each_row(const sn_builder *row, const sn_eqn *eqn, values o
     if ((eqn->effects & EFFECT_ACTS) != 0)
         return true;
     for (size_t i = 0; i < operands.count; i++) {
-        if (is_owned(operands.items[i], row))
+        if (is_tracer_of(operands.items[i], row))
             return true;
     }
     return false;
@@ -61,7 +61,7 @@ static values hoist_equation(sn_builder *row, const sn_eqn *eqn, values operands
     if (runs_for_each_row(row, eqn, operands))
         return emit_copy(row, eqn, operands);
 
-    builder_follow(target->shared, eqn);
+    builder_locate_at(target->shared, eqn);
     if (target->row_count != NULL && is_or_holds_barrier(eqn))
         return emit_once(target, eqn, operands);
     return emit_copy(target->shared, eqn, operands);

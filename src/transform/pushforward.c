@@ -44,7 +44,7 @@ static bool find_layout(const derivation *rule, const activity *active, tangent_
         operands[i] = operand_is_active(active, eqn, i);
     /* What an attempt says of itself has no tangent, and neither has what a loop's condition gives.
      */
-    for (size_t i = verdict_count(eqn); i < body_result_count(eqn); i++)
+    for (size_t i = status_count(eqn); i < body_result_count(eqn); i++)
         results[i] = result_is_active(active, eqn, i);
     *layout =
         (tangent_layout){.operands = operands, .results = results, .carries = carry_count(eqn)};
@@ -96,7 +96,7 @@ static sn_ir *push_sub(const derivation *rule, const activity *active, size_t su
     if (is_loop_condition(eqn, sub))
         return end_flat_program(inner.builder, outputs.primals);
 
-    const bool *output_has_tangent = layout->results + verdict_count(eqn);
+    const bool *output_has_tangent = layout->results + status_count(eqn);
     values all = interleave(builder, outputs, output_has_tangent, layout->carries);
     return end_flat_program(inner.builder, all);
 }
@@ -113,7 +113,7 @@ static values take_section(derivation *rule, values all, const bool *has_tangent
             continue;
         sn_value *tangent = values_get(all, next++);
         sn_type *about = eqn_result_type(rule->eqn, i);
-        values_set(rule->derived, i, retyped(rule->builder, tangent, about));
+        values_set(rule->derived, i, emit_retyped(rule->builder, tangent, about));
     }
     return values_from(all, next);
 }
@@ -258,7 +258,7 @@ static values push_program(const opened_program *program, sn_ir *ir) {
     dual_values outputs = push_code(builder, active, inputs);
     for (size_t i = 0; i < outputs.tangents.count; i++) {
         sn_value *output = values_get(outputs.primals, i);
-        outputs.tangents.items[i] = presented(builder, outputs.tangents.items[i], output);
+        outputs.tangents.items[i] = emit_presented(builder, outputs.tangents.items[i], output);
     }
     return values_concat(builder->pool, outputs.primals, outputs.tangents);
 }

@@ -20,7 +20,7 @@ static values weigh_equation(sn_builder *builder, const sn_eqn *eqn, values oper
 static sn_value *unit_weight(sn_builder *builder) { return builder_take(builder, sn_float(1)); }
 
 static void multiply_by(sn_builder *builder, weighing *running, sn_value *weight) {
-    running->weight = emit1(builder, *running->multiply, VALUES(running->weight, weight), NULL);
+    running->weight = emit_one(builder, *running->multiply, VALUES(running->weight, weight), NULL);
 }
 
 /* Multiplies by each weight in a list, which has one for each step of a loop or row of a map. */
@@ -28,12 +28,12 @@ static void multiply_by_all(sn_builder *builder, weighing *running, sn_value *we
     sn_builder *step = builder_child(builder);
     sn_value *so_far = add_input(step, TYPE_FLOAT);
     sn_value *weight = add_input(step, TYPE_FLOAT);
-    sn_value *product = emit1(step, *running->multiply, VALUES(so_far, weight), NULL);
+    sn_value *product = emit_one(step, *running->multiply, VALUES(so_far, weight), NULL);
     sn_ir *body = end_flat_program(step, VALUES(product));
 
     sn_value *params =
         builder_take(builder, sn_build("{s:v, s:i}", "body", body, "carries", (int64_t)1));
-    running->weight = emit1(builder, &scan_prim, VALUES(running->weight, weights), params);
+    running->weight = emit_one(builder, &scan_prim, VALUES(running->weight, weights), params);
 }
 
 /* Records a program, and returns its outputs and then its weight. */
@@ -70,7 +70,7 @@ static values weigh_control(sn_builder *builder, weighing *running, const sn_eqn
 
     /* If no factor has been seen by now, they are all inside host rules, where none counts. */
     if (*running->multiply != NULL) {
-        if (is_repeated(eqn))
+        if (repeats_body(eqn))
             multiply_by_all(builder, running, weight);
         else
             multiply_by(builder, running, weight);

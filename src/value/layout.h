@@ -30,7 +30,6 @@ struct sn_value {
         uint8_t tag;       /* SN_TYPE: an sn_type_tag. */
         uint8_t fault;     /* SN_FAILURE: an sn_fault. */
         uint8_t room_log2; /* Text and lists: log2 of the payload's size, or 0 if it is full. */
-        uint8_t detail;
     };
     union {
         size_t length;   /* The number of bytes, items or cells. */
@@ -57,7 +56,6 @@ struct sn_value {
         sn_value *type_detail;    /* SN_TYPE: what sn_type_tag describes for its tag. */
         sn_value *defaults;       /* SN_PROGRAM: a tuple with a default for each extra input. */
         sn_value *owned;          /* Whichever it is, for code that frees, copies or compares. */
-        sn_value *aux;
     };
 };
 
@@ -99,11 +97,6 @@ static inline void replace_value(sn_value **slot, sn_value *value) {
     sn_value *old = *slot;
     *slot = value;
     release(old);
-}
-
-static inline sn_value *releasing(sn_value *used, sn_value *result) {
-    release(used);
-    return result;
 }
 
 /* Whether the caller is the only owner, and so may change the value in place. */

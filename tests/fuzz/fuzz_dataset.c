@@ -82,7 +82,7 @@ static sn_value *read_all_cells(dataset_reader *reader) {
         for (size_t i = 0; i < row.cells->length; i++) {
             sn_value *cell = row.cells->items[i];
             for (size_t j = 0; j < types->length; j++)
-                release(conformed(types->items[j], cell));
+                release(conform_cell(types->items[j], cell));
             if (cell->kind == SN_TEXT)
                 texts = list_append(texts, retain(cell));
         }

@@ -105,13 +105,13 @@ static const atom *model_operand(const sn_eqn *eqn) {
 /* Returns what tells an equation from others of its primitive: its name, its model or its template.
  * It may be NULL. */
 static const sn_value *equation_detail(const sn_eqn *eqn) {
-    const sn_value *name = param_of(eqn, "name");
+    const sn_value *name = eqn_param(eqn, "name");
     if (name != NULL)
         return name;
 
     const atom *model = model_operand(eqn);
     if (model == NULL)
-        return param_of(eqn, "template");
+        return eqn_param(eqn, "template");
     if (atom_is_constant(*model))
         return atom_constant(eqn->code, *model);
     return NULL;

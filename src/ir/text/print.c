@@ -298,7 +298,7 @@ static sn_value *refuse_name_clash(const sn_eqn *eqn) {
                                 "cannot save the program: two of its primitives are named %s, and "
                                 "loading goes by name",
                                 eqn->prim->name);
-    return failure_at(failure, eqn);
+    return failure_at_eqn(failure, eqn);
 }
 
 /* `eqn` is the equation that has the value, or NULL. */
@@ -317,7 +317,7 @@ static sn_value *refuse_unreadable(const sn_value *value, const sn_eqn *eqn) {
     sn_value *failure =
         sn_fail(SN_FAULT_UNSUPPORTED, "cannot save the program: %s %s in %s has no text form", noun,
                 SHOW(value), eqn->prim->name);
-    return failure_at(failure, eqn);
+    return failure_at_eqn(failure, eqn);
 }
 
 sn_value *print_for_saving(sn_ir *ir) {

@@ -33,7 +33,7 @@ static sn_value *typed_label(const label_answers *answers, const job_row *row, s
     sn_value *choice = find_choice(sn_field(schema_present(schema), "enum"), label);
     if (choice != NULL)
         return choice;
-    return conformed(labelled_output(answers->labels, index, answers->outputs), label);
+    return conform_cell(labelled_output(answers->labels, index, answers->outputs), label);
 }
 
 /* Appends label `index` as JSON that follows `schema`. Returns false if it cannot. */
@@ -101,7 +101,7 @@ static sn_value *json_answer(const label_answers *answers, const job_row *row,
 static sn_value *text_answer(const label_answers *answers, const job_row *row) {
     if (label_count(answers->labels) != 1)
         return labels_are_no_answer();
-    return conformed(TYPE_TEXT, label_cell(answers->labels, 0, row->cells));
+    return conform_cell(TYPE_TEXT, label_cell(answers->labels, 0, row->cells));
 }
 
 static const job_row *find_row(outcome_list rows, uint64_t number) {

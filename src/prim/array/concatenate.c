@@ -56,44 +56,46 @@ static sn_value *concatenate_fill(const sn_eqn *eqn, sn_value *const *in, sn_typ
 }
 
 /* Returns, for each operand, the places in the result that its cells go to. */
-static values emit_targets(derivation *d) {
-    sn_value *numbers = emit_cell_numbers(d->b, values_get(d->out, 0));
-    int64_t axis = axis_param(d->eqn);
+static values emit_targets(derivation *rule) {
+    sn_value *numbers = emit_cell_numbers(rule->builder, values_get(rule->out, 0));
+    int64_t axis = axis_param(rule->eqn);
     values targets = {0};
     int64_t start = 0;
-    for (size_t i = 0; i < d->in.count; i++) {
-        int64_t count = (int64_t)type_dim(number_type(values_get(d->in, i)), (size_t)axis);
+    for (size_t i = 0; i < rule->in.count; i++) {
+        int64_t count = (int64_t)type_dim(number_type(values_get(rule->in, i)), (size_t)axis);
         sn_value *params = sn_build("{s:i, s:i, s:i, s:i}", "axis", axis, "start", start, "count",
                                     count, "step", (int64_t)1);
-        sn_value *places = emit1(d->b, &slice_op.prim, VALUES(numbers), builder_take(d->b, params));
-        values_push(d->b->pool, &targets, places);
+        sn_value *places = emit_one(rule->builder, &slice_op.prim, VALUES(numbers),
+                                    builder_take(rule->builder, params));
+        values_push(rule->builder->pool, &targets, places);
         start += count;
     }
     return targets;
 }
 
-static void concatenate_push(derivation *d) {
-    sn_value *result = primal(d);
-    values targets = emit_targets(d);
+static void concatenate_push(derivation *rule) {
+    sn_value *result = primal(rule);
+    values targets = emit_targets(rule);
     values terms = {0};
-    for (size_t i = 0; i < d->in.count; i++) {
-        sn_value *tangent = values_get(d->given, i);
+    for (size_t i = 0; i < rule->in.count; i++) {
+        sn_value *tangent = values_get(rule->given, i);
         if (is_zero(tangent))
             continue;
-        sn_value *term = emit_scatter_add(d->b, tangent, values_get(targets, i), result);
-        values_push(d->b->pool, &terms, term);
+        sn_value *term = emit_scatter_add(rule->builder, tangent, values_get(targets, i), result);
+        values_push(rule->builder->pool, &terms, term);
     }
-    values_set(d->derived, 0, emit_join(d->b, terms, sn_type_of(result), false));
+    values_set(rule->derived, 0, emit_join(rule->builder, terms, sn_type_of(result), false));
 }
 
-static void concatenate_pull(derivation *d) {
-    values targets = emit_targets(d);
-    sn_value *feedback = values_get(d->given, 0);
-    for (size_t i = 0; i < d->in.count; i++) {
-        if (!d->wanted[i])
+static void concatenate_pull(derivation *rule) {
+    values targets = emit_targets(rule);
+    sn_value *feedback = values_get(rule->given, 0);
+    for (size_t i = 0; i < rule->in.count; i++) {
+        if (!rule->wanted[i])
             continue;
-        sn_value *picked = emit_pick(d->b, feedback, values_get(targets, i), values_get(d->in, i));
-        values_set(d->derived, i, picked);
+        sn_value *picked =
+            emit_pick(rule->builder, feedback, values_get(targets, i), values_get(rule->in, i));
+        values_set(rule->derived, i, picked);
     }
 }
 

@@ -147,7 +147,7 @@ sn_value *elementwise_eval(const sn_eqn *eqn, sn_value *const *in) {
 
 sn_value *emit_select(const slope_point *at, sn_value *condition, sn_value *if_true,
                       sn_value *if_false) {
-    return emit1(at->builder, &select_op.prim, VALUES(condition, if_true, if_false), NULL);
+    return emit_one(at->builder, &select_op.prim, VALUES(condition, if_true, if_false), NULL);
 }
 
 sn_value *emit_is_zero(const slope_point *at, sn_value *number) {

@@ -72,15 +72,16 @@ static passage gather_passes(const sn_eqn *eqn, size_t operand) {
     return PASSES_ALL;
 }
 
-static void gather_pull(derivation *d) {
-    move_pull(d);
-    if (!d->wanted[INDICES])
+static void gather_pull(derivation *rule) {
+    move_pull(rule);
+    if (!rule->wanted[INDICES])
         return;
 
     /* The indices only steer, so a note reaches them and a derivative does not. */
-    sn_value *feedback = values_get(d->given, 0);
-    sn_type *about = sn_type_of(values_get(d->in, INDICES));
-    values_set(d->derived, INDICES, emit_scale(d->b, feedback, sn_zero(TYPE_FLOAT), about));
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_type *about = sn_type_of(values_get(rule->in, INDICES));
+    values_set(rule->derived, INDICES,
+               emit_scale(rule->builder, feedback, sn_zero(TYPE_FLOAT), about));
 }
 
 number_op gather_op = {

@@ -72,29 +72,30 @@ static sn_value *placed_eval(const sn_eqn *eqn, sn_value *const *in) {
 
 static sn_value *emit_placed(sn_builder *b, sn_prim *prim, sn_value *feedback, sn_value *places,
                              sn_value *about) {
-    return emit1(b, prim, VALUES(feedback, places), about_params(b, sn_type_of(about)));
+    return emit_one(b, prim, VALUES(feedback, places), about_params(b, sn_type_of(about)));
 }
 
 /* Both are linear, so the same operation gives the tangent. */
-static void placed_push(derivation *d) {
-    sn_value *result = primal(d);
-    sn_value *tangent = values_get(d->given, FEEDBACK);
-    sn_value *places = values_get(d->in, PLACES);
-    values_set(d->derived, 0, emit_placed(d->b, d->eqn->prim, tangent, places, result));
+static void placed_push(derivation *rule) {
+    sn_value *result = primal(rule);
+    sn_value *tangent = values_get(rule->given, FEEDBACK);
+    sn_value *places = values_get(rule->in, PLACES);
+    values_set(rule->derived, 0,
+               emit_placed(rule->builder, rule->eqn->prim, tangent, places, result));
 }
 
-static void pick_pull(derivation *d) {
-    sn_value *feedback = values_get(d->given, 0);
-    sn_value *places = values_get(d->in, PLACES);
-    sn_value *operand = values_get(d->in, FEEDBACK);
-    values_set(d->derived, FEEDBACK, emit_scatter_add(d->b, feedback, places, operand));
+static void pick_pull(derivation *rule) {
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_value *places = values_get(rule->in, PLACES);
+    sn_value *operand = values_get(rule->in, FEEDBACK);
+    values_set(rule->derived, FEEDBACK, emit_scatter_add(rule->builder, feedback, places, operand));
 }
 
-static void scatter_add_pull(derivation *d) {
-    sn_value *feedback = values_get(d->given, 0);
-    sn_value *places = values_get(d->in, PLACES);
-    sn_value *operand = values_get(d->in, FEEDBACK);
-    values_set(d->derived, FEEDBACK, emit_pick(d->b, feedback, places, operand));
+static void scatter_add_pull(derivation *rule) {
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_value *places = values_get(rule->in, PLACES);
+    sn_value *operand = values_get(rule->in, FEEDBACK);
+    values_set(rule->derived, FEEDBACK, emit_pick(rule->builder, feedback, places, operand));
 }
 
 number_op pick_op = {
@@ -140,29 +141,29 @@ sn_value *emit_cell_numbers(sn_builder *b, sn_value *like) {
     for (size_t axis = 0; axis < shape.rank; axis++)
         dims = list_append(dims, sn_int((int64_t)shape.dims[axis]));
     sn_value *params = builder_take(b, sn_build("{s:o}", "shape", list_to_tuple(dims)));
-    return emit1(b, &iota_op.prim, (values){0}, params);
+    return emit_one(b, &iota_op.prim, (values){0}, params);
 }
 
 /* Returns, for each cell of the result, the place in the first operand that it comes from. */
-static sn_value *emit_sources(derivation *d) {
-    sn_value *numbers = emit_cell_numbers(d->b, values_get(d->in, MOVED));
-    values others = values_slice(d->in, MOVED + 1, d->in.count);
-    values operands = values_concat(d->b->pool, VALUES(numbers), others);
-    return emit1(d->b, d->eqn->prim, operands, d->eqn->params);
+static sn_value *emit_sources(derivation *rule) {
+    sn_value *numbers = emit_cell_numbers(rule->builder, values_get(rule->in, MOVED));
+    values others = values_slice(rule->in, MOVED + 1, rule->in.count);
+    values operands = values_concat(rule->builder->pool, VALUES(numbers), others);
+    return emit_one(rule->builder, rule->eqn->prim, operands, rule->eqn->params);
 }
 
-void move_push(derivation *d) {
-    sn_value *result = primal(d);
-    sn_value *sources = emit_sources(d);
-    sn_value *tangent = values_get(d->given, MOVED);
-    values_set(d->derived, 0, emit_pick(d->b, tangent, sources, result));
+void move_push(derivation *rule) {
+    sn_value *result = primal(rule);
+    sn_value *sources = emit_sources(rule);
+    sn_value *tangent = values_get(rule->given, MOVED);
+    values_set(rule->derived, 0, emit_pick(rule->builder, tangent, sources, result));
 }
 
-void move_pull(derivation *d) {
-    if (!d->wanted[MOVED])
+void move_pull(derivation *rule) {
+    if (!rule->wanted[MOVED])
         return;
-    sn_value *sources = emit_sources(d);
-    sn_value *feedback = values_get(d->given, 0);
-    sn_value *moved = values_get(d->in, MOVED);
-    values_set(d->derived, MOVED, emit_scatter_add(d->b, feedback, sources, moved));
+    sn_value *sources = emit_sources(rule);
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_value *moved = values_get(rule->in, MOVED);
+    values_set(rule->derived, MOVED, emit_scatter_add(rule->builder, feedback, sources, moved));
 }

@@ -8,10 +8,10 @@
 #include "prim/array/op.h"
 
 /* Moves the first operand's tangent as the operation moves its cells. */
-void move_push(derivation *d);
+void move_push(derivation *rule);
 
 /* Gives each cell of the first operand the sum of the feedback on its copies. */
-void move_pull(derivation *d);
+void move_pull(derivation *rule);
 
 /* Both rules, for the initialiser of an sn_prim. */
 #define MOVE_RULES .push = move_push, .pull = move_pull

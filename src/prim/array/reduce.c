@@ -68,5 +68,5 @@ void fill_with(const sn_type *type, sn_cell *out, sn_cell cell) {
 }
 
 sn_value *emit_reduction(const slope_point *at, number_op *op, sn_value *operand) {
-    return emit1(at->builder, &op->prim, VALUES(operand), at->params);
+    return emit_one(at->builder, &op->prim, VALUES(operand), at->params);
 }

@@ -93,5 +93,5 @@ number_op scale_op = {
 sn_value *emit_scale(sn_builder *b, sn_value *feedback, sn_value *factor, sn_type *about) {
     if (is_zero(feedback))
         return sn_zero(about);
-    return emit1(b, &scale_op.prim, VALUES(feedback, factor), about_params(b, about));
+    return emit_one(b, &scale_op.prim, VALUES(feedback, factor), about_params(b, about));
 }

@@ -9,11 +9,11 @@ sn_value *slope_constant(const slope_point *at, double number) {
 }
 
 sn_value *emit_unary(const slope_point *at, number_op *op, sn_value *x) {
-    return emit1(at->builder, &op->prim, VALUES(x), NULL);
+    return emit_one(at->builder, &op->prim, VALUES(x), NULL);
 }
 
 sn_value *emit_binary(const slope_point *at, number_op *op, sn_value *x, sn_value *y) {
-    return emit1(at->builder, &op->prim, VALUES(x, y), NULL);
+    return emit_one(at->builder, &op->prim, VALUES(x, y), NULL);
 }
 
 sn_value *slope_one(const slope_point *at) { return slope_constant(at, 1); }
@@ -29,21 +29,21 @@ sn_value *slope_y(const slope_point *at) { return at->y; }
 
 /* ---- The rules ---- */
 
-static slope_point slope_point_of(const derivation *d) {
+static slope_point slope_point_of(const derivation *rule) {
     slope_point at = {
-        .builder = d->b,
-        .x = values_get(d->in, X),
-        .result = values_get(d->out, 0),
-        .params = d->eqn->params,
+        .builder = rule->builder,
+        .x = values_get(rule->in, X),
+        .result = values_get(rule->out, 0),
+        .params = rule->eqn->params,
     };
-    if (d->in.count > Y)
-        at.y = values_get(d->in, Y);
+    if (rule->in.count > Y)
+        at.y = values_get(rule->in, Y);
     return at;
 }
 
 /* Turns a tangent of `from`, or feedback on it, into that of `to`. One of the two is the result,
  * and the other is the operand whose slope this is. */
-static sn_value *emit_chain_rule(derivation *d, slope_rule slope, sn_value *feedback,
+static sn_value *emit_chain_rule(derivation *rule, slope_rule slope, sn_value *feedback,
                                  sn_value *from, sn_value *to) {
     sn_type *about = type_primal(sn_type_of(to));
     if (is_zero(feedback))
@@ -51,9 +51,9 @@ static sn_value *emit_chain_rule(derivation *d, slope_rule slope, sn_value *feed
     if (slope == slope_one && about == type_primal(sn_type_of(from)))
         return feedback; /* There is nothing to multiply, spread or sum. */
 
-    slope_point at = slope_point_of(d);
+    slope_point at = slope_point_of(rule);
     sn_value *factor = slope(&at);
-    return emit_scale(d->b, feedback, factor, about);
+    return emit_scale(rule->builder, feedback, factor, about);
 }
 
 passage slope_passes(const sn_eqn *eqn, size_t operand) {
@@ -62,30 +62,31 @@ passage slope_passes(const sn_eqn *eqn, size_t operand) {
     return PASSES_ALL;
 }
 
-void slope_push(derivation *d) {
-    sn_value *result = primal(d);
+void slope_push(derivation *rule) {
+    sn_value *result = primal(rule);
     values terms = {0};
-    for (size_t i = 0; i < d->in.count; i++) {
-        slope_rule slope = op_of(d->eqn)->slopes[i];
-        sn_value *tangent = values_get(d->given, i);
+    for (size_t i = 0; i < rule->in.count; i++) {
+        slope_rule slope = op_of(rule->eqn)->slopes[i];
+        sn_value *tangent = values_get(rule->given, i);
         if (slope == NULL || is_zero(tangent))
             continue;
-        sn_value *term = emit_chain_rule(d, slope, tangent, values_get(d->in, i), result);
-        values_push(d->b->pool, &terms, term);
+        sn_value *term = emit_chain_rule(rule, slope, tangent, values_get(rule->in, i), result);
+        values_push(rule->builder->pool, &terms, term);
     }
     if (terms.count > 0)
-        values_set(d->derived, 0, emit_join(d->b, terms, sn_type_of(result), false));
+        values_set(rule->derived, 0, emit_join(rule->builder, terms, sn_type_of(result), false));
 }
 
-void slope_pull(derivation *d) {
-    sn_value *feedback = values_get(d->given, 0);
-    sn_value *result = values_get(d->out, 0);
-    for (size_t i = 0; i < d->derived.count; i++) {
-        if (!d->wanted[i])
+void slope_pull(derivation *rule) {
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_value *result = values_get(rule->out, 0);
+    for (size_t i = 0; i < rule->derived.count; i++) {
+        if (!rule->wanted[i])
             continue;
-        slope_rule slope = op_of(d->eqn)->slopes[i];
+        slope_rule slope = op_of(rule->eqn)->slopes[i];
         if (slope == NULL)
             slope = slope_flat; /* An operand that steers still gets notes. */
-        d->derived.items[i] = emit_chain_rule(d, slope, feedback, result, values_get(d->in, i));
+        rule->derived.items[i] =
+            emit_chain_rule(rule, slope, feedback, result, values_get(rule->in, i));
     }
 }

@@ -47,10 +47,10 @@ sn_value *slope_y(const slope_point *at);
 passage slope_passes(const sn_eqn *eqn, size_t operand);
 
 /* Gives the result the sum of each operand's tangent times its slope. */
-void slope_push(derivation *d);
+void slope_push(derivation *rule);
 
 /* Gives each operand the result's feedback times its slope. */
-void slope_pull(derivation *d);
+void slope_pull(derivation *rule);
 
 /* All three, for the initialiser of an sn_prim. */
 #define SLOPE_RULES .passes = slope_passes, .push = slope_push, .pull = slope_pull

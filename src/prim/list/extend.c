@@ -43,29 +43,31 @@ static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 /* Each tangent first gets the length of its list, so that the two line up with the result. */
-static void extend_push(derivation *d) {
-    for (size_t i = 0; i < d->given.count; i++)
-        d->given.items[i] = presented(d->b, d->given.items[i], values_get(d->in, i));
-    push_same(d);
+static void extend_push(derivation *rule) {
+    for (size_t i = 0; i < rule->given.count; i++)
+        rule->given.items[i] =
+            emit_presented(rule->builder, rule->given.items[i], values_get(rule->in, i));
+    push_same(rule);
 }
 
 /* Returns the feedback on the result's items from `start` up to `stop`. */
-static sn_value *emit_feedback_between(derivation *d, sn_value *start, sn_value *stop) {
-    sn_value *feedback = values_get(d->given, 0);
-    sn_type *type = type_feedback(sn_type_of(values_get(d->out, 0)));
+static sn_value *emit_feedback_between(derivation *rule, sn_value *start, sn_value *stop) {
+    sn_value *feedback = values_get(rule->given, 0);
+    sn_type *type = type_feedback(sn_type_of(values_get(rule->out, 0)));
     sn_eqn sublist = {.prim = &sublist_prim};
-    values results = emit_as(d->b, &sublist, VALUES(feedback, start, stop), type);
+    values results = emit_as(rule->builder, &sublist, VALUES(feedback, start, stop), type);
     return values_get(results, 0);
 }
 
-static void extend_pull(derivation *d) {
-    sn_value *start = builder_take(d->b, sn_int(0));
-    sn_value *seam = emit1(d->b, &length_prim, VALUES(values_get(d->in, HEAD)), NULL);
-    sn_value *end = builder_take(d->b, sn_int(INT64_MAX));
-    if (d->wanted[HEAD])
-        values_set(d->derived, HEAD, emit_feedback_between(d, start, seam));
-    if (d->wanted[TAIL])
-        values_set(d->derived, TAIL, emit_feedback_between(d, seam, end));
+static void extend_pull(derivation *rule) {
+    sn_value *start = builder_take(rule->builder, sn_int(0));
+    sn_value *seam =
+        emit_one(rule->builder, &length_prim, VALUES(values_get(rule->in, HEAD)), NULL);
+    sn_value *end = builder_take(rule->builder, sn_int(INT64_MAX));
+    if (rule->wanted[HEAD])
+        values_set(rule->derived, HEAD, emit_feedback_between(rule, start, seam));
+    if (rule->wanted[TAIL])
+        values_set(rule->derived, TAIL, emit_feedback_between(rule, seam, end));
 }
 
 sn_prim extend_prim = {

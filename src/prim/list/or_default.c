@@ -18,26 +18,27 @@ static sn_value *or_default_eval(const sn_eqn *eqn, sn_value *const *in) {
     return retain(in[OPTIONAL]);
 }
 
-static sn_value *emit_is_none(derivation *d) {
-    sn_value *optional = values_get(d->in, OPTIONAL);
-    return emit1(d->b, &match_prim, VALUES(optional, sn_none()), NULL);
+static sn_value *emit_is_none(derivation *rule) {
+    sn_value *optional = values_get(rule->in, OPTIONAL);
+    return emit_one(rule->builder, &match_prim, VALUES(optional, sn_none()), NULL);
 }
 
 /* The tangent is that of the operand that was chosen. */
-static void or_default_push(derivation *d) {
-    sn_type *type = sn_type_of(primal(d));
-    sn_value *if_none = retyped(d->b, values_get(d->given, DEFAULT), type);
-    sn_value *if_present = retyped(d->b, values_get(d->given, OPTIONAL), type);
-    sn_value *is_none = emit_is_none(d);
-    d->derived = emit_choice(d->b, is_none, VALUES(if_present), VALUES(if_none));
+static void or_default_push(derivation *rule) {
+    sn_type *type = sn_type_of(primal(rule));
+    sn_value *if_none = emit_retyped(rule->builder, values_get(rule->given, DEFAULT), type);
+    sn_value *if_present = emit_retyped(rule->builder, values_get(rule->given, OPTIONAL), type);
+    sn_value *is_none = emit_is_none(rule);
+    rule->derived = emit_choice(rule->builder, is_none, VALUES(if_present), VALUES(if_none));
 }
 
 /* The feedback goes to the operand that was chosen, and the other gets a zero. */
-static void or_default_pull(derivation *d) {
-    sn_value *feedback = values_get(d->given, 0);
+static void or_default_pull(derivation *rule) {
+    sn_value *feedback = values_get(rule->given, 0);
     sn_value *zero = zero_for(feedback);
-    sn_value *is_none = emit_is_none(d);
-    d->derived = emit_choice(d->b, is_none, VALUES(feedback, zero), VALUES(zero, feedback));
+    sn_value *is_none = emit_is_none(rule);
+    rule->derived =
+        emit_choice(rule->builder, is_none, VALUES(feedback, zero), VALUES(zero, feedback));
 }
 
 sn_prim or_default_prim = {

@@ -38,7 +38,7 @@ sn_prim places_prim = {
 enum { SCATTER_FEEDBACK, SCATTER_PLACES, SCATTER_LIST, SCATTER_OPERAND_COUNT };
 
 static sn_value *scatter_type(const sn_eqn *eqn, sn_value *const *in) {
-    sn_value *failure = wrong_count(eqn, SCATTER_OPERAND_COUNT);
+    sn_value *failure = check_operand_count(eqn, SCATTER_OPERAND_COUNT);
     if (failure != NULL)
         return failure;
     return feedback_type(eqn, in);
@@ -98,47 +98,48 @@ passage selection_passes(const sn_eqn *eqn, size_t operand) {
     return PASSES_STEERING;
 }
 
-void selection_push(derivation *d) {
-    if (is_text_like(values_get(d->in, LIST)))
-        push_as_note(d);
+void selection_push(derivation *rule) {
+    if (is_text_like(values_get(rule->in, LIST)))
+        push_as_note(rule);
     else
-        push_same(d);
+        push_same(rule);
 }
 
 /* Gives the feedback as a note to each wanted operand from position `first` on. */
-static void pull_note_from(derivation *d, size_t first, sn_value *feedback) {
+static void pull_note_from(derivation *rule, size_t first, sn_value *feedback) {
     sn_value *note = NULL;
-    for (size_t i = first; i < d->derived.count; i++) {
-        if (!d->wanted[i])
+    for (size_t i = first; i < rule->derived.count; i++) {
+        if (!rule->wanted[i])
             continue;
         if (note == NULL)
-            note = emit_note(d->b, feedback);
-        d->derived.items[i] = note;
+            note = emit_note(rule->builder, feedback);
+        rule->derived.items[i] = note;
     }
 }
 
 /* Returns the places in the list that the chosen items came from. */
-static sn_value *emit_chosen_places(derivation *d, sn_value *list) {
-    sn_value *all_places = emit1(d->b, &places_prim, VALUES(list), NULL);
-    values steering = values_slice(d->in, LIST + 1, d->in.count);
-    values operands = values_concat(d->b->pool, VALUES(all_places), steering);
-    return emit1(d->b, d->eqn->prim, operands, d->eqn->params);
+static sn_value *emit_chosen_places(derivation *rule, sn_value *list) {
+    sn_value *all_places = emit_one(rule->builder, &places_prim, VALUES(list), NULL);
+    values steering = values_slice(rule->in, LIST + 1, rule->in.count);
+    values operands = values_concat(rule->builder->pool, VALUES(all_places), steering);
+    return emit_one(rule->builder, rule->eqn->prim, operands, rule->eqn->params);
 }
 
-void selection_pull(derivation *d) {
-    sn_value *list = values_get(d->in, LIST);
-    sn_value *feedback = values_get(d->given, 0);
+void selection_pull(derivation *rule) {
+    sn_value *list = values_get(rule->in, LIST);
+    sn_value *feedback = values_get(rule->given, 0);
     if (is_text_like(list)) {
-        pull_note_from(d, LIST, feedback);
+        pull_note_from(rule, LIST, feedback);
         return;
     }
 
-    pull_note_from(d, LIST + 1, feedback);
-    if (!d->wanted[LIST])
+    pull_note_from(rule, LIST + 1, feedback);
+    if (!rule->wanted[LIST])
         return;
 
-    sn_value *places = emit_chosen_places(d, list);
-    sn_value *params = about_params(d->b, sn_type_of(list));
-    sn_value *scattered = emit1(d->b, &scatter_prim, VALUES(feedback, places, list), params);
-    values_set(d->derived, LIST, scattered);
+    sn_value *places = emit_chosen_places(rule, list);
+    sn_value *params = about_params(rule->builder, sn_type_of(list));
+    sn_value *scattered =
+        emit_one(rule->builder, &scatter_prim, VALUES(feedback, places, list), params);
+    values_set(rule->derived, LIST, scattered);
 }

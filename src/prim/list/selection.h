@@ -9,11 +9,11 @@
 passage selection_passes(const sn_eqn *eqn, size_t operand);
 
 /* Makes the same selection from the list's tangent. A selection from text gets a note. */
-void selection_push(derivation *d);
+void selection_push(derivation *rule);
 
 /* Sends the feedback on each chosen item back to that item's place. A text, and the operands that
  * steer, get all the feedback as a note. */
-void selection_pull(derivation *d);
+void selection_pull(derivation *rule);
 
 /* All three, for the initialiser of an sn_prim. */
 #define SELECTION_RULES .passes = selection_passes, .push = selection_push, .pull = selection_pull

@@ -50,10 +50,11 @@ static sn_value *sum_eval(const sn_eqn *eqn, sn_value *const *in) {
     return sn_int(int_total);
 }
 
-static void sum_push(derivation *d) {
-    sn_value *total = primal(d);
-    sn_value *tangents = values_get(d->given, TERMS);
-    values_set(d->derived, 0, emit_join_rows(d->b, tangents, sn_type_of(total), false, false));
+static void sum_push(derivation *rule) {
+    sn_value *total = primal(rule);
+    sn_value *tangents = values_get(rule->given, TERMS);
+    values_set(rule->derived, 0,
+               emit_join_rows(rule->builder, tangents, sn_type_of(total), false, false));
 }
 
 sn_prim sum_prim = {

@@ -18,11 +18,11 @@ static sn_value *same_types(const sn_eqn *eqn, sn_value *const *in) {
 /* ---- checkpoint (tree) {key, collection}: where values can be watched and replaced ---- */
 
 /* Feedback passes through a checkpoint of its own, as tangents do. */
-static void checkpoint_pull(derivation *d) {
-    sn_value *shape = out_shape_of(d->b, d->eqn);
-    values feedback_types = types_of(d->b, d->in, true);
-    sn_value *types = tree_of(d->b, shape, feedback_types);
-    d->derived = emit_as(d->b, d->eqn, d->given, types);
+static void checkpoint_pull(derivation *rule) {
+    sn_value *shape = out_shape_of(rule->builder, rule->eqn);
+    values feedback_types = feedback_types_of(rule->builder, rule->in);
+    sn_value *types = tree_of(rule->builder, shape, feedback_types);
+    rule->derived = emit_as(rule->builder, rule->eqn, rule->given, types);
 }
 
 sn_prim checkpoint_prim = {
@@ -78,10 +78,10 @@ static passage depends_passes(const sn_eqn *eqn, size_t operand) {
     return PASSES_NOTHING;
 }
 
-static void depends_push(derivation *d) {
-    primal(d);
-    for (size_t i = 0; i < d->derived.count; i++)
-        d->derived.items[i] = values_get(d->given, i);
+static void depends_push(derivation *rule) {
+    primal(rule);
+    for (size_t i = 0; i < rule->derived.count; i++)
+        rule->derived.items[i] = values_get(rule->given, i);
 }
 
 sn_prim depends_prim = {

@@ -49,24 +49,24 @@ passage lm_call_passes(const sn_eqn *eqn, size_t operand) {
 
 /* ---- Tangents ---- */
 
-void lm_call_push(derivation *d) {
-    sn_builder *builder = d->builder;
-    primal(d);
-    model_request request = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
-    model_request tangents = model_request_of(tree_of(builder, d->eqn->in_shape, d->given));
+void lm_call_push(derivation *rule) {
+    sn_builder *builder = rule->builder;
+    primal(rule);
+    model_request request = model_request_of(tree_of(builder, rule->eqn->in_shape, rule->in));
+    model_request tangents = model_request_of(tree_of(builder, rule->eqn->in_shape, rule->given));
     if (build_failure(builder) != NULL)
         return;
 
-    sn_value *messages =
-        emit1(builder, &changed_messages_prim, VALUES(request.messages, tangents.messages), NULL);
+    sn_value *messages = emit_one(builder, &changed_messages_prim,
+                                  VALUES(request.messages, tangents.messages), NULL);
     sn_value *changed = builder_take(builder, record_with(request.record, "messages", messages));
 
-    sn_eqn call = *d->eqn;
+    sn_eqn call = *rule->eqn;
     values operands = leaves_of(builder, changed, &call.in_shape);
-    values tangent_types = feedback_types_of(builder, d->out);
-    sn_value *result_shape = out_shape_of(builder, d->eqn);
+    values tangent_types = feedback_types_of(builder, rule->out);
+    sn_value *result_shape = out_shape_of(builder, rule->eqn);
     sn_value *result_types = tree_of(builder, result_shape, tangent_types);
-    d->derived = emit_as(builder, &call, operands, result_types);
+    rule->derived = emit_as(builder, &call, operands, result_types);
 }
 
 /* ---- Feedback ---- */
@@ -83,25 +83,25 @@ static bool shape_has_wanted_operand(const sn_value *shape, const bool *wanted) 
 
 /* Returns the params of critique and read_notes, borrowed from the builder. Messages that are one
  * operand cannot be told apart until the run, so all of them get notes. */
-static sn_value *params_for_notes(derivation *d, const sn_value *messages_shape) {
+static sn_value *params_for_notes(derivation *rule, const sn_value *messages_shape) {
     sn_value *parts = sn_none();
     if (is_container(messages_shape)) {
         parts = empty_list();
         for (size_t i = 0; i < messages_shape->length; i++) {
-            if (shape_has_wanted_operand(messages_shape->items[i], d->wanted))
+            if (shape_has_wanted_operand(messages_shape->items[i], rule->wanted))
                 parts = list_append(parts, sn_int((int64_t)i));
         }
     }
-    return builder_take(d->builder, sn_build("{s:o}", "parts", parts));
+    return builder_take(rule->builder, sn_build("{s:o}", "parts", parts));
 }
 
 /* Returns the tree, borrowed from the builder, of the call's results or of the feedback on them. Of
  * a result with details only what the model wrote counts. Its "value" only repeats its text, but
  * may have feedback of its own. */
-static sn_value *written_by_model(derivation *d, values leaves, bool keeps_value) {
-    sn_value *shape = out_shape_of(d->builder, d->eqn);
-    sn_value *tree = tree_of(d->builder, shape, leaves);
-    if (failed(tree) || !flag_of(d->eqn, "details"))
+static sn_value *written_by_model(derivation *rule, values leaves, bool keeps_value) {
+    sn_value *shape = out_shape_of(rule->builder, rule->eqn);
+    sn_value *tree = tree_of(rule->builder, shape, leaves);
+    if (failed(tree) || !eqn_flag(rule->eqn, "details"))
         return tree;
 
     sn_value *value = sn_none();
@@ -111,21 +111,22 @@ static sn_value *written_by_model(derivation *d, values leaves, bool keeps_value
                                  "text", sn_field(tree, "text"),             //
                                  "tool_calls", sn_field(tree, "tool_calls"), //
                                  "value", value);
-    return builder_take(d->builder, written);
+    return builder_take(rule->builder, written);
 }
 
-static values emit_critique(derivation *d, sn_value *messages, sn_value *params) {
-    sn_value *reply = written_by_model(d, d->out, false);
-    sn_value *feedback = written_by_model(d, d->given, true);
-    return emit(d->builder, &critique_prim, VALUES(messages, reply, feedback), params);
+static values emit_critique(derivation *rule, sn_value *messages, sn_value *params) {
+    sn_value *reply = written_by_model(rule, rule->out, false);
+    sn_value *feedback = written_by_model(rule, rule->given, true);
+    return emit(rule->builder, &critique_prim, VALUES(messages, reply, feedback), params);
 }
 
 /* Returns the request for the notes, borrowed from the builder. It goes to the teacher if there is
  * one. Otherwise it goes to the call's own model, with only the settings that make it repeatable.
  */
-static sn_value *request_for_notes(derivation *d, const model_request *original, values critique) {
-    sn_builder *builder = d->builder;
-    sn_value *teacher = d->options->teacher;
+static sn_value *request_for_notes(derivation *rule, const model_request *original,
+                                   values critique) {
+    sn_builder *builder = rule->builder;
+    sn_value *teacher = rule->options->teacher;
     sn_value *model = teacher;
     if (teacher == NULL)
         model = original->model;
@@ -142,40 +143,41 @@ static sn_value *request_for_notes(derivation *d, const model_request *original,
 }
 
 /* Emits the call that answers a critique, and returns its text. */
-static sn_value *emit_call_for_notes(derivation *d, sn_value *request) {
-    sn_builder *builder = d->builder;
+static sn_value *emit_call_for_notes(derivation *rule, sn_value *request) {
+    sn_builder *builder = rule->builder;
     sn_value *params = builder_take(builder, sn_build("{s:s}", "name", "feedback"));
-    sn_eqn call = {.prim = &lm_call_prim, .params = params, .overlaps = d->eqn->overlaps};
+    sn_eqn call = {.prim = &lm_call_prim, .params = params, .overlaps = rule->eqn->overlaps};
     values operands = leaves_of(builder, request, &call.in_shape);
     values results = emit_as(builder, &call, operands, type_feedback(TYPE_TEXT));
     return values_get(results, 0);
 }
 
 /* Takes the feedback on the messages apart, and gives each operand among them its own. */
-static void hand_out_feedback(derivation *d, sn_value *messages_shape, sn_value *feedback) {
+static void hand_out_feedback(derivation *rule, sn_value *messages_shape, sn_value *feedback) {
     if (messages_shape->kind == SN_HOLE) {
-        values_set(d->derived, (size_t)messages_shape->integer, feedback);
+        values_set(rule->derived, (size_t)messages_shape->integer, feedback);
         return;
     }
 
     /* The holes are numbered among all the call's operands. `own_shape` numbers them from 0. */
-    sn_builder *builder = d->builder;
+    sn_builder *builder = rule->builder;
     sn_value *own_shape = NULL;
     values holes = leaves_of(builder, messages_shape, &own_shape);
     values operands = {0};
     for (size_t i = 0; i < holes.count; i++)
-        values_push(builder->pool, &operands, values_get(d->in, (size_t)holes.items[i]->integer));
+        values_push(builder->pool, &operands,
+                    values_get(rule->in, (size_t)holes.items[i]->integer));
 
     values pieces = emit_unpack(builder, feedback, own_shape, operands);
     for (size_t i = 0; i < holes.count; i++)
-        values_set(d->derived, (size_t)holes.items[i]->integer, values_get(pieces, i));
+        values_set(rule->derived, (size_t)holes.items[i]->integer, values_get(pieces, i));
 }
 
-void lm_call_pull(derivation *d) {
-    sn_builder *builder = d->builder;
-    sn_value *messages_shape = shape_of_messages(d->eqn);
-    model_request original = model_request_of(tree_of(builder, d->eqn->in_shape, d->in));
-    sn_value *params = params_for_notes(d, messages_shape);
+void lm_call_pull(derivation *rule) {
+    sn_builder *builder = rule->builder;
+    sn_value *messages_shape = shape_of_messages(rule->eqn);
+    model_request original = model_request_of(tree_of(builder, rule->eqn->in_shape, rule->in));
+    sn_value *params = params_for_notes(rule, messages_shape);
     if (build_failure(builder) != NULL)
         return;
 
@@ -184,9 +186,9 @@ void lm_call_pull(derivation *d) {
     if (is_container(messages))
         messages = values_get(emit_tree(builder, &pack_prim, messages, NULL), 0);
 
-    values critique = emit_critique(d, messages, params);
-    sn_value *request = request_for_notes(d, &original, critique);
-    sn_value *answer = emit_call_for_notes(d, request);
-    sn_value *feedback = emit1(builder, &read_notes_prim, VALUES(messages, answer), params);
-    hand_out_feedback(d, messages_shape, feedback);
+    values critique = emit_critique(rule, messages, params);
+    sn_value *request = request_for_notes(rule, &original, critique);
+    sn_value *answer = emit_call_for_notes(rule, request);
+    sn_value *feedback = emit_one(builder, &read_notes_prim, VALUES(messages, answer), params);
+    hand_out_feedback(rule, messages_shape, feedback);
 }

@@ -8,9 +8,9 @@
 passage lm_call_passes(const sn_eqn *eqn, size_t operand);
 
 /* Emits the call, and then the same call with the tangents of its messages in their place. */
-void lm_call_push(derivation *d);
+void lm_call_push(derivation *rule);
 
 /* Emits a critique, the call that answers it, and the reading of that answer. */
-void lm_call_pull(derivation *d);
+void lm_call_pull(derivation *rule);
 
 #endif

@@ -45,7 +45,7 @@ static sn_value *lm_call_type(const sn_eqn *eqn, sn_value *const *operands) {
     if (failure != NULL)
         return failure;
 
-    if (flag_of(eqn, "details"))
+    if (eqn_flag(eqn, "details"))
         return types_with_details(eqn->prepared);
     return type_expanded(eqn->prepared);
 }
@@ -97,7 +97,7 @@ static sn_value *merge_examples(const model_request *request) {
 /* Takes the record of a request, and returns it with the schema and the tools that are to be sent.
  * The equation's own schema wins. One among the operands, as a critique makes it, may be none. */
 static sn_value *with_schema_and_tools(const sn_eqn *eqn, const model_request *request) {
-    sn_value *schema = param_of(eqn, "schema");
+    sn_value *schema = eqn_param(eqn, "schema");
     if (schema == NULL)
         schema = request->schema;
     if (schema != NULL && schema->kind != SN_RECORD)
@@ -107,7 +107,7 @@ static sn_value *with_schema_and_tools(const sn_eqn *eqn, const model_request *r
     sn_value *record = request->record;
     if (schema != request->schema)
         record = with_field(record, "schema", schema);
-    sn_value *tools = param_of(eqn, "tools");
+    sn_value *tools = eqn_param(eqn, "tools");
     if (tools != NULL)
         record = with_field(record, "tools", tools);
     return record;
@@ -167,7 +167,7 @@ static sn_value *admit_finish(const model_reply *reply) {
 static sn_value *result_with_details(const sn_eqn *eqn, const model_reply *reply, sn_value *text) {
     /* A model that calls tools has not answered yet, so its text need not follow the schema. */
     sn_value *value;
-    if (reply->tool_call_count > 0 && param_of(eqn, "schema") != NULL)
+    if (reply->tool_call_count > 0 && eqn_param(eqn, "schema") != NULL)
         value = empty_value_of(eqn->prepared);
     else
         value = typed_answer(eqn, text);
@@ -209,7 +209,7 @@ static sn_value *lm_call_finish(const sn_eqn *eqn, sn_value *reply_record) {
         return text;
 
     sn_value *result;
-    if (flag_of(eqn, "details"))
+    if (eqn_flag(eqn, "details"))
         result = result_with_details(eqn, &reply, text);
     else
         result = typed_answer(eqn, text);

@@ -3,7 +3,7 @@
 #include "prim/model/notes.h"
 
 static bool is_among_parts(const sn_eqn *eqn, size_t index) {
-    const sn_value *parts = param_of(eqn, "parts");
+    const sn_value *parts = eqn_param(eqn, "parts");
     if (parts == NULL)
         return true;
     for (size_t i = 0; i < item_count(parts); i++) {

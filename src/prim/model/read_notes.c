@@ -2,6 +2,7 @@
  *
  * It reads a model's answer to a critique of `messages`, and gives the notes in it as feedback on
  * those messages. See notes.h. */
+#include "model/answer.h"
 #include "model/schema.h"
 #include "prim/model/model.h"
 #include "prim/model/notes.h"

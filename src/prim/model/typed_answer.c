@@ -1,6 +1,7 @@
 /* From a JSON schema to a program's type, and from JSON that follows it to a value of that type. */
 #include "prim/model/typed_answer.h"
 #include "base/decimal.h"
+#include "model/answer.h"
 #include "model/schema.h"
 
 /* ---- The type that a schema describes ---- */
@@ -71,14 +72,14 @@ static sn_type *type_of_schema(const sn_value *schema) {
 }
 
 sn_type *answer_type(const sn_eqn *eqn) {
-    sn_value *schema = param_of(eqn, "schema");
+    sn_value *schema = eqn_param(eqn, "schema");
     if (schema == NULL)
         return TYPE_TEXT;
     sn_value *mistake = schema_verify(schema);
     if (failed(mistake))
         return mistake;
 
-    sn_value *result = param_of(eqn, "result");
+    sn_value *result = eqn_param(eqn, "result");
     if (result != NULL)
         return sn_type_of(result);
     return type_of_schema(schema);
@@ -168,7 +169,7 @@ static sn_value *value_of_json(sn_type *type, sn_value *json) {
 }
 
 sn_value *typed_answer(const sn_eqn *eqn, sn_value *text) {
-    sn_value *schema = param_of(eqn, "schema");
+    sn_value *schema = eqn_param(eqn, "schema");
     if (schema == NULL)
         return retain(text);
 

@@ -19,7 +19,7 @@ sn_value *wrong_texts(const sn_eqn *eqn, sn_value *const *in) {
 
 sn_value *type_from_texts(const sn_eqn *eqn, sn_value *const *in, size_t count,
                           sn_type *result_type) {
-    sn_value *failure = wrong_count(eqn, count);
+    sn_value *failure = check_operand_count(eqn, count);
     if (failure != NULL)
         return failure;
     failure = wrong_texts(eqn, in);

@@ -76,13 +76,13 @@ static bool open_scope(cost_scope *scope) {
 /* Returns the steps that a loop's own params allow. */
 static count_range declared_steps(const sn_eqn *eqn) {
     if (has_loop_condition(eqn)) {
-        const sn_value *limit = param_of(eqn, "max_iters");
+        const sn_value *limit = eqn_param(eqn, "max_iters");
         if (limit == NULL)
             return any_count;
         return (count_range){.least = 0, .most = (double)sn_as_int(limit)};
     }
 
-    const sn_value *length = param_of(eqn, "length");
+    const sn_value *length = eqn_param(eqn, "length");
     if (length == NULL)
         return any_count;
     return exactly((double)sn_as_int(length));
@@ -111,7 +111,7 @@ static count_range count_sub_calls(const cost_scope *outer, const sn_eqn *eqn, s
 
     /* The arguments of a step are rows, or change from step to step. Only its extras are known. */
     size_t first_known = 0;
-    if (is_repeated(eqn))
+    if (repeats_body(eqn))
         first_known = inner.code->arg_count;
     for (size_t i = first_known; i < inner.code->input_count; i++) {
         atom operand = eqn->in[operand_of_input(eqn, sub, i)];
@@ -163,7 +163,7 @@ static count_range count_calls(const cost_scope *scope) {
     count_range total = exactly(0);
     for (size_t i = 0; i < scope->code->eqn_count; i++) {
         const sn_eqn *eqn = &scope->code->eqns[i];
-        if (is_repeated(eqn))
+        if (repeats_body(eqn))
             total = range_sum(total, count_loop_calls(scope, eqn));
         else if (eqn->prim->control != CONTROL_NONE)
             total = range_sum(total, count_branch_calls(scope, eqn));

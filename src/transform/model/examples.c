@@ -23,7 +23,7 @@ typedef struct {
 
 /* Returns the name that the user gave a call, or else one made from its number, counted from 1. */
 static sn_value *name_of_call(sn_builder *builder, const sn_eqn *call, size_t number) {
-    sn_value *name = param_of(call, "name");
+    sn_value *name = eqn_param(call, "name");
     if (name != NULL && name->kind == SN_TEXT)
         return name;
     buffer text = {0};
@@ -198,7 +198,7 @@ static sn_ir *with_examples(sn_ir *ir, sn_value *params, const sn_value *sites) 
 sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
     bool has_sites = ir->kind == SN_PROGRAM && (code_of(ir)->effects & EFFECT_MODEL) != 0;
     if (!has_sites || record->kind != SN_RECORD)
-        return with_defaults(ir, record);
+        return program_with_defaults(ir, record);
 
     sited_program sited = {0};
     sn_value *failure = add_example_sites(ir, &sited);
@@ -206,7 +206,7 @@ sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record) {
         return failure;
 
     sn_value *others = params_without_sites(record, sited.sites);
-    sn_ir *changed = with_defaults(ir, others);
+    sn_ir *changed = program_with_defaults(ir, others);
     if (!failed(changed) && others->length < record->length)
         replace_value(&changed, with_examples(changed, record, sited.sites));
     release(others);

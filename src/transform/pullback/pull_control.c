@@ -29,7 +29,7 @@ static sn_value *emit_steer(const derivation *rule, sn_value *decision) {
     sn_value *params =
         builder_take(builder, sn_build("{s:v, s:b}", "about", about, "loop", is_loop));
     values operands = values_concat(builder->pool, VALUES(decision), rule->given);
-    return emit1(builder, &steer_prim, operands, params);
+    return emit_one(builder, &steer_prim, operands, params);
 }
 
 /* Records the equations of a backward program in place, and returns its outputs. */
@@ -78,7 +78,7 @@ static values pull_switch(derivation *rule, const activity *active, values branc
 static void pull_branches(derivation *rule, const activity *active, const saved_control *saved) {
     sn_builder *builder = rule->builder;
     const sn_eqn *eqn = rule->eqn;
-    values result_feedback = active_feedback(rule, active, verdict_count(eqn), eqn->out_count);
+    values result_feedback = active_feedback(rule, active, status_count(eqn), eqn->out_count);
     values args = values_concat(builder->pool, result_feedback, saved->residuals);
 
     values feedback;
@@ -106,14 +106,14 @@ static values emit_last_check_backward(const derivation *rule, const saved_contr
     values last_residuals = {0};
     for (size_t i = 0; i < saved->condition_residuals.count; i++) {
         sn_value *rows = saved->condition_residuals.items[i];
-        sn_value *last = emit1(builder, &last_row_prim, VALUES(rows), NULL);
+        sn_value *last = emit_one(builder, &last_row_prim, VALUES(rows), NULL);
         values_push(builder->pool, &last_residuals, last);
     }
 
     sn_value *note = emit_steer(rule, values_get(last_residuals, 0));
     values args = values_concat(builder->pool, VALUES(note), last_residuals);
     sn_value *decisions = values_get(saved->condition_residuals, 0);
-    sn_value *times_checked = emit1(builder, &count_rows_prim, VALUES(decisions), NULL);
+    sn_value *times_checked = emit_one(builder, &count_rows_prim, VALUES(decisions), NULL);
     return emit_backward_if(builder, times_checked,
                             values_get(saved->backward, WHILE_SUB_CONDITION), args);
 }
@@ -148,7 +148,7 @@ static void pull_last_check(derivation *rule, const activity *active, const save
 /* Whether the backward pass goes through the rows from the last to the first. It goes against the
  * forward pass, except for a map, whose rows have no order. */
 static bool backward_is_reversed(const sn_eqn *eqn) {
-    return eqn->prim->control != CONTROL_MAP && !flag_of(eqn, "reverse");
+    return eqn->prim->control != CONTROL_MAP && !eqn_flag(eqn, "reverse");
 }
 
 /* Runs the body's backward program for each step. It returns the feedback on the first state, and
@@ -181,7 +181,7 @@ static void pull_steps(derivation *rule, const activity *active, const saved_con
         sn_value *feedback = values_get(outputs, next++);
         sn_type *about = sn_type_of(values_get(rule->in, i));
         if (i < eqn->own_count) {
-            rule->derived.items[i] = retyped(rule->builder, feedback, about);
+            rule->derived.items[i] = emit_retyped(rule->builder, feedback, about);
         } else {
             /* Every step used this extra, so it gets the join of what they all say. */
             rule->derived.items[i] = emit_join_rows(
@@ -191,7 +191,7 @@ static void pull_steps(derivation *rule, const activity *active, const saved_con
 }
 
 void pull_control(derivation *rule, const activity *active, const saved_control *saved) {
-    if (!is_repeated(rule->eqn)) {
+    if (!repeats_body(rule->eqn)) {
         pull_branches(rule, active, saved);
         return;
     }

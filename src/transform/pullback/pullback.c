@@ -127,8 +127,8 @@ static recorded_passes record_passes(sn_ir *ir, const opened_program *forward, s
     sn_builder_locate(backward, NULL, 0, NULL);
     for (size_t i = 0; i < requested.count; i++) {
         size_t index = (size_t)sn_as_int(requested.items[i]);
-        sn_value *feedback = presented(backward, values_get(on_all_inputs, index),
-                                       values_get(forward->inputs, index));
+        sn_value *feedback = emit_presented(backward, values_get(on_all_inputs, index),
+                                            values_get(forward->inputs, index));
         values_push(backward->pool, &passes.input_feedback, feedback);
     }
     return passes;

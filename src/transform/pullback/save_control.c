@@ -25,7 +25,7 @@ bool backward_gives_feedback(const activity *active, const sn_eqn *eqn, size_t s
                              size_t operand) {
     /* The branches of a switch must all give the same. But a loop's condition and its body each
      * give feedback only on their own extras. */
-    if (is_repeated(eqn) && operand >= eqn->own_count) {
+    if (repeats_body(eqn) && operand >= eqn->own_count) {
         if (operand < extras_start(eqn, sub) || operand >= extras_start(eqn, sub + 1))
             return false;
     }
@@ -128,7 +128,7 @@ static void link_passes(sn_builder *builder, const activity *active, const sn_eq
                         sub_passes *subs) {
     size_t count = sub_count(eqn);
     for (size_t i = 0; i < count; i++) {
-        if (!is_repeated(eqn)) {
+        if (!repeats_body(eqn)) {
             link_branch(builder, subs, count, i);
         } else if (is_loop_condition(eqn, i)) {
             /* Its flag says which way it went. Its one leading input is the note on that. */
@@ -169,7 +169,7 @@ void save_control(sn_builder *builder, const pull_tape *tape, const sn_eqn *eqn,
     /* The body's results and its residuals come first, and then the same two of a loop's condition.
      */
     size_t body_results_end = body_result_count(eqn);
-    size_t body_end = verdict_count(eqn) + subs[body_index(eqn)].forward_outputs.count;
+    size_t body_end = status_count(eqn) + subs[body_index(eqn)].forward_outputs.count;
     size_t condition_results_end = body_end + (eqn->out_count - body_results_end);
     values body_results = values_slice(all, 0, body_results_end);
     values condition_results = values_slice(all, body_end, condition_results_end);

@@ -122,7 +122,8 @@ static void pull_host(derivation *rule) {
     sn_builder *builder = rule->builder;
     const sn_eqn *eqn = rule->eqn;
     for (size_t i = 0; i < rule->given.count; i++)
-        rule->given.items[i] = presented(builder, rule->given.items[i], values_get(rule->out, i));
+        rule->given.items[i] =
+            emit_presented(builder, rule->given.items[i], values_get(rule->out, i));
 
     sn_value *in_shape = in_shape_of(builder, eqn);
     sn_value *out_shape = out_shape_of(builder, eqn);
@@ -165,7 +166,7 @@ static void pass_to_operands(const backward_pass *pass, const derivation *rule) 
         sn_value *operand = values_get(rule->in, i);
         sn_value *feedback = rule->derived.items[i];
         if (type_is(sn_type_of(operand), SN_TYPE_FEEDBACK) && !is_zero(feedback))
-            feedback = presented(pass->builder, feedback, operand);
+            feedback = emit_presented(pass->builder, feedback, operand);
         add_feedback(pass, eqn->in[i], feedback);
     }
 }
@@ -181,7 +182,7 @@ static bool are_all_zero(values feedback) {
 static void pull_equation(const backward_pass *pass, const sn_eqn *eqn) {
     sn_builder *builder = pass->builder;
     const pull_tape *tape = pass->tape;
-    builder_follow(builder, eqn);
+    builder_locate_at(builder, eqn);
 
     values result_feedback = {0};
     for (size_t i = 0; i < eqn->out_count; i++)

@@ -74,7 +74,7 @@ static sn_value *common_context(branch_set *set) {
 
 static bool is_computed_inside(const branch_set *set, const sn_value *leaf) {
     for (size_t i = 0; i < set->count; i++) {
-        if (is_owned(leaf, set->branches[i].sub.builder))
+        if (is_tracer_of(leaf, set->branches[i].sub.builder))
             return true;
     }
     return false;

@@ -182,7 +182,7 @@ static void find_running_leaves(context_loop *loop) {
         if (loop->stacked[i])
             continue;
         sn_value *leaf = values_get(given, i);
-        if (leaf == NULL || !is_owned(leaf, body))
+        if (leaf == NULL || !is_tracer_of(leaf, body))
             leaf = add_carry_input(body, loop, i);
         loop->running.items[i] = leaf;
     }

@@ -148,7 +148,7 @@ sn_value *sn_interpret_equation(const sn_interpreter *interpreter, sn_builder *b
     /* The builder is the caller's, so a failure must leave its pool and go to the caller. */
     size_t mark = pool_mark(builder->pool);
     interpreter_state state = {.interpreter = interpreter, .context = context};
-    builder_follow(builder, eqn);
+    builder_locate_at(builder, eqn);
     values results = interpret_by_default(builder, &state, eqn, items_of(operands), threading);
     sn_value *result_tuple = tuple_of(builder, results);
     sn_value *handled = tuple_of(builder, VALUES(state.context, result_tuple));

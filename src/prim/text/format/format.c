@@ -184,20 +184,20 @@ static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
 
 /* The tangent is the template filled in with the arguments' tangents. If the template is an
  * operand, its own tangent comes before that. */
-static void format_push(derivation *d) {
-    primal(d);
-    value_pool *pool = d->b->pool;
-    values operands = values_concat(pool, d->given, (values){0});
+static void format_push(derivation *rule) {
+    primal(rule);
+    value_pool *pool = rule->builder->pool;
+    values operands = values_concat(pool, rule->given, (values){0});
     values terms = {0};
-    if (has_template_operand(d->eqn)) {
+    if (has_template_operand(rule->eqn)) {
         size_t template = operands.count - 1;
-        values_push(pool, &terms, values_get(d->given, template));
-        values_set(operands, template, values_get(d->in, template));
+        values_push(pool, &terms, values_get(rule->given, template));
+        values_set(operands, template, values_get(rule->in, template));
     }
 
-    values filled = emit_as(d->b, d->eqn, operands, type_feedback(TYPE_TEXT));
+    values filled = emit_as(rule->builder, rule->eqn, operands, type_feedback(TYPE_TEXT));
     values_push(pool, &terms, values_get(filled, 0));
-    values_set(d->derived, 0, emit_join(d->b, terms, TYPE_TEXT, false));
+    values_set(rule->derived, 0, emit_join(rule->builder, terms, TYPE_TEXT, false));
 }
 
 sn_prim format_prim = {
