@@ -33,6 +33,19 @@ def table(path="out.csv"):
     return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
+def rows_that_fail_at_once():
+    raise RuntimeError("the source is down")
+    yield
+
+
+@pytest.mark.parametrize("rows", [lambda: iter([{"wrong": "a"}]), rows_that_fail_at_once])
+def test_a_source_that_fails_before_any_row_leaves_an_older_output_as_it_was(server, rows):
+    Path("out.csv").write_text("an older output")
+    with pytest.raises((sn.Error, RuntimeError)):
+        sn.run("job.sennit", rows(), "out.csv")
+    assert Path("out.csv").read_text() == "an older output"
+
+
 def test_rows_gain_their_outputs_and_a_second_run_pays_nothing(server):
     assert "3 rows in" in run() and "0 calls, 3 answered from the journal" in run()
     assert table()[1] == {"id": "2", "text": "bb", "label": "bb", "size": "2", "error": ""}

@@ -105,7 +105,10 @@ static bool has_rows_left(const sn_job *job) {
     return !job->source.ended || job->window.first != NULL;
 }
 
+/* Writes the output, unless the job has stopped: an older output must then stay as it was. */
 static void finish_job(sn_job *job) {
+    if (job_is_over(job))
+        return;
     job_stop_on(job, sink_finish(&job->sink));
     if (!job_is_over(job))
         job->outcome = sn_none();
