@@ -72,6 +72,8 @@ def test_an_optimisation_shows_its_scores_and_each_prompts_diff(server, opened):
     assert page.locator(".optimisation .entry").count() == len(result.candidates) == 3
     page.click(".optimisation .entry >> nth=1")
     expect(page.locator(".optimisation .entry[open]")).to_contain_text("Use capitals.")
+    inserted = page.locator(".optimisation .entry[open] ins")
+    expect(inserted).to_have_text(["it. ", "Take ", "care."])
 
 
 def test_a_large_journal_gives_a_small_page_that_says_what_it_left_out(server, opened):
