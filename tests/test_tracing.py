@@ -147,6 +147,12 @@ def test_format_specifications_are_pythons(cases):
             assert sn.format("{:" + spec + "}", value) == expected
 
 
+@pytest.mark.parametrize("spec", [".0", ".1", "#.1", ".2"])
+@pytest.mark.parametrize("value", [0.0, 0.05, 0.5, -0.5, 0.94, 0.96, 1.0, 5.5, 12.0])
+def test_a_precision_without_a_type_counts_only_significant_digits(value, spec):
+    assert sn.format("{:" + spec + "}", value) == format(value, spec)
+
+
 @pytest.mark.parametrize(
     "template",
     ["{0!r} {0!a} {0[1]}", "{1} {1[k][0]} {1!r:>40}", "{{{2:{3}}}}", "{4.real} {4}", "{2!s:_^9}"],
@@ -236,6 +242,11 @@ def test_a_mistake_in_a_program_has_its_place_and_cause(line, words):
     with pytest.raises(ValueError) as caught:
         sn.loads(f"sennit 1\nprogram(%x: text) {{\n    {line}\n    return %x\n}}")
     assert words in str(caught.value)
+
+
+def test_a_mistake_among_the_arguments_has_its_place_and_cause():
+    with pytest.raises(ValueError, match=r"2:18: expected"):
+        sn.loads("sennit 1\nprogram(%a: text %b: text) { return %a }")
 
 
 def test_a_program_from_a_newer_version_is_refused():

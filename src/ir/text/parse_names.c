@@ -90,9 +90,9 @@ sn_value *parser_read_definition(text_scanner *scanner) {
  * fails the build and returns NULL. */
 static void **slot_for_name(program_parser *parser, const char *place, table *names,
                             sn_value *name) {
-    void **slot = NULL;
-    if (parser_check_build(parser, place))
-        slot = table_slot(names, name);
+    if (!parser_check_build(parser, place))
+        return NULL;
+    void **slot = table_slot(names, name);
     if (slot == NULL) {
         builder_take(parser->root, out_of_memory());
         parser_check_build(parser, place);

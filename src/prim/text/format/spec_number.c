@@ -206,6 +206,10 @@ static void print_general(buffer *digits, const format_spec *spec, double magnit
     if (digits->exhausted || !isfinite(magnitude) || strchr(digits->bytes, 'e') != NULL)
         return;
 
+    /* The zero before the point of a fraction, as in 0.5, uses up none of the precision. */
+    if (magnitude > 0 && digits->bytes[0] == '0')
+        return;
+
     size_t whole_count = strcspn(digits->bytes, ".");
     if (whole_count < (size_t)precision) {
         if (whole_count == digits->size)
