@@ -8,7 +8,7 @@ SOURCES := pyproject.toml CMakeLists.txt $(shell find cli cmake include python s
 C_FILES := $(shell find bench cli examples include python src tests -name '*.[ch]')
 BUILD := --parallel $(shell nproc) -- --no-print-directory --quiet
 
-.PHONY: demo test lint sanitize portable dist bench bench-model bench-optimisers clean
+.PHONY: demo test lint sanitize portable reference dist bench bench-model bench-optimisers clean
 
 demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 	$(BIN)/python examples/triage.py $(MODEL)
@@ -43,6 +43,9 @@ portable: .venv/sennit .venv/test-tools .venv/cross-compiler
 	scripts/need gcc clang
 	$(BIN)/python scripts/cross_compile.py
 	$(BIN)/python scripts/compare_compilers.py
+
+reference: .venv/sennit
+	$(BIN)/python scripts/make_reference.py
 
 dist: .venv/made
 	$(BIN)/$(INSTALL) auditwheel build patchelf wheel

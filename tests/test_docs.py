@@ -1,6 +1,8 @@
 """The manual's examples run, each page's in one namespace, and its links lead somewhere."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +30,16 @@ def test_the_examples_run_and_the_links_hold(server, page):
             assert done.returncode == 0, done.stderr
     links = re.findall(r"\]\((?!http)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_is_up_to_date():
+    script = ROOT / "scripts/make_reference.py"
+    done = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_each_source_file_that_the_architecture_names_exists():
+    text = (ROOT / "docs/architecture.md").read_text()
+    names = re.findall(r"`([\w/]+/\w+\.[ch])`", text)
+    missing = [name for name in names if not (ROOT / name).exists()]
+    assert names and [name for name in missing if not (ROOT / "src" / name).exists()] == []
