@@ -50,7 +50,7 @@ typedef enum {
     SN_REQUEST_DONE
 } sn_request_kind;
 
-/* Something that the executor needs. It owns the request, which is valid until the reply. */
+/* Something that the executor needs. The executor owns it, and it is valid until the reply. */
 typedef struct {
     sn_request_kind kind;
     sn_run *run;

@@ -73,7 +73,7 @@ typedef enum {
 /* What a caller may want to tell apart within one fault. */
 typedef enum {
     SN_REASON_OTHER,
-    SN_REASON_TRANSIENT,    /* A model call failed for the provider's state, such as a 503. */
+    SN_REASON_TRANSIENT,    /* A model call ran out of retries on a fault such as a 503. */
     SN_REASON_ZERO_DIVISION /* The arithmetic fault is a division by zero. */
 } sn_reason;
 
@@ -144,8 +144,8 @@ const char *sn_media_type(const sn_value *bytes);
 /* Returns the cells of an array, borrowed. For any other value it returns NULL. */
 const sn_cell *sn_cells(const sn_value *array);
 
-/* Returns the number of bytes in a text, of items in a container, or of cells in an array. For a
- * value that has none of these it returns 0. */
+/* Returns the number of bytes in a text or in bytes, of items in a container, or of cells in an
+ * array. For any other value it returns 0. */
 size_t sn_length(const sn_value *value);
 
 /* ---- Containers ---- */
@@ -154,7 +154,8 @@ size_t sn_length(const sn_value *value);
 sn_value *sn_list(sn_value *const *items, size_t count);
 sn_value *sn_tuple(sn_value *const *items, size_t count);
 
-/* Makes a record with an item for each key. Fails unless `keys` is a tuple of different values. */
+/* Makes a record with an item for each key. Fails unless `keys` is a tuple. The keys must all be
+ * different, which it does not check. */
 sn_value *sn_record(sn_value *keys, sn_value *const *items);
 
 /* Makes a record that stands for an instance of `host_class`, which is a value that names it. */

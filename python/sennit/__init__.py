@@ -1,7 +1,9 @@
 """Trace a program of language-model calls, transform it, and run it.
 
-ir = sennit.trace(function)("an example")
-answers = sennit.batch(ir).call(rows)
+This traces a function on an example, and runs the program on many rows:
+
+    ir = sennit.trace(function)("an example")
+    answers = sennit.batch(ir).call(rows)
 """
 
 # The package is in layers, and each imports only from those before it: _core, _state, _primitive,

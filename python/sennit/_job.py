@@ -158,7 +158,8 @@ def run(
     "sennit.journal", and `journal=None` keeps none. A `runtime` that is given, or active, is used
     as it is, and such keywords then raise `TypeError`.
 
-    A row that fails raises nothing. A fault of the whole run raises `ConfigError` or `Stopped`.
+    A row that fails raises nothing. A fault of the whole run raises `ConfigError` or `Stopped`. A
+    missing column raises `KeyError`, and an input file that cannot be read raises `OSError`.
     """
     ir = program_from(program)
     if limit is not None and limit < 1:

@@ -95,7 +95,7 @@ class Prim:
         return bind(self, tree, params)
 
     async def abind(self, tree: Any, /, **params: Any) -> Any:
-        """Does what `bind` does, without blocking the event loop."""
+        """Does what `bind` does, as a coroutine that does not block the event loop."""
         return await active_interpreter.get().ainterpret(self, tree, **params)
 
     def __repr__(self) -> str:

@@ -1,4 +1,9 @@
-"""New primitives, their rules, new types of value, and interpreters. See docs/primitives.md."""
+"""New primitives, their rules, new types of value, and interpreters. See docs/primitives.md.
+
+Each name that ends in `_rules` is a registry of one kind of rule. `set(prim, rule)` gives a
+primitive its rule, and needs `replace=True` if it already has one. `get(prim)` returns the rule.
+`aset` and `aget` do the same for async rules. Each name that ends in `_p` is a built-in primitive.
+"""
 
 from __future__ import annotations
 
@@ -111,7 +116,7 @@ def register_non_memoizable(prim: Prim, /) -> Prim:
 
 
 def register_trace_type(cls: type, rule: Function, /) -> Function:
-    """Lets the instances of a class be traced. `rule(value)` gives their `AVal`. Returns `rule`."""
+    """Lets the instances of `cls` be traced. `rule(value)` gives their `AVal`. Returns `rule`."""
     _types.aval_rules[cls] = rule
     return rule
 

@@ -97,7 +97,7 @@ def register_pytree_node(
     flatten: Callable[[Any], tuple[Iterable[Any], Any]],
     unflatten: Callable[[Any, Any], Any],
 ) -> None:
-    """Makes a class a tree, so that the parts of its instances can be traced.
+    """Makes the class `cls` a tree, so that the parts of its instances can be traced.
 
     `flatten(instance)` gives `(children, meta)`, where the meta data is part of the structure.
     `unflatten(meta, children)` gives an instance.
@@ -113,7 +113,7 @@ def register_pytree_node(
 def register_dataclass(
     cls: Class, data_fields: Sequence[str] | None = None, meta_fields: Sequence[str] | None = None
 ) -> Class:
-    """Makes a dataclass a tree, and returns the class, so that it serves as a decorator.
+    """Makes the dataclass `cls` a tree, and returns it, so that it serves as a decorator.
 
     Its data fields are traced, and its meta fields are part of the structure. By default the meta
     fields are those with `metadata={"static": True}`, and the data fields are all the others. It

@@ -35,7 +35,7 @@ def factor(weight: Any, /, *, name: object = None) -> None:
 def checkpoint(value: T, /, *, key: Hashable, collection: Hashable = None) -> T:
     """Returns `value`, and marks it so that `collect` can list it and `inject` can replace it.
 
-    Those choose checkpoints by `collection`, and tell them apart by `key`. If either is not
+    Both choose checkpoints by `collection`, and tell them apart by `key`. If either argument is not
     hashable, `TypeError` is raised.
     """
     hash((key, collection))  # This raises now, and not in the middle of a run.

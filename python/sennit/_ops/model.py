@@ -37,7 +37,8 @@ def lm_call(
 
     `temperature`, `max_tokens`, `top_p`, `seed` and `stop` are sent only if they are given, and may
     be traced. `extra` has more fields for the request's body. With a `schema`, the result is a
-    value of that shape: see `lm_schema_call`. `name` is what `provenance` calls this call.
+    value of that shape: see `lm_schema_call`. `name` names the call for `provenance`, the journal
+    and the optimiser.
 
     With `details`, it returns a dict of the `value`, the `text`, the `finish` reason, the `usage`
     (`input` and `output` tokens), the `tool_calls` (`id`, `name`, `arguments`) and, unless

@@ -141,7 +141,7 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 class Enum(Spec):
     """The schema of a value that is one of `values`.
 
-    Those are all texts, all ints, all floats or all bools, or `TypeError` is raised.
+    The values must be all texts, all ints, all floats or all bools, or `TypeError` is raised.
     """
 
     def __init__(self, *values: Any) -> None:

@@ -43,7 +43,7 @@ def _as_note(feedback: Any) -> Any:
 
 
 class Tool:
-    """What `sennit.tool` makes of a function, from the arguments that it describes.
+    """A function that programs and models can call. Make one with `sennit.tool`.
 
     Call it as you would the function. `schema` is the schema of its arguments as a model gives
     them, and `definition` is what `lm_call(tools=...)` sends for it.

@@ -55,7 +55,7 @@ class IREqn:
 
     @property
     def prim(self) -> Prim:
-        """The primitive that the equation applies. `primitive` is another name for it."""
+        """The primitive that the equation applies. `prim` and `primitive` are the same."""
         return prim_for(_core.eqn_prim(self._reference))
 
     primitive = prim
@@ -105,7 +105,7 @@ class IREqn:
             return bind(self.prim, in_tree, params)
 
     async def abind(self, in_tree: Any, /, **params: Any) -> Any:
-        """Does what `bind` does, without blocking the event loop."""
+        """Does what `bind` does, as a coroutine that does not block the event loop."""
         with tag(*self.tags):
             return await self.prim.abind(in_tree, **params)
 

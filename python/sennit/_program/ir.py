@@ -56,7 +56,7 @@ class IR(_core.Handle):
         timeout: float | None = None,
         on_error: Literal["raise", "keep"] = "raise",
     ) -> Any:
-        """Does what `call` does, without blocking the event loop.
+        """Does what `call` does, as a coroutine that does not block the event loop.
 
         Cancelling the task stops the program's calls.
         """

@@ -15,7 +15,9 @@ PACKAGE_FOLDER = __file__.removesuffix(os.path.join("_state", "errors.py"))
 
 
 class Error(Exception):
-    """The base of all that sennit raises when it refuses something, or when a run fails.
+    """The base of the exceptions that are raised when a run fails, or the engine refuses something.
+
+    Misusing the Python interface may raise a plain built-in exception instead, such as `TypeError`.
 
     Its `source` is the traced line that failed, as "file:line", or "" if there is no such line.
     """
