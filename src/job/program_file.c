@@ -14,9 +14,11 @@ sn_ir *sn_ir_parse(const char *text, size_t size, const char *origin) {
 
 sn_value *sn_ir_save(sn_ir *ir, const char *path) {
     sn_value *text = print_for_saving(ir);
-    sn_value *outcome = save_text(text, path);
+    sn_value *failure = save_text(text, path);
     release(text);
-    return outcome;
+    if (failure != NULL)
+        return failure;
+    return sn_none();
 }
 
 /* Appends a file to `text`. Returns 0 or an errno.

@@ -15,12 +15,8 @@ sn_value *journal_open(journal **opened, const char *path, bool read_only) {
     self->read_only = read_only;
     self->file_is_missing = access(path, F_OK) != 0;
     if (self->file_is_missing)
-        return sn_none();
-
-    sn_value *failure = journal_connect(self);
-    if (failure != NULL)
-        return failure;
-    return sn_none();
+        return NULL;
+    return journal_connect(self);
 }
 
 void journal_shut(journal *self) {

@@ -19,10 +19,10 @@ typedef enum {
 
 /* ---- Opening and closing ---- */
 
-/* Sets `*opened` to the journal at `path`, and returns none or a failure. Either way the caller
+/* Sets `*opened` to the journal at `path`, and returns NULL or a failure. Either way the caller
  * closes `*opened`. A missing file is no failure: the first recall makes it, unless `read_only`. A
  * file that is not a journal of this version is refused and left untouched. */
-NEVER_NULL sn_value *journal_open(journal **opened, const char *path, bool read_only);
+sn_value *journal_open(journal **opened, const char *path, bool read_only);
 
 /* Lets go of the file, which folds SQLite's log into it and so leaves one file. From then on the
  * journal recalls nothing and stores nothing, but other threads may still call it. */
@@ -74,13 +74,13 @@ typedef struct {
     double cost;
 } journal_entry;
 
-/* Stores all the entries or none, and returns none or a failure that ends the run. A good entry
+/* Stores all the entries or none, and returns NULL or a failure that ends the run. A good entry
  * replaces the replies to the same request up to number `replaces`, which is 0 to replace none. */
-NEVER_NULL sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
-                                   int64_t replaces);
+sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
+                        int64_t replaces);
 
 /* Keeps the record of an optimisation for the report, in place of any with the same key. A journal
- * that is read-only or has no file keeps nothing. Returns none or a failure. */
-NEVER_NULL sn_value *journal_note(journal *self, digest key, sn_value *record);
+ * that is read-only or has no file keeps nothing. Returns NULL or a failure. */
+sn_value *journal_note(journal *self, digest key, sn_value *record);
 
 #endif

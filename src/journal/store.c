@@ -96,7 +96,7 @@ static sn_value *store_locked(journal *self, const journal_entry *entries, size_
     buffer_free(&writing.reply_json);
     if (committed) {
         sync_if_due(self, writing.time);
-        return sn_none();
+        return NULL;
     }
 
     /* SQLite's error is read first, since the rollback clears it. */
@@ -110,9 +110,9 @@ static sn_value *store_locked(journal *self, const journal_entry *entries, size_
 sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
                         int64_t replaces) {
     pthread_mutex_lock(&self->lock);
-    sn_value *outcome = store_locked(self, entries, count, replaces);
+    sn_value *failure = store_locked(self, entries, count, replaces);
     pthread_mutex_unlock(&self->lock);
-    return outcome;
+    return failure;
 }
 
 /* ---- Optimisations ---- */
@@ -121,7 +121,7 @@ static sn_value *note_locked(journal *self, const digest *key, const sn_value *j
     static const char sql[] = "REPLACE INTO optimisations (digest, record) VALUES (?, ?)";
     enum { NOTE_DIGEST = 1, NOTE_RECORD };
     if (self->db == NULL || self->read_only)
-        return sn_none();
+        return NULL;
 
     sqlite3_stmt *replace = NULL;
     if (sqlite3_prepare_v2(self->db, sql, -1, &replace, NULL) != SQLITE_OK)
@@ -129,11 +129,11 @@ static sn_value *note_locked(journal *self, const digest *key, const sn_value *j
 
     sql_bind_digest(replace, NOTE_DIGEST, key);
     sql_bind_text(replace, NOTE_RECORD, json->bytes, json->length);
-    sn_value *outcome = sn_none();
+    sn_value *failure = NULL;
     if (!sql_run(replace))
-        outcome = journal_failure(self, SN_FAULT_STOPPED, "write");
+        failure = journal_failure(self, SN_FAULT_STOPPED, "write");
     sqlite3_finalize(replace);
-    return outcome;
+    return failure;
 }
 
 sn_value *journal_note(journal *self, digest key, sn_value *record) {
@@ -142,8 +142,8 @@ sn_value *journal_note(journal *self, digest key, sn_value *record) {
         return json;
 
     pthread_mutex_lock(&self->lock);
-    sn_value *outcome = note_locked(self, &key, json);
+    sn_value *failure = note_locked(self, &key, json);
     pthread_mutex_unlock(&self->lock);
     release(json);
-    return outcome;
+    return failure;
 }

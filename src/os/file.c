@@ -155,7 +155,7 @@ sn_value *save_text(sn_value *text, const char *path) {
     int error = write_text(text, path);
     if (error != 0)
         return sn_fail(SN_FAULT_IO, "cannot write %s: %s", path, strerror(error));
-    return sn_none();
+    return NULL;
 }
 
 /* ---- Comparing paths ---- */

@@ -30,8 +30,8 @@ int file_draft_commit(file_draft *draft);
 void file_draft_discard(file_draft *draft);
 
 /* Saves a text at `path` by way of a draft, or straight into it if it is a pipe or a device.
- * Returns none or a failure, which is `text` itself if that is one. */
-NEVER_NULL sn_value *save_text(sn_value *text, const char *path);
+ * Returns NULL or a failure, which is `text` itself if that is one. */
+sn_value *save_text(sn_value *text, const char *path);
 
 /* Whether two paths lead to one file that exists. */
 bool is_same_file(const char *first_path, const char *second_path);

@@ -145,7 +145,7 @@ static sn_value *page_of_file(const char *path, const char *match) {
     journal *source = NULL;
     bool read_only = true;
     sn_value *outcome = journal_open(&source, path, read_only);
-    if (!failed(outcome))
+    if (outcome == NULL)
         outcome = page_of_journal(source, path, match);
     journal_close(source);
     return outcome;
@@ -160,10 +160,10 @@ sn_value *sn_report(const char *path, const char *output, const char *match) {
     if (failed(page) || output == NULL)
         return page;
 
-    sn_value *saved = save_text(page, output);
-    if (failed(saved)) {
+    sn_value *failure = save_text(page, output);
+    if (failure != NULL) {
         release(page);
-        return saved;
+        return failure;
     }
     return page;
 }

@@ -93,10 +93,10 @@ void store_replies(runtime_core *core) {
     delivery_state *delivery = &core->loop.delivery;
     if (delivery->staged_count == 0)
         return;
-    sn_value *outcome =
+    sn_value *failure =
         journal_store(core->journal, delivery->staged, delivery->staged_count, delivery->replaces);
-    if (failed(outcome))
-        note_journal_failure(delivery, outcome);
+    if (failure != NULL)
+        note_journal_failure(delivery, failure);
     release_staged(delivery);
 }
 

@@ -93,12 +93,12 @@ double runtime_allowance(sn_runtime *runtime) {
 
 sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record) {
     runtime_parts parts;
-    sn_value *outcome = runtime_open(runtime, &parts);
-    if (outcome == NULL && parts.core->journal != NULL)
-        outcome = journal_note(parts.core->journal, key, record);
-    if (failed(outcome))
-        return outcome;
-    return sn_none();
+    sn_value *failure = runtime_open(runtime, &parts);
+    if (failure != NULL)
+        return failure;
+    if (parts.core->journal == NULL)
+        return NULL;
+    return journal_note(parts.core->journal, key, record);
 }
 
 bool sn_runtime_drain(sn_runtime *runtime, int milliseconds) {

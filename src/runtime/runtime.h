@@ -11,7 +11,7 @@
 double runtime_allowance(sn_runtime *runtime);
 
 /* Keeps the record of an optimisation in the journal, if there is one, in place of any with the
- * same key. Returns none or a failure. */
-NEVER_NULL sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record);
+ * same key. Returns NULL or a failure. */
+sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record);
 
 #endif

@@ -25,9 +25,9 @@ static sn_value *open_journal(runtime_core *core) {
         return NULL;
 
     bool read_only = config->offline || config->dry_run;
-    sn_value *outcome = journal_open(&core->journal, config->journal_path, read_only);
-    if (failed(outcome))
-        return outcome;
+    sn_value *failure = journal_open(&core->journal, config->journal_path, read_only);
+    if (failure != NULL)
+        return failure;
     if (config->offline && access(config->journal_path, F_OK) != 0)
         return sn_fail(SN_FAULT_CONFIG, "there is no journal %s to replay", config->journal_path);
     return NULL;

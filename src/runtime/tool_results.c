@@ -104,10 +104,7 @@ static sn_value *store_entry(const runtime_parts *parts, const tool_call *call, 
     if (failed(result))
         entry.state = REPLY_FAILED;
 
-    sn_value *outcome = journal_store(parts->core->journal, &entry, 1, parts->view->replaces);
-    if (failed(outcome))
-        return outcome;
-    return NULL;
+    return journal_store(parts->core->journal, &entry, 1, parts->view->replaces);
 }
 
 sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,
