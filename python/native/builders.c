@@ -68,14 +68,14 @@ sn_builder *builder_in_value(const sn_value *value) {
 
 sn_value *ended_trace_failure(void) { return sn_fail(SN_FAULT_TYPE, "this trace has ended"); }
 
-static sn_value *builder_finish(sn_value *builder, sn_value *result) {
-    builder_slot *slot = sn_as_host(builder, &builder_class);
+static sn_value *builder_finish(sn_value *builder_value, sn_value *result) {
+    builder_slot *slot = sn_as_host(builder_value, &builder_class);
     if (slot == NULL || slot->builder == NULL || slot->is_lent)
         return ended_trace_failure();
 
-    sn_builder *b = slot->builder;
+    sn_builder *builder = slot->builder;
     slot->builder = NULL;
-    return sn_builder_finish(b, result);
+    return sn_builder_finish(builder, result);
 }
 
 /* ---- Source lines ---- */
@@ -94,35 +94,35 @@ static sn_value *current_user_line(void) {
 }
 
 /* The equations that follow get the user's current line, and these tags: a tuple, or NULL. */
-static void locate_here(sn_builder *b, sn_value *tags) {
+static void locate_here(sn_builder *builder, sn_value *tags) {
     user_line found = find_user_line();
-    sn_builder_locate(b, found.file, found.line, tags);
+    sn_builder_locate(builder, found.file, found.line, tags);
 }
 
 /* The same, for a line that current_user_line gave earlier. */
-static void locate_at(sn_builder *b, const sn_value *file_and_line, sn_value *tags) {
+static void locate_at(sn_builder *builder, const sn_value *file_and_line, sn_value *tags) {
     sn_value *file = sn_item(file_and_line, 0);
     int line = (int)sn_as_int(sn_item(file_and_line, 1));
-    sn_builder_locate(b, file, line, tags);
+    sn_builder_locate(builder, file, line, tags);
 }
 
 /* ---- Recording ---- */
 
-static sn_value *builder_input(sn_value *builder, sn_value *name, sn_value *example,
+static sn_value *builder_input(sn_value *builder_value, sn_value *name, sn_value *example,
                                sn_value *fixed) {
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
-    return sn_builder_input(b, text_or_null(name), example, fixed);
+    return sn_builder_input(builder, text_or_null(name), example, fixed);
 }
 
-static sn_value *builder_param(sn_value *builder, sn_value *name, sn_value *default_value) {
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+static sn_value *builder_param(sn_value *builder_value, sn_value *name, sn_value *default_value) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
 
-    locate_here(b, NULL);
-    return sn_builder_param(b, sn_as_text(name), default_value);
+    locate_here(builder, NULL);
+    return sn_builder_param(builder, sn_as_text(name), default_value);
 }
 
 /* Tracer.__repr__ starts with this, whose U+2063 cannot be seen. A text that has it was made from
@@ -142,30 +142,31 @@ static bool holds_tracer_repr(const sn_value *tree) {
     }
 }
 
-static sn_value *builder_bind(sn_value *builder, sn_value *prim, sn_value *tree, sn_value *params,
-                              sn_value *tags, sn_value *line) {
+static sn_value *builder_bind(sn_value *builder_value, sn_value *prim, sn_value *tree,
+                              sn_value *params, sn_value *tags, sn_value *line) {
     if (holds_tracer_repr(tree) || holds_tracer_repr(params))
         return sn_fail(SN_FAULT_TYPE,
                        "this text holds a traced value's repr, not its value; for an f-string "
                        "write sennit.format(\"... {!r}\", value)");
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
 
     if (sn_kind_of(line) == SN_NONE)
-        locate_here(b, tags);
+        locate_here(builder, tags);
     else
-        locate_at(b, line, tags);
-    return sn_bind(b, reference_target(prim), tree, params);
+        locate_at(builder, line, tags);
+    return sn_bind(builder, reference_target(prim), tree, params);
 }
 
-static sn_value *builder_inline(sn_value *builder, sn_value *ir, sn_value *args, sn_value *tags) {
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+static sn_value *builder_inline(sn_value *builder_value, sn_value *ir, sn_value *args,
+                                sn_value *tags) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
 
-    locate_here(b, tags);
-    return sn_builder_inline(b, ir, args);
+    locate_here(builder, tags);
+    return sn_builder_inline(builder, ir, args);
 }
 
 const binding builder_bindings[] = {

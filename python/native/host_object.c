@@ -149,3 +149,8 @@ sn_value *call_python_function(sn_value *function, sn_value *args) {
     sn_release(args);
     return result;
 }
+
+void tell_python(sn_value *function, const char *text) {
+    sn_value *ignored = call_python_function(function, sn_build("(s)", text));
+    sn_release(ignored);
+}

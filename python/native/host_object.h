@@ -15,4 +15,7 @@ PyObject *host_object_of(const sn_value *value);
  * Returns the function's result, or a failure. It does not need the GIL. */
 sn_value *call_python_function(sn_value *function, sn_value *args);
 
+/* Calls such a function with one text, and drops its result, even if that is a failure. */
+void tell_python(sn_value *function, const char *text);
+
 #endif

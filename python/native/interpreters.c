@@ -6,15 +6,15 @@
 #include "programs.h"
 
 /* Asks Python's `handle` about an equation. If that gives None, the equation is kept. */
-static sn_value *handle_equation(const sn_interpreter *interpreter, sn_builder *b,
+static sn_value *handle_equation(const sn_interpreter *interpreter, sn_builder *builder,
                                  sn_value *context, const sn_eqn *eqn, sn_value *operands) {
     sn_value *handle = interpreter->data;
     sn_value *args = sn_build("(vov)", context, equation_with_owner(eqn), operands);
-    sn_value *result = sn_host_call(handle, b, args, NULL);
+    sn_value *result = sn_host_call(handle, builder, args, NULL);
     sn_release(args);
 
     if (sn_kind_of(result) == SN_NONE)
-        return sn_interpret_equation(interpreter, b, context, eqn, operands, NULL);
+        return sn_interpret_equation(interpreter, builder, context, eqn, operands, NULL);
     return result;
 }
 
@@ -44,25 +44,25 @@ static sn_threading read_threading(sn_value *threading) {
     };
 }
 
-static sn_value *interpret(sn_value *builder, sn_value *callbacks, sn_value *context, sn_ir *ir,
-                           sn_value *args) {
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+static sn_value *interpret(sn_value *builder_value, sn_value *callbacks, sn_value *context,
+                           sn_ir *ir, sn_value *args) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
 
     sn_interpreter interpreter = read_callbacks(callbacks);
-    return sn_interpret(&interpreter, b, context, ir, args);
+    return sn_interpret(&interpreter, builder, context, ir, args);
 }
 
-static sn_value *interpret_equation(sn_value *builder, sn_value *callbacks, sn_value *context,
+static sn_value *interpret_equation(sn_value *builder_value, sn_value *callbacks, sn_value *context,
                                     sn_value *eqn, sn_value *operands, sn_value *threading) {
-    sn_builder *b = builder_in_value(builder);
-    if (b == NULL)
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
         return ended_trace_failure();
 
     sn_interpreter interpreter = read_callbacks(callbacks);
     sn_threading options = read_threading(threading);
-    return sn_interpret_equation(&interpreter, b, context, reference_target(eqn), operands,
+    return sn_interpret_equation(&interpreter, builder, context, reference_target(eqn), operands,
                                  &options);
 }
 

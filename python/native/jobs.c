@@ -12,8 +12,7 @@ static sn_value *call_read(void *options) {
 }
 
 static void call_notice(void *options, const char *message) {
-    sn_value *ignored = call_python_function(sn_field(options, "notice"), sn_build("(s)", message));
-    sn_release(ignored);
+    tell_python(sn_field(options, "notice"), message);
 }
 
 /* Returns the tuple (index, row, failed, result). It takes two steps, because the result may be a

@@ -22,11 +22,6 @@ static sn_value *call_work(void *hooks, const sn_stage *stage) {
     return outcome;
 }
 
-static void tell_python(sn_value *function, const char *text) {
-    sn_value *ignored = call_python_function(function, sn_build("(s)", text));
-    sn_release(ignored);
-}
-
 static void call_notice(void *hooks, const char *message) {
     tell_python(sn_field(hooks, "notice"), message);
 }

@@ -1,5 +1,6 @@
 /* Writing integers, and finding the shortest digits of a float. */
 #include "base/decimal.h"
+#include "base/ascii.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -57,7 +58,7 @@ static decimal round_to_digits(double number, int precision) {
     uint64_t digits = 0;
     const char *cursor = text;
     for (; *cursor != 'e'; cursor++) {
-        if (*cursor >= '0' && *cursor <= '9')
+        if (is_digit(*cursor))
             digits = digits * 10 + (uint64_t)(*cursor - '0');
     }
 

@@ -1,9 +1,10 @@
 /* Unicode, on top of utf8proc. Most text is ASCII, so the loops over text pass that by quickly. */
 #include "base/unicode.h"
+#include "base/ascii.h"
 #include <string.h>
 #include <utf8proc.h>
 
-enum { FIRST_NON_ASCII = 0x80, SHARP_S = 0xDF, REPLACEMENT_CHARACTER = 0xFFFD, LONGEST_UTF8 = 4 };
+enum { SHARP_S = 0xDF, REPLACEMENT_CHARACTER = 0xFFFD, LONGEST_UTF8 = 4 };
 
 /* Returns how many bytes from the start are ASCII, counting in whole words of eight bytes. */
 static size_t ascii_words_prefix(const char *bytes, size_t size) {

@@ -6,6 +6,13 @@
 #include "base/buffer.h"
 #include <stdint.h>
 
+/* Spreadsheets and web pages leave these where a person sees a space. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* UTF-16 writes a character from U+10000 on as a high and a low surrogate. They are no characters
+ * themselves. */
+enum { FIRST_HIGH_SURROGATE = 0xD800, FIRST_LOW_SURROGATE = 0xDC00, LAST_SURROGATE = 0xDFFF };
+
 /* Returns how many of the `size` bytes, from the start, are valid UTF-8. */
 size_t utf8_valid_prefix(const char *bytes, size_t size);
 

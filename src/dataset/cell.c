@@ -1,5 +1,6 @@
 /* Cells as text. */
 #include "dataset/cell.h"
+#include "base/unicode.h"
 #include "value/host.h"
 #include "value/tree.h"
 #include <string.h>

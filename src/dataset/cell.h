@@ -5,9 +5,6 @@
 
 #include "value/layout.h"
 
-/* Spreadsheets and web pages leave these where a person sees a space. */
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 /* Returns the rest of a C string after its leading spaces, tabs, line breaks and no-break spaces.
  */
 NEVER_NULL const char *after_spaces(const char *text);

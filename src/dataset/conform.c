@@ -1,5 +1,6 @@
 /* Turning a cell into what a program takes. */
 #include "dataset/conform.h"
+#include "base/decimal.h"
 #include "dataset/cell.h"
 #include "dataset/columns.h"
 #include "dataset/scalars.h"
@@ -47,12 +48,6 @@ static sn_value *read_scalar(sn_type *type, sn_value *cell) {
     if (cell->kind == SN_TEXT && type_is_number(type))
         return number_in_cell(cell);
     return retain(cell);
-}
-
-/* Whether a float is a whole number, and small enough that no rounding can have made it one. */
-static bool is_exactly_whole(double number) {
-    const double exact_limit = 0x1p53;
-    return number > -exact_limit && number < exact_limit && number == (double)(int64_t)number;
 }
 
 static sn_value *conform_scalar(sn_type *type, sn_value *cell) {

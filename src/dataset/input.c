@@ -1,6 +1,7 @@
 /* Opening a file of rows as UTF-8 that can seek. A pipe, or a file in another encoding, is read by
  * way of a scratch copy. */
 #include "dataset/input.h"
+#include "base/ascii.h"
 #include "base/sizes.h"
 #include "dataset/encoding.h"
 #include "dataset/format.h"
@@ -113,7 +114,7 @@ static file_start read_start(FILE *stream) {
 }
 
 static bool starts_with(const file_start *start, const char *signature) {
-    return strncmp(start->bytes, signature, strlen(signature)) == 0;
+    return has_prefix(start->bytes, signature);
 }
 
 /* Files that hold rows but are not text, and what to do with each. */

@@ -1,5 +1,7 @@
 /* Reading a truth or a number out of a cell's text. What could be misread is refused. */
 #include "dataset/scalars.h"
+#include "base/ascii.h"
+#include "base/unicode.h"
 #include "dataset/cell.h"
 #include "value/repr.h"
 #include <stdio.h>
@@ -145,7 +147,7 @@ static bool normalize_marks(char *digits) {
  * only for memory. JSON's parser does the work, because it is the same in every locale. */
 static sn_value *parse_number(bool negative, const char *digits) {
     /* JSON allows no zeros before a whole part, and wants one before a bare point. */
-    while (digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9')
+    while (digits[0] == '0' && is_digit(digits[1]))
         digits++;
     /* The parser would accept these after a plus sign, which it does not get to see. */
     if (digits[0] == '-' || digits[0] == ' ')

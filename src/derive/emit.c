@@ -3,8 +3,7 @@
 #include "derive/primitives.h"
 #include "derive/types.h"
 
-/* Returns the params from which feedback_type reads the type of the result. */
-static sn_value *params_about(sn_builder *builder, sn_type *about) {
+sn_value *about_params(sn_builder *builder, sn_type *about) {
     return builder_take(builder, sn_build("{s:v}", "about", type_primal(about)));
 }
 
@@ -24,7 +23,7 @@ sn_value *emit_join(sn_builder *builder, values feedback, sn_type *about, bool d
     if (nonzero.count == 1)
         return nonzero.items[0];
 
-    sn_value *params = params_about(builder, about);
+    sn_value *params = about_params(builder, about);
     if (distinct)
         params = params_with_flag(builder, params, "distinct");
     return emit_one(builder, &join_prim, nonzero, params);
@@ -35,7 +34,7 @@ sn_value *emit_join_rows(sn_builder *builder, sn_value *rows, sn_type *about, bo
     if (is_zero(rows))
         return sn_zero(about);
 
-    sn_value *params = params_about(builder, about);
+    sn_value *params = about_params(builder, about);
     if (reverse)
         params = params_with_flag(builder, params, "reverse");
     if (distinct)
@@ -49,14 +48,14 @@ sn_value *emit_retyped(sn_builder *builder, sn_value *feedback, sn_type *about) 
     if (sn_type_of(feedback) == type_feedback(about))
         return feedback;
     /* A join of one piece only converts it. */
-    return emit_one(builder, &join_prim, VALUES(feedback), params_about(builder, about));
+    return emit_one(builder, &join_prim, VALUES(feedback), about_params(builder, about));
 }
 
 sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *value) {
     sn_type *about = type_primal(sn_type_of(value));
     if (!type_is(about, SN_TYPE_LIST) && !type_is(about, SN_TYPE_TREE))
         return emit_retyped(builder, feedback, about);
-    return emit_one(builder, &spread_prim, VALUES(feedback, value), params_about(builder, about));
+    return emit_one(builder, &spread_prim, VALUES(feedback, value), about_params(builder, about));
 }
 
 values emit_unpack(sn_builder *builder, sn_value *feedback, sn_value *shape, values leaves) {

@@ -7,6 +7,10 @@
 
 #include "ir/builder.h"
 
+/* Returns the params {about} of an equation that gives feedback on a value of type `about`. Its
+ * `type` rule reads the type of the result from them. */
+sn_value *about_params(sn_builder *builder, sn_type *about);
+
 /* Joins feedback on one value of type `about`, in order. `distinct` drops repeated notes. */
 sn_value *emit_join(sn_builder *builder, values feedback, sn_type *about, bool distinct);
 

@@ -16,7 +16,7 @@ bool says_nothing(const sn_value *feedback) {
 
 bool holds_only_derivatives(const sn_value *feedback) {
     if (!is_container(feedback))
-        return is_numeric_feedback(feedback) || is_zero(feedback);
+        return is_numeric(feedback) || is_zero(feedback);
 
     for (size_t i = 0; i < feedback->length; i++) {
         if (!holds_only_derivatives(feedback->items[i]))

@@ -15,11 +15,6 @@ static inline bool is_no_feedback(const sn_value *feedback) {
     return is_zero(feedback) || feedback->kind == SN_NONE;
 }
 
-/* Whether feedback is a number or an array. */
-static inline bool is_numeric_feedback(const sn_value *feedback) {
-    return feedback->kind == SN_ARRAY || is_plain_number(feedback);
-}
-
 /* Whether feedback is a zero, none, an empty note, or a container of nothing else. */
 bool says_nothing(const sn_value *feedback);
 

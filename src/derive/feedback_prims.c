@@ -15,14 +15,6 @@ static sn_type *result_about(const sn_eqn *eqn) { return type_primal(eqn_result_
 
 /* ---- join ---- */
 
-static bool are_all_notes(sn_value *const *pieces, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (pieces[i]->kind != SN_TEXT)
-            return false;
-    }
-    return true;
-}
-
 /* Takes the first note, and returns it with the others at its end. It grows in place, so that
  * joining along a chain of equations takes linear time. */
 static sn_value *append_notes(sn_value *const *notes, size_t count) {
@@ -46,7 +38,7 @@ static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
     size_t count = eqn->in_count;
     /* Most joins have no param but "about", and are spared the search for another. */
     bool distinct = eqn->params->length > 1 && eqn_flag(eqn, "distinct");
-    if (count > 1 && !distinct && are_all_notes(pieces, count))
+    if (count > 1 && !distinct && are_all_text(pieces, count))
         return append_notes(pieces, count);
 
     sn_value *joined = join_feedback(pieces, count, result_about(eqn), distinct);

@@ -38,7 +38,7 @@ static piece_summary summarize_pieces(sn_value *const *pieces, size_t count) {
         found.count++;
         if (found.first == NULL)
             found.first = piece;
-        if (is_numeric_feedback(piece))
+        if (is_numeric(piece))
             found.derivative_count++;
         if (piece->kind == SN_ARRAY)
             found.has_array = true;

@@ -5,13 +5,6 @@
 static const char *const common_settings[] = {"rows",     "label", "metric", "inputs",
                                               "encoding", "limit", NULL};
 
-sn_value *given_setting(const sn_value *settings, const char *name) {
-    sn_value *value = sn_field(settings, name);
-    if (value == NULL || value->kind == SN_NONE)
-        return NULL;
-    return value;
-}
-
 bool is_listed_setting(const sn_value *name, const char *const *names) {
     for (size_t i = 0; names[i] != NULL; i++) {
         if (text_is(name, names[i]))
@@ -30,12 +23,12 @@ sn_value *study_config_read(const sn_value *settings, setting_test is_further_se
     }
 
     *config = (study_config){
-        .rows = given_setting(settings, "rows"),
-        .label = given_setting(settings, "label"),
-        .metric = given_setting(settings, "metric"),
-        .inputs = given_setting(settings, "inputs"),
-        .encoding = given_setting(settings, "encoding"),
-        .limit = given_setting(settings, "limit"),
+        .rows = given_field(settings, "rows"),
+        .label = given_field(settings, "label"),
+        .metric = given_field(settings, "metric"),
+        .inputs = given_field(settings, "inputs"),
+        .encoding = given_field(settings, "encoding"),
+        .limit = given_field(settings, "limit"),
     };
     return NULL;
 }

@@ -23,9 +23,6 @@ typedef bool (*setting_test)(const sn_value *name);
 sn_value *study_config_read(const sn_value *settings, setting_test is_further_setting,
                             study_config *config);
 
-/* Returns a setting, borrowed, or NULL if it is absent or none. */
-sn_value *given_setting(const sn_value *settings, const char *name);
-
 /* Whether `name` is among `names`, which end with NULL. */
 bool is_listed_setting(const sn_value *name, const char *const *names);
 

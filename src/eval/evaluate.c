@@ -211,6 +211,6 @@ sn_value *sn_evaluate(sn_runtime *runtime, sn_ir *ir, sn_value *settings,
         return failure;
 
     (void)snprintf(study.activity, sizeof study.activity, "evaluating");
-    sn_value *result = evaluate(&study, ir, given_setting(settings, "against"));
+    sn_value *result = evaluate(&study, ir, given_field(settings, "against"));
     return study_close(&study, result);
 }

@@ -1,13 +1,9 @@
 /* Folding the case, the spacing and the punctuation of an answer. */
 #include "eval/normal_form.h"
+#include "base/ascii.h"
+#include "base/decimal.h"
 #include "base/unicode.h"
 #include "dataset/cell.h"
-#include <math.h>
-
-enum { FIRST_NON_ASCII = 0x80 };
-
-/* Below this size, a float holds each whole number exactly. */
-static const double EXACT_INTEGER_LIMIT = 0x1p53;
 
 /* The common punctuation beyond ASCII. Scores depend on these ranges, so they must not change. */
 static const struct {
@@ -20,14 +16,9 @@ static const struct {
     {0xFF0C, 0xFF0C}, /* The full-width comma. */
 };
 
-static bool is_ascii_letter_or_digit(uint32_t character) {
-    return (character >= '0' && character <= '9') || (character >= 'a' && character <= 'z') ||
-           (character >= 'A' && character <= 'Z');
-}
-
 static bool is_word_character(uint32_t character) {
     if (character < FIRST_NON_ASCII)
-        return is_ascii_letter_or_digit(character);
+        return is_digit((int)character) || is_ascii_letter((int)character);
     for (size_t i = 0; i < COUNT_OF(punctuation_ranges); i++) {
         if (character >= punctuation_ranges[i].first && character <= punctuation_ranges[i].last)
             return false;
@@ -38,8 +29,7 @@ static bool is_word_character(uint32_t character) {
 static bool is_not_space(uint32_t character) { return !is_space(character); }
 
 static bool is_whole_float(const sn_value *value) {
-    return value->kind == SN_FLOAT && fabs(value->real) < EXACT_INTEGER_LIMIT &&
-           value->real == floor(value->real);
+    return value->kind == SN_FLOAT && is_exactly_whole(value->real);
 }
 
 /* A whole float is written as an int, since a column of ints with gaps often arrives as floats. */

@@ -80,13 +80,7 @@ sn_value *argument_leaves(const code *program, sn_value *args) {
     if (leaves == NULL)
         return out_of_memory();
     failure = match_arguments(program, program->in_shape, args, leaves->items);
-
-    /* The list must own what it has, even to be released. */
-    for (size_t i = 0; i < leaves->length; i++) {
-        if (leaves->items[i] == NULL)
-            leaves->items[i] = sn_none();
-        retain(leaves->items[i]);
-    }
+    container_retain_items(leaves);
     if (failure != NULL) {
         release(leaves);
         return failure_in_arguments(failure, program);

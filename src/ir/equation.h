@@ -8,6 +8,7 @@
 #define SN_IR_EQUATION_H
 
 #include "ir/primitive.h"
+#include "value/record.h"
 #include "value/value.h"
 
 /* An operand or an output: a variable or a constant. One that is not negative is the number of a
@@ -51,10 +52,7 @@ struct sn_eqn {
 
 /* Returns the param of this name, borrowed, or NULL if it is absent or none. */
 static inline sn_value *eqn_param(const sn_eqn *eqn, const char *name) {
-    sn_value *value = sn_field(eqn->params, name);
-    if (value == NULL || value->kind == SN_NONE)
-        return NULL;
-    return value;
+    return given_field(eqn->params, name);
 }
 
 /* Whether the param of this name is true, or an int other than 0. */

@@ -1,6 +1,7 @@
 /* Finds the answer in a model's reply. No byte is scanned more than a few times, so a long or
  * strange reply takes linear time. */
 #include "model/answer.h"
+#include "base/ascii.h"
 #include "model/schema.h"
 #include "value/value.h"
 #include <string.h>
@@ -21,8 +22,7 @@ static const char *skip_space(const char *at, const char *end) {
 }
 
 static bool starts_with(const char *at, const char *end, const char *prefix) {
-    size_t size = strlen(prefix);
-    return (size_t)(end - at) >= size && memcmp(at, prefix, size) == 0;
+    return bytes_have_prefix(at, (size_t)(end - at), prefix);
 }
 
 /* Returns the first place from `at` where `wanted` stands, or NULL. */

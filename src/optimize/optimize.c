@@ -26,10 +26,10 @@ static bool is_search_setting(const sn_value *name) {
 
 static search_config search_config_of(const sn_value *settings) {
     return (search_config){
-        .val = given_setting(settings, "val"),
-        .max_calls = given_setting(settings, "max_calls"),
-        .seed = given_setting(settings, "seed"),
-        .moves = given_setting(settings, "moves"),
+        .val = given_field(settings, "val"),
+        .max_calls = given_field(settings, "max_calls"),
+        .seed = given_field(settings, "seed"),
+        .moves = given_field(settings, "moves"),
     };
 }
 

@@ -32,10 +32,10 @@ sn_prim note_prim = {
 
 /* ---- The rules ---- */
 
-sn_value *emit_note(sn_builder *b, sn_value *feedback) {
+sn_value *emit_note(sn_builder *builder, sn_value *feedback) {
     if (is_zero(feedback) || sn_type_of(feedback) == type_feedback(TYPE_TEXT))
         return feedback;
-    return emit_one(b, &note_prim, VALUES(feedback), NULL);
+    return emit_one(builder, &note_prim, VALUES(feedback), NULL);
 }
 
 static bool passes_tangent(const sn_eqn *eqn, size_t operand) {

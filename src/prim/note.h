@@ -7,7 +7,7 @@
 
 /* Returns `feedback` as a note, borrowed from the builder. A zero or a note comes back as it is,
  * and then nothing is emitted. */
-sn_value *emit_note(sn_builder *b, sn_value *feedback);
+sn_value *emit_note(sn_builder *builder, sn_value *feedback);
 
 /* A `push` rule: each result gets one note that joins the operands' tangents. */
 void push_as_note(derivation *rule);

@@ -1,5 +1,6 @@
 /* Checks a record of settings, and reads it into a runtime_config. */
 #include "runtime/config.h"
+#include "value/record.h"
 #include "value/repr.h"
 #include <math.h>
 #include <string.h>
@@ -159,8 +160,8 @@ static const char *find_conflict(const runtime_config *config) {
 /* Returns a setting's value, or `otherwise` if it is absent or none. `settings` may be NULL. */
 static const sn_value *value_or(const sn_value *settings, const char *name,
                                 const sn_value *otherwise) {
-    const sn_value *value = sn_field(settings, name);
-    if (value == NULL || value->kind == SN_NONE)
+    const sn_value *value = given_field(settings, name);
+    if (value == NULL)
         return otherwise;
     return value;
 }

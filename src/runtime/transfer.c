@@ -3,6 +3,7 @@
  * The Python module loads libcurl late, so each function of it that is called here or in
  * transport.c must be listed in python/native/lazy_curl.c. */
 #include "runtime/transfer.h"
+#include "base/ascii.h"
 #include "os/clock.h"
 #include <math.h>
 #include <stdlib.h>
@@ -60,7 +61,7 @@ static double read_decimal(const char *text) {
         return number;
 
     double place = 1;
-    for (const char *digit = rest + 1; *digit >= '0' && *digit <= '9'; digit++) {
+    for (const char *digit = rest + 1; is_digit(*digit); digit++) {
         place /= BASE;
         number += (*digit - '0') * place;
     }

@@ -30,6 +30,14 @@ sn_value *container_new(const sn_value *like, size_t count) {
     return container;
 }
 
+void container_retain_items(sn_value *container) {
+    for (size_t i = 0; i < container->length; i++) {
+        if (container->items[i] == NULL)
+            container->items[i] = sn_none();
+        retain(container->items[i]);
+    }
+}
+
 /* Brings a container's `holds` and `depth` up to date with one of its items. */
 static void account_for_item(sn_value *container, const sn_value *item) {
     container->holds |= item->holds;

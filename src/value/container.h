@@ -16,6 +16,10 @@ NEVER_NULL sn_value *empty_record(void);
  * `like` is NULL. It returns NULL when memory runs out. */
 sn_value *container_new(const sn_value *like, size_t count);
 
+/* Makes a new container own the borrowed values that were stored in its `items`, as it must before
+ * it is sealed or released. An item that is still NULL becomes none. */
+void container_retain_items(sn_value *container);
+
 /* Takes a filled container, and returns it ready for use. It returns a failure instead if an item
  * is one, if the container is too deep, or if `container` is NULL for want of memory. */
 NEVER_NULL sn_value *container_seal(sn_value *container);

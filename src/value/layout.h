@@ -119,6 +119,11 @@ static inline bool is_plain_number(const sn_value *value) {
     return value->kind >= SN_BOOL && value->kind <= SN_FLOAT;
 }
 
+/* Whether a value is a plain number or an array. */
+static inline bool is_numeric(const sn_value *value) {
+    return value->kind == SN_ARRAY || is_plain_number(value);
+}
+
 /* Whether a value is a list, a tuple, a record or a node. */
 static inline bool is_container(const sn_value *value) {
     return value->kind >= SN_LIST && value->kind <= SN_NODE;

@@ -13,6 +13,14 @@ NEVER_NULL sn_value *record_key(const sn_value *record, size_t index);
 /* Returns the index of the item with this key, or the record's length if there is none. */
 size_t record_index(const sn_value *record, const sn_value *key);
 
+/* Returns the field `name`, borrowed, or NULL if it is absent or none. `record` may be NULL. */
+static inline sn_value *given_field(const sn_value *record, const char *name) {
+    sn_value *value = sn_field(record, name);
+    if (value == NULL || value->kind == SN_NONE)
+        return NULL;
+    return value;
+}
+
 /* Takes two lists of one length, and returns the record with those keys and items. If either is a
  * failure it returns that. */
 NEVER_NULL sn_value *record_of(sn_value *keys, sn_value *items);

@@ -22,4 +22,13 @@ NEVER_NULL sn_value *buffer_finish(buffer *source);
 /* Whether `value`, which may be NULL or of any kind, is a text equal to `string`. */
 bool text_is(const sn_value *value, const char *string);
 
+/* Whether each of `count` values is text. */
+static inline bool are_all_text(sn_value *const *items, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (items[i]->kind != SN_TEXT)
+            return false;
+    }
+    return true;
+}
+
 #endif

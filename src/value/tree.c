@@ -239,13 +239,7 @@ sn_value *shape_leaves(const sn_value *shape, sn_value *tree, spread_rule spread
     if (leaves == NULL)
         return out_of_memory();
     sn_value *failure = shape_match(shape, tree, leaves->items, spreads);
-
-    /* The list must own what it has, even to be released. */
-    for (size_t i = 0; i < leaves->length; i++) {
-        if (leaves->items[i] == NULL)
-            leaves->items[i] = sn_none();
-        retain(leaves->items[i]);
-    }
+    container_retain_items(leaves);
     if (failure != NULL) {
         release(leaves);
         return failure;

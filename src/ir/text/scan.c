@@ -9,7 +9,6 @@
 #define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define UTF16_LITTLE_ENDIAN_MARK "\xff\xfe"
 #define UTF16_BIG_ENDIAN_MARK "\xfe\xff"
-#define NO_BREAK_SPACE "\xc2\xa0"
 #define CURLY_DOUBLE_QUOTE "\xe2\x80\x9c"
 #define CURLY_SINGLE_QUOTE "\xe2\x80\x98"
 
@@ -100,11 +99,6 @@ sn_value *scan_expected(text_scanner *scanner, const char *what) {
 }
 
 /* ---- The start ---- */
-
-/* Does what has_prefix does for `size` bytes, which need not end in a NUL. */
-static bool bytes_have_prefix(const char *bytes, size_t size, const char *prefix) {
-    return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
-}
 
 /* Whether a text starts with the mark of UTF-16, or with an ASCII character in two bytes. */
 static bool looks_like_utf16(const char *text, size_t size) {

@@ -3,20 +3,14 @@
 #ifndef SN_IR_TEXT_WORDS_H
 #define SN_IR_TEXT_WORDS_H
 
-#include <stdbool.h>
-#include <string.h>
+#include "base/ascii.h"
 
 /* What opens and closes a block, which is a text of several lines. */
 #define BLOCK_QUOTES "\"\"\""
 enum { BLOCK_QUOTES_SIZE = sizeof BLOCK_QUOTES - 1 };
 
-/* Whether a byte is a decimal digit. */
-static inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 /* Whether a byte may be the first of a word. */
-static inline bool starts_word(char byte) {
-    return byte == '_' || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
+static inline bool starts_word(char byte) { return byte == '_' || is_ascii_letter(byte); }
 
 /* Whether a byte may be a later one of a word, such as "host.search_2". */
 static inline bool continues_word(char byte) {
@@ -28,11 +22,6 @@ static inline const char *end_of_word(const char *text) {
     while (continues_word(*text))
         text++;
     return text;
-}
-
-/* Whether the C string `text` starts with `prefix`. */
-static inline bool has_prefix(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 #endif

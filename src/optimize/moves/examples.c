@@ -332,7 +332,7 @@ static const char *const examples_settings[] = {"max_examples", NULL};
 static void read_examples_settings(search_state *search, void *own_state,
                                    const sn_value *settings) {
     examples_state *state = own_state;
-    const sn_value *setting = given_setting(settings, "max_examples");
+    const sn_value *setting = given_field(settings, "max_examples");
     state->max_examples = DEFAULT_MAX_EXAMPLES;
     study_check(&search->study,
                 read_count_setting("max_examples", setting, 1, &state->max_examples));

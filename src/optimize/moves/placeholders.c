@@ -1,12 +1,11 @@
 /* Finding what looks like a placeholder in a prompt. */
 #include "optimize/moves/placeholders.h"
+#include "base/ascii.h"
 #include <string.h>
 
-enum { FIRST_NON_ASCII = 0x80 };
-
 static bool is_name_byte(char byte) {
-    return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') ||
-           (byte >= 'A' && byte <= 'Z') || byte == '_' || (unsigned char)byte >= FIRST_NON_ASCII;
+    return is_digit(byte) || is_ascii_letter(byte) || byte == '_' ||
+           (unsigned char)byte >= FIRST_NON_ASCII;
 }
 
 /* Returns the size of the placeholder that starts at an opening brace, or 0 if none does. */

@@ -238,8 +238,8 @@ static const char *const rewrite_settings[] = {"params", "teacher", NULL};
 static void read_rewrite_settings(search_state *search, void *own_state, const sn_value *settings) {
     (void)search;
     rewrite_state *state = own_state;
-    state->params = given_setting(settings, "params");
-    state->teacher = given_setting(settings, "teacher");
+    state->params = given_field(settings, "params");
+    state->teacher = given_field(settings, "teacher");
 }
 
 /* Returns the first part of the `params` setting that is wrong, or NULL if it lists only names of

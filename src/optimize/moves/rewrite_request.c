@@ -1,6 +1,7 @@
 /* The words with which a rewrite is asked for. A change to any of them changes the requests in
  * users' journals. */
 #include "optimize/moves/rewrite_request.h"
+#include "base/ascii.h"
 #include "base/unicode.h"
 #include "eval/run.h"
 #include "optimize/moves/placeholders.h"
@@ -18,10 +19,6 @@ static const char writer_program[] =
 
 /* ---- Quoting ---- */
 
-static bool starts_with(const char *string, const char *start) {
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 /* Appends the first `size` bytes of a C string, with a backslash in whatever would close `tag`. So
  * quoted text stays text, and cannot pose as a part of the question. */
 static void write_guarded(buffer *out, const char *tag, const char *string, size_t size) {
@@ -29,7 +26,7 @@ static void write_guarded(buffer *out, const char *tag, const char *string, size
     for (size_t i = 0; i < size; i++) {
         const char *here = string + i;
         buffer_char(out, *here);
-        if (starts_with(here, closer_start) && starts_with(here + strlen(closer_start), tag))
+        if (has_prefix(here, closer_start) && has_prefix(here + strlen(closer_start), tag))
             buffer_char(out, '\\');
     }
 }

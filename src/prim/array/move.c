@@ -1,5 +1,6 @@
 /* The derivative rules of moves, and the two operations that carry feedback between places. */
 #include "prim/array/move.h"
+#include "derive/emit.h"
 #include "prim/array/scale.h"
 
 /* ---- pick (feedback, places) {about} and scatter_add (feedback, places) {about} ----
@@ -70,9 +71,10 @@ static sn_value *placed_eval(const sn_eqn *eqn, sn_value *const *in) {
     return op_eval(eqn, in);
 }
 
-static sn_value *emit_placed(sn_builder *b, sn_prim *prim, sn_value *feedback, sn_value *places,
-                             sn_value *about) {
-    return emit_one(b, prim, VALUES(feedback, places), about_params(b, sn_type_of(about)));
+static sn_value *emit_placed(sn_builder *builder, sn_prim *prim, sn_value *feedback,
+                             sn_value *places, sn_value *about) {
+    return emit_one(builder, prim, VALUES(feedback, places),
+                    about_params(builder, sn_type_of(about)));
 }
 
 /* Both are linear, so the same operation gives the tangent. */
@@ -122,12 +124,13 @@ number_op scatter_add_op = {
     .fill = scatter_add_fill,
 };
 
-sn_value *emit_pick(sn_builder *b, sn_value *feedback, sn_value *places, sn_value *about) {
-    return emit_placed(b, &pick_op.prim, feedback, places, about);
+sn_value *emit_pick(sn_builder *builder, sn_value *feedback, sn_value *places, sn_value *about) {
+    return emit_placed(builder, &pick_op.prim, feedback, places, about);
 }
 
-sn_value *emit_scatter_add(sn_builder *b, sn_value *feedback, sn_value *places, sn_value *about) {
-    return emit_placed(b, &scatter_add_op.prim, feedback, places, about);
+sn_value *emit_scatter_add(sn_builder *builder, sn_value *feedback, sn_value *places,
+                           sn_value *about) {
+    return emit_placed(builder, &scatter_add_op.prim, feedback, places, about);
 }
 
 /* ---- The rules ---- */
@@ -135,13 +138,13 @@ sn_value *emit_scatter_add(sn_builder *b, sn_value *feedback, sn_value *places, 
 /* The operand whose cells are moved. */
 enum { MOVED };
 
-sn_value *emit_cell_numbers(sn_builder *b, sn_value *like) {
+sn_value *emit_cell_numbers(sn_builder *builder, sn_value *like) {
     extent shape = number_extent(like);
     sn_value *dims = empty_list();
     for (size_t axis = 0; axis < shape.rank; axis++)
         dims = list_append(dims, sn_int((int64_t)shape.dims[axis]));
-    sn_value *params = builder_take(b, sn_build("{s:o}", "shape", list_to_tuple(dims)));
-    return emit_one(b, &iota_op.prim, (values){0}, params);
+    sn_value *params = builder_take(builder, sn_build("{s:o}", "shape", list_to_tuple(dims)));
+    return emit_one(builder, &iota_op.prim, (values){0}, params);
 }
 
 /* Returns, for each cell of the result, the place in the first operand that it comes from. */

@@ -22,12 +22,13 @@ extern number_op iota_op;
 extern number_op slice_op;
 
 /* Returns an array with the extent of `like`, whose cells are 0, 1, ... */
-sn_value *emit_cell_numbers(sn_builder *b, sn_value *like);
+sn_value *emit_cell_numbers(sn_builder *builder, sn_value *like);
 
 /* Returns feedback on `about`, whose cell i is cell `places[i]` of `feedback`. */
-sn_value *emit_pick(sn_builder *b, sn_value *feedback, sn_value *places, sn_value *about);
+sn_value *emit_pick(sn_builder *builder, sn_value *feedback, sn_value *places, sn_value *about);
 
 /* Returns feedback on `about`, in which cell i of `feedback` is added to cell `places[i]`. */
-sn_value *emit_scatter_add(sn_builder *b, sn_value *feedback, sn_value *places, sn_value *about);
+sn_value *emit_scatter_add(sn_builder *builder, sn_value *feedback, sn_value *places,
+                           sn_value *about);
 
 #endif

@@ -8,11 +8,6 @@
 
 /* ---- Types ---- */
 
-/* Whether a value is a plain number or an array. */
-static inline bool is_numeric(const sn_value *value) {
-    return value->kind == SN_ARRAY || is_plain_number(value);
-}
-
 /* Whether a value is a plain number or an array of rank 0. */
 bool is_single_number(const sn_value *value);
 

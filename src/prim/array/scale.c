@@ -1,16 +1,13 @@
 /* scale (feedback, factor) {about}: multiplies the two, and spreads or sums the product to the
  * extent of `about`. So this one operation applies slopes to both tangents and feedback. */
 #include "prim/array/scale.h"
+#include "derive/emit.h"
 #include "prim/array/slope.h"
 #include "prim/array/sweep.h"
 
 enum { FEEDBACK, FACTOR, OPERAND_COUNT };
 
 /* ---- The param `about` ---- */
-
-sn_value *about_params(sn_builder *b, sn_type *about) {
-    return builder_take(b, sn_build("{s:v}", "about", type_primal(about)));
-}
 
 static sn_type *about_type(const sn_eqn *eqn) { return sn_type_of(sn_field(eqn->params, "about")); }
 
@@ -90,8 +87,9 @@ number_op scale_op = {
     .slopes = {[FEEDBACK] = slope_y, [FACTOR] = slope_x},
 };
 
-sn_value *emit_scale(sn_builder *b, sn_value *feedback, sn_value *factor, sn_type *about) {
+sn_value *emit_scale(sn_builder *builder, sn_value *feedback, sn_value *factor, sn_type *about) {
     if (is_zero(feedback))
         return sn_zero(about);
-    return emit_one(b, &scale_op.prim, VALUES(feedback, factor), about_params(b, about));
+    return emit_one(builder, &scale_op.prim, VALUES(feedback, factor),
+                    about_params(builder, about));
 }

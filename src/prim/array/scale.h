@@ -9,10 +9,7 @@
 
 /* Returns `feedback` times `factor`, as feedback about a type, borrowed from the builder. A note
  * passes unless the factor is false. A factor that is a zero lets only notes pass. */
-sn_value *emit_scale(sn_builder *b, sn_value *feedback, sn_value *factor, sn_type *about);
-
-/* Returns the params {about}, borrowed from the builder. */
-sn_value *about_params(sn_builder *b, sn_type *about);
+sn_value *emit_scale(sn_builder *builder, sn_value *feedback, sn_value *factor, sn_type *about);
 
 /* The `type` rule of such an operation. It only counts the operands, and the run checks them. */
 sn_value *feedback_op_type(const sn_eqn *eqn, sn_value *const *in);

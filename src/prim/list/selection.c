@@ -3,6 +3,7 @@
  * The rules need not know what a selection does. The same selection from the list 0, 1, ... tells
  * where each chosen item came from, and feedback goes back to those places. */
 #include "prim/list/selection.h"
+#include "derive/emit.h"
 #include "prim/array/scale.h"
 
 /* The first operand of a selection, and the only one of `places`. */

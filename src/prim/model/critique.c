@@ -4,6 +4,7 @@
  * see notes.h. With nothing to pass on it gives zeros, for which lm_call asks nothing.
  *
  * The prompt is a key of users' journals. If one byte of it changes, they pay for it again. */
+#include "base/ascii.h"
 #include "prim/model/model.h"
 #include "prim/model/notes.h"
 #include "value/json.h"
@@ -20,7 +21,7 @@ typedef struct {
 static bool starts_closing_tag(const char *text) {
     static const char *const tags[] = {"</message", "</reply", "</feedback"};
     for (size_t i = 0; i < COUNT_OF(tags); i++) {
-        if (strncmp(text, tags[i], strlen(tags[i])) == 0)
+        if (has_prefix(text, tags[i]))
             return true;
     }
     return false;

@@ -60,7 +60,7 @@ size_t opening_count(const sn_value *messages) {
 }
 
 /* Takes a record or a failure, and returns it with one field set, or left out if `item` is NULL. */
-static sn_value *with_field(sn_value *record, const char *name, sn_value *item) {
+static sn_value *replace_field(sn_value *record, const char *name, sn_value *item) {
     sn_value *changed = record_with(record, name, item);
     release(record);
     return changed;
@@ -91,7 +91,7 @@ static sn_value *merge_examples(const model_request *request) {
 
     sn_value *record = record_with(request->record, "messages", messages);
     release(messages);
-    return with_field(record, "examples", NULL);
+    return replace_field(record, "examples", NULL);
 }
 
 /* Takes the record of a request, and returns it with the schema and the tools that are to be sent.
@@ -106,10 +106,10 @@ static sn_value *with_schema_and_tools(const sn_eqn *eqn, const model_request *r
     /* A call with neither is spared any copy of its record. */
     sn_value *record = request->record;
     if (schema != request->schema)
-        record = with_field(record, "schema", schema);
+        record = replace_field(record, "schema", schema);
     sn_value *tools = eqn_param(eqn, "tools");
     if (tools != NULL)
-        record = with_field(record, "tools", tools);
+        record = replace_field(record, "tools", tools);
     return record;
 }
 

@@ -11,14 +11,6 @@ static sn_value *concat_type(const sn_eqn *eqn, sn_value *const *in) {
     return TYPE_TEXT;
 }
 
-static bool are_all_text(sn_value *const *in, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (in[i]->kind != SN_TEXT)
-            return false;
-    }
-    return true;
-}
-
 /* Takes `text`, and returns it with the operands after the first at its end. */
 static inline sn_value *append_others(sn_value *text, sn_value *const *in, size_t count) {
     size_t added_size = 0;

@@ -1,5 +1,6 @@
 /* Parsing a format specification, padding, and applying a spec to text. */
 #include "prim/text/format/spec.h"
+#include "base/ascii.h"
 #include "base/unicode.h"
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static bool take_flag(const char **cursor, char flag) {
 }
 
 static long take_number(const char **cursor) {
-    if (**cursor < '0' || **cursor > '9')
+    if (!is_digit(**cursor))
         return SPEC_ABSENT;
     char *end;
     long number = strtol(*cursor, &end, 10);

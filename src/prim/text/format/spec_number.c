@@ -98,12 +98,12 @@ static void write_signed(buffer *out, const format_spec *spec, bool negative, co
 
 /* ---- Ints ---- */
 
-enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_CHARACTER = 0x10FFFF };
+enum { LAST_CHARACTER = 0x10FFFF };
 
 enum { BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16, MOST_INT_DIGITS = 64 };
 
 static bool is_character(int64_t number) {
-    bool is_surrogate = number >= FIRST_SURROGATE && number <= LAST_SURROGATE;
+    bool is_surrogate = number >= FIRST_HIGH_SURROGATE && number <= LAST_SURROGATE;
     return number >= 0 && number <= LAST_CHARACTER && !is_surrogate;
 }
 
