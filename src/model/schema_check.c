@@ -2,6 +2,7 @@
  *
  * Each check_ function returns NULL, or the failure for the first rule that the value breaks. The
  * message goes back to the model, so changing its words changes the text of requests. */
+#include "base/ascii.h"
 #include "base/unicode.h"
 #include "model/pattern.h"
 #include "model/schema.h"
@@ -60,11 +61,40 @@ static bool is_json_number(const sn_value *value) {
     return value->kind == SN_INT || value->kind == SN_FLOAT;
 }
 
-/* Returns a number in a type that, on Linux, is wide enough to hold any int64 exactly. */
-static long double widened(const sn_value *number) {
-    if (number->kind == SN_INT)
-        return (long double)number->integer;
-    return number->real;
+typedef enum { NUMBER_BELOW, NUMBER_EQUAL, NUMBER_ABOVE, NUMBER_UNORDERED } number_order;
+
+static number_order order_of_ints(int64_t a, int64_t b) {
+    if (a < b)
+        return NUMBER_BELOW;
+    if (a > b)
+        return NUMBER_ABOVE;
+    return NUMBER_EQUAL;
+}
+
+/* Returns where `a` lies against `b`, each an int or a float. It is exact even for an int that no
+ * float holds. A long double would not be, since on some systems it is no wider than a double. */
+static number_order order_of_numbers(const sn_value *a, const sn_value *b) {
+    if (a->kind == SN_INT && b->kind == SN_INT)
+        return order_of_ints(a->integer, b->integer);
+
+    double rounded_a = sn_as_float(a);
+    double rounded_b = sn_as_float(b);
+    if (rounded_a < rounded_b)
+        return NUMBER_BELOW;
+    if (rounded_a > rounded_b)
+        return NUMBER_ABOVE;
+    if (rounded_a != rounded_b)
+        return NUMBER_UNORDERED; /* One is a NaN. */
+    if (a->kind == b->kind)
+        return NUMBER_EQUAL;
+
+    /* The int rounds to the float, which is therefore whole, but may be just past every int. */
+    const double int_limit = 0x1p63;
+    if (rounded_a >= int_limit)
+        return a->kind == SN_INT ? NUMBER_BELOW : NUMBER_ABOVE;
+    if (a->kind == SN_INT)
+        return order_of_ints(a->integer, (int64_t)rounded_b);
+    return order_of_ints((int64_t)rounded_a, b->integer);
 }
 
 /* ---- Keywords for any value ---- */
@@ -121,7 +151,7 @@ static sn_value *check_type(sn_value *allowed, const sn_value *value, const answ
 /* In JSON, 1 and 1.0 are the same number. */
 static bool equal_as_json(const sn_value *a, const sn_value *b) {
     if (is_json_number(a) && is_json_number(b))
-        return widened(a) == widened(b);
+        return order_of_numbers(a, b) == NUMBER_EQUAL;
     return sn_equal(a, b);
 }
 
@@ -175,12 +205,13 @@ static const number_bound number_bounds[] = {
     {"exclusiveMinimum", "more than", .is_lower = true, .is_inclusive = false},
     {"exclusiveMaximum", "less than", .is_lower = false, .is_inclusive = false}};
 
-static bool is_within(const number_bound *bound, long double limit, long double number) {
-    if (number == limit)
+static bool is_within(const number_bound *bound, const sn_value *limit, const sn_value *number) {
+    number_order order = order_of_numbers(number, limit);
+    if (order == NUMBER_EQUAL)
         return bound->is_inclusive;
     if (bound->is_lower)
-        return number > limit;
-    return number < limit;
+        return order == NUMBER_ABOVE;
+    return order == NUMBER_BELOW;
 }
 
 static sn_value *check_number(const sn_value *schema, const sn_value *number,
@@ -190,7 +221,7 @@ static sn_value *check_number(const sn_value *schema, const sn_value *number,
         const sn_value *limit = sn_field(schema, bound->keyword);
         if (limit == NULL || !is_json_number(limit))
             continue;
-        if (!is_within(bound, widened(limit), widened(number)))
+        if (!is_within(bound, limit, number))
             return violation(path, "must be %s %s, not %s", bound->description, SHOW(limit),
                              SHOW(number));
     }
@@ -213,7 +244,7 @@ static sn_value *check_count(const sn_value *least, const sn_value *most, size_t
 static int read_digits(const char *digits, size_t count) {
     int number = 0;
     for (size_t i = 0; i < count; i++) {
-        if (digits[i] < '0' || digits[i] > '9')
+        if (!is_digit(digits[i]))
             return -1;
         number = number * 10 + (digits[i] - '0');
     }
