@@ -71,6 +71,13 @@ opened_program open_sub(sn_builder *builder, const sn_eqn *eqn, size_t sub, valu
     return (opened_program){.builder = child, .code = program, .args = args, .inputs = inputs};
 }
 
+static opened_program open_with_builder(sn_builder *builder, sn_ir *ir) {
+    const code *program = code_of(ir);
+    values args = inputs_like(builder, program);
+    values inputs = values_concat(builder->pool, args, extras_of(builder, ir));
+    return (opened_program){.builder = builder, .code = program, .args = args, .inputs = inputs};
+}
+
 sn_value *open_program(opened_program *whole, sn_ir *ir) {
     sn_value *failure = not_a_program(ir);
     if (failure != NULL)
@@ -79,10 +86,7 @@ sn_value *open_program(opened_program *whole, sn_ir *ir) {
     if (builder == NULL)
         return out_of_memory();
 
-    const code *program = code_of(ir);
-    values args = inputs_like(builder, program);
-    values inputs = values_concat(builder->pool, args, extras_of(builder, ir));
-    *whole = (opened_program){.builder = builder, .code = program, .args = args, .inputs = inputs};
+    *whole = open_with_builder(builder, ir);
     return NULL;
 }
 
@@ -107,11 +111,14 @@ values rebuild(sn_builder *builder, const sn_eqn *eqn, values in, eqn_handler ha
 }
 
 sn_ir *rewrite(sn_ir *ir, eqn_handler handle, void *state) {
-    opened_program whole;
-    sn_value *failure = open_program(&whole, ir);
+    sn_value *failure = not_a_program(ir);
     if (failure != NULL)
         return failure;
+    sn_builder *builder = sn_builder_new();
+    if (builder == NULL)
+        return out_of_memory();
 
+    opened_program whole = open_with_builder(builder, ir);
     sn_ir *rewritten = walk_to_end(&whole, handle, state);
-    return builder_free(whole.builder, rewritten);
+    return builder_free(builder, rewritten);
 }
