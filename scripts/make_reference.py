@@ -115,13 +115,15 @@ def short_default(value: Any) -> Any:
     return value
 
 
-def signature_of(function: Any) -> str:
+def signature_of(function: Any, is_method: bool) -> str:
     """Returns the parameters without their annotations, many of which name private types."""
     signature = inspect.signature(function)
+    given = list(signature.parameters.values())
+    if is_method and given and given[0].name in ("self", "cls"):
+        del given[0]
     parameters = [
         parameter.replace(annotation=parameter.empty, default=short_default(parameter.default))
-        for parameter in signature.parameters.values()
-        if parameter.name not in ("self", "cls")
+        for parameter in given
     ]
     return str(signature.replace(parameters=parameters, return_annotation=signature.empty))
 
@@ -132,12 +134,13 @@ def is_ours(value: Any) -> bool:
 
 def usage_of(name: str, value: Any) -> str:
     if inspect.isfunction(value):
-        return name + signature_of(value)
+        keyword = "async " if inspect.iscoroutinefunction(value) else ""
+        return keyword + name + signature_of(value, is_method="." in name)
     if not inspect.isclass(value) or issubclass(value, enum.Enum):
         return name
     constructor = value.__init__
     if is_ours(constructor) and inspect.isfunction(constructor):
-        return name + signature_of(constructor)
+        return name + signature_of(constructor, is_method=True)
     return name
 
 

@@ -90,7 +90,8 @@ typedef struct {
     sn_value *combiner;
 } sn_threading;
 
-/* Records `ir` on `args` through the interpreter. Returns a tuple of its result and the context. */
+/* Records `ir` on `args` through the interpreter. Returns a tuple of its result and the context.
+ * Fails if `args` do not suit `ir`, or if a handler fails or gives results of the wrong types. */
 sn_value *sn_interpret(const sn_interpreter *interpreter, sn_builder *builder, sn_value *context,
                        sn_ir *ir, sn_value *args);
 

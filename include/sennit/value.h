@@ -222,7 +222,7 @@ typedef enum {
 } sn_type_tag;
 
 /* Returns the type with that tag and detail, borrowed. `detail` is NULL for a tag that has none.
- * Fails if the detail does not suit the tag. */
+ * Fails if the detail does not suit the tag. As always, the caller owns a failure. */
 sn_type *sn_type_new(sn_type_tag tag, sn_value *detail);
 
 /* Returns the type of a value, borrowed. */

@@ -106,7 +106,8 @@ static sn_value *feedback_on_array(const joining *join, sn_value *rows) {
     return join_as_note(rows->items, rows->length, join->distinct);
 }
 
-/* The result is like the longest container. If that is a record, it has the fields of them all. */
+/* The result is like the longest container. If that is a record, it has the fields of them all.
+ * Feedback on the rows of an array is then made into one array, a zero or a note. */
 static sn_value *join_containers(const joining *join, const piece_summary *found) {
     sn_value *joined = retain(found->longest_container);
     for (size_t i = 0; i < join->count; i++)

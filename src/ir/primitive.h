@@ -90,13 +90,15 @@ struct sn_prim {
 
     /* Returns the type of the result, or a tree of types for several results. Each operand is a
      * tracer or a constant, and sn_type_of gives the type of either. It must check all that the
-     * other rules rely on, the number of operands included: a program's text may say anything. */
+     * other rules rely on, the number of operands included: a program's text may say anything.
+     * check_operand_count in ir/equation.h and wrong_type in prim/operand.h word those failures. */
     sn_value *(*type)(const sn_eqn *eqn, sn_value *const *in);
 
     /* ---- Running. A control primitive has no rule here, since the executor runs it. ---- */
 
     /* Returns the result, in the tree that `type` gave. Two kinds of operand get past `type`: any
      * operand may be a zero, and one whose type is open (see type_is_open) may be any value.
+     * Its failures get the traced line, but not the primitive's name.
      *
      * With EFFECT_MODEL it returns the request instead, or NULL to make none. */
     sn_value *(*eval)(const sn_eqn *eqn, sn_value *const *in);

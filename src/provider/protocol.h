@@ -26,13 +26,18 @@
  *         sn_value *text = sn_field(json, "output");
  *         if (text == NULL)
  *             return NULL;
- *         return sn_build("{s:v, s:s}", "text", text, "finish", "stop");
+ *         const char *finish = sn_as_int(sn_field(json, "truncated")) != 0 ? "length" : "stop";
+ *         int64_t input_tokens = sn_as_int(sn_field(json, "tokens_read"));
+ *         int64_t output_tokens = sn_as_int(sn_field(json, "tokens_written"));
+ *         return sn_build("{s:v, s:s, s:o}", "text", text, "finish", finish, "usage",
+ *                         usage_record(input_tokens, output_tokens));
  *     }
  *
  *     const protocol toy_protocol = {.providers = providers,
  *                                    .provider_count = COUNT_OF(providers),
  *                                    .path = "/complete",
  *                                    .key_header = "Authorization: Bearer ",
+ *                                    .quirks = QUIRK_NO_SCHEMA,
  *                                    .write_body = write_body,
  *                                    .read_reply = read_reply};
  *
@@ -81,9 +86,12 @@ typedef struct {
     const char *version_path; /* It goes after a base URL that has no path, as "/v1" does. */
 
     /* A call without a key fails before it is sent, unless the provider is local or the user has
-     * put another server in place of `default_base`. In both cases it has no `official_quirks`. */
+     * put another server in place of `default_base`. */
     bool is_local;
-    unsigned official_quirks; /* The quirks that the provider's own servers are known to have. */
+
+    /* The quirks that the provider's own servers are known to have. They do not apply in those two
+     * cases. What no server can take belongs in the protocol's `quirks`. */
+    unsigned official_quirks;
 
     const char *token_variable; /* Without a key, a bearer token from this variable is sent. */
     optional_header optional_headers[MAX_OPTIONAL_HEADERS];
@@ -98,22 +106,31 @@ typedef struct {
     const char *key_header;   /* What goes before the key, as in "x-api-key: ". */
     const char *fixed_header; /* One more whole header, or NULL. */
 
+    /* What the protocol has no field for, on any server. If write_body does not send the request's
+     * schema, QUIRK_NO_SCHEMA must be among these, or the model is never told of the schema. */
+    unsigned quirks;
+
     /* Returns the body to post, as a record, or a failure. `model` is the model's name without the
      * provider's prefix. Read the named members of `request`, and not its `record`: they are
      * adapted to the quirks, and the schema, if there is one, is that of an object. The caller adds
-     * the `extra` fields. */
+     * the `extra` fields. A message's content is a text or a list of parts, which SN_REQUEST_MODEL
+     * describes in sennit/exec.h. */
     sn_value *(*write_body)(const model_request *request, const char *model, unsigned quirks);
 
     /* Returns the reply for the parsed body of a 2xx response, or a failure for memory. A reply is
      * a record with the fields that model/reply.h lists, any of which may be left out. `json` may
-     * be of any kind. If it is no reply, return NULL, and the request is tried again. */
+     * be of any kind. If it is no reply, return NULL, and the request is tried again.
+     *
+     * Set "finish" to "length" for a reply that was cut off, and to "content_filter" for one that
+     * was filtered, whatever the server calls those. Any other word passes as a whole answer. */
     sn_value *(*read_reply)(const sn_value *json);
 } protocol;
 
 /* ---- Helpers for protocols ----
  *
  * These, like sn_build and list_append, pass a failure on, so a protocol need not check for one.
- * sn_field, sn_item, sn_length and the sn_as_ functions accept NULL and values of any kind. */
+ * sn_field, sn_item, sn_length and the sn_as_ functions accept NULL and values of any kind.
+ * sennit/value.h explains the letters of sn_build: `v` borrows a value, and `o` takes one. */
 
 /* Takes `record` and `item`, and returns the record with the field `name` set to the item. If
  * `item` is NULL it returns the record as it is. */

@@ -198,8 +198,9 @@ static sn_value *fill_target(model_target *target, const provider *service, cons
     if (failed(target->key))
         return retain(target->key);
 
+    target->known_quirks = target->protocol->quirks;
     if (is_official(service, target->url)) {
-        target->known_quirks = service->official_quirks;
+        target->known_quirks |= service->official_quirks;
         if (target->key->length == 0)
             target->missing_key = service->key_variables[0];
     }

@@ -106,7 +106,8 @@ static values add_site(sn_builder *builder, const sn_eqn *eqn, values operands, 
     return emit_sited_call(builder, state, eqn, operands);
 }
 
-/* Does what add_example_sites does, with `examples` as site_walk describes it. */
+/* Does what add_example_sites does, with `examples` as site_walk describes it. Returns NULL after
+ * filling `sited`, or else the failure of the build. */
 static sn_value *walk_sites(sn_ir *ir, sn_value *examples, sited_program *sited) {
     site_walk state = {.examples = examples};
     sn_value *failure = open_program(&state.top, ir);
