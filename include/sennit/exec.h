@@ -133,6 +133,10 @@ sn_value *sn_request_address(const sn_request *request);
  * addresses. It stays valid after the reply. */
 sn_value *sn_request_scope(const sn_request *request);
 
+/* Returns a list of the tags of the request's equation, and of the control flow around that. A tag
+ * may be in it more than once. */
+sn_value *sn_request_tags(const sn_request *request);
+
 /* Returns bytes by which requests sort by equation, and then by row. */
 sn_value *sn_request_order(const sn_request *request);
 

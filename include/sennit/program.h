@@ -94,6 +94,18 @@ sn_value *sn_builder_param(sn_builder *builder, const char *name, sn_value *valu
 /* Sets the source line and the tags of the equations that follow. `tags` is a tuple or NULL. */
 void sn_builder_locate(sn_builder *builder, sn_value *file, int line, sn_value *tags);
 
+/* Records a primitive on a tree, as sn_bind does, and returns results that have the tree `types`.
+ * It runs no host code, so a host primitive needs no abstract rule. Fails if a built-in primitive
+ * would give other types. */
+sn_value *sn_builder_declare(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params,
+                             sn_value *types);
+
+/* Records an equation of another program, with its source line and its types, and returns its
+ * results. `operands` is a list with a value for each of sn_eqn_operands. `params` is a record to
+ * use in place of the equation's own, or NULL. It checks and fails as sn_builder_declare does. */
+sn_value *sn_builder_repeat(sn_builder *builder, const sn_eqn *eqn, sn_value *operands,
+                            sn_value *params);
+
 /* Records the equations of `ir` on a tuple of arguments, and returns its result as tracers. Fails
  * if the arguments do not suit the program. */
 sn_value *sn_builder_inline(sn_builder *builder, sn_ir *ir, sn_value *args);
@@ -129,6 +141,14 @@ sn_ir *sn_ir_with_params(sn_ir *ir, sn_value *record);
  * has the name of each input that is a param, and none for the others. The third has its outputs.
  */
 sn_value *sn_ir_flat(sn_ir *ir);
+
+/* Returns a tuple with the value of each input that is no argument, in the order of sn_ir_flat:
+ * the default of a param, or the value that the program closes over. */
+sn_value *sn_ir_extras(sn_ir *ir);
+
+/* Returns the program with another such tuple, whose values may be tracers. Fails if their number
+ * or one of their types is wrong. */
+sn_ir *sn_ir_with_extras(sn_ir *ir, sn_value *extras);
 
 /* Returns the number of equations, without those of sub-programs. */
 size_t sn_ir_size(const sn_ir *ir);

@@ -73,8 +73,11 @@ typedef enum {
 /* What a caller may want to tell apart within one fault. */
 typedef enum {
     SN_REASON_OTHER,
-    SN_REASON_TRANSIENT,    /* A model call ran out of retries on a fault such as a 503. */
-    SN_REASON_ZERO_DIVISION /* The arithmetic fault is a division by zero. */
+    SN_REASON_TRANSIENT,     /* A model call ran out of retries on a fault such as a 503. */
+    SN_REASON_ZERO_DIVISION, /* The arithmetic fault is a division by zero. */
+    SN_REASON_NO_ATTRIBUTE,  /* A template asks for an attribute that the value lacks. */
+    SN_REASON_NO_KEY,        /* A template asks a record for a number that is not a key of it. */
+    SN_REASON_WRONG_TYPE     /* A template asks for an item or a format that the type never has. */
 } sn_reason;
 
 /* Makes a failure whose message is formatted as by printf. */

@@ -159,6 +159,34 @@ static sn_value *builder_bind(sn_value *builder_value, sn_value *prim, sn_value 
     return sn_bind(builder, reference_target(prim), tree, params);
 }
 
+static sn_value *builder_locate(sn_value *builder_value, sn_value *tags, sn_value *line) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
+        return ended_trace_failure();
+
+    if (sn_kind_of(line) == SN_NONE)
+        sn_builder_locate(builder, NULL, 0, tags);
+    else
+        locate_at(builder, line, tags);
+    return sn_none();
+}
+
+static sn_value *builder_declare(sn_value *builder_value, sn_value *prim, sn_value *tree,
+                                 sn_value *params, sn_value *types) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
+        return ended_trace_failure();
+    return sn_builder_declare(builder, reference_target(prim), tree, params, types);
+}
+
+static sn_value *builder_repeat(sn_value *builder_value, sn_value *eqn, sn_value *operands,
+                                sn_value *params) {
+    sn_builder *builder = builder_in_value(builder_value);
+    if (builder == NULL)
+        return ended_trace_failure();
+    return sn_builder_repeat(builder, reference_target(eqn), operands, null_if_none(params));
+}
+
 static sn_value *builder_inline(sn_value *builder_value, sn_value *ir, sn_value *args,
                                 sn_value *tags) {
     sn_builder *builder = builder_in_value(builder_value);
@@ -177,6 +205,9 @@ const binding builder_bindings[] = {
     {BIND(builder_param)},
     {BIND(builder_bind),
      .conversions = {[3] = CONVERT_EXACT /* params */, [4] = CONVERT_EXACT /* tags */}},
+    {BIND(builder_locate), .conversions = {[1] = CONVERT_EXACT /* tags */}},
+    {BIND(builder_declare), .conversions = {[3] = CONVERT_EXACT /* params */}},
+    {BIND(builder_repeat), .conversions = {[3] = CONVERT_EXACT /* params */}},
     {BIND(builder_inline), .conversions = {[3] = CONVERT_EXACT /* tags */}},
     {BIND(builder_finish)},
     {0},

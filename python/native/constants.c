@@ -51,6 +51,9 @@ static const named_constant constants[] = {
     {CONSTANT(REASON_OTHER)},
     {CONSTANT(REASON_TRANSIENT)},
     {CONSTANT(REASON_ZERO_DIVISION)},
+    {CONSTANT(REASON_NO_ATTRIBUTE)},
+    {CONSTANT(REASON_NO_KEY)},
+    {CONSTANT(REASON_WRONG_TYPE)},
     /* sn_type_tag */
     {CONSTANT(TYPE_ANY)},
     {CONSTANT(TYPE_BOOL)},

@@ -20,6 +20,10 @@ static sn_value *part_of_flat_program(sn_ir *ir, flat_part part) {
 
 static sn_value *ir_flat_inputs(sn_ir *ir) { return part_of_flat_program(ir, FLAT_INPUTS); }
 
+static sn_value *ir_flat_param_names(sn_ir *ir) {
+    return part_of_flat_program(ir, FLAT_PARAM_NAMES);
+}
+
 static sn_value *ir_flat_outputs(sn_ir *ir) { return part_of_flat_program(ir, FLAT_OUTPUTS); }
 
 static sn_value *ir_size(sn_ir *ir) { return sn_int((int64_t)sn_ir_size(ir)); }
@@ -71,7 +75,10 @@ const binding program_bindings[] = {
     {BIND_AS("ir_params", sn_ir_params)},
     {BIND_AS("ir_with_params", sn_ir_with_params)},
     {BIND(ir_flat_inputs)},
+    {BIND(ir_flat_param_names)},
     {BIND(ir_flat_outputs)},
+    {BIND_AS("ir_extras", sn_ir_extras)},
+    {BIND_AS("ir_with_extras", sn_ir_with_extras)},
     {BIND(ir_size)},
     {BIND(ir_equation)},
     {BIND_AS("ir_verify", sn_ir_verify)},

@@ -17,6 +17,7 @@ typedef enum {
     FIELD_FLAGS,
     FIELD_OVERLAPS,
     FIELD_SCOPE,
+    FIELD_TAGS,
     FIELD_COUNT,
 } request_field;
 
@@ -29,7 +30,7 @@ int add_request_class(PyObject *module) {
         [FIELD_REFERENCE] = {.name = "reference"}, [FIELD_PRIM] = {.name = "prim"},
         [FIELD_RULE] = {.name = "rule"},           [FIELD_PARAMS] = {.name = "params"},
         [FIELD_FLAGS] = {.name = "flags"},         [FIELD_OVERLAPS] = {.name = "overlaps"},
-        [FIELD_SCOPE] = {.name = "scope"},
+        [FIELD_SCOPE] = {.name = "scope"},         [FIELD_TAGS] = {.name = "tags"},
     };
     static PyStructSequence_Desc description = {
         .name = "sennit._core.Request",
@@ -66,6 +67,7 @@ static void read_call(const sn_request *request, sn_value **fields) {
     fields[FIELD_FLAGS] = sn_int(request->flags);
     fields[FIELD_OVERLAPS] = sn_bool(request->overlaps);
     fields[FIELD_SCOPE] = sn_request_scope(request);
+    fields[FIELD_TAGS] = sn_request_tags(request);
 }
 
 static sn_request *take_request(const session_slot *slot) {

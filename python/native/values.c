@@ -25,6 +25,8 @@ static sn_value *hole_number(sn_value *hole) { return sn_int(sn_as_int(hole)); }
 
 static sn_value *is_traced(sn_value *tree) { return sn_bool(sn_is_traced(tree)); }
 
+static sn_value *is_program(sn_value *value) { return sn_bool(sn_kind_of(value) == SN_PROGRAM); }
+
 static sn_value *zero_of(sn_value *example) { return sn_zero(sn_type_of(example)); }
 
 /* ---- Trees ---- */
@@ -140,6 +142,7 @@ const binding value_bindings[] = {
     {BIND(identity_hash)},
     {BIND(hole_number)},
     {BIND(is_traced)},
+    {BIND(is_program)},
     {BIND(zero_of)},
     {BIND_AS("materialize", sn_materialize)},
     {BIND_AS("shape", tree_shape), .gives_handle = true},

@@ -56,6 +56,9 @@ FAULT_CANCELLED: Final[int]
 REASON_OTHER: Final[int]
 REASON_TRANSIENT: Final[int]
 REASON_ZERO_DIVISION: Final[int]
+REASON_NO_ATTRIBUTE: Final[int]
+REASON_NO_KEY: Final[int]
+REASON_WRONG_TYPE: Final[int]
 
 # sn_type_tag
 TYPE_ANY: Final[int]
@@ -196,6 +199,9 @@ def hole_number(hole: Handle, /) -> int:
 def is_traced(tree: object, /) -> bool:
     """Tells whether a tree holds a traced value."""
 
+def is_program(value: object, /) -> bool:
+    """Tells whether a value is a program."""
+
 def zero_of(example: object, /) -> _Zero:
     """Gives the zero of a type, or of a value's type."""
 
@@ -307,6 +313,19 @@ def builder_bind(
 ) -> Any:
     """Records an equation and gives its result. Without a `line`, it takes the user's current."""
 
+def builder_locate(builder: Builder, tags: tuple[Any, ...], line: _Line | None, /) -> None:
+    """Sets the tags and the line for builder_declare, or the tags for builder_repeat."""
+
+def builder_declare(
+    builder: Builder, prim: Reference, tree: object, params: dict[str, Any], types: object, /
+) -> Any:
+    """Records an equation whose results have this tree of types, and gives them."""
+
+def builder_repeat(
+    builder: Builder, eqn: Reference, operands: list[Any], params: dict[str, Any] | None, /
+) -> Any:
+    """Records an equation like `eqn`, with other params unless they are None. Gives its result."""
+
 def builder_inline(
     builder: Builder, ir: Handle, args: tuple[Any, ...], tags: tuple[Any, ...], /
 ) -> Any:
@@ -323,6 +342,9 @@ def ir_outputs(ir: Handle, /) -> Any: ...
 def ir_params(ir: Handle, /) -> dict[str, Any]: ...
 def ir_with_params(ir: _SameProgram, values: dict[str, Any], /) -> _SameProgram: ...
 def ir_flat_inputs(ir: Handle, /) -> Sequence[Any]: ...
+def ir_flat_param_names(ir: Handle, /) -> Sequence[str | None]: ...
+def ir_extras(ir: Handle, /) -> tuple[Any, ...]: ...
+def ir_with_extras(ir: _SameProgram, values: tuple[Any, ...], /) -> _SameProgram: ...
 def ir_flat_outputs(ir: Handle, /) -> Sequence[Any]: ...
 def ir_size(ir: Handle, /) -> int: ...
 def ir_equation(ir: Handle, index: int, /) -> _OwnedEquation: ...
@@ -469,6 +491,7 @@ class Request:
     prim: Reference
     rule: Any  #: For a REQUEST_HOST, the object that prim_set_rule was given.
     params: dict[str, Any]
+    tags: Sequence[Any]  #: Those of its equation, and of the control flow around that.
     flags: int  #: The RUN_ flags that hold for it.
     overlaps: bool  #: Whether it may run beside other requests of its row.
     scope: Scope  #: The parent for the runs that are made on its behalf.

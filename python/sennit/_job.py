@@ -77,7 +77,7 @@ def drive(job: _core.Job, contexts: Run, show_progress: bool, prefix: str = "") 
 
 def _output_fields(ir: IR) -> list[Any] | None:
     """Lists the fields of a program's result, or returns None if that is no record."""
-    types = expand_tree_type(_core.type_of(ir.out_ir_tree))
+    types = expand_tree_type(_core.type_of(_core.ir_outputs(ir)))
     if isinstance(types, dict):
         return list(types)
     if as_node(types) is not None:

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 
 from . import _core
 from ._state.context import context, sorted_tags
-from ._state.errors import UntraceableError
+from ._state.errors import Error, UntraceableError, as_assertion
 from ._state.trees import map_leaves
 from ._state.types import Type, aval_of_type
 
@@ -131,6 +131,17 @@ checkpoint_p = built_in("checkpoint")
 factor_p = built_in("factor")
 
 
+# autoform has these too, and fails an assertion if one is given operands that do not suit it.
+_ASSERTING_PRIMITIVES = ("concat", "match", "lm_call", "switch", "while_loop", "factor")
+
+
+def refusal_by(prim: Prim, error: Error) -> BaseException:
+    """Returns the exception to raise when the engine has refused a primitive's operands."""
+    if prim._is_built_in and prim.name in _ASSERTING_PRIMITIVES:
+        return as_assertion(error)
+    return error
+
+
 class Interpreter:
     """Sees each primitive that is bound or run inside a `using_interpreter` block.
 
@@ -174,12 +185,15 @@ class Evaluator(Interpreter):
 def _compute_without_run(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     """Returns the result of a built-in primitive that needs no run, or else `_core.MISSING`."""
     now = context.get()
-    refuse_traced_while_folding(now, tree)
+    refuse_traced_while_folding(now, (tree, params))
     if not prim._is_built_in:
         return _core.MISSING
     if prim is checkpoint_p and now.watchers:
         return _core.MISSING
-    return _core.prim_compute(prim._reference, tree, params)
+    try:
+        return _core.prim_compute(prim._reference, tree, params)
+    except Error as error:
+        raise refusal_by(prim, error) from None
 
 
 def _plain_implementation(prim: Prim) -> Callable[..., Any] | None:
@@ -212,9 +226,12 @@ def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
 
     # Nearly every equation is recorded here, by the shortest way.
     if interpreter is tracing and now.memo is None and not now.watchers:
-        return _core.builder_bind(
-            tracing.builder, prim._reference, tree, params, sorted_tags(), None
-        )
+        try:
+            return _core.builder_bind(
+                tracing.builder, prim._reference, tree, params, sorted_tags(), None
+            )
+        except Error as error:
+            raise refusal_by(prim, error) from None
 
     # A user's interpreter may pass the primitive on. The equation must then get the line that has
     # bound it, and not the interpreter's, so that line is found before the interpreter is called.

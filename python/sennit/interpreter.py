@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self, overload
 
 from . import _core
 from ._primitive import Prim
-from ._program import IR, IREqn, build
+from ._program import IR, IREqn, build, equation_at
 from ._state.context import context as _context
 from ._state.context import tag
 from ._state.errors import exception_for, warn_user
@@ -234,7 +234,7 @@ class Interpreter:
         self, ctx: Any, equation: tuple[_core.Reference, _core.Handle], invals: list[Any]
     ) -> tuple[Any, list[Any]] | None:
         """Returns what the equation's handler gives, or None to have the equation kept."""
-        eqn = IREqn(*equation)
+        eqn = equation_at(*equation)
         handler, is_claimed = self.dispatcher._match(ctx, eqn, invals)
         if handler is None:
             if is_claimed:

@@ -38,6 +38,19 @@ bool sn_request_needed(const sn_request *request) {
     return false;
 }
 
+sn_value *sn_request_tags(const sn_request *request) {
+    sn_value *tags = empty_list();
+    if (!request_has_equation(request))
+        return tags;
+
+    for (const task *at = task_of_request(request); at->frame != NULL; at = at->frame->owner) {
+        const sn_value *own = at->request.eqn->tags;
+        for (size_t i = 0; own != NULL && i < own->length; i++)
+            tags = list_append(tags, retain(own->items[i]));
+    }
+    return tags;
+}
+
 void request_send(task *self) {
     gates_add_busy(self->request.run, self->frame->gate);
     task_list_append(&task_exec(self)->ready, self);

@@ -32,6 +32,10 @@ values builder_append_extras(sn_builder *builder);
 /* Emits the equation that packs a container of tracers, and returns its one result. */
 sn_value *builder_pack(sn_builder *builder, sn_value *container);
 
+/* Records an equation of a finished program with these params, and checks it as emit_checked does.
+ * `in` starts with its own operands. */
+values builder_emit_again(sn_builder *builder, const sn_eqn *eqn, values in, sn_value *params);
+
 /* Appends an equation that needs no more checks, with a new variable for each result, and returns
  * their tracers. It borrows the values of `pattern`, and sets the effects and the location itself.
  * `in` has all the operands, and `types` has a type, or a value of it, for each result. */

@@ -2,6 +2,7 @@
  * variable's number and type, and a constant as itself. */
 #include "ir/ir.h"
 #include "ir/list_tree.h"
+#include "value/repr.h"
 
 static sn_value *show_variable(const code *program, size_t variable) {
     return hole_new(variable, program->types[variable]);
@@ -90,6 +91,33 @@ sn_value *sn_ir_flat(sn_ir *ir) {
     }
     sn_value *outputs = show_atoms(program, program->outputs, program->output_count);
     return sn_build("(ooo)", inputs, names, outputs);
+}
+
+sn_value *sn_ir_extras(sn_ir *ir) {
+    sn_value *failure = not_a_program(ir);
+    if (failure != NULL)
+        return failure;
+    return retain(program_defaults(ir));
+}
+
+sn_ir *sn_ir_with_extras(sn_ir *ir, sn_value *extras) {
+    sn_value *failure = not_a_program(ir);
+    if (failure != NULL)
+        return failure;
+    if (failed(extras))
+        return retain(extras);
+
+    const code *program = code_of(ir);
+    if (extras->kind != SN_TUPLE || extras->length != extra_count(program))
+        return sn_fail(SN_FAULT_VALUE, "expected a tuple of %zu values, got %s",
+                       extra_count(program), SHOW(extras));
+    for (size_t i = 0; i < extras->length; i++) {
+        sn_type *wanted = input_type(program, program->arg_count + i);
+        if (!type_fits(wanted, sn_type_of(extras->items[i])))
+            return sn_fail(SN_FAULT_TYPE, "[%zu]: expected %s, got %s", i, SHOW(wanted),
+                           SHOW(extras->items[i]));
+    }
+    return program_new(program, extras);
 }
 
 size_t sn_ir_size(const sn_ir *ir) {

@@ -4,6 +4,7 @@
  * leaves the builder open marks the pool first and rewinds it last. That frees what the step made,
  * and hands the step's result or its failure to the caller. */
 #include "ir/builder_internal.h"
+#include "value/repr.h"
 
 bool sn_is_traced(const sn_value *tree) { return (tree->holds & HOLDS_TRACER) != 0; }
 
@@ -84,6 +85,52 @@ static sn_value *last_result_tree(sn_builder *builder, values results) {
 sn_value *bind_traced(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params) {
     size_t mark = pool_mark(builder->pool);
     values results = emit_tree(builder, prim, tree, params);
+    sn_value *result = last_result_tree(builder, results);
+    return pool_rewind(builder->pool, mark, result);
+}
+
+/* Fails the build if a tree has a hole, which emit_checked would take for a wrapped constant. */
+static void refuse_holes(sn_builder *builder, sn_value *tree) {
+    values leaves = leaves_of(builder, tree, NULL);
+    for (size_t i = 0; i < leaves.count; i++) {
+        if (leaves.items[i]->kind == SN_HOLE)
+            builder_take(builder, sn_fail(SN_FAULT_TYPE, "%s cannot be a value of a program",
+                                          SHOW(leaves.items[i])));
+    }
+}
+
+sn_value *sn_builder_declare(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params,
+                             sn_value *types) {
+    if (prim == NULL)
+        return sn_fail(SN_FAULT_KEY, "there is no such primitive");
+    if (failed(types))
+        return retain(types);
+
+    size_t mark = pool_mark(builder->pool);
+    refuse_holes(builder, tree);
+    values results = {0};
+    if (can_build(builder))
+        results = emit_checked(builder, &(sn_eqn){.prim = prim, .params = params}, tree, types);
+    sn_value *result = last_result_tree(builder, results);
+    return pool_rewind(builder->pool, mark, result);
+}
+
+sn_value *sn_builder_repeat(sn_builder *builder, const sn_eqn *eqn, sn_value *operands,
+                            sn_value *params) {
+    if (failed(operands))
+        return retain(operands);
+    if (!is_container(operands) || operands->length != eqn->in_count)
+        return sn_fail(SN_FAULT_VALUE, "%s takes %u operands, not %s", eqn->prim->name,
+                       eqn->in_count, SHOW(operands));
+
+    size_t mark = pool_mark(builder->pool);
+    sn_builder_locate(builder, eqn->file, eqn->line, builder->location.tags);
+    refuse_holes(builder, operands);
+    if (params == NULL)
+        params = builder_take(builder, closed_params(eqn, operands->items));
+    values results = {0};
+    if (can_build(builder))
+        results = builder_emit_again(builder, eqn, items_of(operands), params);
     sn_value *result = last_result_tree(builder, results);
     return pool_rewind(builder->pool, mark, result);
 }

@@ -44,6 +44,14 @@ static sn_value *result_type_tree(sn_builder *builder, const sn_eqn *eqn) {
     return tree_of(builder, eqn->out_shape, types);
 }
 
+values builder_emit_again(sn_builder *builder, const sn_eqn *eqn, values in, sn_value *params) {
+    sn_eqn like = *eqn;
+    like.params = params;
+    sn_value *operands = operand_tree(builder, eqn, in);
+    sn_value *types = result_type_tree(builder, eqn);
+    return emit_checked(builder, &like, operands, types);
+}
+
 static values verify_equation(sn_builder *builder, const sn_eqn *eqn, values in, void *unused) {
     (void)unused;
     check_operands_are_set(builder, eqn, in);
@@ -51,11 +59,8 @@ static values verify_equation(sn_builder *builder, const sn_eqn *eqn, values in,
     if (!can_build(builder))
         return (values){0};
 
-    sn_eqn like = *eqn;
-    like.params = builder_take(builder, closed_params(eqn, in.items));
-    sn_value *operands = operand_tree(builder, eqn, in);
-    sn_value *types = result_type_tree(builder, eqn);
-    return emit_checked(builder, &like, operands, types);
+    sn_value *params = builder_take(builder, closed_params(eqn, in.items));
+    return builder_emit_again(builder, eqn, in, params);
 }
 
 sn_value *sn_ir_verify(sn_ir *ir) {

@@ -4,6 +4,7 @@
  * keeps a running product, which starts at 1 and is multiplied at each factor. Each sub-program
  * with a factor in it gives its own product as one more output, and the code around it multiplies
  * that in. */
+#include "derive/host_rule.h"
 #include "derive/types.h"
 #include "transform/equation.h"
 
@@ -88,7 +89,8 @@ static values weigh_equation(sn_builder *builder, const sn_eqn *eqn, values oper
     if (eqn->prim->control != CONTROL_NONE && (eqn->effects & EFFECT_FACTOR) != 0)
         return weigh_control(builder, running, eqn, operands);
 
-    values results = emit_copy(builder, eqn, operands);
+    /* As in a derivative, a host call here runs row by row if it has no batch rule. */
+    values results = copy_primal(builder, eqn, operands);
     if (eqn->prim->multiplies != NULL) {
         *running->multiply = eqn->prim->multiplies;
         multiply_by(builder, running, values_get(operands, 0));

@@ -127,12 +127,40 @@ static sn_value *transform_otherwise(const void *text) {
     return sn_build("(oooo)", printed, verdict, cost, models);
 }
 
+/* Returns the text of a program that repeats the equation of another, and declares one more. */
+static sn_value *build_by_hand(const void *unused) {
+    (void)unused;
+    sn_ir *old = parse("sennit 1 program(%x: text) { %y: text = concat(%x, %x) return %y }");
+    if (sn_failed(old))
+        return old;
+    sn_builder *builder = sn_builder_new();
+    if (builder == NULL) {
+        sn_release(old);
+        return lack_of_memory();
+    }
+
+    sn_type *text = sn_type_new(SN_TYPE_TEXT, NULL);
+    sn_value *value = sn_builder_input(builder, "x", text, NULL);
+    replace(&value, sn_build("[vs]", value, "!"));
+    replace(&value, sn_builder_repeat(builder, sn_ir_eqn(old, 0), value, NULL));
+    replace(&value, sn_builder_declare(builder, sn_prim_find("stop_gradient"), value, NULL, text));
+    replace(&value, sn_builder_finish(builder, value));
+
+    sn_value *extras = sn_ir_extras(value);
+    replace(&value, sn_ir_with_extras(value, extras));
+    replace(&value, sn_ir_print(value));
+    sn_release(extras);
+    sn_release(old);
+    return value;
+}
+
 static void transforming(void **state) {
     (void)state;
     sweep(differentiate_and_batch, sample_program);
     sweep(differentiate_and_batch, other_program);
     sweep(transform_otherwise, sample_program);
     sweep(transform_otherwise, other_program);
+    sweep(build_by_hand, NULL);
 }
 
 /* ---- Running ---- */

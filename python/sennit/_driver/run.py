@@ -5,8 +5,15 @@ from __future__ import annotations
 from contextvars import copy_context
 
 from .. import _core
-from .._primitive import Evaluator, active_interpreter, checkpoint_p, refuse_traced_while_folding
+from .._primitive import (
+    Evaluator,
+    active_interpreter,
+    checkpoint_p,
+    refusal_by,
+    refuse_traced_while_folding,
+)
 from .._state.context import active_client, context
+from .._state.errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,7 +128,11 @@ class Run:
 
 def run_of_primitive(prim: Prim, tree: Any, params: dict[str, Any]) -> Run:
     """Returns a run of one equation, which any interpreter that is active has already seen."""
-    run = Run(_core.prim_as_program(prim._reference, tree, params), ())
+    try:
+        program = _core.prim_as_program(prim._reference, tree, params)
+    except Error as error:
+        raise refusal_by(prim, error) from None
+    run = Run(program, ())
     run.flags |= _core.RUN_INNER
     if prim is checkpoint_p:
         # A checkpoint comes as a request even so, and must then go to the watchers.

@@ -17,7 +17,7 @@ from greenlet import GreenletExit, getcurrent, greenlet
 
 from .. import _core
 from .._primitive import checkpoint_p
-from .._state.context import context
+from .._state.context import active_tags, context
 from .._state.errors import Stopped
 from .calls import Call, call_for, is_for_tool
 from .run import Run, SeenCheckpoint
@@ -56,10 +56,10 @@ def _pass_checkpoint(run: Run, request: _core.Request) -> Any:
     if value is _core.MISSING:
         value = request.args
 
-    for watcher, log in run.context.checkpoint_logs.items():
-        if watcher.watches(request.params):
-            order = _core.request_order(request.reference).data
-            log.append(SeenCheckpoint(order, request.params.get("key"), value))
+    for watcher in run.context.collectors(request.params):
+        order = _core.request_order(request.reference).data
+        seen = SeenCheckpoint(order, request.params.get("key"), value)
+        run.context.checkpoint_logs[watcher].append(seen)
     return value
 
 
@@ -122,8 +122,12 @@ class Server:
             caller=None if is_for_tool(request) else sync_call,
             inherited_flags=request.flags & _INHERITED_FLAGS,
         )
+        if inside.checkpoint_logs:
+            inside = inside.replace(order=_core.request_order(request.reference).data)
         variables = run.variables.copy()
         variables.run(context.set, inside)
+        if request.tags:
+            variables.run(active_tags.set, variables.run(active_tags.get).union(request.tags))
 
         if call.asynchronous is not None and (in_event_loop or call.synchronous is None):
             self._reply_when_done(run, request.reference, self._start_task(call, variables))

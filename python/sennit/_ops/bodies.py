@@ -95,7 +95,7 @@ def _widen(tree: Any, wanted: Type) -> Any:
 
 
 def _widen_result(ir: IR, wanted: Type, examples: tuple[Any, ...]) -> IR:
-    if _core.type_of(ir.out_ir_tree) == wanted:
+    if _core.type_of(_core.ir_outputs(ir)) == wanted:
         return ir
     return build(lambda *args: _widen(ir.call(*args), wanted), examples)
 
@@ -107,9 +107,9 @@ def trace_branches(bodies: list[Body], examples: tuple[Any, ...]) -> list[IR]:
         return programs
 
     first, *others = programs
-    wanted: Type = _core.type_of(first.out_ir_tree)
+    wanted: Type = _core.type_of(_core.ir_outputs(first))
     for program in others:
-        wider = _try_to_unify(wanted, program.out_ir_tree)
+        wider = _try_to_unify(wanted, _core.ir_outputs(program))
         if wider is None:
             return programs  # The engine says how they differ, when it gets them.
         wanted = wider
@@ -143,7 +143,7 @@ def trace_loop_step(step: Callable[..., Any], state: Any, *other_types: Any) -> 
     for _ in range(_MOST_WIDENINGS):
         ir, wider = _trace_step(step, state_type, other_types)
         if wider is None:
-            state_after, _ = ir.out_ir_tree
+            state_after, _ = _core.ir_outputs(ir)
             raise TypeError(
                 f"a loop's state goes in as {state_type!r}, "
                 f"and comes out as {_core.type_of(state_after)!r}"

@@ -10,6 +10,7 @@ from .. import _core
 from .._primitive import apply, bind, built_in
 from .._program import IR, build
 from .._state.context import context
+from .._state.errors import ArgumentTypeError, exception_for
 from .._tracer import as_field, unpack
 from .bodies import (
     Body,
@@ -65,12 +66,17 @@ def jit(function: Callable[..., Any], /, *, static_argnums: int | Sequence[int] 
 # ---- Branches ----
 
 
-def switch(key: Any, branches: Mapping[Any, Body] | Sequence[Body], /, *args: Any) -> Any:
+def switch(
+    key: Any, branches: Mapping[Any, Body] | Sequence[Body], /, *args: Any, **keywords: Any
+) -> Any:
     """Runs the one branch that `key` names on `args`, and returns its result.
 
     In a dict of branches, an unknown key is a `KeyError`. Branches in a list go by number, and a
     number outside the list takes the nearest. One type must fit the results of all the branches.
+    The branches take no `keywords`, so any raises `TypeError`.
     """
+    if keywords:
+        raise ArgumentTypeError(f"a switch's branches take no keywords, but got {list(keywords)}")
     if not isinstance(branches, Mapping):
         programs = trace_branches(list(branches), args)
         return bind(built_in("switch"), (key, args), {"branches": tuple(programs)})
@@ -102,7 +108,23 @@ def _trace_while_body(function: Callable[..., Any], state: Any) -> tuple[IR, Any
         after, _ = step.call(before)
         return after
 
-    return build(without_output, step.in_ir_tree), state
+    return build(without_output, _core.ir_inputs(step)), state
+
+
+def _require_same_state(body: IR) -> None:
+    """Raises unless a loop's body gives a tree like the one that it takes.
+
+    The engine lets a body give more, since a derivative's loop saves its steps that way.
+    """
+    arguments = _core.ir_inputs(body)
+    before = arguments[0] if len(arguments) == 1 else arguments
+    after = _core.ir_outputs(body)
+    if len(_core.leaves(after)) > len(_core.leaves(before)):
+        message = (
+            f"while_loop: the state goes in as {_core.type_of(before)!r} "
+            f"and comes out as {_core.type_of(after)!r}"
+        )
+        raise exception_for(_core.FAULT_ASSERT, message)
 
 
 def while_loop(cond_ir: Body, body_ir: Body, init_val: Any, *, max_iters: int | None = None) -> Any:
@@ -113,8 +135,10 @@ def while_loop(cond_ir: Body, body_ir: Body, init_val: Any, *, max_iters: int | 
     """
     if not isinstance(body_ir, IR):
         body_ir, init_val = _trace_while_body(as_function(body_ir), init_val)
+    else:
+        _require_same_state(body_ir)
     params = {
-        "cond_ir": as_program(cond_ir, body_ir.in_ir_tree),
+        "cond_ir": as_program(cond_ir, _core.ir_inputs(body_ir)),
         "body_ir": body_ir,
         "max_iters": max_iters,
     }
@@ -144,7 +168,7 @@ def scan_leaves(
 ) -> tuple[Any, Any]:
     """Scans `step(carry, an item of each list)`. Returns the carry and a tree of stacked leaves."""
     body, init = trace_loop_step(step, init, [item_type(each) for each in lists])
-    carry_variables, _ = body.in_ir_tree
+    carry_variables, _ = _core.ir_inputs(body)
     params = {
         "body": body,
         "carries": len(_core.leaves(carry_variables)),

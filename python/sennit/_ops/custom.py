@@ -42,7 +42,7 @@ class custom:
 
         def rule(tree: Any, body: IR) -> Any:
             # Only the traced body knows this program's params, and the values that it closes over.
-            has_extra_inputs = len(body.invars) > len(_core.leaves(body.in_ir_tree))
+            has_extra_inputs = len(_core.ir_extras(body)) > 0
             return users_rule(tree, call=body.call if has_extra_inputs else self.func)
 
         setattr(self.prim._rule(role), twin, rule)

@@ -31,6 +31,15 @@ class Doc:
     def __rmatmul__(self, schema: Any) -> Spec:
         return spec_of(schema)._with_keywords(description=self.text)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Doc) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Doc({self.text!r})"
+
 
 class List(Spec):
     """The schema of a list whose items follow the schema `item`.

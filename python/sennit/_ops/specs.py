@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Self
 
 from .. import _core
@@ -13,6 +13,16 @@ from .._state.types import new_type
 
 def _unchanged(value: Any) -> Any:
     return value
+
+
+def _frozen(json: Any) -> Hashable:
+    """Returns a hashable form of JSON, which is equal wherever the JSON is."""
+    if isinstance(json, dict):
+        return frozenset((key, _frozen(value)) for key, value in json.items())
+    if isinstance(json, list):
+        return tuple(_frozen(item) for item in json)
+    scalar: Hashable = json
+    return scalar
 
 
 class Spec:
@@ -47,7 +57,7 @@ class Spec:
         return isinstance(other, Spec) and self.json == other.json
 
     def __hash__(self) -> int:
-        return hash(repr(self.json))
+        return hash(_frozen(self.json))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.json})"

@@ -11,16 +11,27 @@ if TYPE_CHECKING:
 
 format_p = built_in("format")
 
+# The engine knows the attributes of these.
+_PLAIN_CLASSES = frozenset({Tracer, str, int, float, bool})
+
 
 def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Returns `template.format(*args, **kwargs)`, for values that may be traced.
 
     Use it in place of an f-string. The template may be a param, and must then use each value.
     """
-    keys = tuple(kwargs)
     named = tuple(kwargs.values())
     if type(template) is Tracer:
-        return bind(format_p, (args, named, template), {"keys": keys})
+        return bind(format_p, (args, named, template), {"keys": tuple(kwargs)})
+
+    for value in args + named:
+        if type(value) not in _PLAIN_CLASSES and isinstance(template, str):
+            from .attributes import with_hidden_attributes
+
+            template, kwargs = with_hidden_attributes(template, args, kwargs)
+            named = tuple(kwargs.values())
+            break
+    keys = tuple(kwargs)
     return bind(format_p, (args, named), {"template": template, "keys": keys})
 
 

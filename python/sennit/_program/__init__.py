@@ -4,9 +4,10 @@ This is the first layer that knows every class of handle, so importing it sets t
 """
 
 from . import hooks
-from .equation import IREqn, IRVar
+from .equation import IREqn, equation_at
 from .ir import IR, build, load, loads, param, trace
+from .variable import IRVar
 
-__all__ = ["IR", "IREqn", "IRVar", "build", "load", "loads", "param", "trace"]
+__all__ = ["IR", "IREqn", "IRVar", "build", "equation_at", "load", "loads", "param", "trace"]
 
 hooks.install()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .. import _core
-from .._primitive import active_interpreter, evaluator
+from .._primitive import Evaluator, active_interpreter, evaluator
 from .._state.context import Block, Watcher, active_client, context
+from .tracing import Tracing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,12 +38,31 @@ def fold() -> Block[None]:
     return Block(None, (active_interpreter, choose_interpreter), (context, suspend_trace))
 
 
+def _is_users(interpreter: Interpreter) -> bool:
+    """Tells whether an interpreter is a user's, or a layer inside one."""
+    return not isinstance(interpreter, (Evaluator, Tracing))
+
+
 def memoize() -> Block[None]:
     """Returns a `with` block in which equal model and host calls are made only once.
 
     A call that is equal to one in flight waits for that one's result.
     """
-    return Block(None, (context, lambda outer: outer.replace(memo=_core.memo_new())))
+
+    def add_memo(outer: Context) -> Context:
+        # A block inside another needs no memo of its own, since the outer one sees all its calls.
+        if outer.memo is not None or _is_users(active_interpreter.get()):
+            return outer
+        return outer.replace(memo=_core.memo_new())
+
+    def add_layer(outer: Interpreter) -> Interpreter:
+        if not _is_users(outer):
+            return outer
+        from .layers import MemoLayer
+
+        return MemoLayer(outer)
+
+    return Block(None, (context, add_memo), (active_interpreter, add_layer))
 
 
 def serial_fanout() -> Block[None]:
@@ -71,9 +91,17 @@ def using_interpreter(interpreter: AnInterpreter) -> Block[AnInterpreter]:
 
 def _watching(watcher: Watcher, result: T) -> Block[T]:
     def add_watcher(outer: Context) -> Context:
+        watcher.is_layer = _is_users(active_interpreter.get())
         return outer.replace(watchers=(*outer.watchers, watcher))
 
-    return Block(result, (context, add_watcher))
+    def add_layer(outer: Interpreter) -> Interpreter:
+        if not _is_users(outer):
+            return outer
+        from .layers import WatchLayer
+
+        return WatchLayer(outer, watcher)
+
+    return Block(result, (context, add_watcher), (active_interpreter, add_layer))
 
 
 def collect(*, collection: object) -> Block[dict[Any, list[Any]]]:

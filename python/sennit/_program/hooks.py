@@ -11,9 +11,9 @@ from .._state import types
 from .._state.errors import PACKAGE_FOLDER, exception_for, fault_of, message_of
 from .._state.trees import as_node
 from .._tracer import Array, Image, Tracer, Zero
-from .equation import IRVar
 from .ir import IR
 from .tracing import Tracing
+from .variable import Hole
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,5 +136,5 @@ def install() -> None:
     _core.set_handle_class(_core.KIND_TYPE, types.Type)
     _core.set_handle_class(_core.KIND_PROGRAM, IR)
     _core.set_handle_class(_core.KIND_TRACER, Tracer)
-    _core.set_handle_class(_core.KIND_HOLE, IRVar)
+    _core.set_handle_class(_core.KIND_HOLE, Hole)
     _core.set_package_folder(PACKAGE_FOLDER)

@@ -10,24 +10,50 @@ from .._state.context import context
 from .._state.trees import map_leaves
 from .._state.types import refuse_untraceable
 from .._tracer import Tracer
-from .equation import IREqn, IRVar
+from .equation import HeldEquation
 from .tracing import Tracing
+from .variable import IRVar, Variables, with_types_for_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Generator, Sequence
+    from collections.abc import Callable, Generator, Iterable, Sequence
     from typing import Any, Literal
 
     from .._driver.runtime import Runtime
+    from .equation import IREqn
 
 
 class IR(_core.Handle):
     """A traced program. `trace`, `load` and the transforms make one.
 
     It never changes, and threads may share it. Printing it shows its text, which `loads` reads.
+
+    `IR(ir_eqns, in_ir_tree, out_ir_tree)` builds one from equations, which may be new or come from
+    other programs. `in_ir_tree` is a tuple of the arguments, in which a leaf that is no variable is
+    static. It raises a `sennit.Error` if a variable is defined twice or not before its use, or if
+    an equation's types are wrong.
     """
 
-    __slots__ = ()
+    # Each is set when it is first needed.
+    __slots__ = ("_equations", "_variables")
+    _equations: tuple[IREqn, ...]
+    _variables: Variables
+
+    def __new__(cls, ir_eqns: Iterable[IREqn], in_ir_tree: tuple[Any, ...], out_ir_tree: Any) -> IR:
+        from .assembly import assemble
+
+        ir: IR = assemble(ir_eqns, in_ir_tree, out_ir_tree)
+        return ir
+
+    def __class_getitem__(cls, _: object) -> type:
+        return cls
+
+    def _get_variables(self) -> Variables:
+        if not hasattr(self, "_variables"):
+            # The variables get another handle of the program, since this one would make a cycle.
+            (other_handle,) = _core.leaves(self)
+            self._variables = Variables(other_handle)
+        return self._variables
 
     def call(
         self,
@@ -78,28 +104,34 @@ class IR(_core.Handle):
     @property
     def in_ir_tree(self) -> tuple[Any, ...]:
         """The arguments, each as a tree of variables and static values."""
-        return _core.ir_inputs(self)
+        arguments: tuple[Any, ...] = self._get_variables().show(_core.ir_inputs(self))
+        return arguments
 
     @property
     def out_ir_tree(self) -> Any:
         """The result, as a tree of variables and constants."""
-        return _core.ir_outputs(self)
+        return self._get_variables().show(_core.ir_outputs(self))
 
     @property
     def ir_eqns(self) -> tuple[IREqn, ...]:
         """The equations, in order."""
-        count = _core.ir_size(self)
-        return tuple(IREqn(*_core.ir_equation(self, i)) for i in range(count))
+        if not hasattr(self, "_equations"):
+            variables = self._get_variables()
+            held = (_core.ir_equation(self, i) for i in range(_core.ir_size(self)))
+            self._equations = tuple(HeldEquation(*equation, variables) for equation in held)
+        return self._equations
 
     @property
     def invars(self) -> list[IRVar]:
         """A flat list of the variables of the arguments, the params and the closed-over values."""
-        return list(_core.ir_flat_inputs(self))
+        variables = self._get_variables()
+        return [variables.show_atom(hole) for hole in _core.ir_flat_inputs(self)]
 
     @property
     def outvars(self) -> list[Any]:
         """A flat list of the outputs, each a variable or a constant."""
-        return list(_core.ir_flat_outputs(self))
+        variables = self._get_variables()
+        return [variables.show_atom(atom) for atom in _core.ir_flat_outputs(self)]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -197,7 +229,7 @@ def build(
     names: Sequence[str] | None = None,
     static: Any = False,
 ) -> IR:
-    """Traces a function on examples, whose leaves may be values, traced values or types."""
+    """Traces a function on examples, whose leaves may be values, variables or types."""
     if not isinstance(static, (tuple, list)):
         static = [static] * len(examples)
     if len(static) != len(examples):
@@ -207,7 +239,7 @@ def build(
     result = None
     try:
         args = []
-        for i, example in enumerate(examples):
+        for i, example in enumerate(with_types_for_variables(examples)):
             name = None if names is None else names[i]
             args.append(_core.builder_input(builder, name, example, static[i]))
         with Tracing(builder).activate():

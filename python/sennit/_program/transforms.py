@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from .. import _core
-from .equation import IREqn
+from .equation import equation_at
 from .ir import IR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, Literal
+
+    from .equation import IREqn
 
     Join = Literal["concat", "distinct"]
 
@@ -106,7 +108,7 @@ def sched(ir: IR, /, *, cond: Callable[[IREqn], bool] | None = None) -> IR:
     _require_program(ir)
     if cond is None:
         return _core.sched(ir, None)
-    return _core.sched(ir, lambda reference, owner: bool(cond(IREqn(reference, owner))))
+    return _core.sched(ir, lambda reference, owner: bool(cond(equation_at(reference, owner))))
 
 
 def dce(ir: IR, /, *, out_used: Any = None) -> IR:

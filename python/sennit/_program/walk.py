@@ -10,7 +10,7 @@ from greenlet import getcurrent, greenlet
 
 from .. import _core
 from .._state.context import context
-from .equation import IREqn
+from .equation import HeldEquation, IREqn
 
 if TYPE_CHECKING:
     from .._state.context import Trace
@@ -21,10 +21,10 @@ Steps = Generator[tuple[IREqn | None, Any], Any, None]
 _WALK_FLAGS = _core.RUN_EQUATIONS | _core.RUN_SEQUENTIAL | _core.RUN_ROW_BY_ROW
 
 
-class Step(IREqn):
+class Step(HeldEquation):
     """An equation whose sub-programs are closed over this run's values."""
 
-    __slots__ = ("_params",)
+    __slots__ = ()
 
     def __init__(
         self, reference: _core.Reference, owner: _core.Handle, params: dict[str, Any]
@@ -32,8 +32,7 @@ class Step(IREqn):
         super().__init__(reference, owner)
         self._params = params
 
-    @property
-    def params(self) -> dict[str, Any]:
+    def _own_params(self) -> dict[str, Any]:
         return self._params
 
 
@@ -71,7 +70,7 @@ def _walk_values(ir: _core.Handle, args: tuple[Any, ...]) -> Steps:
 def _walk_traced_values(tracing: Trace, ir: _core.Handle, args: tuple[Any, ...]) -> Steps:
     """The engine asks by calling back, and a callback cannot yield. So it runs in a greenlet."""
 
-    def ask(eqn: IREqn, tree: Any, params: dict[str, Any]) -> Any:
+    def ask(eqn: HeldEquation, tree: Any, params: dict[str, Any]) -> Any:
         assert walker.parent is not None
         return walker.parent.switch(Step(eqn._reference, eqn._owner, params), tree)
 

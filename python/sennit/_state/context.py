@@ -83,10 +83,16 @@ class Watcher:
         self.collection = collection  #: `...` stands for all collections.
         self.collected = collected  #: For `collect`: the values seen, by key.
         self.replacements = replacements  #: For `inject`: the values left, by key, the next last.
+        #: Whether an interpreter of `_program.layers` does the watching, and not the run or trace.
+        self.is_layer = False
 
     def watches(self, params: dict[str, Any]) -> bool:
         """Tells whether the checkpoint with these params is in the collection."""
         return self.collection is ... or bool(self.collection == params.get("collection"))
+
+    def collects(self, params: dict[str, Any]) -> bool:
+        """Tells whether this is a `collect` block that lists the checkpoint with these params."""
+        return self.collected is not None and self.watches(params)
 
     def take_replacement(self, params: dict[str, Any]) -> Any:
         """Uses up and returns the next value for this checkpoint, or else `_core.MISSING`."""
@@ -123,6 +129,8 @@ class Context:
     inherited_flags = 0
     #: For each `collect` block, the checkpoints that the runs in progress have seen for it.
     checkpoint_logs: dict[Watcher, list[Any]] = {}  # noqa: RUF012
+    #: If there are such logs, the place of the request among their checkpoints.
+    order = b""
 
     def replace(self, **changes: object) -> Context:
         """Returns a copy with some fields changed."""
@@ -133,27 +141,38 @@ class Context:
     def take_replacement(self, params: dict[str, Any]) -> Any:
         """Returns the innermost `inject` block's value for a checkpoint, or `_core.MISSING`."""
         for watcher in reversed(self.watchers):
+            if watcher.is_layer:
+                continue
             value = watcher.take_replacement(params)
             if value is not _core.MISSING:
                 return value
         return _core.MISSING
 
+    def collectors(self, params: dict[str, Any]) -> list[Watcher]:
+        """Returns the `collect` blocks for which the run or the trace is to list a checkpoint."""
+        return [each for each in self.watchers if each.collects(params) and not each.is_layer]
+
 
 context: ContextVar[Context] = ContextVar("sennit", default=Context())  # noqa: B039
 
-#: The tags for the equations that are traced now.
+#: The tags for the equations that are traced now. In a rule, they include those of its equation.
 active_tags: ContextVar[frozenset[Hashable]] = ContextVar("active_tags", default=frozenset())
 
 #: The client of the innermost `lm_client` block, or None.
 active_client: ContextVar[Any] = ContextVar("active_client", default=None)
 
 
+def in_fixed_order(tags: frozenset[Hashable]) -> tuple[Hashable, ...]:
+    """Returns tags in an order that is the same in every process."""
+    return tuple(sorted(tags, key=repr))
+
+
 def sorted_tags() -> tuple[Hashable, ...]:
-    """Returns the active tags in an order that is the same in every process."""
+    """Returns the active tags, in that order."""
     tags = active_tags.get()
     if not tags:
         return ()
-    return tuple(sorted(tags, key=repr))
+    return in_fixed_order(tags)
 
 
 def tag(*tags: Hashable) -> Block[tuple[Hashable, ...]]:

@@ -25,6 +25,7 @@ class Error(Exception):
     __module__ = "sennit"
     _fault = _core.FAULT_HOST
     _reason = _core.REASON_OTHER
+    _is_assertion = False
     source = ""
 
     def __str__(self) -> str:
@@ -35,7 +36,9 @@ class Error(Exception):
 
     def __reduce__(self) -> tuple[object, ...]:
         # Most subclasses are made on demand, so a pickle cannot name them.
-        return exception_for, (self._fault, str(self.args[0]), None, self.source, self._reason)
+        message = str(self.args[0])
+        facts = (self._fault, message, None, self.source, self._reason, self._is_assertion)
+        return exception_for, facts
 
 
 class ModelError(Error, RuntimeError):
@@ -65,6 +68,14 @@ class UntraceableError(Error, TypeError, AssertionError):
     _fault = _core.FAULT_TYPE
 
 
+class ArgumentTypeError(TypeError, AssertionError):
+    """A function has got the wrong kind of argument. For that, autoform fails an assertion."""
+
+
+class ArgumentValueError(ValueError, AssertionError):
+    """A function has got an argument of the right kind that it cannot take."""
+
+
 _OWN_CLASSES: dict[int, type[Error]] = {
     _core.FAULT_MODEL: ModelError,
     _core.FAULT_WITHHELD: ModelError,
@@ -86,21 +97,34 @@ _BUILT_IN_CLASSES: dict[int, type[Exception]] = {
     _core.FAULT_HOST: RuntimeError,
 }
 
-# For each built-in class that has been needed, the subclass that is also an `Error`.
-_combined_classes: dict[type[Exception], type[Error]] = {}
+# For these reasons Python itself raises another class than the fault's, so the exception is both.
+_SECOND_CLASSES: dict[int, type[Exception]] = {
+    _core.REASON_NO_ATTRIBUTE: AttributeError,
+    _core.REASON_NO_KEY: KeyError,
+    _core.REASON_WRONG_TYPE: TypeError,
+}
+
+# For the built-in classes that have been needed together, the subclass that is also an `Error`.
+_combined_classes: dict[tuple[type[Exception], ...], type[Error]] = {}
 
 
-def _class_for(fault: int, reason: int) -> type[Error]:
+def _class_for(fault: int, reason: int, is_assertion: bool) -> type[Error]:
     if fault in _OWN_CLASSES:
         return _OWN_CLASSES[fault]
 
     built_in = _BUILT_IN_CLASSES[fault]
     if fault == _core.FAULT_ARITHMETIC and reason == _core.REASON_ZERO_DIVISION:
         built_in = ZeroDivisionError
-    if built_in not in _combined_classes:
-        combined = type(built_in.__name__, (Error, built_in), {"__module__": "sennit"})
-        _combined_classes[built_in] = combined
-    return _combined_classes[built_in]
+    bases: tuple[type[Exception], ...] = (built_in,)
+    if reason in _SECOND_CLASSES:
+        bases += (_SECOND_CLASSES[reason],)
+    if is_assertion:
+        bases += (AssertionError,)
+
+    if bases not in _combined_classes:
+        combined = type(built_in.__name__, (Error, *bases), {"__module__": "sennit"})
+        _combined_classes[bases] = combined
+    return _combined_classes[bases]
 
 
 def _add_source(error: BaseException, source: str) -> None:
@@ -119,17 +143,29 @@ def exception_for(
     cause: object = None,
     source: str = "",
     reason: int = _core.REASON_OTHER,
+    is_assertion: bool = False,
 ) -> BaseException:
     """Returns the exception for a failure. One that host code raised comes out as itself."""
     if isinstance(cause, BaseException):
         _add_source(cause, source)
         return cause
 
-    error = _class_for(fault, reason)(message)
+    error = _class_for(fault, reason, is_assertion)(message)
     error._fault = fault
     error._reason = reason
+    error._is_assertion = is_assertion
     error.source = source
     return error
+
+
+def as_assertion(error: Error) -> BaseException:
+    """Returns an error about a type or a tree as one that is also an `AssertionError`.
+
+    That is what autoform raises for such a mistake. Any other error is returned as it is.
+    """
+    if error._fault not in (_core.FAULT_TYPE, _core.FAULT_VALUE):
+        return error
+    return exception_for(error._fault, error.args[0], None, error.source, error._reason, True)
 
 
 def fault_of(error: BaseException) -> int:

@@ -147,6 +147,15 @@ def as_node(value: object) -> _core.Handle | None:
     return _core.node_new(NodeClass(cls, meta, rules.unflatten), tuple(keys), items)
 
 
+def child_keys(value: object) -> list[Any] | None:
+    """Returns the keys that the engine has for an instance's children, or None if it is no node."""
+    rules = _rules_for(type(value)) or _rules_for_traced_dataclass(value)
+    if rules is None:
+        return None
+    _, _, keys = rules.flatten(value)
+    return list(keys or ())
+
+
 def children_by_key(node: object) -> dict[Any, Any]:
     """Returns the children of an instance whose class is a tree."""
     rules = _rules_for(type(node))

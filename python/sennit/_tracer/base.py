@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from .. import _core
 from .._primitive import bind, built_in
-from .._state.types import aval_of_type, is_trace_type
+from .._state.errors import ArgumentTypeError
+from .._state.types import AVal, aval_of_type, is_trace_type
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
-
-    from .._state.types import AVal
 
 unpack_p = built_in("unpack")
 
@@ -61,6 +60,8 @@ class Zero(_core.Handle):
     __slots__ = ()
 
     def __new__(cls, aval: AVal) -> Zero:
+        if not isinstance(aval, AVal):
+            raise ArgumentTypeError(f"Zero takes an AVal, not {aval!r}; for a value, use zeroof")
         zero: Zero = _core.zero_of(aval)
         return zero
 
@@ -68,6 +69,9 @@ class Zero(_core.Handle):
     def aval(self) -> AVal:
         """The abstract value that this is the zero of."""
         return aval_of_type(self)
+
+    def __class_getitem__(cls, _: object) -> type:
+        return cls
 
     def __bool__(self) -> bool:
         return False

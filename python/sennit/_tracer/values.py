@@ -249,6 +249,7 @@ class Tracer(_Operators):
     __str__ = __format__ = _refusing(
         "text", 'for an f-string or str() write sennit.format("... {}", value)'
     )
+    __bytes__ = _refusing("bytes", "encode it in a tool or a primitive")
     __int__ = __float__ = __index__ = _refusing("number", "use its operators, or sennit.numpy")
     __hash__ = _refusing("hash", "for a dict or a set write sennit.switch or sennit.contains")
     __contains__ = _refusing("items", "for `in` write sennit.contains(whole, part)")

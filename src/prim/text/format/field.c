@@ -44,6 +44,16 @@ static sn_value *part_at_index(sn_value *value, size_t index) {
     return retain(sn_item(value, index));
 }
 
+/* Tells a host which of its own errors is the one for an item that is not there. */
+static sn_reason reason_for_no_item(const sn_value *value, const sn_value *key) {
+    if (value->kind == SN_RECORD)
+        return key->kind == SN_INT ? SN_REASON_NO_KEY : SN_REASON_OTHER;
+    bool has_positions = value->kind == SN_TEXT || is_container(value) || array_has_rows(value);
+    if (has_positions && key->kind == SN_INT)
+        return SN_REASON_OTHER;
+    return SN_REASON_WRONG_TYPE;
+}
+
 static sn_value *part_at_key(sn_value *value, const sn_value *key) {
     sn_value *part = retain(sn_lookup(value, key));
     if (part == NULL && key->kind == SN_INT)
@@ -52,7 +62,46 @@ static sn_value *part_at_key(sn_value *value, const sn_value *key) {
         return part;
 
     sn_fault fault = key->kind == SN_INT ? SN_FAULT_INDEX : SN_FAULT_KEY;
-    return sn_fail(fault, "%s has no item %s", SHOW(value), SHOW(key));
+    failure_info info = {.reason = reason_for_no_item(value, key)};
+    return failure_new(fault, &info, "%s has no item %s", SHOW(value), SHOW(key));
+}
+
+static bool is_named(const sn_value *name, const char *wanted) {
+    return name->length == strlen(wanted) && memcmp(name->bytes, wanted, name->length) == 0;
+}
+
+/* Returns one of the attributes that Python's numbers have, or NULL. A bool has those of an int. */
+static sn_value *number_attribute(sn_value *number, const sn_value *name) {
+    if (number->kind == SN_FLOAT) {
+        if (is_named(name, "real"))
+            return retain(number);
+        if (is_named(name, "imag"))
+            return sn_float(0);
+        return NULL;
+    }
+
+    if (is_named(name, "real") || is_named(name, "numerator"))
+        return sn_int(number->integer);
+    if (is_named(name, "imag"))
+        return sn_int(0);
+    if (is_named(name, "denominator"))
+        return sn_int(1);
+    return NULL;
+}
+
+/* The fields of a record count as its attributes. */
+static sn_value *attribute_of(sn_value *value, const sn_value *name) {
+    if (name->length == 0)
+        return sn_fail(SN_FAULT_VALUE, "the template has a . with no name after it");
+
+    sn_value *part = retain(sn_lookup(value, name));
+    if (part == NULL && is_plain_number(value))
+        part = number_attribute(value, name);
+    if (part != NULL)
+        return part;
+
+    failure_info info = {.reason = SN_REASON_NO_ATTRIBUTE};
+    return failure_new(SN_FAULT_KEY, &info, "%s has no attribute %s", SHOW(value), SHOW(name));
 }
 
 /* Returns the part of `value` at `*path`, or a failure. It stops early at a zero or a host value,
@@ -60,8 +109,12 @@ static sn_value *part_at_key(sn_value *value, const sn_value *key) {
 static sn_value *follow_path(sn_value *value, const char **path) {
     sn_value *part = retain(value);
     while (**path != '\0' && !failed(part) && !is_zero(part) && part->kind != SN_HOST) {
+        bool is_attribute = **path == '.';
         sn_value key = take_key(path);
-        replace_value(&part, part_at_key(part, &key));
+        if (is_attribute)
+            replace_value(&part, attribute_of(part, &key));
+        else
+            replace_value(&part, part_at_key(part, &key));
     }
     return part;
 }
@@ -75,9 +128,14 @@ static sn_value *write_with_spec(buffer *out, const sn_value *value, const char 
         number = number_in_array(value);
         formatted = &number;
     }
-    if (!buffer_with_spec(out, formatted, spec))
-        return sn_fail(SN_FAULT_VALUE, "the format \"%s\" does not suit %s", spec, SHOW(value));
-    return NULL;
+    if (buffer_with_spec(out, formatted, spec))
+        return NULL;
+
+    failure_info info = {0};
+    if (formatted->kind != SN_TEXT && !is_plain_number(formatted))
+        info.reason = SN_REASON_WRONG_TYPE;
+    return failure_new(SN_FAULT_VALUE, &info, "the format \"%s\" does not suit %s", spec,
+                       SHOW(value));
 }
 
 /* The conversion makes a text, and the spec then applies to that. */

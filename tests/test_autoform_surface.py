@@ -1,0 +1,445 @@
+"""What a program written for autoform relies on: contexts, tags, templates, hand-built programs and
+the types of errors."""
+
+import asyncio
+import collections
+import contextlib
+import dataclasses
+import enum
+import gc
+import pickle
+
+import pytest
+import sennit as sn
+import sennit.extend as sne
+
+
+def traced(function, *examples):
+    return sn.trace(function)(*(examples or ("x",)))
+
+
+def text_prim(impl, name="surface"):
+    """A primitive that gives text, and has no rule for any transform."""
+    prim = sne.Prim(name)
+    sne.abstract_rules.set(prim, lambda *_, **__: sne.StrAVal())
+    sne.impl_rules.set(prim, impl)
+    return prim
+
+
+def mark(text):
+    return sn.checkpoint(text, key="k", collection="c")
+
+
+SAME = traced(lambda x: x)
+SHOUT = traced(lambda x: x + "!")
+IS_NO = traced(lambda x: x == "no")
+
+# ---- Contexts ----
+
+
+class Watch(sne.Interpreter):
+    def __init__(self, seen):
+        self.outer = sne.active_interpreter.get()
+        self.seen = seen
+
+    def interpret(self, prim, tree, /, **params):
+        self.seen.append(prim.name)
+        return self.outer.interpret(prim, tree, **params)
+
+    async def ainterpret(self, prim, tree, /, **params):
+        self.seen.append(prim.name)
+        return await self.outer.ainterpret(prim, tree, **params)
+
+
+class Nesting:
+    """Runs a function twice inside some blocks, and keeps what each has seen."""
+
+    def __init__(self, names):
+        self.names = names
+        self.calls, self.seen, self.collected = [], [], {}
+        self.paid = text_prim(lambda x: self.calls.append(x) or x, "paid")
+
+    def function(self, x):
+        return mark(self.paid.bind(x))
+
+    def enter(self, stack, name):
+        if name == "collect":
+            self.collected = stack.enter_context(sn.collect(collection="c"))
+        elif name == "inject":
+            stack.enter_context(sn.inject(collection="c", values={"k": ["mine"]}))
+        elif name == "memoize":
+            stack.enter_context(sn.memoize())
+        else:
+            stack.enter_context(sne.using_interpreter(Watch(self.seen)))
+
+    def twice(self, function, x):
+        with contextlib.ExitStack() as stack:
+            for name in self.names:
+                self.enter(stack, name)
+            return [function(x), function(x)]
+
+    def run(self, way):
+        ir = traced(self.function)
+        ways = {
+            "at once": lambda: self.twice(self.function, "a"),
+            "call": lambda: self.twice(ir.call, "a"),
+            "acall": lambda: self.twice(lambda x: asyncio.run(ir.acall(x)), "a"),
+            "trace": lambda: traced(lambda x: self.twice(self.function, x)).call("a"),
+            "call in a trace": lambda: traced(lambda x: self.twice(ir.call, x)).call("a"),
+        }
+        return ways[way]()
+
+
+@pytest.mark.parametrize("way", ["at once", "call", "acall", "trace", "call in a trace"])
+@pytest.mark.parametrize(
+    ("blocks", "first", "calls", "seen", "collected"),
+    [
+        ("inject", "mine", 2, "", 0),
+        ("memoize", "a", 1, "", 0),
+        ("collect", "a", 2, "", 2),
+        ("watch", "a", 2, "paid checkpoint paid checkpoint", 0),
+        ("inject collect", "mine", 2, "", 2),
+        ("collect inject", "mine", 2, "", 2),
+        ("memoize collect", "a", 1, "", 2),
+        ("watch memoize", "a", 1, "paid checkpoint checkpoint", 0),
+        ("memoize watch", "a", 1, "paid checkpoint paid checkpoint", 0),
+        ("watch inject", "mine", 2, "paid paid checkpoint", 0),
+        ("inject watch collect", "mine", 2, "paid checkpoint paid checkpoint", 2),
+        ("collect watch memoize inject", "mine", 1, "paid checkpoint", 2),
+    ],
+)
+def test_nested_blocks_act_alike_in_every_way_of_running(
+    way, blocks, first, calls, seen, collected
+):
+    nesting = Nesting(blocks.split())
+    assert nesting.run(way) == [first, "a"]
+    assert (len(nesting.calls), nesting.seen) == (calls, seen.split())
+    assert len(nesting.collected.get("k", [])) == collected
+
+
+def test_a_memoize_shares_with_the_one_around_it():
+    calls = []
+    paid = text_prim(lambda x: calls.append(x) or x)
+    with sn.memoize():
+        paid.bind("a")
+        with sn.memoize():
+            paid.bind("a"), paid.bind("b")
+        paid.bind("b")
+    assert calls == ["a", "b"]
+
+
+def test_collect_inside_an_interpreter_lists_by_equation_and_then_by_row():
+    branch = traced(lambda x: mark(mark(x) + "2"))
+    rows = sn.batch(traced(lambda x: sn.switch("go", {"go": branch}, x)))
+    with sne.using_interpreter(Watch([])), sn.collect(collection="c") as found:
+        rows.call(["a", "b"])
+    assert found == {"k": ["a", "b", "a2", "b2"]}
+
+
+def test_memoize_inside_an_interpreter_skips_no_checkpoint_of_a_branch():
+    ir = traced(lambda x: sn.switch("go", {"go": mark}, x))
+    with sn.collect(collection="c") as found, sne.using_interpreter(Watch([])), sn.memoize():
+        ir.call("a"), ir.call("a")
+    assert found == {"k": ["a", "a"]}
+
+
+def test_a_transformed_program_is_inlined_whole_under_a_block():
+    echo = text_prim(lambda x: x)
+    sne.pull_fwd_rules.set(echo, lambda x: (x, None))
+    sne.pull_bwd_rules.set(echo, lambda pair: f"<{pair[1]}>")
+    inner = sn.pullback(traced(lambda x: echo.bind(sn.param("p", "-") + x)))
+
+    def outer(x):
+        with sn.memoize():
+            return inner.call((x,), x)
+
+    assert traced(outer).call("a") == ("-a", ("<a>",))
+
+
+# ---- Tags ----
+
+
+def tags_now(*_):
+    return " ".join(sorted(sne.active_tags.get()))
+
+
+def tagged(name, function):
+    def with_tag(*args):
+        with sn.tag(name):
+            return function(*args)
+
+    return with_tag
+
+
+def test_every_rule_sees_the_tags_of_its_equation_and_of_the_call():
+    tell = text_prim(tags_now)
+    sne.batch_rules.set(tell, lambda _: (tags_now(), False))
+    sne.push_rules.set(tell, lambda _: (tags_now(), tags_now()))
+    sne.pull_fwd_rules.set(tell, lambda _: (tags_now(), None))
+    sne.pull_bwd_rules.set(tell, tags_now)
+    ir = traced(tagged("own", tell.bind))
+
+    both = "call own"
+    with sn.tag("call"):
+        assert ir.call("a") == asyncio.run(ir.acall("a")) == sn.sched(ir).call("a") == both
+        assert sn.batch(ir).call(["a"]) == [both]
+        assert sn.pushforward(ir).call(("a",), ("b",)) == (both, both)
+        assert sn.pullback(ir).call(("a",), "b") == (both, (both,))
+    assert ir.call("a") == "own"
+
+
+def test_a_rule_sees_the_tags_of_the_control_flow_around_it():
+    inner = traced(tagged("own", text_prim(tags_now).bind))
+    ir = traced(tagged("around", lambda x: sn.switch(x, {"a": inner}, x)))
+    assert ir.call("a") == "around own"
+    assert sn.batch(ir).call(["a"]) == ["around own"]
+
+
+# ---- Transforms ----
+
+
+def test_batch_of_weighted_needs_no_batch_rule_at_any_depth():
+    upper = text_prim(str.upper)
+
+    def scored(x, weight):
+        sn.factor(weight)
+        return upper.bind(x) + sn.while_loop(IS_NO, upper.bind, x, max_iters=1)
+
+    rows = sn.batch(sn.weighted(traced(scored, "x", 1.0)))
+    assert rows.call(["a", "no"], [0.5, 0.25]) == (["Aa", "NONO"], [0.5, 0.25])
+
+
+# ---- Templates ----
+
+Pair = collections.namedtuple("Pair", "left right")
+
+
+class Colour(enum.StrEnum):
+    RED = "red"
+
+
+@dataclasses.dataclass
+class Note:
+    text: str
+
+    @property
+    def loud(self):
+        return self.text + "!"
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("{0.real} {0.imag} {0.numerator} {0.denominator}", 7),
+        ("{0.real} {0.real.imag:03}", True),
+        ("{0.real:.2f} {0.imag}", 1.5),
+        ("{0.left} {0[1].real!r:>{0.right}}", Pair("a", 3)),
+        ("{0[a][0].real}", {"a": [2]}),
+        ("{.loud!r:>8} {{}}", Note("hi")),
+    ],
+)
+def test_a_field_gives_what_python_gives(template, value):
+    wanted = template.format(value)
+    assert sn.format(template, value) == wanted
+    if not isinstance(value, Note):
+        assert traced(lambda x: sn.format(template, x), value).call(value) == wanted
+
+
+def test_a_field_reaches_the_attributes_that_only_python_has():
+    ir = traced(lambda x: sn.format("{.loud} {.name[0]} {n.text}", Note(x), Colour.RED, n=Note(x)))
+    assert ir.call("hi") == "hi! R hi"
+    assert sn.loads(str(traced(lambda x: sn.format("{}{.name}", x, Colour.RED)))).call("") == "RED"
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "former"),
+    [
+        ("{0.size}", 1, KeyError),
+        ("{0.size}", Pair(1, 2), KeyError),
+        ("{0[0]}", 1, IndexError),
+        ("{0[a]}", [1], KeyError),
+        ("{0[3]}", {"a": 1}, IndexError),
+        ("{0[3]}", [1], IndexError),
+        ("{:d}", None, ValueError),
+        ("{:d}", "a", ValueError),
+    ],
+)
+def test_a_wrong_field_raises_what_python_raises(template, value, former):
+    with pytest.raises((AttributeError, LookupError, TypeError, ValueError)) as pythons:
+        template.format(value)
+    with pytest.raises(pythons.type) as ours:
+        sn.format(template, value)
+    assert isinstance(ours.value, former) and isinstance(ours.value, sn.Error)
+    assert type(pickle.loads(pickle.dumps(ours.value))) is ours.type
+
+
+# ---- Schemas ----
+
+
+def schema_nodes():
+    return [
+        *(sn.Doc("why"), sn.Doc("how"), sn.Str(), sn.Str(max=1), sn.Int(), sn.Float(), sn.Bool()),
+        *(sn.Enum(1), sn.Enum(True), sn.Int() @ sn.Doc("why"), {"a": sn.Int()} @ sn.Doc("why")),
+    ]
+
+
+def test_schema_nodes_are_equal_by_value():
+    assert schema_nodes() == schema_nodes()
+    assert len({*schema_nodes(), *schema_nodes()}) == len(schema_nodes())
+    assert len({sn.Float(min=1), sn.Float(min=1.0)}) == 1
+    assert repr(sn.Doc("why")) == "Doc('why')"
+
+
+# ---- Programs made by hand ----
+
+
+def text_variable():
+    return sne.IRVar.fresh(aval=sne.StrAVal())
+
+
+def copied(eqn):
+    return sne.IREqn(eqn.prim, eqn.in_ir_tree, eqn.out_ir_tree, eqn.params, eqn.tags)
+
+
+def rebuilt(ir, change=lambda eqn: eqn):
+    return sne.IR([change(eqn) for eqn in ir.ir_eqns], ir.in_ir_tree, ir.out_ir_tree)
+
+
+def test_a_program_made_by_hand_transforms_and_saves():
+    x, y = sne.IRVar(aval=sne.StrAVal()), text_variable()
+    join = sne.IREqn(sne.concat_p, (x, "-", x), y, tags=frozenset({"mine"}))
+    ir = sne.IR(ir_eqns=[join], in_ir_tree=(x, 3), out_ir_tree={"y": y, "n": 1})
+
+    assert ir.call("a", 3) == sn.loads(str(ir)).call("a", 3) == {"y": "a-a", "n": 1}
+    assert sn.batch(ir, in_axes=(True, False)).call(["a"], 3) == {"y": ["a-a"], "n": [1]}
+    assert ir.ir_eqns[0].tags == {"mine"} and ir.ir_eqns[0].source == join.source
+    with pytest.raises(AssertionError, match="static"):
+        ir.call("a", 4)
+
+
+def test_a_primitive_in_an_equation_needs_no_abstract_rule():
+    prim = sne.Prim("bare")
+    sne.impl_rules.set(prim, lambda text, *, times: text * times)
+    x, y = text_variable(), text_variable()
+    eqn = sne.IREqn(prim, x, y, {"times": 2})
+    assert sne.IR([eqn.using(times=3)], (x,), y).call("a") == "aaa"
+    assert eqn.params == {"times": 2}
+
+
+def routed(text, loud, count):
+    sn.param("unused", 1)
+    ending = text + sn.param("mark", "!" if loud else ".")
+    branches = {"b": lambda x: x + ending, "a": lambda x: x + sn.param("inner", "?")}
+    with sn.tag("route"):
+        chosen = sn.switch(text, branches, text)
+    return sn.while_loop(lambda x: sn.length(x) < count, lambda x: x + ending, chosen, max_iters=3)
+
+
+def routing():
+    return sn.trace(routed, static=(False, True, False))("x", True, 1).with_params(inner="¿")
+
+
+def with_rebuilt_branches(eqn):
+    if eqn.prim is not sne.switch_p:
+        return eqn
+    branches = eqn.params["branches"]
+    return eqn.using(branches={key: sn.dce(rebuilt(ir, copied)) for key, ir in branches.items()})
+
+
+@pytest.mark.parametrize("change", [lambda eqn: eqn, copied, with_rebuilt_branches])
+def test_rebuilding_keeps_params_names_static_inputs_and_closures(change):
+    new = rebuilt(routing(), change)
+    gc.collect()
+    new.verify()
+    assert new.names == ("text", "loud", "count")
+    assert new.params == {"unused": 1, "mark": "!", "inner": "¿"}
+    assert [new.call(key, True, 4) for key in "ab"] == ["a¿a!", "bb!b!"]
+    assert new.with_params(inner="1", mark="2").call("a", True, 4) == "a1a2"
+
+
+@pytest.mark.parametrize(
+    "transform", [sn.dce, sn.sched, sn.batch, sn.pullback, sn.pushforward, sn.weighted]
+)
+def test_rebuilding_changes_nothing_in_a_transformed_program(transform):
+    ir = transform(routing())
+    assert str(rebuilt(ir)) == str(ir)
+
+
+def test_a_program_that_closes_over_a_traced_value_is_rebuilt_inside_the_trace():
+    assert traced(lambda x: rebuilt(traced(lambda y: y + x)).call("<")).call("a") == "<a"
+
+
+def test_a_sub_program_that_uses_outer_variables_does_not_run_alone():
+    (switch,) = [eqn for eqn in routing().ir_eqns if eqn.prim is sne.switch_p]
+    assert switch.params["branches"]["a"].call("x") == "x¿"
+    with pytest.raises(TypeError, match="closes over"):
+        switch.params["branches"]["b"].call("x")
+
+
+def test_the_variables_of_two_programs_are_kept_apart():
+    other = traced(lambda x: x + "?")
+    both = sne.IR(
+        [*SHOUT.ir_eqns, *other.ir_eqns],
+        (*SHOUT.in_ir_tree, *other.in_ir_tree),
+        (other.out_ir_tree, SHOUT.out_ir_tree),
+    )
+    assert (both.call("a", "b"), both.names) == (("b?", "a!"), ("x", "arg2"))
+    assert other.ir_eqns[0].in_ir_tree[0] is other.in_ir_tree[0]
+    with pytest.raises(KeyError, match=r"ir_eqns\[0\] \(concat\) uses IRVar"):
+        sne.IR(SHOUT.ir_eqns, other.in_ir_tree, SHOUT.out_ir_tree)
+
+
+def test_a_wrong_program_is_refused():
+    x, y, number = text_variable(), text_variable(), sne.IRVar(aval=sne.IntAVal())
+    with pytest.raises(KeyError, match="out_ir_tree uses"):
+        sne.IR([], (x,), y)
+    with pytest.raises(ValueError, match="already defined"):
+        sne.IR([sne.IREqn(sne.concat_p, (x,), x)], (x,), x)
+    with pytest.raises(TypeError, match="must give variables"):
+        sne.IR([sne.IREqn(sne.concat_p, (x,), "a")], (x,), x)
+    with pytest.raises(TypeError, match="should be text"):
+        sne.IR([sne.IREqn(sne.concat_p, (number,), y)], (number,), y)
+    for prim in (sne.concat_p, text_prim(str)):
+        with pytest.raises(TypeError, match=r"gives .*text, not .*int.*test_autoform_surface"):
+            sne.IR([sne.IREqn(prim, (x,), number)], (x,), number)
+
+
+# ---- Mistakes ----
+
+
+def folding(x):
+    with sn.fold():
+        return text_prim(str).bind("fixed", extra=[x])
+
+
+@pytest.mark.parametrize(
+    ("former", "mistake"),
+    [
+        (TypeError, lambda x: sn.concat(x, 2)),
+        (TypeError, lambda x: sn.concat("a", 2)),
+        (TypeError, lambda x: sn.switch(x, {"x": SAME}, y=x)),
+        (ValueError, lambda x: sn.switch(x, {"x": SAME}, x, x)),
+        (TypeError, lambda x: sn.while_loop(SHOUT, SHOUT, x, max_iters=1)),
+        (AssertionError, lambda x: sn.while_loop(IS_NO, traced(lambda s: [s, s]), x, max_iters=1)),
+        (TypeError, lambda _: sne.Zero("text")),
+        (TypeError, lambda _: sne.IRVar(aval="text")),
+        (TypeError, lambda _: sne.IREqn("concat", (), ())),
+    ],
+)
+def test_a_mistake_is_also_an_assertion_error(former, mistake):
+    for attempt in (lambda: mistake("x"), lambda: traced(mistake)):
+        with pytest.raises(AssertionError) as caught:
+            attempt()
+        assert isinstance(caught.value, former)
+
+
+@pytest.mark.parametrize("mistake", [folding, lambda x: sn.match(x, 2), lambda x: x == 2])
+def test_a_mistake_with_a_traced_value_is_also_an_assertion_error(mistake):
+    with pytest.raises(AssertionError) as caught:
+        traced(mistake)
+    assert isinstance(caught.value, TypeError)
+
+
+def test_traced_text_has_no_bytes():
+    with pytest.raises(TypeError, match="no bytes"):
+        traced(lambda x: bytes(x))
