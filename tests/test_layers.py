@@ -52,7 +52,10 @@ WITH_IO = {"os", "journal", "runtime", "dataset", "report", "job", "eval", "opti
 DOORS = ["cli", "python/native"]
 
 # Each may import only from itself and those before it. All other modules are the API, the last.
-PYTHON_LAYERS = ["_core", "_state", "_primitive", "_tracer", "_driver", "_program", "_ops"]
+PYTHON_LAYERS = [
+    *("_core", "_state", "_primitive", "_tracer", "_driver", "_program", "_ops"),
+    *("_interpreting", "_jax"),
+]
 
 
 def folder_of(file):
@@ -188,3 +191,12 @@ def test_the_python_package_has_no_import_cycle():
     assert "sennit._core" in set().union(*imports.values())
     order = list(graphlib.TopologicalSorter(imports).static_order())
     assert len(order) == len(modules)
+
+
+def test_only_one_package_imports_jax_and_none_of_its_private_modules():
+    imports = {
+        name: re.findall(r"^\s*(?:import|from) (jax\S*)", file.read_text(), re.MULTILINE)
+        for name, file in python_modules().items()
+    }
+    assert {name.split(".")[1] for name in imports if imports[name]} == {"_jax"}
+    assert [module for name in imports for module in imports[name] if "._" in module] == []

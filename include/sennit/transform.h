@@ -79,7 +79,7 @@ struct sn_interpreter {
 /* How a context goes through one loop or switch. Any field may be NULL. */
 typedef struct {
     /* A host function that gives first values to the leaves that a loop's body adds. It takes the
-     * context on entry, and a context that has types in place of those leaves. */
+     * context from before `push`, and one that has types in place of those leaves. */
     sn_value *initializer;
     /* A host function that folds each step's context in: (running, newest) -> running. */
     sn_value *updater;

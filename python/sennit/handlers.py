@@ -1,4 +1,4 @@
-"""The default handlers of `sennit.interpreter`. Each keeps its equation.
+"""The default handlers of `sennit.interpreter`. Each keeps its equation, be it sennit's or JAX's.
 
 A handler of your own can call one to do the usual work. Each takes the handler's four arguments,
 and returns a `HandlerResult`.
@@ -6,112 +6,103 @@ and returns a `HandlerResult`.
 
 from __future__ import annotations
 
-import dataclasses
-import enum
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from . import _core
+from ._interpreting import engine
+from ._interpreting.contexts import (
+    NO_THREADING,
+    Pairwise,
+    ScanSemantics,
+    Threading,
+    Uninitialized,
+    stacked_fields,
+)
 from ._program import IREqn
-from ._state.trees import flatten_like, map_leaves
-from ._state.types import NUMBER_TAGS, Type
-from ._tracer.arrays import dtype_of, shape_of
-from .interpreter import HandlerResult, Interpreter, contains_subjaxprs
-
-Pairwise = Callable[[Any, Any], Any]
-
-# The name of an equation that calls a rule of a host primitive or a custom function ends so.
-_RULE_SUFFIXES = (".push", ".pull_fwd", ".pull_bwd")
+from .interpreter import HandlerResult, Interpreter
 
 
-class ScanSemantics(enum.Enum):
-    """Says what becomes of the leaves that a scan's body adds to the context.
+def _enter(
+    interpreter: Interpreter,
+    ctx: Any,
+    eqn: Any,
+    invals: Sequence[Any],
+    threading: Threading = NO_THREADING,
+) -> HandlerResult:
+    if isinstance(eqn, IREqn):
+        return engine.enter(interpreter, ctx, eqn, invals, threading)
 
-    With `CARRY` they go from step to step, and with `RESULT` those of all the steps are stacked.
-    """
+    from . import _jax
 
-    CARRY = "carry"
-    RESULT = "result"
-
-
-@dataclasses.dataclass(frozen=True)
-class Uninitialized:
-    """Stands for a leaf that a loop's body adds, which the initializer must give a first value.
-
-    It has the leaf's `shape` and `dtype`. The dtype of a text is `str`, and that of anything else
-    that is no number is `object`.
-    """
-
-    shape: tuple[int, ...]
-    dtype: Any
-
-
-def _dtype_for_sentinel(leaf_type: Type) -> Any:
-    if _core.type_tag(leaf_type) in NUMBER_TAGS:
-        return dtype_of(leaf_type)
-    if leaf_type == _core.type_of(""):
-        return str
-    return object
-
-
-def _sentinel_if_type(leaf: Any) -> Any:
-    if not isinstance(leaf, Type):
-        return leaf
-    return _core.opaque(Uninitialized(shape_of(leaf), _dtype_for_sentinel(leaf)))
-
-
-def _type_if_sentinel(leaf: Any) -> Any:
-    return _core.type_of(leaf) if isinstance(leaf, Uninitialized) else leaf
-
-
-def _initialize(initializer: Pairwise, entry: Any, with_types: Any) -> Any:
-    """Calls a user's initializer, which sees a sentinel where the engine has a leaf's type."""
-    initialized = initializer(entry, map_leaves(_sentinel_if_type, with_types))
-    return map_leaves(_type_if_sentinel, initialized)
-
-
-def _loop_threading(initializer: Pairwise | None, updater: Pairwise | None) -> _core.Threading:
-    if initializer is None:
-        return {"updater": updater}
-    return {"initializer": functools.partial(_initialize, initializer), "updater": updater}
+    return _jax.enter(interpreter, ctx, eqn, invals, threading)
 
 
 def default_primitive_handler(
-    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+    interpreter: Interpreter, ctx: Any, eqn: Any, invals: Sequence[Any]
 ) -> HandlerResult:
     """Records the equation as it is. It leaves the context alone, and enters no sub-program."""
-    if not contains_subjaxprs(eqn):
-        return HandlerResult(ctx, interpreter._copy_equation(eqn, invals))
-    if eqn.prim.name.endswith(_RULE_SUFFIXES):
-        return interpreter._enter_equation(ctx, eqn, invals)
+    if isinstance(eqn, IREqn):
+        return HandlerResult(ctx, engine.keep(eqn, invals))
 
-    tree, params = eqn.arguments(invals)
-    result = eqn.bind(tree, **params)
-    return HandlerResult(ctx, flatten_like(eqn.out_ir_tree, result))
+    from . import _jax
+
+    return HandlerResult(ctx, _jax.keep(eqn, invals))
 
 
 def default_jit_handler(
-    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+    interpreter: Interpreter, ctx: Any, eqn: Any, invals: Sequence[Any]
 ) -> HandlerResult:
     """Records a call, and takes the context through the function that is called."""
-    return interpreter._enter_equation(ctx, eqn, invals)
+    return _enter(interpreter, ctx, eqn, invals)
+
+
+def default_checkpoint_handler(
+    interpreter: Interpreter, ctx: Any, eqn: Any, invals: Sequence[Any]
+) -> HandlerResult:
+    """Records a `jax.checkpoint` with its policy, and takes the context through its function."""
+    return _enter(interpreter, ctx, eqn, invals)
 
 
 def default_map_handler(
-    interpreter: Interpreter, ctx: Any, eqn: IREqn, invals: Sequence[Any]
+    interpreter: Interpreter, ctx: Any, eqn: Any, invals: Sequence[Any]
 ) -> HandlerResult:
     """Records a map, and gives each row its own context.
 
     If the rows change the context, each of its leaves becomes a list, by row.
     """
-    return interpreter._enter_equation(ctx, eqn, invals)
+    return _enter(interpreter, ctx, eqn, invals)
+
+
+def default_shard_map_handler(
+    interpreter: Interpreter,
+    ctx: Any,
+    eqn: Any,
+    invals: Sequence[Any],
+    *,
+    declare_ctx_in_specs: Callable[[Any], Any] | None = None,
+    declare_ctx_out_specs: Callable[[Any], Any] | None = None,
+    reduce_ctx: Callable[[Any], Any] | None = None,
+) -> HandlerResult:
+    """Records a `jax.shard_map`, in which each shard starts from the whole context.
+
+    A leaf that may then differ between the shards gains a first axis, with a row for each shard.
+
+    Each option is a function of a context. `reduce_ctx` runs at the end of each shard, and returns
+    a context that is alike in all of them. The other two return a `PartitionSpec`, or a context of
+    them, which says how the leaves are split on the way in, or joined on the way out.
+    """
+    options = Threading(
+        declare_in_specs=declare_ctx_in_specs,
+        declare_out_specs=declare_ctx_out_specs,
+        reduce=reduce_ctx,
+    )
+    return _enter(interpreter, ctx, eqn, invals, options)
 
 
 def default_cond_handler(
     interpreter: Interpreter,
     ctx: Any,
-    eqn: IREqn,
+    eqn: Any,
     invals: Sequence[Any],
     *,
     combiner: Callable[[list[Any]], Any] | None = None,
@@ -121,13 +112,13 @@ def default_cond_handler(
     All the branches must give contexts of one structure, unless `combiner(contexts)` gives one for
     all of them. A branch then has zeros for the leaves that it lacks.
     """
-    return interpreter._enter_equation(ctx, eqn, invals, {"combiner": combiner})
+    return _enter(interpreter, ctx, eqn, invals, Threading(combiner=combiner))
 
 
 def default_while_handler(
     interpreter: Interpreter,
     ctx: Any,
-    eqn: IREqn,
+    eqn: Any,
     invals: Sequence[Any],
     *,
     initializer: Pairwise | None = None,
@@ -136,16 +127,16 @@ def default_while_handler(
     """Records a loop, and carries the context through it. The condition must leave that alone.
 
     `initializer(entry, sentinel)` sets the leaves that the body adds, which by default start as
-    zeros. With `updater(running, newest)`, each step starts from the entry's context, and what it
-    gives is folded into the running one.
+    zeros. Its `entry` is the context from before `push`. With `updater(running, newest)`, each step
+    starts from the pushed context, and what it gives is folded into the running one.
     """
-    return interpreter._enter_equation(ctx, eqn, invals, _loop_threading(initializer, updater))
+    return _enter(interpreter, ctx, eqn, invals, Threading(initializer, updater))
 
 
 def default_scan_handler(
     interpreter: Interpreter,
     ctx: Any,
-    eqn: IREqn,
+    eqn: Any,
     invals: Sequence[Any],
     *,
     threading: ScanSemantics | Mapping[str, ScanSemantics] = ScanSemantics.CARRY,
@@ -157,18 +148,12 @@ def default_scan_handler(
     `threading` is one choice for the whole context, or a dict of them by field. Where it is
     `RESULT`, the leaves that the body adds are stacked, and the entry's stay as they were.
     """
-    options = _loop_threading(initializer, updater)
-    if isinstance(threading, Mapping):
-        options["stacked"] = [
-            field for field, choice in threading.items() if choice is ScanSemantics.RESULT
-        ]
-    else:
-        options["stacked"] = threading is ScanSemantics.RESULT
-    return interpreter._enter_equation(ctx, eqn, invals, options)
+    options = Threading(initializer, updater, stacked_fields(threading))
+    return _enter(interpreter, ctx, eqn, invals, options)
 
 
 __all__ = [
-    "ScanSemantics", "Uninitialized", "default_cond_handler", "default_jit_handler",
-    "default_map_handler", "default_primitive_handler", "default_scan_handler",
-    "default_while_handler",
+    "ScanSemantics", "Uninitialized", "default_checkpoint_handler", "default_cond_handler",
+    "default_jit_handler", "default_map_handler", "default_primitive_handler",
+    "default_scan_handler", "default_shard_map_handler", "default_while_handler",
 ]  # fmt: skip

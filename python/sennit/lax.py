@@ -6,21 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core
+from ._interpreting.names import ALIASES
 from ._ops import control as _control
 from ._ops.control import cond
 from ._ops.markers import stop_gradient
 from ._primitive import Prim, prim_for
 from ._state.trees import map_leaves
 from ._tracer.arrays import asarray, shape_of
-
-#: JAX's names for primitives, with sennit's.
-ALIASES = {
-    "while": "while_loop",
-    "cond": "switch",
-    "jit": "call",
-    "pjit": "call",
-    "select_n": "select",
-}
 
 
 def _numbers_as_arrays(tree: Any) -> Any:

@@ -10,6 +10,10 @@ import sys
 
 from .. import _core
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
 #: A file whose path starts with this is the package's own, and any other is the user's.
 PACKAGE_FOLDER = __file__.removesuffix(os.path.join("_state", "errors.py"))
 
@@ -186,13 +190,19 @@ def message_of(error: BaseException) -> str:
     return message.replace("\0", " ").encode(errors="replace").decode()
 
 
+def _is_library_code(frame: FrameType) -> bool:
+    """JAX's frames lie between the package's while it walks a function of JAX's."""
+    is_jax = frame.f_globals.get("__name__", "").startswith("jax.")
+    return is_jax or frame.f_code.co_filename.startswith(PACKAGE_FOLDER)
+
+
 def warn_user(message: str) -> None:
-    """Issues a warning at the innermost line that is not the package's own."""
+    """Issues a warning at the innermost line that is the user's."""
     import warnings
 
     frame = sys._getframe()
     level = 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+    while frame.f_back is not None and _is_library_code(frame):
         frame = frame.f_back
         level += 1
     warnings.warn(message, stacklevel=level)

@@ -15,6 +15,7 @@
 
 typedef struct {
     const entered_control *entered;
+    sn_value *unpushed;     /* The context before `push`, which the initializer gets. */
     values body_args;       /* The body's inputs for the old loop's own values. */
     sn_value *body_context; /* What the body's first handler got. */
     interpreted_sub body;
@@ -164,7 +165,7 @@ static bool find_initial_leaves(context_loop *loop) {
 
     if (needs_initializer) {
         sn_value *unset = tree_of(builder, loop->shape, loop->initial);
-        values args = VALUES(loop->entered->state->context, unset);
+        values args = VALUES(loop->unpushed, unset);
         sn_value *initialized = trace_host_function(builder, initializer, args);
         loop->initial = leaves_at_holes(builder, loop->shape, initialized);
     }
@@ -316,9 +317,9 @@ static void change_context(const entered_control *entered, sn_value *function) {
 
 values enter_loop(const entered_control *entered) {
     const sn_interpreter *interpreter = entered->state->interpreter;
+    context_loop loop = {.entered = entered, .unpushed = entered->state->context};
     change_context(entered, interpreter->push);
 
-    context_loop loop = {.entered = entered};
     if (!walk_body(&loop) || !find_initial_leaves(&loop))
         return (values){0};
     find_running_leaves(&loop);

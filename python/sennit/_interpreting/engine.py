@@ -1,0 +1,209 @@
+"""Takes an interpreter through sennit's programs. The engine walks them, and calls back here."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._primitive import Prim
+from .._program import IR, IREqn, build, equation_at
+from .._state.context import context, tag
+from .._state.trees import flatten_like, map_leaves
+from .._state.types import NUMBER_TAGS, Type
+from .._tracer import Operand
+from .._tracer.arrays import dtype_of, shape_of
+from .base import InterpreterBase
+from .contexts import NO_THREADING, Pairwise, Threading, Uninitialized, pop, push
+from .dispatcher import HandlerResult
+
+# The name of an equation that calls a rule of a host primitive or a custom function ends so.
+_RULE_SUFFIXES = (".push", ".pull_fwd", ".pull_bwd")
+
+
+def _current_builder() -> _core.Builder:
+    tracing = context.get().tracing
+    if tracing is None:
+        raise TypeError("this is for a handler to call, while reinterpret runs it")
+    return tracing.builder
+
+
+# ---- What no handler sees ----
+
+
+def sub_programs(eqn: IREqn) -> list[IR]:
+    return [leaf for leaf in _core.leaves(eqn.params) if isinstance(leaf, IR)]
+
+
+def _inner_equations(eqn: IREqn) -> Iterator[tuple[IREqn, list[Any]]]:
+    """Yields the equations of the sub-programs, at any depth, each with its `invars`."""
+    for program in sub_programs(eqn):
+        for inner in program.ir_eqns:
+            yield inner, inner.invars
+            yield from _inner_equations(inner)
+
+
+def _describe(eqn: IREqn) -> str:
+    return f"{eqn.prim} (traced at {eqn.source})" if eqn.source else str(eqn.prim)
+
+
+def _check_hidden(interpreter: InterpreterBase, ctx: Any, eqn: IREqn) -> None:
+    """A user's rules know nothing of a context, so the engine does not enter what has any."""
+    prim = eqn.prim
+    if prim._rules or prim.name.endswith(_RULE_SUFFIXES):
+        interpreter._check_hidden(ctx, eqn, _inner_equations(eqn), lambda: _describe(eqn))
+
+
+def _is_known_key(key: Hashable) -> bool:
+    if isinstance(key, str):
+        return _core.prim_find(key) is not None
+    return isinstance(key, Prim)
+
+
+# ---- What the engine calls ----
+
+
+def _handle(
+    interpreter: InterpreterBase,
+    ctx: Any,
+    equation: tuple[_core.Reference, _core.Handle],
+    invals: list[Any],
+) -> tuple[Any, list[Any]] | None:
+    """Returns what the equation's handler gives, or None to have the equation kept."""
+    eqn = equation_at(*equation)
+    handler = interpreter._find_handler(ctx, eqn, invals)
+    if handler is None:
+        _check_hidden(interpreter, ctx, eqn)
+        return None
+
+    tags = eqn.tags
+    if not tags:  # Most equations have none, and a block takes time.
+        return interpreter._call_handler(handler, ctx, eqn, invals)
+    with tag(*tags):
+        return interpreter._call_handler(handler, ctx, eqn, invals)
+
+
+def _callbacks(interpreter: InterpreterBase) -> _core.InterpreterCallbacks:
+    return {
+        "handle": functools.partial(_handle, interpreter),
+        "push": push,
+        "pop": pop,
+        "mismatch": interpreter._report_mismatch,
+    }
+
+
+def _dtype_for_sentinel(leaf_type: Type) -> Any:
+    if _core.type_tag(leaf_type) in NUMBER_TAGS:
+        return dtype_of(leaf_type)
+    if leaf_type == _core.type_of(""):
+        return str
+    return object
+
+
+def _sentinel_if_type(leaf: Any) -> Any:
+    if not isinstance(leaf, Type):
+        return leaf
+    return _core.opaque(Uninitialized(shape_of(leaf), _dtype_for_sentinel(leaf)))
+
+
+def _type_if_sentinel(leaf: Any) -> Any:
+    return _core.type_of(leaf) if isinstance(leaf, Uninitialized) else leaf
+
+
+def _initialize(initializer: Pairwise, entry: Any, with_types: Any) -> Any:
+    """Calls a user's initializer, which sees a sentinel where the engine has a leaf's type."""
+    initialized = initializer(entry, map_leaves(_sentinel_if_type, with_types))
+    return map_leaves(_type_if_sentinel, initialized)
+
+
+def _threading_record(threading: Threading) -> _core.Threading:
+    record: _core.Threading = {
+        "updater": threading.updater,
+        "stacked": threading.stacked,
+        "combiner": threading.combiner,
+    }
+    if threading.initializer is not None:
+        record["initializer"] = functools.partial(_initialize, threading.initializer)
+    return record
+
+
+# ---- One equation ----
+
+
+def keep(eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
+    """Records an equation as it is, with no handler for what is inside it."""
+    if sub_programs(eqn) and not eqn.prim.name.endswith(_RULE_SUFFIXES):
+        tree, params = eqn.arguments(invals)
+        return flatten_like(eqn.out_ir_tree, eqn.bind(tree, **params))
+
+    # The engine has nothing to enter here, so it needs neither context nor handlers.
+    builder = _current_builder()
+    _, outvals = _core.interpret_equation(builder, None, None, eqn._reference, list(invals), None)
+    return list(outvals)
+
+
+def enter(
+    interpreter: InterpreterBase,
+    ctx: Any,
+    eqn: IREqn,
+    invals: Sequence[Any],
+    threading: Threading = NO_THREADING,
+) -> HandlerResult:
+    """Records an equation, and takes the context through its sub-programs."""
+    builder = _current_builder()
+    _check_hidden(interpreter, ctx, eqn)
+    options = _threading_record(threading)
+    ctx, outvals = _core.interpret_equation(
+        builder, _callbacks(interpreter), ctx, eqn._reference, list(invals), options
+    )
+    return HandlerResult(ctx, list(outvals))
+
+
+# ---- A whole program ----
+
+
+def interpret(
+    interpreter: InterpreterBase, ctx: Any, program: IR, args: tuple[Any, ...]
+) -> tuple[Any, Any]:
+    """Records a program on `args`, and returns `(result, ctx)`."""
+    return _core.interpret(_current_builder(), _callbacks(interpreter), ctx, program, args)
+
+
+def reinterpret(interpreter: InterpreterBase, program: IR, example_context: Any) -> IR:
+    """Returns the program `(ctx, *args) -> (result, ctx)`."""
+    interpreter._check_keys("sennit", _is_known_key)
+    return _core.reinterpret(program, _callbacks(interpreter), example_context)
+
+
+class TracedCall(NamedTuple):
+    """One call of a function, as a program of the arrays among its arguments."""
+
+    program: IR
+    arrays: tuple[Any, ...]
+
+    def reinterpret(self, interpreter: InterpreterBase, ctx: Any) -> Any:
+        """Runs the call through an interpreter, and returns `(result, ctx)`."""
+        interpreter._check_keys("sennit", _is_known_key)
+
+        def with_context(*traced: Any) -> tuple[Any, Any]:
+            return interpret(interpreter, ctx, self.program, traced)
+
+        return build(with_context, self.arrays).call(*self.arrays)
+
+
+def trace_call(
+    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> TracedCall:
+    """Traces the arrays among the arguments, and leaves the others as they are."""
+    shape = _core.shape((args, kwargs))
+    leaves = _core.leaves((args, kwargs))
+    arrays = tuple(leaf for leaf in leaves if isinstance(leaf, Operand))
+
+    def call_on_arrays(*traced: Any) -> Any:
+        remaining = iter(traced)
+        merged = [next(remaining) if isinstance(leaf, Operand) else leaf for leaf in leaves]
+        traced_args, traced_kwargs = _core.unflatten(shape, merged)
+        return function(*traced_args, **traced_kwargs)
+
+    return TracedCall(build(call_on_arrays, arrays), arrays)

@@ -1,0 +1,151 @@
+"""Hands each equation of a jaxpr to its handler, and enters the control flow that has none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jax.extend import source_info_util
+from jax.extend.core import JaxprEqn, Literal
+
+from .._interpreting.base import InterpreterBase
+from .._interpreting.contexts import NO_THREADING, Threading
+from .._interpreting.dispatcher import HandlerResult
+from .._state.errors import _add_source
+from .branches import enter_branches
+from .calls import enter_checkpoint, enter_jit, enter_plain_call
+from .contexts import mistake
+from .loops import enter_scan, enter_while
+from .programs import (
+    describe,
+    inner_equations,
+    keep,
+    primitives_in,
+    source_of,
+    stand_ins,
+    sub_programs,
+)
+from .shards import enter_shard_map
+from .staging import Site, Step
+from .versions import PLAIN_CALLS, as_closed
+
+_LOOPS = {"scan": enter_scan, "while": enter_while}
+
+#: How each of JAX's primitives is entered, by its name. A custom derivative is not among them. It
+#: would lose its rule, which knows nothing of a context or of what a handler has changed.
+_CONTROL_FLOW: dict[str, Callable[[Site], HandlerResult]] = {
+    "jit": enter_jit,
+    "remat2": enter_checkpoint,
+    "cond": enter_branches,
+    "shard_map": enter_shard_map,
+    **_LOOPS,
+    **dict.fromkeys(PLAIN_CALLS, enter_plain_call),
+}
+
+
+# ---- One equation ----
+
+
+def _can_stay(site: Site) -> bool:
+    """Says whether entering would change nothing. JAX can then reuse what it has compiled."""
+    dispatcher = site.interpreter.dispatcher
+    if dispatcher.has_custom_matching_rule() or site.threading != NO_THREADING:
+        return False
+    if any(site.eqn.params.get("donated_invars", ())):  # The context may hold such an operand.
+        return False
+
+    inner = set().union(*map(primitives_in, sub_programs(site.eqn)))
+    if any(primitive.name in _LOOPS for primitive in (site.eqn.primitive, *inner)):
+        return False  # A loop pushes and pops the context.
+    return not any(dispatcher._own_handler(primitive) for primitive in inner)
+
+
+def enter(
+    interpreter: InterpreterBase,
+    ctx: Any,
+    eqn: JaxprEqn,
+    invals: Sequence[Any],
+    threading: Threading = NO_THREADING,
+) -> HandlerResult:
+    """Applies an equation, and takes the context through its sub-programs."""
+    if not sub_programs(eqn):
+        return HandlerResult(ctx, keep(eqn, invals))
+
+    rebuild = _CONTROL_FLOW.get(eqn.primitive.name)
+    if rebuild is None:
+        hidden = ((inner, stand_ins(inner)) for inner in inner_equations(eqn))
+        interpreter._check_hidden(ctx, eqn, hidden, lambda: describe(eqn))
+        return HandlerResult(ctx, keep(eqn, invals))
+
+    def walker(program: Any) -> Step:
+        return lambda start, args: interpret(interpreter, start, program, args)
+
+    site = Site(interpreter, ctx, eqn, list(invals), threading, walker)
+    if _can_stay(site):
+        return HandlerResult(ctx, keep(eqn, invals))
+    return rebuild(site)
+
+
+def _check_results(interpreter: InterpreterBase, eqn: JaxprEqn, outvals: list[Any]) -> None:
+    """A handler may give another dtype. But later equations may have the shape built in."""
+    if len(outvals) != len(eqn.outvars):
+        raise mistake(
+            f"the handler of {eqn.primitive} must give a context and {len(eqn.outvars)} results, "
+            f"not {outvals}"
+        )
+    for variable, outval in zip(eqn.outvars, outvals, strict=True):
+        wanted = getattr(variable.aval, "shape", ())
+        given = getattr(outval, "shape", ())
+        if given != wanted:
+            interpreter._warn(
+                f"the handler of {describe(eqn)} gives the shape {given}, and the "
+                f"rest of the program expects {wanted}"
+            )
+
+
+def _handle(
+    interpreter: InterpreterBase, ctx: Any, eqn: JaxprEqn, invals: list[Any]
+) -> tuple[Any, Sequence[Any]]:
+    handler = interpreter._find_handler(ctx, eqn, invals)
+    if handler is None:
+        return enter(interpreter, ctx, eqn, invals)
+
+    ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
+    _check_results(interpreter, eqn, outvals)
+    return ctx, outvals
+
+
+def _handle_in_place(
+    interpreter: InterpreterBase, ctx: Any, eqn: JaxprEqn, invals: list[Any]
+) -> tuple[Any, Sequence[Any]]:
+    """What the handler binds gets the old equation's line, names and settings, as does an error."""
+    source = eqn.source_info
+    names = source_info_util.current_name_stack() + source.name_stack
+    try:
+        with source_info_util.user_context(source.traceback, name_stack=names), eqn.ctx.manager:
+            return _handle(interpreter, ctx, eqn, invals)
+    except Exception as error:
+        _add_source(error, source_of(eqn))
+        raise
+
+
+# ---- A whole program ----
+
+
+def interpret(
+    interpreter: InterpreterBase, ctx: Any, program: Any, args: Sequence[Any]
+) -> tuple[list[Any], Any]:
+    """Applies a jaxpr to `args` through an interpreter, and returns `(results, ctx)`."""
+    closed = as_closed(program)
+    jaxpr = closed.jaxpr
+    if len(args) != len(jaxpr.invars):
+        raise TypeError(f"this jaxpr takes {len(jaxpr.invars)} arguments, not {len(args)}")
+    values = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*closed.consts, *args], strict=True))
+
+    def read(atoms: Sequence[Any]) -> list[Any]:
+        return [atom.val if isinstance(atom, Literal) else values[atom] for atom in atoms]
+
+    for eqn in jaxpr.eqns:
+        ctx, outvals = _handle_in_place(interpreter, ctx, eqn, read(eqn.invars))
+        values.update(zip(eqn.outvars, outvals, strict=True))
+    return read(jaxpr.outvars), ctx
