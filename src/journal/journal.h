@@ -36,26 +36,42 @@ void journal_close(journal *self);
 /* Returns the number of the latest reply, or 0 if there is none. Replies count from 1. */
 int64_t journal_horizon(journal *self);
 
-/* Which stored replies have served a call, since each serves only one. It starts zeroed, but for
- * its two bounds. The journal's lock guards the rest. */
+/* The stored replies that have served a call, since each serves only one. */
 typedef struct {
-    int64_t floor;         /* Only the replies after this number may serve, */
-    int64_t horizon;       /* up to and including this one. */
-    unsigned char *served; /* A bit for each reply, by its number. */
+    unsigned char *bits; /* One for each reply, by its number. It is NULL before the first call. */
     table cursors; /* For each request with many replies: the address to go on searching from. */
+} served_replies;
+
+/* It starts zeroed, but for its two bounds. The journal's lock guards the rest.
+ *
+ * Calls that may only be replayed count apart from the others. A backward pass may repeat a request
+ * of a forward pass, as that of a fixpoint does, and must not use up the reply that a later row's
+ * forward pass needs. */
+typedef struct {
+    int64_t floor;   /* Only the replies after this number may serve, */
+    int64_t horizon; /* up to and including this one. */
+    served_replies to_replay_only;
+    served_replies to_others;
 } replay_state;
+
+/* A call that looks for a stored reply. */
+typedef struct {
+    digest key;              /* Of the request. */
+    const sn_value *address; /* Text. It is borrowed. */
+    bool failed_too;         /* A reply that failed its call may serve. */
+    bool replay_only;        /* The call fails if no reply serves it. */
+} reply_query;
 
 /* Frees what a replay_state has gathered. */
 void replay_state_free(replay_state *replay);
 
-/* Returns a reply to the request `key` that has not served yet, and marks it as served. It prefers
- * one with the call's `address`, then one from the same row. With `failed_too`, a reply that failed
- * its call may serve, and a stored error comes back as a failure with SN_FAULT_MODEL.
+/* Returns a reply to the call's request that has not served yet, and marks it as served. It prefers
+ * one with the call's address, then one from the same row. With `failed_too`, a stored error comes
+ * back as a failure with SN_FAULT_MODEL.
  *
  * It returns NULL if there is no such reply, and a failure that ends the run if the file cannot be
  * made or read. */
-sn_value *journal_recall(journal *self, replay_state *replay, digest key, const sn_value *address,
-                         bool failed_too);
+sn_value *journal_recall(journal *self, replay_state *replay, const reply_query *call);
 
 /* ---- Storing ---- */
 

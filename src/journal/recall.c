@@ -13,6 +13,7 @@ enum { MANY_CANDIDATES = 16 };
 typedef struct {
     journal *journal;
     replay_state *replay;
+    served_replies *served; /* The part of `replay` that this call counts in. */
     digest key;
     reply_state worst_state; /* The last state in which a reply may serve. */
 
@@ -23,19 +24,24 @@ typedef struct {
 
 static void release_cursor(void *cursor) { release(cursor); }
 
+static void served_replies_free(served_replies *served) {
+    mem_free(served->bits);
+    table_free(&served->cursors, release_cursor);
+}
+
 void replay_state_free(replay_state *replay) {
-    mem_free(replay->served);
-    table_free(&replay->cursors, release_cursor);
+    served_replies_free(&replay->to_replay_only);
+    served_replies_free(&replay->to_others);
 }
 
 /* ---- One candidate ---- */
 
 /* Marks a reply as served. It returns false if it has served already, or may not serve. */
-static bool claim_reply(replay_state *replay, int64_t id) {
-    if (id <= replay->floor)
+static bool claim_reply(const reply_search *search, int64_t id) {
+    if (id <= search->replay->floor)
         return false;
 
-    unsigned char *byte = &replay->served[id / CHAR_BIT];
+    unsigned char *byte = &search->served->bits[id / CHAR_BIT];
     unsigned bit = 1U << (id % CHAR_BIT);
     if ((*byte & bit) != 0)
         return false;
@@ -88,7 +94,7 @@ static sn_value *claim_first_free(reply_search *search, statement_name name) {
         search->candidates_seen++;
         if (name == FIND_ANYWHERE)
             advance_cursor(search, query);
-        if (claim_reply(search->replay, search->latest_id))
+        if (claim_reply(search, search->latest_id))
             return read_reply(search, query);
     }
 }
@@ -121,7 +127,7 @@ static void save_cursor(const reply_search *search) {
     if (failed(key))
         return;
 
-    void **slot = table_slot(&search->replay->cursors, key);
+    void **slot = table_slot(&search->served->cursors, key);
     if (slot != NULL) {
         release(*slot);
         *slot = retain(search->cursor);
@@ -135,7 +141,7 @@ static sn_value *find_reply_anywhere(reply_search *search) {
     /* This key only borrows the digest, so that the look-up allocates nothing. */
     sn_value key = {
         .kind = SN_TEXT, .bytes = (char *)search->key.bytes, .length = sizeof search->key.bytes};
-    sn_value *start = table_get(&search->replay->cursors, &key);
+    sn_value *start = table_get(&search->served->cursors, &key);
 
     search->cursor = retain(start);
     sn_value *reply = find_reply(search, FIND_ANYWHERE, sn_as_text(start), sn_length(start));
@@ -149,6 +155,11 @@ static sn_value *find_reply_anywhere(reply_search *search) {
 static void adopt_reply(const reply_search *search, const sn_value *address) {
     if (search->candidates_seen <= 1 || search->journal->read_only)
         return;
+    /* Where some calls may only be replayed, the others leave each reply where those will look. */
+    const served_replies *replayed = &search->replay->to_replay_only;
+    if (search->served != replayed && replayed->bits != NULL)
+        return;
+
     sqlite3_stmt *move = search->journal->statements[MOVE_REPLY];
     sqlite3_bind_int64(move, MOVE_ID, search->latest_id);
     sql_bind_text(move, MOVE_ADDRESS, address->bytes, address->length);
@@ -187,23 +198,24 @@ static sn_value *recall_locked(reply_search *search, const sn_value *address) {
     replay_state *replay = search->replay;
     if (self->db == NULL || replay->horizon == replay->floor)
         return NULL;
-    if (replay->served == NULL) {
-        replay->served = mem_zeroed((size_t)replay->horizon / CHAR_BIT + 1, 1);
-        if (replay->served == NULL)
+    served_replies *served = search->served;
+    if (served->bits == NULL) {
+        served->bits = mem_zeroed((size_t)replay->horizon / CHAR_BIT + 1, 1);
+        if (served->bits == NULL)
             return out_of_memory();
     }
     return find_best_reply(search, address);
 }
 
-sn_value *journal_recall(journal *self, replay_state *replay, digest key, const sn_value *address,
-                         bool failed_too) {
+sn_value *journal_recall(journal *self, replay_state *replay, const reply_query *call) {
     reply_search search = {
-        .journal = self, .replay = replay, .key = key, .worst_state = REPLY_GOOD};
-    if (failed_too)
+        .journal = self, .replay = replay, .key = call->key, .worst_state = REPLY_GOOD};
+    search.served = call->replay_only ? &replay->to_replay_only : &replay->to_others;
+    if (call->failed_too)
         search.worst_state = REPLY_FAILED;
 
     pthread_mutex_lock(&self->lock);
-    sn_value *reply = recall_locked(&search, address);
+    sn_value *reply = recall_locked(&search, call->address);
     pthread_mutex_unlock(&self->lock);
     return reply;
 }

@@ -47,9 +47,13 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
 
     runtime_core *core = runtime->core;
     const call_identity *identity = &call->identity;
-    bool failures_too = identity->inside_attempt || identity->replay_failures;
-    sn_value *result = journal_recall(core->journal, &runtime->view->replay, identity->key,
-                                      identity->address, failures_too);
+    reply_query query = {
+        .key = identity->key,
+        .address = identity->address,
+        .failed_too = identity->inside_attempt || identity->replay_failures,
+        .replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0,
+    };
+    sn_value *result = journal_recall(core->journal, &runtime->view->replay, &query);
 
     /* A failure that ends the run is the journal's own, since no such failure is stored. */
     if (result != NULL && !(failed(result) && ends_run(result)))

@@ -51,13 +51,18 @@ static sn_value *identify_call(const tool_call *call, buffer *key_text, journal_
 
 /* Returns the stored result of a call, or NULL if there is none, or a failure. */
 static sn_value *recall_result(const runtime_parts *parts, const tool_call *call, unsigned flags) {
-    bool failures_too = (flags & SN_RUN_ATTEMPTED) != 0 || parts->view->replay_failures;
     buffer key_text = {0};
     journal_entry entry = {0};
     sn_value *result = identify_call(call, &key_text, &entry);
-    if (result == NULL)
-        result = journal_recall(parts->core->journal, &parts->view->replay, entry.key,
-                                entry.address, failures_too);
+    if (result == NULL) {
+        reply_query query = {
+            .key = entry.key,
+            .address = entry.address,
+            .failed_too = (flags & SN_RUN_ATTEMPTED) != 0 || parts->view->replay_failures,
+            .replay_only = (flags & SN_RUN_REPLAY) != 0,
+        };
+        result = journal_recall(parts->core->journal, &parts->view->replay, &query);
+    }
     buffer_free(&key_text);
     return result;
 }
