@@ -37,6 +37,7 @@ _LAZY_NAMES = {
         "Attempt", "attempt", "call", "check", "cond", "jit", "map", "scan", "switch", "while_loop",
     ),
     "_ops.custom": ("custom",),
+    "_ops.fixpoint": ("fixpoint",),
     "_ops.lists": (
         "append", "contains", "extract", "filter", "is_none", "join", "length", "most_common",
         "or_default", "range", "sum", "to_json",
@@ -91,6 +92,7 @@ if TYPE_CHECKING:
         while_loop,
     )
     from ._ops.custom import custom
+    from ._ops.fixpoint import fixpoint
     from ._ops.lists import (
         append,
         contains,
@@ -131,8 +133,8 @@ __all__ = [
     "Image", "Int", "List", "ModelError", "Optimization", "Optional", "PYTREE_NAMESPACE", "Report",
     "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt", "batch", "call", "check",
     "checkpoint", "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends",
-    "evaluate", "extend", "extract", "factor", "filter", "fold", "format", "handlers", "inject",
-    "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call", "lm_client",
+    "evaluate", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format", "handlers",
+    "inject", "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call", "lm_client",
     "lm_schema_call", "load", "loads", "map", "match", "memoize", "metrics", "most_common", "numpy",
     "optimize", "or_default", "param", "parse", "prob", "provenance", "pullback", "pushforward",
     "range", "report", "run", "scan", "sched", "stop_gradient", "sum", "switch", "tag", "to_json",

@@ -226,7 +226,7 @@ def _flow_through_control(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
     sub_programs = _sub_programs(eqn)
     key_count = 1 if name in ("switch", "once") else 0
     arg_count = len(tree.leaves(sub_programs[0].in_ir_tree))
-    carry_count = arg_count if name == "while_loop" else eqn.params.get("carries", 0)
+    carry_count = arg_count if name in ("while_loop", "fixpoint") else eqn.params.get("carries", 0)
 
     choice = _union(operands[:key_count])
     args = operands[key_count : key_count + arg_count]
@@ -237,6 +237,8 @@ def _flow_through_control(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
             # After a pullback, the condition has residuals, which come after the body's results.
             (choice, *residuals), body_results = alternatives
             alternatives = [body_results + residuals]
+        elif name == "fixpoint":
+            choice = alternatives[0][carry_count]  # The verdict follows the state.
         results = [choice.union(*column) for column in zip(*alternatives, strict=True)]
 
         carries = [
@@ -246,6 +248,8 @@ def _flow_through_control(eqn: IREqn, operands: list[Sources]) -> list[Sources]:
             break
         args[:carry_count] = carries
 
+    if name == "fixpoint":
+        return results  # It takes at least one step, so it never gives its first state as it is.
     results = carries + results[carry_count:]
     if name == "attempt":
         # Its `ok` and its `error` come first, and a failure may come from anywhere.

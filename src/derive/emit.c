@@ -58,6 +58,18 @@ sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *valu
     return emit_one(builder, &spread_prim, VALUES(feedback, value), about_params(builder, about));
 }
 
+sn_value *emit_fitted(sn_builder *builder, sn_value *feedback, sn_value *value) {
+    sn_type *about = type_primal(sn_type_of(value));
+    sn_type *present = type_present(about);
+    bool may_hold_list = type_is(present, SN_TYPE_LIST) || type_is(present, SN_TYPE_TREE) ||
+                         type_is(present, SN_TYPE_ANY);
+    if (is_zero(feedback) || !may_hold_list)
+        return emit_retyped(builder, feedback, about);
+
+    sn_value *params = params_with_flag(builder, about_params(builder, about), "whole");
+    return emit_one(builder, &spread_prim, VALUES(feedback, value), params);
+}
+
 values emit_unpack(sn_builder *builder, sn_value *feedback, sn_value *shape, values leaves) {
     sn_value *types = tree_of(builder, shape, feedback_types_of(builder, leaves));
     sn_value *params = builder_take(builder, sn_build("{s:v}", "types", types));

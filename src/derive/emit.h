@@ -26,6 +26,10 @@ sn_value *emit_retyped(sn_builder *builder, sn_value *feedback, sn_type *about);
  * stand for a whole container, but in this form the feedback on a list has the list's length. */
 sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *value);
 
+/* Returns feedback on another value of the same type as feedback on `value`. Each list in it is
+ * cut, or filled with zeros, to the length that `value` has there. */
+sn_value *emit_fitted(sn_builder *builder, sn_value *feedback, sn_value *value);
+
 /* Takes the feedback on a tree apart, and returns that on each leaf. `leaves` has a tracer or a
  * constant for each hole of the tree's `shape`. */
 values emit_unpack(sn_builder *builder, sn_value *feedback, sn_value *shape, values leaves);

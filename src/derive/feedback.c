@@ -14,6 +14,19 @@ bool says_nothing(const sn_value *feedback) {
     return true;
 }
 
+bool says_the_same(const sn_value *left, const sn_value *right) {
+    if (!is_container(left) || !is_container(right))
+        return sn_equal(left, right) || (says_nothing(left) && says_nothing(right));
+    if (left->length != right->length || !sn_equal(sn_keys(left), sn_keys(right)))
+        return says_nothing(left) && says_nothing(right);
+
+    for (size_t i = 0; i < left->length; i++) {
+        if (!says_the_same(left->items[i], right->items[i]))
+            return false;
+    }
+    return true;
+}
+
 bool holds_only_derivatives(const sn_value *feedback) {
     if (!is_container(feedback))
         return is_numeric(feedback) || is_zero(feedback);

@@ -18,6 +18,9 @@ static inline bool is_no_feedback(const sn_value *feedback) {
 /* Whether feedback is a zero, none, an empty note, or a container of nothing else. */
 bool says_nothing(const sn_value *feedback);
 
+/* Whether two pieces of feedback are equal, if all the ways to say nothing count as one. */
+bool says_the_same(const sn_value *left, const sn_value *right);
+
 /* Whether feedback is a number, an array, a zero, or a container of nothing else. */
 bool holds_only_derivatives(const sn_value *feedback);
 

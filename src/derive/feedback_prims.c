@@ -1,4 +1,4 @@
-/* The primitives on feedback that derivatives emit: join, spread and steer. */
+/* The primitives on feedback that derivatives emit: join, spread, steer and same_feedback. */
 #include "derive/rule.h"
 #include <string.h>
 
@@ -60,10 +60,10 @@ sn_prim join_prim = {
 /* ---- spread ---- */
 
 /* Returns `feedback` in the shape of `value`, whose type is `about`. Failed rows stay failed. */
-static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about) {
+static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about, bool whole) {
     if (failed(value))
         return retain(value);
-    if (failed(feedback))
+    if (failed(feedback) || (whole && !is_container(feedback)))
         return retain(feedback);
 
     /* In a second derivative the value is feedback itself, and may stand for a whole tree. */
@@ -84,7 +84,7 @@ static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about
         if (item_feedback == NULL)
             item_feedback = sn_zero(TYPE_ANY);
         sn_type *item_about = type_primal(type_of_item_in(about, value, i));
-        spread->items[i] = spread_over(item_feedback, value->items[i], item_about);
+        spread->items[i] = spread_over(item_feedback, value->items[i], item_about, whole);
     }
     return container_seal_rows(spread);
 }
@@ -92,7 +92,7 @@ static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about
 static sn_value *spread_eval(const sn_eqn *eqn, sn_value *const *operands) {
     sn_value *feedback = operands[0];
     sn_value *value = operands[1];
-    return spread_over(feedback, value, result_about(eqn));
+    return spread_over(feedback, value, result_about(eqn), eqn_flag(eqn, "whole"));
 }
 
 sn_prim spread_prim = {
@@ -166,5 +166,31 @@ sn_prim steer_prim = {
     .name = "steer",
     .type = steer_type,
     .eval = steer_eval,
+    .passes = passes_nothing,
+};
+
+/* ---- same_feedback ---- */
+
+static sn_value *same_feedback_type(const sn_eqn *eqn, sn_value *const *operands) {
+    (void)operands;
+    if (eqn->in_count % 2 != 0)
+        return check_operand_count(eqn, eqn->in_count + 1);
+    return TYPE_BOOL;
+}
+
+static sn_value *same_feedback_eval(const sn_eqn *eqn, sn_value *const *operands) {
+    size_t half = eqn->in_count / 2;
+    for (size_t i = 0; i < half; i++) {
+        if (!says_the_same(operands[i], operands[half + i]))
+            return sn_bool(false);
+    }
+    return sn_bool(true);
+}
+
+sn_prim same_feedback_prim = {
+    .name = "same_feedback",
+    .type = same_feedback_type,
+    .eval = same_feedback_eval,
+    .takes_failed_rows = true,
     .passes = passes_nothing,
 };

@@ -13,13 +13,17 @@ sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *operands);
 /* join (feedback...) {about, distinct}: the pieces, joined as join_feedback does. */
 extern sn_prim join_prim;
 
-/* spread (feedback, value) {about}: the feedback in the shape of the value, so that a note on a
- * list becomes that note for each of its items. */
+/* spread (feedback, value) {about, whole}: the feedback in the shape of the value, so that a note
+ * on a list becomes that note for each of its items. With `whole`, such a note stays one note. */
 extern sn_prim spread_prim;
 
 /* steer (decision, feedback...) {about, loop}: a note for the value that chose a branch or ended a
  * loop, from the feedback on what came of that decision. */
 extern sn_prim steer_prim;
+
+/* same_feedback (feedback..., feedback...): whether the first half of the operands says what the
+ * second does. */
+extern sn_prim same_feedback_prim;
 
 /* ---- On lists of rows: row_prims.c ---- */
 

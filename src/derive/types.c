@@ -14,6 +14,14 @@ values zeros_for(sn_builder *builder, values primals) {
     return zeros;
 }
 
+bool are_all_zero(values feedback) {
+    for (size_t i = 0; i < feedback.count; i++) {
+        if (!is_zero(feedback.items[i]))
+            return false;
+    }
+    return true;
+}
+
 sn_type *feedback_type_of(sn_value *value) { return type_feedback(sn_type_of(value)); }
 
 values feedback_types_of(sn_builder *builder, values primals) {

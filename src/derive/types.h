@@ -14,6 +14,9 @@ sn_value *zero_for(sn_value *value);
 /* Returns the zero for each value. */
 values zeros_for(sn_builder *builder, values primals);
 
+/* Whether each of these tangents or pieces of feedback is known to be zero. */
+bool are_all_zero(values feedback);
+
 /* Returns the type of feedback on a value, which is the type of its tangent too. */
 sn_type *feedback_type_of(sn_value *value);
 

@@ -194,12 +194,13 @@ static size_t move_carries(task *self) {
     return carries;
 }
 
-static void start_while(task *loop) {
+/* Starts a while loop or a fixpoint. An iteration has a frame for each sub-program. */
+static void start_loop(task *loop) {
     const sn_eqn *eqn = loop->request.eqn;
     const sn_value *max_iters = eqn_param(eqn, "max_iters");
     loop->frames_planned = SIZE_MAX;
     if (max_iters != NULL)
-        loop->frames_planned = STEPS_PER_ITERATION * (size_t)max_iters->integer;
+        loop->frames_planned = sub_count(eqn) * (size_t)max_iters->integer;
 
     size_t carries = move_carries(loop);
     for (size_t i = carries; i < eqn->out_count; i++)
@@ -286,7 +287,8 @@ void control_start(task *self) {
         start_switch(self);
         break;
     case CONTROL_WHILE:
-        start_while(self);
+    case CONTROL_FIXPOINT:
+        start_loop(self);
         break;
     case CONTROL_SCAN:
         self->failure = prepare_rows(self);

@@ -104,20 +104,22 @@ bool subframe_run(task *owner, size_t sub, size_t index) {
 
 /* ---- Outputs ---- */
 
-/* Ends a while loop if its test gave false or a zero. An array of one cell counts as that cell. */
+/* Ends a while loop if its test gave false, and a fixpoint if its test gave true. A zero counts as
+ * false, and an array of one cell as that cell. */
 static void apply_verdict(task *loop, const sn_value *verdict) {
-    bool goes_on;
+    bool holds;
     if (verdict->kind == SN_ARRAY && verdict->length == 1) {
-        goes_on = verdict->cells[0].integer != 0;
+        holds = verdict->cells[0].integer != 0;
     } else if (verdict->kind == SN_BOOL || is_zero(verdict)) {
-        goes_on = sn_as_int(verdict) != 0;
+        holds = sn_as_int(verdict) != 0;
     } else {
         loop->failure =
             sn_fail(SN_FAULT_TYPE, "the loop's condition gave %s, not a bool", SHOW(verdict));
         return;
     }
 
-    if (!goes_on)
+    bool ending_verdict = task_control(loop) == CONTROL_FIXPOINT;
+    if (holds == ending_verdict)
         loop->frames_planned = loop->frames_started;
 }
 
@@ -128,6 +130,8 @@ static void collect_outputs(frame *finished) {
     size_t carries = 0;
     if (finished->sub == body_index(eqn))
         carries = carry_count(eqn);
+    if (task_control(owner) == CONTROL_FIXPOINT)
+        apply_verdict(owner, frame_read(finished, finished->code->outputs[carries]));
 
     for (size_t i = 0; i < finished->code->output_count; i++) {
         size_t result_index = result_of_output(eqn, finished->sub, i);

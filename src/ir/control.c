@@ -10,9 +10,18 @@
 size_t carry_count(const sn_eqn *eqn) {
     if (eqn->prim->control == CONTROL_SCAN)
         return (size_t)sn_as_int(eqn_param(eqn, "carries"));
-    if (eqn->prim->control == CONTROL_WHILE)
+    if (eqn->prim->control == CONTROL_WHILE || eqn->prim->control == CONTROL_FIXPOINT)
         return eqn->own_count;
     return 0;
+}
+
+size_t state_count(const sn_eqn *eqn) {
+    if (eqn->prim->control != CONTROL_FIXPOINT)
+        return 0;
+    const sn_value *count = eqn_param(eqn, "state");
+    if (count == NULL)
+        return eqn->own_count;
+    return (size_t)sn_as_int(count);
 }
 
 size_t operand_of_input(const sn_eqn *eqn, size_t sub, size_t index) {

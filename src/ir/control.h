@@ -32,6 +32,12 @@ extern sn_prim switch_prim;
  * after those of the body. */
 extern sn_prim while_prim;
 
+/* fixpoint (carries) {body, max_iters, adj_iters, state} -> (carries, stacked outputs)
+ * The first output after the carries is the body's verdict: whether the state has settled. That
+ * ends the loop, and so does `max_iters`. transform/fixpoint.h explains the other two params, which
+ * only derivatives read. */
+extern sn_prim fixpoint_prim;
+
 /* scan (carries, lists) {body, carries, length, reverse} -> (carries, stacked outputs)
  * The param `carries` is their number. Each step takes one row of each list. */
 extern sn_prim scan_prim;
@@ -60,7 +66,11 @@ static inline size_t status_count(const sn_eqn *eqn) {
 /* Returns how many of the first operands, and of the first results, are a loop's carries. */
 size_t carry_count(const sn_eqn *eqn);
 
-/* Whether the equation may run its body many times: it is a while loop, a scan or a map. */
+/* Returns how many of a fixpoint's first carries are the state that settles. A transform may have
+ * added others, and then the param `state` has the number. For any other equation it returns 0. */
+size_t state_count(const sn_eqn *eqn);
+
+/* Whether the equation may run its body many times: it is a loop of any kind, or a map. */
 static inline bool repeats_body(const sn_eqn *eqn) { return eqn->prim->control >= CONTROL_WHILE; }
 
 /* The sub-programs of a while loop. */

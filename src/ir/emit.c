@@ -312,6 +312,10 @@ values emit_control(sn_builder *builder, const sn_eqn *like, values in, values s
         sn_value *count = builder_take(builder, sn_int((int64_t)carries));
         params = builder_take(builder, record_with(params, "carries", count));
     }
+    if (like->prim->control == CONTROL_FIXPOINT && carries > carry_count(like)) {
+        sn_value *count = builder_take(builder, sn_int((int64_t)state_count(like)));
+        params = builder_take(builder, record_with(params, "state", count));
+    }
     sn_eqn changed = {.prim = like->prim, .params = params, .overlaps = like->overlaps};
     return emit_as(builder, &changed, in, NULL);
 }

@@ -41,7 +41,8 @@ values emit_copy(sn_builder *builder, const sn_eqn *eqn, values in);
 values emit_as(sn_builder *builder, const sn_eqn *like, values in, sn_value *types);
 
 /* Records a control equation like `like`, with the programs `subs` in place of its sub-programs.
- * `in` has only its own operands. Only a scan uses `carries`, as its new number of carries. */
+ * `in` has only its own operands. For a loop, `carries` is its new number of carries. Those that
+ * a fixpoint gains are no part of its state. */
 values emit_control(sn_builder *builder, const sn_eqn *like, values in, values subs,
                     size_t carries);
 

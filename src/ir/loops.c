@@ -1,5 +1,5 @@
-/* The control primitives that repeat their body: while_loop, scan and map. ir/control.h says what
- * carries and stacked outputs are. */
+/* The control primitives that repeat their body: while_loop, fixpoint, scan and map. ir/control.h
+ * says what carries and stacked outputs are. */
 #include "ir/control_rules.h"
 #include "ir/list_tree.h"
 #include "value/repr.h"
@@ -140,6 +140,59 @@ sn_prim while_prim = {
     .control = CONTROL_WHILE,
     .shape = while_shape,
     .type = while_type,
+};
+
+/* ---- fixpoint ---- */
+
+static sn_value *check_fixpoint_params(const sn_eqn *eqn) {
+    sn_value *failure = control_check_sub_count(eqn, 1);
+    if (failure != NULL)
+        return failure;
+    const sn_value *max_iters = eqn_param(eqn, "max_iters");
+    if (max_iters == NULL)
+        max_iters = sn_none();
+    if (max_iters->kind != SN_INT || max_iters->integer < 1)
+        return sn_fail(SN_FAULT_VALUE, "max_iters must be an int of at least 1, not %s",
+                       SHOW(max_iters));
+    failure = check_count_param(eqn, "adj_iters");
+    if (failure != NULL)
+        return failure;
+    failure = check_count_param(eqn, "state");
+    if (failure != NULL)
+        return failure;
+    if (state_count(eqn) > carry_count(eqn))
+        return sn_fail(SN_FAULT_VALUE, "state must be at most %zu, the number of its carries",
+                       carry_count(eqn));
+    return NULL;
+}
+
+/* Returns NULL if the body gives a bool after its carries, or else a failure. */
+static sn_value *check_verdict(const code *body, size_t carries) {
+    if (body->output_count <= carries)
+        return sn_fail(SN_FAULT_TYPE, "the body must give its state and then a bool, not %s",
+                       SHOW(body->out_shape));
+    sn_type *verdict = atom_type(body, body->outputs[carries]);
+    if (!type_fits(TYPE_BOOL, verdict))
+        return sn_fail(SN_FAULT_TYPE, "the test must give one bool, not %s", SHOW(verdict));
+    return NULL;
+}
+
+static sn_value *fixpoint_type(const sn_eqn *eqn, sn_value *const *in) {
+    sn_value *failure = check_fixpoint_params(eqn);
+    if (failure != NULL)
+        return failure;
+    const code *body = code_of(sub_of(eqn, 0));
+    failure = check_verdict(body, carry_count(eqn));
+    if (failure != NULL)
+        return failure;
+    return list_to_tree(body_result_types(eqn, in), body->out_shape);
+}
+
+sn_prim fixpoint_prim = {
+    .name = "fixpoint",
+    .control = CONTROL_FIXPOINT,
+    .shape = control_body_shape,
+    .type = fixpoint_type,
 };
 
 /* ---- scan and map. A map is typed as a scan that has no carries. ---- */

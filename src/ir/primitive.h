@@ -48,6 +48,7 @@ typedef enum {
     CONTROL_ATTEMPT,
     CONTROL_SWITCH,
     CONTROL_WHILE,
+    CONTROL_FIXPOINT,
     CONTROL_SCAN,
     CONTROL_MAP
 } control;

@@ -47,6 +47,7 @@
     PRIM(attempt) \
     PRIM(switch) \
     PRIM(while) \
+    PRIM(fixpoint) \
     PRIM(scan) \
     PRIM(map) \
     PRIM(pack) \
@@ -56,6 +57,7 @@
     PRIM(join_rows) \
     PRIM(spread) \
     PRIM(steer) \
+    PRIM(same_feedback) \
     PRIM(count_rows) \
     PRIM(fill_rows) \
     PRIM(last_row) \

@@ -5,10 +5,12 @@
  * from the chosen inputs and backward from the outputs, and what gets both is active.
  *
  * A loop is just a cycle in this graph. So nothing is analysed twice to reach a fixed point, and
- * the time is linear however deep loops are nested. */
+ * the time is linear however deep loops are nested. Only a derivative of a fixpoint adds code
+ * twice, as it will record it twice: in the body, and in the extra step at the result. */
 #include "transform/activity.h"
 #include "derive/host_rule.h"
 #include "transform/equation.h"
+#include "transform/fixpoint.h"
 #include "transform/graph.h"
 
 /* The kinds of edges. */
@@ -41,6 +43,7 @@ struct activity {
     const activity_marks *shared;
     size_t first_node; /* Its variables' nodes start here, and its equations' nodes follow them. */
     activity ***subs;  /* By equation and then by sub-program. NULL for one that is not entered. */
+    activity **steps;  /* By equation: for a derivative of a fixpoint, that of its extra step. */
 };
 
 /* ---- Numbering the nodes ---- */
@@ -87,10 +90,11 @@ typedef struct {
     marked_graph graph;
 } analysis;
 
-/* What lies around a piece of code. Each is NO_NODE if there is no such thing. */
+/* What lies around a piece of code. A node is NO_NODE if there is no such thing. */
 typedef struct {
     size_t control_node; /* The equation that runs it. */
     size_t success_node; /* Whether the nearest `attempt` around it succeeds. */
+    bool hides_tangents; /* Its checkpoints show no tangent, unless another output needs that. */
 } surroundings;
 
 static activity *add_code(analysis *work, const code *program, surroundings around);
@@ -130,9 +134,11 @@ static bool host_keeps(const sn_eqn *eqn) {
 }
 
 /* Whether an equation that is not entered has an effect that counts as an output. */
-static bool is_observed(activity_purpose purpose, const sn_eqn *eqn) {
+static bool is_observed(activity_purpose purpose, const sn_eqn *eqn, surroundings around) {
     if (purpose == FOR_DCE)
         return (eqn->effects & (EFFECT_CHECKPOINT | EFFECT_FACTOR)) != 0;
+    if (around.hides_tangents)
+        return false;
     /* A checkpoint shows its tangent to whoever watches it. */
     return purpose == FOR_PUSHFORWARD && (eqn->prim->effects & EFFECT_CHECKPOINT) != 0;
 }
@@ -146,7 +152,8 @@ static unsigned edge_for_passage(passage way) {
 }
 
 /* Adds an equation that is not entered. Each of its operands may affect each of its results. */
-static void add_black_box(analysis *work, const activity *active, const sn_eqn *eqn) {
+static void add_black_box(analysis *work, const activity *active, const sn_eqn *eqn,
+                          surroundings around) {
     size_t node = equation_node(active, eqn);
     for (size_t i = 0; i < eqn->in_count; i++) {
         unsigned kinds = edge_for_passage(operand_passage(eqn, i));
@@ -154,7 +161,7 @@ static void add_black_box(analysis *work, const activity *active, const sn_eqn *
     }
     for (size_t i = 0; i < eqn->out_count; i++)
         graph_connect(&work->graph, node, result_node(active, eqn, i), DATA_EDGE);
-    if (is_observed(work->purpose, eqn))
+    if (is_observed(work->purpose, eqn, around))
         graph_mark(&work->graph, node, TO_OUTPUT);
 }
 
@@ -198,6 +205,8 @@ static void connect_sub_outputs(analysis *work, const activity *active, const sn
             graph_connect(&work->graph, output, equation_node(active, eqn), DECISION_EDGE);
         else if (is_loop_condition(eqn, sub))
             graph_connect(&work->graph, output, result_node(active, eqn, result), NEEDED_BY);
+        else if (is_fixpoint_eqn(eqn) && i == carries) /* No derivative passes its verdict. */
+            graph_connect(&work->graph, output, equation_node(active, eqn), NEEDED_BY);
         else if (result < carries)
             graph_connect(&work->graph, output, carry_node(active, eqn, result), DATA_EDGE);
         else
@@ -205,12 +214,39 @@ static void connect_sub_outputs(analysis *work, const activity *active, const sn
     }
 }
 
+/* Adds the extra step, through which alone a derivative reaches the state that a fixpoint gives. */
+static void add_extra_step(analysis *work, activity *active, const sn_eqn *eqn,
+                           surroundings around) {
+    sn_ir *program = fixpoint_step(work->builder, eqn);
+    if (failed(program))
+        return;
+    activity *step = add_code(work, code_of(program), around);
+    if (step == NULL)
+        return;
+    active->steps[equation_index(eqn)] = step;
+
+    for (size_t i = 0; i < step->code->input_count; i++) {
+        size_t input = input_node(step, i);
+        if (i < state_count(eqn)) {
+            graph_connect(&work->graph, output_node(step, i), input, DATA_EDGE);
+            graph_connect(&work->graph, input, result_node(active, eqn, i), DATA_EDGE);
+        } else if (i < carry_count(eqn)) {
+            graph_connect(&work->graph, result_node(active, eqn, i), input, DATA_EDGE);
+        } else {
+            graph_connect(&work->graph, operand_node(active, eqn, i), input, DATA_EDGE);
+        }
+    }
+}
+
 /* Adds an equation that is entered, with all its sub-programs. */
 static void add_control(analysis *work, activity *active, const sn_eqn *eqn, surroundings around) {
     connect_decision(work, active, eqn);
 
-    surroundings inside = {.control_node = equation_node(active, eqn),
-                           .success_node = around.success_node};
+    surroundings inside = around;
+    inside.control_node = equation_node(active, eqn);
+    /* Otherwise one checkpoint would take a tangent through every step of a fixpoint. */
+    if (is_fixpoint_eqn(eqn))
+        inside.hides_tangents = true;
     if (is_attempt_eqn(eqn)) {
         size_t succeeded = result_node(active, eqn, ATTEMPT_SUCCEEDED);
         graph_connect(&work->graph, succeeded, result_node(active, eqn, ATTEMPT_MESSAGE),
@@ -236,9 +272,11 @@ static void add_control(analysis *work, activity *active, const sn_eqn *eqn, sur
     }
     size_t carries = carry_count(eqn);
     for (size_t i = 0; i < carries; i++) {
-        size_t carry = carry_node(active, eqn, i);
-        graph_connect(&work->graph, carry, result_node(active, eqn, i), DATA_EDGE);
+        unsigned kinds = i < state_count(eqn) ? NEEDED_BY : DATA_EDGE;
+        graph_connect(&work->graph, carry_node(active, eqn, i), result_node(active, eqn, i), kinds);
     }
+    if (is_fixpoint_eqn(eqn) && work->purpose != FOR_DCE)
+        add_extra_step(work, active, eqn, around);
 }
 
 static void add_equation(analysis *work, activity *active, const sn_eqn *eqn, surroundings around) {
@@ -250,7 +288,7 @@ static void add_equation(analysis *work, activity *active, const sn_eqn *eqn, su
     if (should_enter(work->purpose, eqn->prim))
         add_control(work, active, eqn, around);
     else
-        add_black_box(work, active, eqn);
+        add_black_box(work, active, eqn, around);
 
     if (work->purpose == FOR_DCE && host_keeps(eqn))
         graph_mark(&work->graph, node, TO_OUTPUT);
@@ -266,6 +304,7 @@ static activity *add_code(analysis *work, const code *program, surroundings arou
     active->shared = work->shared;
     active->first_node = graph_add_nodes(&work->graph, program->var_count + program->eqn_count);
     active->subs = (activity ***)pool_alloc(pool, program->eqn_count, sizeof(activity **));
+    active->steps = (activity **)pool_alloc(pool, program->eqn_count, sizeof(activity *));
 
     for (size_t i = 0; i < program->eqn_count && !analysis_failed(work); i++)
         add_equation(work, active, &program->eqns[i], around);
@@ -368,6 +407,10 @@ activity *sub_activity(const activity *active, const sn_eqn *eqn, size_t sub) {
     return active->subs[equation_index(eqn)][sub];
 }
 
+activity *step_activity(const activity *active, const sn_eqn *eqn) {
+    return active->steps[equation_index(eqn)];
+}
+
 bool result_is_active(const activity *active, const sn_eqn *eqn, size_t result) {
     if (result < carry_count(eqn))
         return node_is_active(active, carry_node(active, eqn, result));
@@ -415,6 +458,22 @@ bool operand_is_active(const activity *active, const sn_eqn *eqn, size_t operand
     return extra_is_active(active, eqn, operand - eqn->own_count);
 }
 
+bool has_active_operand(const activity *active, const sn_eqn *eqn) {
+    for (size_t i = 0; i < eqn->in_count; i++) {
+        if (operand_is_active(active, eqn, i))
+            return true;
+    }
+    return false;
+}
+
+bool has_active_state(const activity *active, const sn_eqn *eqn) {
+    for (size_t i = 0; i < state_count(eqn); i++) {
+        if (node_is_active(active, result_node(active, eqn, i)))
+            return true;
+    }
+    return false;
+}
+
 bool equation_is_active(const activity *active, const sn_eqn *eqn) {
     if (node_is_active(active, equation_node(active, eqn)))
         return true;
@@ -422,9 +481,5 @@ bool equation_is_active(const activity *active, const sn_eqn *eqn) {
         return false;
 
     /* Derivatives pass through the sub-programs, and not through the equation's own node. */
-    for (size_t i = 0; i < eqn->in_count; i++) {
-        if (operand_is_active(active, eqn, i))
-            return true;
-    }
-    return false;
+    return has_active_operand(active, eqn) || has_active_state(active, eqn);
 }

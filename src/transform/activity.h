@@ -55,4 +55,18 @@ bool operand_is_active(const activity *active, const sn_eqn *eqn, size_t operand
 /* Returns how many of a loop's carries are active. */
 size_t active_carry_count(const activity *active, const sn_eqn *eqn);
 
+/* Whether operand_is_active holds for any operand. */
+bool has_active_operand(const activity *active, const sn_eqn *eqn);
+
+/* ---- For a derivative of a fixpoint: see fixpoint.h ----
+ *
+ * The functions above tell only what passes through its body, on the way to results other than the
+ * state. */
+
+/* Whether any part of the state that it gives is active. */
+bool has_active_state(const activity *active, const sn_eqn *eqn);
+
+/* Returns the activity of its extra step, whose code is that of fixpoint_step. */
+activity *step_activity(const activity *active, const sn_eqn *eqn);
+
 #endif

@@ -24,6 +24,11 @@ static inline bool is_attempt_eqn(const sn_eqn *eqn) {
     return eqn->prim->control == CONTROL_ATTEMPT;
 }
 
+/* Whether an equation is a `fixpoint`. */
+static inline bool is_fixpoint_eqn(const sn_eqn *eqn) {
+    return eqn->prim->control == CONTROL_FIXPOINT;
+}
+
 /* Returns the index of an equation in its program. */
 static inline size_t equation_index(const sn_eqn *eqn) { return (size_t)(eqn - eqn->code->eqns); }
 

@@ -43,6 +43,8 @@ static void find_active_rules(sn_builder *builder, const activity *active, prim_
             for (size_t sub = 0; sub < sub_count(eqn); sub++)
                 find_active_rules(builder, sub_activity(active, eqn, sub), found);
         }
+        if (is_fixpoint_eqn(eqn))
+            find_active_rules(builder, step_activity(active, eqn), found);
 
         const sn_prim *base = eqn->prim->base;
         if (base != NULL && !prim_list_has(*found, base) && equation_is_active(active, eqn))

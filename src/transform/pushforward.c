@@ -11,6 +11,8 @@
 #include "derive/rule.h"
 #include "transform/equation.h"
 #include "transform/expand.h"
+#include "transform/fixpoint.h"
+#include "transform/hoist.h"
 
 /* Values, each with its tangent. The original values are called primals. */
 typedef struct {
@@ -140,6 +142,67 @@ static void push_control(derivation *rule, const activity *active) {
     take_section(rule, results, layout.results, body_end, eqn->out_count);
 }
 
+/* ---- Fixpoints. transform/fixpoint.h has the idea. ---- */
+
+/* Returns a program from the tangents of a fixpoint's state to those after one more step. `at` has
+ * the step's arguments, and it closes over those and over the tangents of all but the state. */
+static sn_ir *push_step(sn_builder *builder, const activity *step, dual_values at) {
+    sn_builder *inner = builder_child(builder);
+    dual_values inputs = {.primals = at.primals, .tangents = copy_of_values(builder, at.tangents)};
+    for (size_t i = 0; i < activity_code(step)->output_count; i++) {
+        sn_type *type = feedback_type_of(values_get(at.primals, i));
+        values_set(inputs.tangents, i, add_input(inner, type));
+    }
+
+    /* A list that the step gives need not be as long as the one that it took. */
+    values tangents = push_code(inner, step, inputs).tangents;
+    for (size_t i = 0; i < tangents.count; i++)
+        tangents.items[i] = emit_fitted(inner, tangents.items[i], values_get(at.primals, i));
+    return builder_take(builder, sn_dce(end_flat_program(inner, tangents), NULL));
+}
+
+/* Returns the tangents of a fixpoint's state. They start as zeros, and go round the step. */
+static values settle_tangents(const derivation *rule, const activity *active) {
+    const sn_eqn *eqn = rule->eqn;
+    dual_values at;
+    at.primals = step_arguments(rule->builder, eqn, rule->out, rule->in);
+    at.tangents = step_arguments(rule->builder, eqn, rule->derived, rule->given);
+    sn_ir *pushed = push_step(rule->builder, step_activity(active, eqn), at);
+    if (failed(pushed))
+        return (values){0};
+
+    sn_builder *inner = builder_child(rule->builder);
+    values zeros = zeros_for(inner, values_slice(at.primals, 0, state_count(eqn)));
+    derivative_loop loop = open_derivative_loop(inner, zeros);
+
+    /* What is the same in each round, such as the step's own model calls, runs before the first. */
+    hoist_target target = {.shared = inner, .row = loop.body};
+    values inputs = values_concat(inner->pool, loop.before, extras_of(inner, pushed));
+    values after = hoist_walk(&target, code_of(pushed), inputs);
+
+    int64_t rounds = adjoint_iterations(eqn);
+    if (rounds < INT64_MAX)
+        rounds++;
+    values tangents = emit_derivative_loop(inner, eqn, &loop, after, rounds);
+    values cause = values_from(at.tangents, state_count(eqn));
+    return emit_unless_silent(rule->builder, cause, inner, tangents);
+}
+
+static void push_fixpoint(derivation *rule, const activity *active) {
+    const sn_eqn *eqn = rule->eqn;
+    if (has_active_operand(active, eqn))
+        push_control(rule, active);
+    else
+        primal(rule);
+
+    /* These replace any tangents that the state has gathered on its way through the body. */
+    values tangents = zeros_for(rule->builder, result_types(eqn));
+    if (has_active_state(active, eqn))
+        tangents = settle_tangents(rule, active);
+    for (size_t i = 0; i < state_count(eqn); i++)
+        values_set(rule->derived, i, values_get(tangents, i));
+}
+
 /* ---- One equation ---- */
 
 /* Emits a call of the host's rule: (operands, tangents) -> (results, tangents). */
@@ -165,7 +228,9 @@ static void push_host(derivation *rule) {
 static void apply_push_rule(derivation *rule, const activity *active) {
     const sn_eqn *eqn = rule->eqn;
     builtin_rules builtin = builtin_rules_of(eqn->prim);
-    if (is_entered(active, eqn))
+    if (is_fixpoint_eqn(eqn))
+        push_fixpoint(rule, active);
+    else if (is_entered(active, eqn))
         push_control(rule, active);
     else if (is_host(eqn->prim))
         push_host(rule);

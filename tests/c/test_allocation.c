@@ -74,6 +74,21 @@ static const char other_program[] =
     "  %t: text = format((%more, %n), ()) with template=\"{!r:>9}{:,}\", keys=()"
     "  return (%t, %y) }";
 
+/* The step of this fixpoint has a closed-over value, a model call, a list and a factor. */
+static const char fixpoint_program[] =
+    "sennit 1 program(%x: text) {"
+    "  %none: list[text] = split(\"\", \",\")"
+    "  (%y: list[text], %verdicts: list[bool]) = fixpoint(%none)"
+    "  with body=program(%s: list[text]) {"
+    "    %joined: text = join_texts(%s, %x)"
+    "    %t: text = lm_call {\"messages\": [{\"role\": \"user\", \"content\": %joined}],"
+    "                        \"model\": \"openai/m\"}"
+    "    %size: int = length %t () = factor %size"
+    "    %new: list[text] = split(%t, \".\")"
+    "    %same: bool = match(%s, %new)"
+    "    return (%new, %same) }, max_iters=3, adj_iters=2"
+    "  return %y }";
+
 static sn_ir *pullback_to_arguments(sn_ir *ir) {
     sn_value *names = sn_ir_names(ir);
     if (sn_failed(names))
@@ -161,6 +176,8 @@ static void transforming(void **state) {
     sweep(transform_otherwise, sample_program);
     sweep(transform_otherwise, other_program);
     sweep(build_by_hand, NULL);
+    sweep(differentiate_and_batch, fixpoint_program);
+    sweep(transform_otherwise, fixpoint_program);
 }
 
 /* ---- Running ---- */
@@ -204,6 +221,10 @@ static sn_value *run_other(const void *ir) {
     return run_program((sn_ir *)ir, args, 0);
 }
 
+static sn_value *run_fixpoint(const void *ir) {
+    return run_program((sn_ir *)ir, sn_build("((s)[s])", "a", "note"), 0);
+}
+
 static void running(void **state) {
     (void)state;
     sn_ir *sample = parse(sample_program);
@@ -216,6 +237,11 @@ static void running(void **state) {
     replace(&other, sn_pullback(other, NULL));
     sweep(run_other, other);
     sn_release(other);
+
+    sn_ir *fixpoint = parse(fixpoint_program);
+    replace(&fixpoint, sn_pullback(fixpoint, NULL));
+    sweep(run_fixpoint, fixpoint);
+    sn_release(fixpoint);
 }
 
 /* ---- A job ---- */

@@ -75,6 +75,8 @@ static bool open_scope(cost_scope *scope) {
 
 /* Returns the steps that a loop's own params allow. */
 static count_range declared_steps(const sn_eqn *eqn) {
+    if (is_fixpoint_eqn(eqn))
+        return (count_range){.least = 1, .most = (double)sn_as_int(eqn_param(eqn, "max_iters"))};
     if (has_loop_condition(eqn)) {
         const sn_value *limit = eqn_param(eqn, "max_iters");
         if (limit == NULL)

@@ -31,7 +31,10 @@ bool backward_gives_feedback(const activity *active, const sn_eqn *eqn, size_t s
 /* Records an active control equation on the operands in `entry`, and fills in the rest of that. */
 void save_control(sn_builder *builder, const pull_tape *tape, const sn_eqn *eqn, tape_entry *entry);
 
-/* The `pull` rule of every equation that is entered. */
+/* The `pull` rule of every equation that is entered, but for the state of a fixpoint. */
 void pull_control(derivation *rule, const activity *active, const saved_control *saved);
+
+/* The `pull` rule of a fixpoint. `saved` is NULL unless feedback also goes through its body. */
+void pull_fixpoint(derivation *rule, const activity *active, const saved_control *saved);
 
 #endif

@@ -7,6 +7,8 @@
 #include "transform/pullback/control.h"
 
 static bool is_feedback_wanted(const activity *active, const sn_eqn *eqn, size_t operand) {
+    if (is_fixpoint_eqn(eqn))
+        return is_active(active, eqn->in[operand]);
     if (is_entered(active, eqn))
         return operand_is_active(active, eqn, operand);
 
@@ -82,7 +84,9 @@ static values save_equation(sn_builder *builder, const sn_eqn *eqn, values opera
 
     tape_entry *entry = &tape->entries[equation_index(eqn)];
     entry->operands = operands;
-    if (is_entered(tape->active, eqn))
+    if (is_fixpoint_eqn(eqn) && !has_active_operand(tape->active, eqn))
+        entry->results = copy_primal(builder, eqn, operands); /* Its state needs no residuals. */
+    else if (is_entered(tape->active, eqn))
         save_control(builder, tape, eqn, entry);
     else
         save_black_box(builder, tape, eqn, entry);
@@ -144,7 +148,9 @@ static void pull_host(derivation *rule) {
 
 static void apply_pull_rule(derivation *rule, const activity *active, const tape_entry *entry) {
     builtin_rules builtin = builtin_rules_of(rule->eqn->prim);
-    if (entry->control != NULL)
+    if (is_fixpoint_eqn(rule->eqn))
+        pull_fixpoint(rule, active, entry->control);
+    else if (entry->control != NULL)
         pull_control(rule, active, entry->control);
     else if (is_host(rule->eqn->prim))
         pull_host(rule);
@@ -169,14 +175,6 @@ static void pass_to_operands(const backward_pass *pass, const derivation *rule) 
             feedback = emit_presented(pass->builder, feedback, operand);
         add_feedback(pass, eqn->in[i], feedback);
     }
-}
-
-static bool are_all_zero(values feedback) {
-    for (size_t i = 0; i < feedback.count; i++) {
-        if (!is_zero(feedback.items[i]))
-            return false;
-    }
-    return true;
 }
 
 static void pull_equation(const backward_pass *pass, const sn_eqn *eqn) {

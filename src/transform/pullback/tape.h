@@ -14,7 +14,7 @@ typedef struct {
     values operands;
     values results;
     values saved; /* What its `save` rule or its host's forward rule kept. */
-    /* For an equation that is entered, and otherwise NULL. See control.h. */
+    /* For an equation whose sub-programs save residuals, and otherwise NULL. See control.h. */
     const struct saved_control *control;
 } tape_entry;
 

@@ -37,7 +37,7 @@ typedef struct {
 /* For a switch, an `attempt` or a `once`. */
 values enter_branches(const entered_control *entered);
 
-/* For a while loop or a scan. */
+/* For a while loop, a fixpoint or a scan. */
 values enter_loop(const entered_control *entered);
 
 #endif

@@ -122,6 +122,7 @@ static values interpret_by_default(sn_builder *builder, interpreter_state *state
     case CONTROL_MAP:
         return enter_map(&entered);
     case CONTROL_WHILE:
+    case CONTROL_FIXPOINT:
     case CONTROL_SCAN:
         return enter_loop(&entered);
     default:
