@@ -5,6 +5,7 @@ python bench/speed.py --small   # sennit alone, on little work, to see that they
 """
 
 import argparse
+import importlib
 import json
 import math
 import os
@@ -98,6 +99,12 @@ PAID_IN_RETRIEVAL = our("paid_calls", "retrieval")
 PAID_IN_BATCH = our("paid_calls", "batch")
 REINTERPRET = our("reinterpret", "ms")
 REPLAY = our("replay", "us")
+JAX_FLAT = our("jax_tracing", "flat_ms")
+JAX_NESTED = our("jax_tracing", "nested_ms")
+JAX_SHALLOW = our("jax_depth", "shallow_ms")
+JAX_DEEP = our("jax_depth", "deep_ms")
+JAX_COMPILED = our("jax_compiled", "ns")
+JAX_BY_HAND = our("jax_compiled", "by_hand_ns")
 
 ROWS = [
     *against(
@@ -121,6 +128,10 @@ ROWS = [
     *against("paid calls: 4 in retrieval, and feedback", "", PAID_IN_RETRIEVAL, {"autoform": 0}),
     *against("paid calls: 4 in a batch, and feedback", "", PAID_IN_BATCH, {"autoform": 0}),
     *against("reinterpret 1,000 equations", "ms", REINTERPRET, {"slub": 20, "slub+jit": 20}),
+    *against("JAX: trace 1,000 equations", "ms", JAX_FLAT, {"slub": 1}),
+    *against("JAX: trace 4 nested loops", "ms", JAX_NESTED, {"slub": 1}),
+    Row("JAX: 16 nested loops, per loop", "ms", JAX_DEEP, JAX_SHALLOW, 1 / 1.5, label="4 loops"),
+    Row("JAX: compiled, per step", "ns", JAX_COMPILED, JAX_BY_HAND, 1 / 1.1, label="by hand"),
     *against("replay from disk, per row", "µs", REPLAY, {"dspy": 30}),
 ]
 # These figures have a target of their own, whatever the peer does.
@@ -129,7 +140,11 @@ CEILINGS = {WALL_TIME: 1.05, PAID_IN_LOOP: 8, PAID_IN_RETRIEVAL: 8, PAID_IN_BATC
 
 def run_here(library: str, workload: str, scale: float) -> None:
     """Runs one workload in this process, and prints its figures as a line of JSON."""
-    work = getattr(engine_work, workload, None) or getattr(request_work, workload)
+    if workload.startswith("jax_"):
+        # JAX is slow to import and starts threads, so the other workloads run without it.
+        work = getattr(importlib.import_module("jax_work"), workload)
+    else:
+        work = getattr(engine_work, workload, None) or getattr(request_work, workload)
     print(json.dumps(work(library, scale)))
 
 
