@@ -1,20 +1,26 @@
 import asyncio
 import csv
 import json
+import re
 import time
 from decimal import Decimal
 from pathlib import Path
 
 import draft_and_critique
+import equinox as eqx
 import httpx
 import invoices
+import jax
+import jax.numpy as jnp
 import majority_vote
 import monitoring_pipeline
+import numpy as np
 import pytest
 import research
 import sennit as sn
 import serve
 import triage
+import watch_network
 from stand_in import Says, echo, prompt_of, schema_of
 from support import MODEL, ROOT
 
@@ -130,6 +136,65 @@ def test_the_monitor_finds_the_line_of_the_first_nan():
         monitoring_pipeline.report([9.0, 1.0, 8.0]).partition("log at ")[2].rpartition(":")
     )
     assert "snp.log(reading)" in (ROOT / file).read_text().splitlines()[int(line) - 1]
+
+
+def network_and_data():
+    xs = jnp.linspace(-3, 3, 64)
+    return watch_network.Network(jax.random.key(1)), xs, jnp.cos(xs)
+
+
+def test_the_watched_network_has_the_statistics_and_the_gradients_of_the_plain_one():
+    network, xs, ys = network_and_data()
+    trained, loss, seen = watch_network.train_step(network, xs, ys)
+    assert watch_network.first_nan(seen) is None
+
+    [statistics] = jax.device_get(seen.activations)
+    embed, layers = jax.device_get((network.embed, network.layers))
+    hidden = np.outer(xs, embed.weight) + embed.bias
+    for i in range(watch_network.LAYERS):
+        activation = np.tanh(hidden @ layers.linear.weight[i].T + layers.linear.bias[i])
+        hidden = hidden + np.sqrt(layers.variance[i]) * activation
+        direct = [activation.mean(), activation.std(), np.mean(abs(activation) > 0.95)]
+        watched = [statistics.mean[i], statistics.deviation[i], statistics.saturated[i]]
+        np.testing.assert_allclose(watched, direct, atol=1e-5)
+
+    plain_step = jax.jit(jax.value_and_grad(watch_network.squared_error))
+    plain_loss, gradients = plain_step(network, xs, ys)
+    np.testing.assert_allclose(loss, plain_loss, rtol=1e-5)
+
+    def check_update(old, new, gradient):
+        np.testing.assert_allclose(new, old - watch_network.LEARNING_RATE * gradient, atol=1e-7)
+
+    jax.tree.map(check_update, *jax.device_get((network, trained, gradients)))
+
+
+def blamed(network, xs, ys):
+    """Returns what the example says of the first NaN, and the text of the line that it names."""
+    _, _, seen = watch_network.train_step(network, xs, ys)
+    what, file, line = re.match(r"(.*), at (.*?):(\d+)", watch_network.first_nan(seen)).groups()
+    return what, Path(file).read_text().splitlines()[int(line) - 1].strip()
+
+
+@pytest.mark.parametrize("broken", [[0], [3], [5], [4, 2]])
+def test_the_watcher_finds_the_layer_and_the_line_of_a_planted_nan(broken):
+    network, xs, ys = network_and_data()
+    variance = network.layers.variance.at[np.array(broken)].set(-1)
+    network = eqx.tree_at(lambda network: network.layers.variance, network, variance)
+    expected = f"sqrt in layer {min(broken)}", "gain = jnp.sqrt(self.variance)"
+    assert blamed(network, xs, ys) == expected
+
+
+def test_the_watcher_finds_a_nan_in_the_data():
+    network, xs, ys = network_and_data()
+    what, line = blamed(network, xs, ys.at[7].set(jnp.nan))
+    assert (what, "- ys" in line) == ("sub outside the layers", True)
+
+
+def test_the_watched_network_trains_until_its_bug_shows(capsys):
+    watch_network.main()
+    shown = capsys.readouterr().out
+    assert shown.startswith("Step 0: the loss is ")
+    assert shown.splitlines()[-1].startswith("The first NaN came from sqrt in layer ")
 
 
 def test_the_notebook_runs(server, capsys):
