@@ -4,10 +4,13 @@ the types of errors."""
 import asyncio
 import collections
 import contextlib
+import copy
 import dataclasses
 import enum
 import gc
 import pickle
+import subprocess
+import sys
 
 import pytest
 import sennit as sn
@@ -128,6 +131,19 @@ def test_a_memoize_shares_with_the_one_around_it():
     assert calls == ["a", "b"]
 
 
+def test_memoize_records_a_custom_function_once_for_what_it_closes_over():
+    def function(x, y):
+        ending = x
+        join = sn.custom(lambda text: text + ending)
+        with sn.memoize():
+            same = [join(x), join(x)]
+            ending = y
+            return [*same, join(x)]
+
+    ir = traced(function, "x", "y")
+    assert (len(ir.ir_eqns), ir.call("a", "b")) == (2, ["aa", "aa", "ab"])
+
+
 def test_collect_inside_an_interpreter_lists_by_equation_and_then_by_row():
     branch = traced(lambda x: mark(mark(x) + "2"))
     rows = sn.batch(traced(lambda x: sn.switch("go", {"go": branch}, x)))
@@ -154,6 +170,24 @@ def test_a_transformed_program_is_inlined_whole_under_a_block():
             return inner.call((x,), x)
 
     assert traced(outer).call("a") == ("-a", ("<a>",))
+
+
+def test_an_interpreter_in_a_trace_sees_what_is_folded():
+    seen = []
+
+    def function(x):
+        with sne.using_interpreter(Watch(seen)), sn.fold():
+            fixed = SHOUT.call(sn.format("{}", 1))
+        return x + fixed
+
+    ir = traced(function)
+    assert (seen, len(ir.ir_eqns), ir.call("a")) == (["format", "concat"], 1, "a1!")
+
+
+def test_a_block_decorates_a_function():
+    marked = sn.inject(collection="c", values={"k": ["mine"]})(mark)
+    assert [marked("a"), marked("a"), mark("a")] == ["mine", "mine", "a"]
+    assert sn.tag("t")(tags_now)() == "t"
 
 
 # ---- Tags ----
@@ -209,6 +243,32 @@ def test_batch_of_weighted_needs_no_batch_rule_at_any_depth():
     assert rows.call(["a", "no"], [0.5, 0.25]) == (["Aa", "NONO"], [0.5, 0.25])
 
 
+def test_a_factor_counts_only_for_the_innermost_weighted():
+    inner = sn.weighted(traced(lambda w: sn.cond(w > 0, sn.factor, sn.factor, w), 1.0))
+
+    def outer(weight):
+        sn.factor(0.25)
+        return inner.call(weight)
+
+    ir = sn.loads(str(sn.weighted(traced(outer, 1.0))))
+    assert ir.call(0.5) == ((None, 0.5), 0.25)
+    assert sn.weighted(inner).call(0.5) == ((None, 0.5), 1.0)
+    with pytest.raises(AssertionError, match="at least 0"):
+        ir.call(-1.0)
+
+
+def test_the_batch_helpers_keep_any_tree_of_rows():
+    @sn.tree_util.register_dataclass
+    @dataclasses.dataclass
+    class Rows:
+        first: str
+        second: str
+
+    for make in (Rows, Pair):
+        assert sne.batch_index((make("a", "b"),), (True,), 1) == ("b",)
+        assert sne.batch_spec(make("a", "b"), True).unflatten("cd") == make("c", "d")
+
+
 # ---- Templates ----
 
 Pair = collections.namedtuple("Pair", "left right")
@@ -260,6 +320,8 @@ def test_a_field_reaches_the_attributes_that_only_python_has():
         ("{0[a]}", [1], KeyError),
         ("{0[3]}", {"a": 1}, IndexError),
         ("{0[3]}", [1], IndexError),
+        ("{0.}", "a", KeyError),
+        ("{0[0]x}", ["a"], KeyError),
         ("{:d}", None, ValueError),
         ("{:d}", "a", ValueError),
     ],
@@ -287,7 +349,18 @@ def test_schema_nodes_are_equal_by_value():
     assert schema_nodes() == schema_nodes()
     assert len({*schema_nodes(), *schema_nodes()}) == len(schema_nodes())
     assert len({sn.Float(min=1), sn.Float(min=1.0)}) == 1
-    assert repr(sn.Doc("why")) == "Doc('why')"
+
+
+def test_schema_nodes_can_be_read_shown_and_copied():
+    text, choice = sn.Str(min=1, pattern="a"), sn.Enum(1, 2)
+    assert (text.min, text.max, text.pattern, sn.Float(max=2.5).max) == (1, None, "a", 2.5)
+    assert choice.values == (1, 2) and 1 in choice and True not in choice
+    assert repr([text, choice, sn.Bool() @ sn.Doc("why")]) == (
+        "[Str(min=1, max=None, pattern='a'), Enum(values=(1, 2)), Bool() @ Doc('why')]"
+    )
+    nodes = schema_nodes()
+    assert copy.deepcopy(nodes) == pickle.loads(pickle.dumps(nodes)) == nodes
+    assert sn.parse('{"a": 3}', copy.deepcopy(nodes[-1])) == {"a": 3}
 
 
 # ---- Programs made by hand ----
@@ -389,14 +462,20 @@ def test_the_variables_of_two_programs_are_kept_apart():
         sne.IR(SHOUT.ir_eqns, other.in_ir_tree, SHOUT.out_ir_tree)
 
 
+def test_programs_and_equations_that_the_engine_hands_back_are_equal():
+    ir = traced(lambda x: sn.switch(key=x, branches={"a": sn.trace(lambda: "a")()}) + x)
+    assert traced(lambda x: sn.call(SHOUT, x)).ir_eqns[0].params == {"body": SHOUT} != {"body": ir}
+    walked, _ = next(ir.walk("a"))
+    assert {walked} == {ir.ir_eqns[0]} and walked != walked.using(unheard=1)
+    assert sne.zeroof(ir.out_ir_tree) == sne.Zero(sne.StrAVal())
+
+
 def test_a_wrong_program_is_refused():
     x, y, number = text_variable(), text_variable(), sne.IRVar(aval=sne.IntAVal())
     with pytest.raises(KeyError, match="out_ir_tree uses"):
         sne.IR([], (x,), y)
     with pytest.raises(ValueError, match="already defined"):
         sne.IR([sne.IREqn(sne.concat_p, (x,), x)], (x,), x)
-    with pytest.raises(TypeError, match="must give variables"):
-        sne.IR([sne.IREqn(sne.concat_p, (x,), "a")], (x,), x)
     with pytest.raises(TypeError, match="should be text"):
         sne.IR([sne.IREqn(sne.concat_p, (number,), y)], (number,), y)
     for prim in (sne.concat_p, text_prim(str)):
@@ -421,6 +500,17 @@ def folding(x):
         (ValueError, lambda x: sn.switch(x, {"x": SAME}, x, x)),
         (TypeError, lambda x: sn.while_loop(SHOUT, SHOUT, x, max_iters=1)),
         (AssertionError, lambda x: sn.while_loop(IS_NO, traced(lambda s: [s, s]), x, max_iters=1)),
+        (AssertionError, lambda x: sn.while_loop(IS_NO, traced(lambda s: [s]), x, max_iters=1)),
+        (TypeError, lambda x: sn.while_loop(lambda s: (s == "a", s), SHOUT, x, max_iters=1)),
+        (TypeError, lambda x: sn.switch(x, {"x": 3}, x)),
+        (TypeError, lambda _: sn.batch(len)),
+        (ValueError, lambda _: sn.dce(SHOUT, out_used=(True,))),
+        (TypeError, lambda _: sn.custom(3)),
+        (TypeError, lambda _: sn.lm_client(3)),
+        (TypeError, lambda _: sn.inject(collection="c", values={"k": 3})),
+        (TypeError, lambda _: sne.Prim(3)),
+        (TypeError, lambda _: sne.impl_rules.set(3, len)),
+        (AssertionError, lambda _: sne.batch_spec((["a"], ["b", "c"]), (True, True))),
         (TypeError, lambda _: sne.Zero("text")),
         (TypeError, lambda _: sne.IRVar(aval="text")),
         (TypeError, lambda _: sne.IREqn("concat", (), ())),
@@ -433,11 +523,50 @@ def test_a_mistake_is_also_an_assertion_error(former, mistake):
         assert isinstance(caught.value, former)
 
 
-@pytest.mark.parametrize("mistake", [folding, lambda x: sn.match(x, 2), lambda x: x == 2])
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        folding,
+        lambda x: text_prim(str).bind(x, extra=x),
+        lambda x: sn.match(x, 2),
+        lambda x: x == 2,
+    ],
+)
 def test_a_mistake_with_a_traced_value_is_also_an_assertion_error(mistake):
     with pytest.raises(AssertionError) as caught:
         traced(mistake)
     assert isinstance(caught.value, TypeError)
+
+
+def test_static_flags_deeper_than_the_argument_are_refused():
+    with pytest.raises(ValueError, match="static has"):
+        sn.trace(lambda x: x, static=([True],))("a")
+
+
+def test_operators_and_properties_are_registered_once():
+    class Money(sne.AVal):
+        pass
+
+    prim = sne.Prim("once only")
+    registrations = [(sne.register_mul, (Money, min)), (sne.register_non_dce, (prim,))]
+    registrations += [(sne.register_non_memoizable, (prim,))]
+    for register, args in registrations:
+        register(*args)
+        with pytest.raises(AssertionError, match="already"):
+            register(*args)
+    with pytest.raises(AssertionError, match="already"):
+        sne.register_add(sne.StrAVal, min)
+
+
+def test_a_scalar_type_takes_an_operator():
+    # A registration lasts as long as the process, so this one gets a process of its own.
+    script = """
+import sennit as sn
+sn.extend.register_mul(sn.extend.IntAVal, lambda a, b: sn.format("{} times {}", a, b))
+print(sn.trace(lambda n, x: (2 * n, x * 2, repr(n.aval)))(1, 1.0).call(3, 1.5))
+"""
+    shown = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert shown == "('2 times 3', 3.0, 'IntAVal()')\n"
 
 
 def test_traced_text_has_no_bytes():

@@ -77,7 +77,8 @@ typedef enum {
     SN_REASON_ZERO_DIVISION, /* The arithmetic fault is a division by zero. */
     SN_REASON_NO_ATTRIBUTE,  /* A template asks for an attribute that the value lacks. */
     SN_REASON_NO_KEY,        /* A template asks a record for a number that is not a key of it. */
-    SN_REASON_WRONG_TYPE     /* A template asks for an item or a format that the type never has. */
+    SN_REASON_WRONG_TYPE,    /* A template asks for an item or a format that the type never has. */
+    SN_REASON_BAD_FIELD      /* A field of a template has an empty step, or stray text after one. */
 } sn_reason;
 
 /* Makes a failure whose message is formatted as by printf. */

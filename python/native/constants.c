@@ -54,6 +54,7 @@ static const named_constant constants[] = {
     {CONSTANT(REASON_NO_ATTRIBUTE)},
     {CONSTANT(REASON_NO_KEY)},
     {CONSTANT(REASON_WRONG_TYPE)},
+    {CONSTANT(REASON_BAD_FIELD)},
     /* sn_type_tag */
     {CONSTANT(TYPE_ANY)},
     {CONSTANT(TYPE_BOOL)},

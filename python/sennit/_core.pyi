@@ -59,6 +59,7 @@ REASON_ZERO_DIVISION: Final[int]
 REASON_NO_ATTRIBUTE: Final[int]
 REASON_NO_KEY: Final[int]
 REASON_WRONG_TYPE: Final[int]
+REASON_BAD_FIELD: Final[int]
 
 # sn_type_tag
 TYPE_ANY: Final[int]

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 
 from . import _core
 from ._state.context import context, sorted_tags
-from ._state.errors import Error, UntraceableError, as_assertion
+from ._state.errors import ArgumentTypeError, Error, UntraceableError, as_assertion
 from ._state.trees import map_leaves
 from ._state.types import Type, aval_of_type
 
@@ -62,7 +62,7 @@ class Prim:
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not name:
-            raise TypeError(f"a primitive's name must be a text, not {name!r}")
+            raise ArgumentTypeError(f"a primitive's name must be a text, not {name!r}")
         self._stand_for(_core.prim_new(name), is_built_in=False)
         _prims[self._reference] = self
 
@@ -135,9 +135,15 @@ factor_p = built_in("factor")
 _ASSERTING_PRIMITIVES = ("concat", "match", "lm_call", "switch", "while_loop", "factor")
 
 
-def refusal_by(prim: Prim, error: Error) -> BaseException:
+def _is_traced_value(leaf: object) -> bool:
+    return _core.is_traced(leaf) and not _core.is_program(leaf)
+
+
+def refusal_by(prim: Prim, params: dict[str, Any], error: Error) -> BaseException:
     """Returns the exception to raise when the engine has refused a primitive's operands."""
     if prim._is_built_in and prim.name in _ASSERTING_PRIMITIVES:
+        return as_assertion(error)
+    if any(_is_traced_value(leaf) for leaf in _core.leaves(params)):
         return as_assertion(error)
     return error
 
@@ -193,7 +199,7 @@ def _compute_without_run(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     try:
         return _core.prim_compute(prim._reference, tree, params)
     except Error as error:
-        raise refusal_by(prim, error) from None
+        raise refusal_by(prim, params, error) from None
 
 
 def _plain_implementation(prim: Prim) -> Callable[..., Any] | None:
@@ -231,7 +237,7 @@ def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
                 tracing.builder, prim._reference, tree, params, sorted_tags(), None
             )
         except Error as error:
-            raise refusal_by(prim, error) from None
+            raise refusal_by(prim, params, error) from None
 
     # A user's interpreter may pass the primitive on. The equation must then get the line that has
     # bound it, and not the interpreter's, so that line is found before the interpreter is called.

@@ -16,8 +16,9 @@ from ._program import IR, IREqn, IRVar
 from ._program.contexts import serial_fanout, using_interpreter
 from ._state import types as _types
 from ._state.context import active_client, active_tags
-from ._state.trees import flatten_like
-from ._state.types import AVal, BoolAVal, FloatAVal, IntAVal, StrAVal, avalof
+from ._state.errors import ArgumentTypeError, exception_for
+from ._state.trees import child_keys, children_by_key, flatten_like, with_children
+from ._state.types import AVal, BoolAVal, FloatAVal, IntAVal, StrAVal
 from ._tracer import Zero
 
 if TYPE_CHECKING:
@@ -64,11 +65,16 @@ class Registry:
 
     def _is_built_in_impl(self, prim: Prim) -> bool:
         """Of a built-in primitive's rules, this is the only one that Python can call."""
+        if not isinstance(prim, Prim):
+            message = f"expected a Prim, got {prim!r}"
+            raise exception_for(_core.FAULT_KEY, message, reason=_core.REASON_NO_ATTRIBUTE)
         return prim._is_built_in and self._role == _core.RULE_IMPL
 
     def _set(self, prim: Prim, twin: Twin, function: Function, replace: bool) -> Function:
         if not isinstance(prim, Prim) or not callable(function):
-            raise TypeError(f"expected a Prim and a function, got {prim!r} and {function!r}")
+            raise ArgumentTypeError(
+                f"expected a Prim and a function, got {prim!r} and {function!r}"
+            )
         if prim._is_built_in:
             raise AssertionError(f"{prim} already has a {self._name} rule, which is built in")
 
@@ -100,15 +106,28 @@ pull_fwd_rules = Registry("pull_fwd", _core.RULE_PULL_FWD)
 pull_bwd_rules = Registry("pull_bwd", _core.RULE_PULL_BWD)
 
 
+def _register_flag(prim: Prim, flag: int, meaning: str) -> None:
+    # A tool may have the flag from the start, which is no second registration.
+    if prim._flags & flag and not prim._flags & _core.PRIM_TOOL:
+        raise AssertionError(f"{prim} is already registered as {meaning}")
+    prim._add_flags(flag)
+
+
 def register_non_dce(prim: Prim, /) -> Prim:
-    """Makes `dce` keep a primitive's equations though nothing uses their results. Returns it."""
-    prim._add_flags(_core.PRIM_KEPT)
+    """Makes `dce` keep a primitive's equations though nothing uses their results. Returns it.
+
+    Registering a primitive twice raises `AssertionError`.
+    """
+    _register_flag(prim, _core.PRIM_KEPT, "kept by dce")
     return prim
 
 
 def register_non_memoizable(prim: Prim, /) -> Prim:
-    """Makes a primitive run each time that it is reached, even under `memoize`. Returns it."""
-    prim._add_flags(_core.PRIM_NO_MEMO)
+    """Makes a primitive run each time that it is reached, even under `memoize`. Returns it.
+
+    Registering a primitive twice raises `AssertionError`.
+    """
+    _register_flag(prim, _core.PRIM_NO_MEMO, "not memoizable")
     return prim
 
 
@@ -138,11 +157,19 @@ def register_cotangent_accumulator(aval_class: type[AVal], rule: Function, /) ->
 
 def _operator_registrar(name: str, symbol: str) -> Callable[[type[AVal], Function], Function]:
     def register(aval_class: type[AVal], rule: Function, /) -> Function:
-        _types.operator_rules.setdefault(name, {})[aval_class] = rule
+        rules = _types.operator_rules.setdefault(name, {})
+        is_built_in = aval_class is StrAVal and name in ("add", "eq")
+        if is_built_in or aval_class in rules:
+            raise AssertionError(f"{aval_class.__name__} already has a rule for {symbol}")
+
+        rules[aval_class] = rule
+        if aval_class in (StrAVal, IntAVal, FloatAVal, BoolAVal):
+            _types.scalar_operators.add(name)
         return rule
 
     register.__doc__ = (
-        f"Makes `a {symbol} b` mean `rule(a, b)` for traced values of a type. Returns `rule`."
+        f"Makes `a {symbol} b` mean `rule(a, b)` for traced values of a type. Returns `rule`.\n\n"
+        "It raises `AssertionError` if the type already has such a rule."
     )
     return register
 
@@ -155,6 +182,16 @@ register_matmul = _operator_registrar("matmul", "@")
 register_eq = _operator_registrar("eq", "==")
 
 # ---- Zeros and variables ----
+
+
+def avalof(value: object, /) -> AVal:
+    """Returns the abstract value of a concrete value, a traced value, a zero or a variable.
+
+    It raises `TypeError` for a value that cannot be traced.
+    """
+    if isinstance(value, IRVar):
+        return value.aval
+    return _types.avalof(value)
 
 
 def zeroof(value: Any, /) -> Zero:
@@ -188,6 +225,8 @@ def ir_aval(atom: Any, /) -> Any:
 def _rows_in(container: Any) -> list[Any]:
     if isinstance(container, dict):
         return list(container.values())
+    if child_keys(container) is not None:
+        return list(children_by_key(container).values())
     return list(container)
 
 
@@ -202,7 +241,8 @@ def batch_index(values: Any, axes: Any, index: int, /) -> Any:
     Where `axes` is false, the value is the same for all rows, and is returned as it is.
     """
     if axes is True:
-        rows = _rows_in(values) if isinstance(values, dict) else values
+        can_be_indexed = hasattr(values, "__getitem__") and not isinstance(values, dict)
+        rows = values if can_be_indexed else _rows_in(values)
         return rows[index]
 
     # Plain containers are walked here, since the engine would convert all the rows for each one.
@@ -228,22 +268,30 @@ class BatchSpec:
 
     def unflatten(self, rows: Iterable[Any]) -> Any:
         """Returns other rows in a container like it: a list, a tuple, or a dict with its keys."""
+        rows = list(rows)
+        if len(rows) != self.num_children:
+            raise ValueError(f"expected {self.num_children} rows, got {len(rows)}")
+
         if isinstance(self._container, dict):
             return dict(zip(self._container, rows, strict=True))
+        if child_keys(self._container) is not None:
+            return with_children(self._container, rows)
         if isinstance(self._container, tuple):
             return tuple(rows)
-        return list(rows)
+        return rows
 
 
 def batch_spec(values: Any, axes: Any, /) -> BatchSpec | None:
     """Returns what kind of container a batch rule's rows are in, or None if no operand has rows.
 
-    Its `unflatten(rows)` puts other rows in such a container.
+    Its `unflatten(rows)` puts other rows in such a container. It raises `AssertionError` if the
+    operands differ in their number of rows.
     """
-    for value, has_rows in _pair_with_axes(values, axes):
-        if has_rows:
-            return BatchSpec(value)
-    return None
+    specs = [BatchSpec(value) for value, has_rows in _pair_with_axes(values, axes) if has_rows]
+    counts = [spec.num_children for spec in specs]
+    if len(set(counts)) > 1:
+        raise AssertionError(f"the operands differ in their number of rows: {counts}")
+    return specs[0] if specs else None
 
 
 def batch_transpose(size: int, axes: Any, rows: Iterable[Any], /) -> Any:
@@ -254,7 +302,8 @@ def batch_transpose(size: int, axes: Any, rows: Iterable[Any], /) -> Any:
     shape = _core.shape(axes)
     flat_rows = [_core.flatten_as(shape, row) for row in rows]
     if len(flat_rows) != size:
-        raise ValueError(f"expected {size} rows, got {len(flat_rows)}")
+        message = f"expected {size} rows, got {len(flat_rows)}"
+        raise exception_for(_core.FAULT_VALUE, message, reason=_core.REASON_WRONG_TYPE)
 
     leaf_count = len(_core.leaves(axes))
     columns = [[row[i] for row in flat_rows] for i in range(leaf_count)]

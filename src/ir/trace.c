@@ -46,6 +46,9 @@ sn_value *sn_builder_input(sn_builder *builder, const char *name, sn_value *exam
 
     values leaves = {0};
     for (size_t i = 0; i < examples.count && can_build(builder); i++) {
+        if (i < flags.count && is_container(flags.items[i]))
+            builder_take(builder, sn_fail(SN_FAULT_VALUE, "static has %s for one leaf",
+                                          SHOW(flags.items[i])));
         bool is_static = i < flags.count && sn_as_int(flags.items[i]) != 0;
         values_push(builder->pool, &leaves, add_leaf(builder, examples.items[i], is_static));
     }

@@ -51,8 +51,12 @@ static const bool *read_used_outputs(sn_builder *builder, const code *program, s
     bool *is_used = pool_alloc(builder->pool, program->output_count, sizeof *is_used);
     if (is_used == NULL)
         return NULL;
-    for (size_t i = 0; i < flags.count; i++)
+    for (size_t i = 0; i < flags.count; i++) {
+        if (is_container(flags.items[i]))
+            builder_take(builder, sn_fail(SN_FAULT_VALUE, "out_used has %s for one output",
+                                          SHOW(flags.items[i])));
         is_used[i] = sn_as_int(flags.items[i]) != 0;
+    }
     return is_used;
 }
 

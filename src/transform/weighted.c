@@ -69,7 +69,7 @@ static values weigh_control(sn_builder *builder, weighing *running, const sn_eqn
     if (is_attempt_eqn(eqn))
         weight = weight_of_attempt(builder, values_get(results, ATTEMPT_SUCCEEDED), weight);
 
-    /* If no factor has been seen by now, they are all inside host rules, where none counts. */
+    /* If no factor has been seen by now, each is counted already or is inside a host rule. */
     if (*running->multiply != NULL) {
         if (repeats_body(eqn))
             multiply_by_all(builder, running, weight);
@@ -84,18 +84,28 @@ static values weigh_control(sn_builder *builder, weighing *running, const sn_eqn
     return values_concat(builder->pool, of_body, of_condition);
 }
 
+/* Multiplies by a factor. Its equation stays to check the weight, and is marked so that a
+ * `weighted` further out does not count it again. */
+static values weigh_factor(sn_builder *builder, weighing *running, const sn_eqn *eqn,
+                           values operands) {
+    sn_eqn marked = *eqn;
+    marked.params = builder_take(builder, record_with(eqn->params, "counted", sn_bool(true)));
+    values results = emit_copy(builder, &marked, operands);
+
+    *running->multiply = eqn->prim->multiplies;
+    multiply_by(builder, running, values_get(operands, 0));
+    return results;
+}
+
 static values weigh_equation(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
     weighing *running = state;
     if (eqn->prim->control != CONTROL_NONE && (eqn->effects & EFFECT_FACTOR) != 0)
         return weigh_control(builder, running, eqn, operands);
+    if (eqn->prim->multiplies != NULL && !eqn_flag(eqn, "counted"))
+        return weigh_factor(builder, running, eqn, operands);
 
     /* As in a derivative, a host call here runs row by row if it has no batch rule. */
-    values results = copy_primal(builder, eqn, operands);
-    if (eqn->prim->multiplies != NULL) {
-        *running->multiply = eqn->prim->multiplies;
-        multiply_by(builder, running, values_get(operands, 0));
-    }
-    return results;
+    return copy_primal(builder, eqn, operands);
 }
 
 sn_ir *sn_weighted(sn_ir *ir) {

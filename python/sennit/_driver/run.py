@@ -131,7 +131,7 @@ def run_of_primitive(prim: Prim, tree: Any, params: dict[str, Any]) -> Run:
     try:
         program = _core.prim_as_program(prim._reference, tree, params)
     except Error as error:
-        raise refusal_by(prim, error) from None
+        raise refusal_by(prim, params, error) from None
     run = Run(program, ())
     run.flags |= _core.RUN_INNER
     if prim is checkpoint_p:

@@ -12,7 +12,7 @@ from typing import Any
 from .. import _core
 from .._primitive import bind, built_in
 from .._program import IR, build
-from .._state.errors import Error
+from .._state.errors import ArgumentTypeError, Error
 from .._state.types import Type, expand_tree_type, new_type
 from .._tracer import Tracer, unpack_p
 
@@ -27,7 +27,7 @@ def as_function(body: Body) -> Callable[..., Any]:
     if isinstance(body, IR):
         return body.call
     if not callable(body):
-        raise TypeError(f"expected a function or an IR, got {body!r}")
+        raise ArgumentTypeError(f"expected a function or an IR, got {body!r}")
     return body
 
 

@@ -67,7 +67,7 @@ def jit(function: Callable[..., Any], /, *, static_argnums: int | Sequence[int] 
 
 
 def switch(
-    key: Any, branches: Mapping[Any, Body] | Sequence[Body], /, *args: Any, **keywords: Any
+    key: Any, branches: Mapping[Any, Body] | Sequence[Body], *args: Any, **keywords: Any
 ) -> Any:
     """Runs the one branch that `key` names on `args`, and returns its result.
 
@@ -111,6 +111,17 @@ def _trace_while_body(function: Callable[..., Any], state: Any) -> tuple[IR, Any
     return build(without_output, _core.ir_inputs(step)), state
 
 
+def _is_container(tree: Any) -> bool:
+    return isinstance(tree, (tuple, list, dict))
+
+
+def _require_one_output(condition: IR) -> None:
+    outputs = _core.ir_outputs(condition)
+    if len(_core.leaves(outputs)) > 1:
+        message = f"while_loop: the condition must give one bool, not {_core.type_of(outputs)!r}"
+        raise exception_for(_core.FAULT_TYPE, message, is_assertion=True)
+
+
 def _require_same_state(body: IR) -> None:
     """Raises unless a loop's body gives a tree like the one that it takes.
 
@@ -119,7 +130,9 @@ def _require_same_state(body: IR) -> None:
     arguments = _core.ir_inputs(body)
     before = arguments[0] if len(arguments) == 1 else arguments
     after = _core.ir_outputs(body)
-    if len(_core.leaves(after)) > len(_core.leaves(before)):
+    has_more = len(_core.leaves(after)) > len(_core.leaves(before))
+    wraps_state = _is_container(after) and not _is_container(before)
+    if has_more or wraps_state:
         message = (
             f"while_loop: the state goes in as {_core.type_of(before)!r} "
             f"and comes out as {_core.type_of(after)!r}"
@@ -137,11 +150,9 @@ def while_loop(cond_ir: Body, body_ir: Body, init_val: Any, *, max_iters: int | 
         body_ir, init_val = _trace_while_body(as_function(body_ir), init_val)
     else:
         _require_same_state(body_ir)
-    params = {
-        "cond_ir": as_program(cond_ir, _core.ir_inputs(body_ir)),
-        "body_ir": body_ir,
-        "max_iters": max_iters,
-    }
+    condition = as_program(cond_ir, _core.ir_inputs(body_ir))
+    _require_one_output(condition)
+    params = {"cond_ir": condition, "body_ir": body_ir, "max_iters": max_iters}
     return bind(built_in("while_loop"), init_val, params)
 
 

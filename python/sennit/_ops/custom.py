@@ -10,6 +10,7 @@ from .. import _core
 from .._primitive import Prim, bind
 from .._program import IR, build
 from .._state.context import context
+from .._state.errors import ArgumentTypeError
 
 if TYPE_CHECKING:
     from .._primitive import Twin
@@ -26,6 +27,8 @@ class custom:
     """
 
     def __init__(self, func: Callable[..., Any], /) -> None:
+        if not callable(func):
+            raise ArgumentTypeError(f"custom takes a function, not {func!r}")
         update_wrapper(self, func)
         self.func = func
         self.prim = Prim(getattr(func, "__name__", "custom"))
@@ -38,7 +41,7 @@ class custom:
 
     def _set_rule(self, role: int, twin: Twin, users_rule: Function) -> Function:
         if not callable(users_rule):
-            raise TypeError(f"a rule must be a function, not {users_rule!r}")
+            raise ArgumentTypeError(f"a rule must be a function, not {users_rule!r}")
 
         def rule(tree: Any, body: IR) -> Any:
             # Only the traced body knows this program's params, and the values that it closes over.

@@ -60,7 +60,14 @@ class Spec:
         return hash(_frozen(self.json))
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.json})"
+        shown = f"{type(self).__name__}({self._arguments()})"
+        if "description" in self.json:
+            return f"{shown} @ Doc({self.json['description']!r})"
+        return shown
+
+    def _arguments(self) -> str:
+        """Returns what the spec's repr has between its brackets."""
+        return repr({key: value for key, value in self.json.items() if key != "description"})
 
 
 # ---- Bounds ----
@@ -115,8 +122,43 @@ class Str(Spec):
             json["pattern"] = pattern
         super().__init__(json, new_type(_core.TYPE_TEXT))
 
+    @property
+    def min(self) -> int | None:
+        """The least length, or None."""
+        return self.json.get("minLength")
 
-class Int(Spec):
+    @property
+    def max(self) -> int | None:
+        """The greatest length, or None."""
+        return self.json.get("maxLength")
+
+    @property
+    def pattern(self) -> str | None:
+        """The regular expression, or None."""
+        return self.json.get("pattern")
+
+    def _arguments(self) -> str:
+        return f"min={self.min}, max={self.max}, pattern={self.pattern!r}"
+
+
+class _Number(Spec):
+    """What the schemas of numbers share."""
+
+    @property
+    def min(self) -> float | None:
+        """The least value, or None."""
+        return self.json.get("minimum")
+
+    @property
+    def max(self) -> float | None:
+        """The greatest value, or None."""
+        return self.json.get("maximum")
+
+    def _arguments(self) -> str:
+        return f"min={self.min}, max={self.max}"
+
+
+class Int(_Number):
     """The schema of an integer, from `min` to `max` inclusive.
 
     A bound that is no int raises `TypeError`, and a `min` above `max` raises `ValueError`.
@@ -127,7 +169,7 @@ class Int(Spec):
         super().__init__(json, new_type(_core.TYPE_INT))
 
 
-class Float(Spec):
+class Float(_Number):
     """The schema of a finite number, from `min` to `max` inclusive.
 
     A bound that is no number raises `TypeError`, and one that cannot hold raises `ValueError`.
@@ -143,6 +185,9 @@ class Bool(Spec):
 
     def __init__(self) -> None:
         super().__init__({"type": "boolean"}, new_type(_core.TYPE_BOOL))
+
+    def _arguments(self) -> str:
+        return ""
 
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
@@ -164,6 +209,17 @@ class Enum(Spec):
 
         json = {"type": _JSON_TYPES[classes.pop()], "enum": choices}
         super().__init__(json, _core.type_of(choices[0]))
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The values to choose from."""
+        return tuple(self.json["enum"])
+
+    def __contains__(self, value: object) -> bool:
+        return any(_core.equal(value, choice) for choice in self.values)
+
+    def _arguments(self) -> str:
+        return f"values={self.values!r}"
 
 
 # ---- Records ----

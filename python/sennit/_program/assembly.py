@@ -114,17 +114,14 @@ class _Assembly:
         if not isinstance(eqn, IREqn):
             raise ArgumentTypeError(f"ir_eqns[{index}] must be an IREqn, not {eqn!r}")
         self._part = f"ir_eqns[{index}] ({eqn.prim})"
-        outputs = eqn.outvars
-        for output in outputs:
-            if not isinstance(output, IRVar):
-                raise ArgumentTypeError(f"{self._part} must give variables, not {output!r}")
-
         if isinstance(eqn, HeldEquation):
             result = self._repeat(eqn)
         else:
             result = self._declare(eqn)
-        for output, value in zip(outputs, flatten_like(eqn.out_ir_tree, result), strict=True):
-            self._define(output, value)
+
+        for output, value in zip(eqn.outvars, flatten_like(eqn.out_ir_tree, result), strict=True):
+            if isinstance(output, IRVar):  # A constant there only tells the result's type.
+                self._define(output, value)
 
     def result(self, tree: Any) -> Any:
         """Returns the program's result for its `out_ir_tree`."""
@@ -183,7 +180,7 @@ class _Assembly:
             if extra is not None:
                 return extra
         message = f"{self._part} uses {variable!r}, which no argument or earlier equation defines"
-        raise exception_for(_core.FAULT_KEY, message)
+        raise exception_for(_core.FAULT_KEY, message, is_assertion=True)
 
     def _value_of_extra(self, extra: Extra) -> Any:
         if extra.name is None or _core.is_traced(extra.value):

@@ -5,15 +5,16 @@ from __future__ import annotations
 from .. import _core
 from .._primitive import Evaluator, active_interpreter, evaluator
 from .._state.context import Block, Watcher, active_client, context
+from .._state.errors import ArgumentTypeError
 from .tracing import Tracing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any, TypeVar
 
     from .._primitive import Interpreter
-    from .._state.context import Context
+    from .._state.context import Change, Context
 
     T = TypeVar("T")
     AnInterpreter = TypeVar("AnInterpreter", bound=Interpreter)
@@ -27,7 +28,10 @@ def fold() -> Block[None]:
     """
 
     def choose_interpreter(current: Interpreter) -> Interpreter:
-        return current if context.get().tracing is None else evaluator
+        # A user's interpreter stays, and the trace that it passes a primitive on to computes that.
+        if context.get().tracing is None or _is_users(current):
+            return current
+        return evaluator
 
     def suspend_trace(outer: Context) -> Context:
         if outer.tracing is None:
@@ -80,7 +84,9 @@ def lm_client(client: T) -> Block[T]:
     or `TypeError` is raised. They take and give OpenAI's chat format.
     """
     if not hasattr(client, "completion") and not hasattr(client, "acompletion"):
-        raise TypeError(f"a client needs a method completion or acompletion; {client!r} has none")
+        raise ArgumentTypeError(
+            f"a client needs a method completion or acompletion; {client!r} has none"
+        )
     return Block(client, (active_client, lambda _: client))
 
 
@@ -89,7 +95,7 @@ def using_interpreter(interpreter: AnInterpreter) -> Block[AnInterpreter]:
     return Block(interpreter, (active_interpreter, lambda _: interpreter))
 
 
-def _watching(watcher: Watcher, result: T) -> Block[T]:
+def _watching(watcher: Watcher) -> tuple[Change, Change]:
     def add_watcher(outer: Context) -> Context:
         watcher.is_layer = _is_users(active_interpreter.get())
         return outer.replace(watchers=(*outer.watchers, watcher))
@@ -101,7 +107,7 @@ def _watching(watcher: Watcher, result: T) -> Block[T]:
 
         return WatchLayer(outer, watcher)
 
-    return Block(result, (context, add_watcher), (active_interpreter, add_layer))
+    return (context, add_watcher), (active_interpreter, add_layer)
 
 
 def collect(*, collection: object) -> Block[dict[Any, list[Any]]]:
@@ -113,7 +119,18 @@ def collect(*, collection: object) -> Block[dict[Any, list[Any]]]:
     from collections import defaultdict
 
     collected: dict[Any, list[Any]] = defaultdict(list)
-    return _watching(Watcher(collection, collected=collected), collected)
+    return Block(collected, *_watching(Watcher(collection, collected=collected)))
+
+
+class _Injection(Block[None]):
+    """An `inject` block. As a decorator, it starts each call with all of its values."""
+
+    def __init__(self, new_watcher: Callable[[], Watcher]) -> None:
+        super().__init__(None, *_watching(new_watcher()))
+        self._new_watcher = new_watcher
+
+    def _for_one_call(self) -> Block[None]:
+        return _Injection(self._new_watcher)
 
 
 def inject(*, collection: object, values: Mapping[Any, Iterable[Any]]) -> Block[None]:
@@ -122,7 +139,15 @@ def inject(*, collection: object, values: Mapping[Any, Iterable[Any]]) -> Block[
     `values` has a list for each key. Each checkpoint takes the next of those for its key, and keeps
     its own value once they are used up. A text in place of a list raises `TypeError`.
     """
-    if any(isinstance(for_key, str) for for_key in values.values()):
-        raise TypeError("inject takes a list of values for each key")
+    if not hasattr(values, "items"):
+        raise ArgumentTypeError(f"inject takes a dict of values, not {values!r}")
+    for for_key in values.values():
+        if isinstance(for_key, str) or not hasattr(for_key, "__iter__"):
+            raise ArgumentTypeError(f"inject takes a list of values for each key, not {for_key!r}")
     replacements = {key: list(for_key)[::-1] for key, for_key in values.items()}
-    return _watching(Watcher(collection, replacements=replacements), None)
+
+    def new_watcher() -> Watcher:
+        copies = {key: list(for_key) for key, for_key in replacements.items()}
+        return Watcher(collection, replacements=copies)
+
+    return _Injection(new_watcher)

@@ -21,8 +21,8 @@ class IREqn:
     """An equation, which is one step of a program: a primitive, its operands and its results.
 
     Take equations from `IR.ir_eqns` or `IR.walk`, or make new ones for `IR` to build a program
-    from. `in_ir_tree` is a tree of variables and constants, and `out_ir_tree` a tree of variables.
-    It raises `TypeError` unless `prim` is a `Prim`, `params` a dict and `tags` a set.
+    from. `in_ir_tree` and `out_ir_tree` are trees of variables and constants. It raises
+    `TypeError` unless `prim` is a `Prim`, `params` a dict and `tags` a set.
     """
 
     __slots__ = ("_in_ir_tree", "_line", "_out_ir_tree", "_params", "_prim", "_tags")
@@ -198,6 +198,15 @@ class HeldEquation(IREqn):
         if self._changes:
             params |= self._changes
         return tree, params
+
+    def __eq__(self, other: object) -> bool:
+        """The engine hands out another object each time, as when a program is walked."""
+        if not isinstance(other, HeldEquation) or self._reference != other._reference:
+            return False
+        return self._changes is other._changes
+
+    def __hash__(self) -> int:
+        return hash(self._reference)
 
 
 def _outer_value(extra: Extra, outer: Variables) -> Any:

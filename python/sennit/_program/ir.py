@@ -179,6 +179,16 @@ class IR(_core.Handle):
         """Returns a drawing of the program, in Graphviz's language."""
         return _core.ir_dot(self)
 
+    def __eq__(self, other: object) -> bool:
+        """A program that comes back from the engine, as in `IREqn.params`, is another object."""
+        return isinstance(other, IR) and _core.equal(self, other)
+
+    def __hash__(self) -> int:
+        if _core.ir_size(self) == 0:
+            return 0
+        first_equation, _ = _core.ir_equation(self, 0)
+        return hash(first_equation)
+
     def __repr__(self) -> str:
         return _core.ir_print(self).rstrip()
 
@@ -301,4 +311,7 @@ def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., 
     def trace_on(*examples: Any) -> IR:
         return build(call_checked, examples, _argument_names(func, len(examples)), static)
 
+    for attribute in ("__name__", "__qualname__", "__doc__"):
+        if hasattr(func, attribute):
+            setattr(trace_on, attribute, getattr(func, attribute))
     return trace_on

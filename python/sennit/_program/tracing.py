@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from .. import _core
-from .._primitive import Interpreter, active_interpreter, checkpoint_p, factor_p, refusal_by
+from .._primitive import (
+    Interpreter,
+    active_interpreter,
+    checkpoint_p,
+    evaluator,
+    factor_p,
+    refusal_by,
+)
 from .._state.context import Block, context, sorted_tags
 from .._state.errors import Error
 from .._state.trees import flatten_like
@@ -69,6 +76,8 @@ class Tracing(Interpreter):
 
     def interpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
         now = context.get()
+        if now.folding:
+            return evaluator.interpret(prim, in_tree, **params)
         if prim is checkpoint_p:
             return self._pass_checkpoint(now, in_tree, params)
         if now.memo is not None and is_memoizable(prim):
@@ -97,17 +106,22 @@ class Tracing(Interpreter):
                 self.builder, prim._reference, tree, params, sorted_tags(), self.bound_at
             )
         except Error as error:
-            raise refusal_by(prim, error) from None
+            raise refusal_by(prim, params, error) from None
 
     def _record_once(self, block: _core.Memo, prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
         if block not in self._memos:
             self._memos[block] = _core.memo_new()
         memo = self._memos[block]
 
-        result = _core.memo_lookup(memo, prim._reference, tree, params)
+        key = params
+        if prim._flags & _core.PRIM_CUSTOM:
+            # Each call traces the body anew, and two programs are never equal.
+            key = {"body": _core.ir_print(params["body"]), "extras": _core.ir_extras(params["body"])}
+
+        result = _core.memo_lookup(memo, prim._reference, tree, key)
         if result is _core.MISSING:
             result = self._record(prim, tree, params)
-            _core.memo_store(memo, prim._reference, tree, params, result)
+            _core.memo_store(memo, prim._reference, tree, key, result)
         return result
 
     def inline(self, ir: _core.Handle, args: tuple[Any, ...]) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import _core
+from .._state.errors import ArgumentTypeError, Error, as_assertion
 from .equation import equation_at
 from .ir import IR
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def _require_program(ir: IR) -> None:
     if not isinstance(ir, IR):
-        raise TypeError(f"expected an IR, got {ir!r}; sennit.trace(f)(example) makes one")
+        raise ArgumentTypeError(f"expected an IR, got {ir!r}; sennit.trace(f)(example) makes one")
 
 
 def _is_distinct(join: Join) -> bool:
@@ -118,13 +119,17 @@ def dce(ir: IR, /, *, out_used: Any = None) -> IR:
     output whose work is dropped becomes None. Checkpoints, factors and checks stay.
     """
     _require_program(ir)
-    return _core.dce(ir, out_used)
+    try:
+        return _core.dce(ir, out_used)
+    except Error as error:
+        raise as_assertion(error) from None
 
 
 def weighted(ir: IR, /) -> IR:
     """Returns the program `args -> (result, weight)`.
 
-    The weight is the product of the values given to each `factor` that the run reaches.
+    The weight is the product of the values given to each `factor` that the run reaches. A
+    `weighted` further out does not count those factors again.
     """
     _require_program(ir)
     return _core.weighted(ir)

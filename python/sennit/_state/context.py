@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any, Generic, Protocol, TypeVar
 
     T = TypeVar("T")
+    Result = TypeVar("Result")
 
     #: A variable, and the function that makes its new value from its old one.
     Change = tuple[ContextVar[Any], Callable[[Any], Any]]
@@ -50,7 +51,8 @@ else:
 class Block(Generic[T]):
     """A `with` block that sets context variables, each from what it was at the block's start.
 
-    It gives `result` to the `as` clause, and it may be entered again while it is open.
+    It gives `result` to the `as` clause, and it may be entered again while it is open. As a
+    decorator, it makes each call of a function run in such a block.
     """
 
     def __init__(self, result: T, *changes: Change) -> None:
@@ -68,6 +70,20 @@ class Block(Generic[T]):
     def __exit__(self, *_: object) -> None:
         for token in self._tokens_by_entry.pop():
             token.var.reset(token)
+
+    def __call__(self, function: Callable[..., Result]) -> Callable[..., Result]:
+        from functools import wraps
+
+        @wraps(function)
+        def in_block(*args: Any, **kwargs: Any) -> Result:
+            with self._for_one_call():
+                return function(*args, **kwargs)
+
+        return in_block
+
+    def _for_one_call(self) -> Block[T]:
+        """Calls on several threads must not share the record of what to reset."""
+        return Block(self._result, *self._changes)
 
 
 class Watcher:

@@ -76,10 +76,6 @@ class ArgumentTypeError(TypeError, AssertionError):
     """A function has got the wrong kind of argument. For that, autoform fails an assertion."""
 
 
-class ArgumentValueError(ValueError, AssertionError):
-    """A function has got an argument of the right kind that it cannot take."""
-
-
 _OWN_CLASSES: dict[int, type[Error]] = {
     _core.FAULT_MODEL: ModelError,
     _core.FAULT_WITHHELD: ModelError,
@@ -106,6 +102,7 @@ _SECOND_CLASSES: dict[int, type[Exception]] = {
     _core.REASON_NO_ATTRIBUTE: AttributeError,
     _core.REASON_NO_KEY: KeyError,
     _core.REASON_WRONG_TYPE: TypeError,
+    _core.REASON_BAD_FIELD: ValueError,
 }
 
 # For the built-in classes that have been needed together, the subclass that is also an `Error`.

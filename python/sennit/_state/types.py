@@ -32,6 +32,9 @@ class Type(_core.Handle):
     def __repr__(self) -> str:
         return _core.show(self).removeprefix("type ")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return new_type, (_core.type_tag(self), _core.type_detail(self))
+
 
 def new_type(tag: int, detail: object = None) -> Type:
     """Returns the type with that tag and detail, which include/sennit/value.h describes."""
@@ -127,6 +130,8 @@ zero_rules: dict[type, Callable[[Any], Any]] = {}
 join_rules: dict[type, Callable[[list[Any], Any], Any]] = {}
 #: By the name of an operator's primitive, and then by the class of an aval: what it means.
 operator_rules: dict[str, dict[type, Callable[[Any, Any], Any]]] = {}
+#: The names of those operators that have a rule for a text, an int, a float or a bool.
+scalar_operators: set[str] = set()
 
 
 def find_rule(rules: dict[type, T], cls: type) -> T | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _core
 from .._core import TYPE_ANY, TYPE_ARRAY, TYPE_HOST, TYPE_LIST, TYPE_OPTIONAL, TYPE_TEXT, TYPE_TREE
 from .._primitive import apply, bind, built_in
-from .._state.types import NUMBER_TAGS, aval_of_type, find_rule, operator_rules
+from .._state.types import NUMBER_TAGS, aval_of_type, find_rule, operator_rules, scalar_operators
 from .base import Operand, as_field
 
 TYPE_CHECKING = False
@@ -27,11 +27,11 @@ def _operate(name: str, left: Any, right: Any) -> Any:
         right = as_field(right)
         tags = (_core.type_tag(left), _core.type_tag(right))
 
-    if TYPE_HOST in tags:
+    if TYPE_HOST in tags or scalar_operators:
         result = _apply_registered_operator(name, left, right)
         if result is not _core.MISSING:
             return result
-    elif name == "add" and TYPE_TEXT in tags:
+    if TYPE_HOST not in tags and name == "add" and TYPE_TEXT in tags:
         return bind(concat_p, (left, right), {})
 
     # A list beside an array stands for an array. None has the type of a tree too, but does not.
@@ -55,8 +55,14 @@ def _apply_registered_operator(name: str, left: Any, right: Any) -> Any:
         equal = _apply_registered_operator("eq", left, right)
         return equal if equal is _core.MISSING else apply("not", equal)
 
-    rules = operator_rules.get(name, {})
+    rules = operator_rules.get(name)
+    if rules is None:
+        return _core.MISSING
     for operand in (left, right):
+        # A rule for ints is not meant for every operator that has a constant int beside it.
+        is_scalar_tracer = name in scalar_operators and isinstance(operand, Tracer)
+        if not is_scalar_tracer and _core.type_tag(operand) != TYPE_HOST:
+            continue
         rule = find_rule(rules, type(aval_of_type(operand)))
         if rule is not None:
             return rule(left, right)
@@ -238,6 +244,10 @@ def _refusing(what: str, advice: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+class _NoBytesError(TypeError, BufferError):
+    """Python itself raises either class for what has no bytes."""
+
+
 class Tracer(_Operators):
     """Stands for a value while a function is traced."""
 
@@ -249,10 +259,12 @@ class Tracer(_Operators):
     __str__ = __format__ = _refusing(
         "text", 'for an f-string or str() write sennit.format("... {}", value)'
     )
-    __bytes__ = _refusing("bytes", "encode it in a tool or a primitive")
     __int__ = __float__ = __index__ = _refusing("number", "use its operators, or sennit.numpy")
     __hash__ = _refusing("hash", "for a dict or a set write sennit.switch or sennit.contains")
     __contains__ = _refusing("items", "for `in` write sennit.contains(whole, part)")
+
+    def __bytes__(self) -> NoReturn:
+        raise _NoBytesError("a traced value has no bytes until the program runs; use a tool")
 
     def __repr__(self) -> str:
         # By the invisible U+2063, python/native/builders.c refuses a text that this is pasted into.
@@ -276,6 +288,8 @@ class Tracer(_Operators):
 
     def __getattr__(self, name: str) -> Any:
         tag = _core.type_tag(self)
+        if name == "aval" and tag not in (TYPE_TREE, TYPE_ANY):  # Those may have such a field.
+            return aval_of_type(self)
         if tag in (TYPE_TREE, TYPE_OPTIONAL, TYPE_ANY, TYPE_TEXT) and not name.startswith("_"):
             from . import members
 

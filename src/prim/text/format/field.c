@@ -91,9 +91,6 @@ static sn_value *number_attribute(sn_value *number, const sn_value *name) {
 
 /* The fields of a record count as its attributes. */
 static sn_value *attribute_of(sn_value *value, const sn_value *name) {
-    if (name->length == 0)
-        return sn_fail(SN_FAULT_VALUE, "the template has a . with no name after it");
-
     sn_value *part = retain(sn_lookup(value, name));
     if (part == NULL && is_plain_number(value))
         part = number_attribute(value, name);
@@ -104,17 +101,28 @@ static sn_value *attribute_of(sn_value *value, const sn_value *name) {
     return failure_new(SN_FAULT_KEY, &info, "%s has no attribute %s", SHOW(value), SHOW(name));
 }
 
+/* Moves `*path` past its first step, and returns the part of `value` that the step leads to. */
+static sn_value *take_step(sn_value *value, const char **path) {
+    const char *step = *path;
+    sn_value key = take_key(path);
+    bool is_empty = key.kind == SN_TEXT && key.length == 0;
+    if (is_empty || (*step != '.' && *step != '[')) {
+        failure_info info = {.reason = SN_REASON_BAD_FIELD};
+        return failure_new(SN_FAULT_KEY, &info, "the template has %s where .name or [key] belongs",
+                           step);
+    }
+
+    if (*step == '.')
+        return attribute_of(value, &key);
+    return part_at_key(value, &key);
+}
+
 /* Returns the part of `value` at `*path`, or a failure. It stops early at a zero or a host value,
  * and leaves the steps that it has not taken in `*path`. */
 static sn_value *follow_path(sn_value *value, const char **path) {
     sn_value *part = retain(value);
     while (**path != '\0' && !failed(part) && !is_zero(part) && part->kind != SN_HOST) {
-        bool is_attribute = **path == '.';
-        sn_value key = take_key(path);
-        if (is_attribute)
-            replace_value(&part, attribute_of(part, &key));
-        else
-            replace_value(&part, part_at_key(part, &key));
+        replace_value(&part, take_step(part, path));
     }
     return part;
 }
