@@ -116,7 +116,10 @@ class Tracing(Interpreter):
         key = params
         if prim._flags & _core.PRIM_CUSTOM:
             # Each call traces the body anew, and two programs are never equal.
-            key = {"body": _core.ir_print(params["body"]), "extras": _core.ir_extras(params["body"])}
+            key = {
+                "body": _core.ir_print(params["body"]),
+                "extras": _core.ir_extras(params["body"]),
+            }
 
         result = _core.memo_lookup(memo, prim._reference, tree, key)
         if result is _core.MISSING:
