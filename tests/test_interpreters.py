@@ -84,7 +84,7 @@ def changing(change):
     return handler
 
 
-def run(lib, table, function, *args, ctx=Log(), **options):  # noqa: B008
+def run(lib, table, function, *args, ctx=Log(), **options):
     """Runs `function(lib, *args)`, with the arguments as the library's arrays."""
     interpreter = Interpreter(Dispatcher(table), **options)
     return reinterpret(partial(function, lib), interpreter)(ctx, *map(lib.numpy.array, args))
@@ -163,7 +163,9 @@ def test_the_initializer_gets_the_context_from_before_the_push(lib):
 
     def initializer(entry, sentinel):
         (unset,) = sentinel.seen
-        calls.append((entry.sites, sentinel.sites, type(unset), unset.shape))
+        calls.append(
+            (entry.sites, sentinel.sites, isinstance(unset, handlers.Uninitialized), unset.shape)
+        )
         return replace(sentinel, seen=(lib.numpy.zeros(unset.shape, unset.dtype) + 100,))
 
     def add(running, newest):
@@ -171,7 +173,7 @@ def test_the_initializer_gets_the_context_from_before_the_push(lib):
 
     loop = partial(handlers.default_while_handler, initializer=initializer, updater=add)
     _, ctx = run(lib, {"sin": watching, "while": loop}, count_to, 4.0, ctx=Brackets())
-    assert calls == [("", "[s", handlers.Uninitialized, ())]
+    assert calls == [("", "[s", True, ())]
     assert plain(ctx) == Brackets("[s]", 0, (100 + 0 + 1 + 2 + 3,))
 
 
@@ -420,6 +422,19 @@ def test_a_matching_rule_is_asked_about_what_is_hidden(lib, name, warning_count)
 
 
 # ---- What only sennit's programs have ----
+
+
+def test_an_equation_with_other_params_is_kept_with_those_and_not_entered():
+    def rewording(default):
+        def handler(interpreter, ctx, eqn, invals):
+            return default(interpreter, ctx, eqn.using(template="<{}>"), invals)
+
+        interpreter = Interpreter(Dispatcher({"format": handler}))
+        return reinterpret(traced(lambda x: sn.format("[{}]", x)), interpreter)
+
+    assert rewording(handlers.default_primitive_handler)(None, "a") == ("<a>", None)
+    with pytest.raises(TypeError, match="format has been changed, so it cannot be entered"):
+        rewording(handlers.default_jit_handler)(None, "a")
 
 
 def test_a_rule_may_bring_its_handler():

@@ -359,13 +359,12 @@ def test_branches_agree_on_the_dtype_of_a_number():
     assert plain([run(0, jnp.array(x))[1] for x in (0.5, -0.5)]) == [0.5, 0]
 
 
-def test_a_handler_may_change_a_dtype_and_gets_a_warning_for_a_shape():
-    def giving(value):
-        return through(jnp.sin, sin=lambda _, ctx, *__: HandlerResult(ctx, [value]))
-
-    assert giving(jnp.ones(2, jnp.float16))(None, jnp.ones(2))[0].dtype == jnp.float16
-    with pytest.warns(UserWarning, match=r"handler of sin.* shape \(7,\).* expects \(2,\)"):
-        giving(jnp.ones(7))(None, jnp.ones(2))
+@pytest.mark.parametrize("wrong", [np.ones(7, np.float32), np.ones(2, np.float16), 1.0, "text"])
+def test_a_handlers_result_must_have_the_equations_type(wrong):
+    run = through(lambda x: jnp.sin(x), sin=lambda _, ctx, *__: HandlerResult(ctx, [wrong]))
+    with pytest.raises(TypeError, match=r"sin must give float32\[2\], not .*test_jax.py") as raised:
+        run(None, jnp.ones(2))
+    assert isinstance(raised.value, ValueError)
 
 
 def test_a_leaf_may_not_change_its_own_dtype():
@@ -477,6 +476,25 @@ def test_shards_may_hold_loops_and_branches_and_be_differentiated(mesh):
     assert plain(jax.jit(run)(0.0, eight_numbers())[1]) == [1, 5, 9, 13]
     slope = jax.jit(jax.grad(lambda x: run(0.0, x)[1].sum()))(eight_numbers())
     assert plain(slope) == [0, 1, 1, 1, 1, 1, 1, 1]
+
+
+def test_an_initializer_in_a_shard_may_use_zeros_like(mesh):
+    scan = partial(
+        handlers.default_scan_handler,
+        initializer=lambda _, sentinel: jax.tree.map(jnp.zeros_like, sentinel),
+        updater=partial(jax.tree.map, jnp.add),
+    )
+    run = through(sharded(partial(lax.map, jnp.sin)), sin=listing, scan=scan)
+    assert plain(jax.jit(run)([], eight_numbers())[1]) == [[1, 5, 9, 13]]
+
+
+def test_a_leaf_may_become_split_in_a_loop_or_a_branch(mesh):
+    def function(x):
+        x = lax.cond(x.sum() > 0, jnp.sin, jnp.cos, 0 * x + 1)
+        return lax.fori_loop(0, 2, lambda _, y: 0 * jnp.sin(y) + 1, 0 * x + 1)
+
+    run = jax.jit(through(function, sin=changing(jnp.add)))
+    assert plain(run(jnp.zeros(8), eight_numbers())[1]) == [3] * 8
 
 
 def test_a_counter_goes_through_shards_in_a_loop(mesh):

@@ -26,7 +26,7 @@ Handler = Callable[[Any, Context, Any, list[Any]], HandlerResult[Context]]
 MatchingRule = Callable[[Context, Any, list[Any]], bool]
 
 
-class Primitive(Protocol):
+class Primitive(Hashable, Protocol):
     """A primitive of either library."""
 
     name: str

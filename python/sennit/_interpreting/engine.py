@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .. import _core
 from .._primitive import Prim
 from .._program import IR, IREqn, build, equation_at
+from .._program.equation import HeldEquation
 from .._state.context import context, tag
 from .._state.trees import flatten_like, map_leaves
 from .._state.types import NUMBER_TAGS, Type
@@ -131,9 +132,15 @@ def _threading_record(threading: Threading) -> _core.Threading:
 # ---- One equation ----
 
 
+def _is_the_engines(eqn: IREqn) -> bool:
+    """The engine knows nothing of an equation that a handler has made, or changed by `using`."""
+    return isinstance(eqn, HeldEquation) and not eqn._changes
+
+
 def keep(eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
     """Records an equation as it is, with no handler for what is inside it."""
-    if sub_programs(eqn) and not eqn.prim.name.endswith(_RULE_SUFFIXES):
+    could_be_entered = sub_programs(eqn) and not eqn.prim.name.endswith(_RULE_SUFFIXES)
+    if could_be_entered or not _is_the_engines(eqn):
         tree, params = eqn.arguments(invals)
         return flatten_like(eqn.out_ir_tree, eqn.bind(tree, **params))
 
@@ -152,6 +159,11 @@ def enter(
 ) -> HandlerResult:
     """Records an equation, and takes the context through its sub-programs."""
     builder = _current_builder()
+    if not _is_the_engines(eqn):
+        raise TypeError(
+            f"this {eqn.prim} has been changed, so it cannot be entered; trace a function that "
+            "binds it, and give that program to the `interpret` of an interpreter"
+        )
     _check_hidden(interpreter, ctx, eqn)
     options = _threading_record(threading)
     ctx, outvals = _core.interpret_equation(

@@ -14,10 +14,10 @@ from typing import Any
 import jax
 
 from .._interpreting.dispatcher import HandlerResult
-from .arrays import common_type, widen, zeros
+from .arrays import common_type, type_of, widen, zeros
 from .contexts import FlatContext, Path, find_difference, flatten, is_same, type_mistake
 from .programs import run
-from .staging import Computed, Site, Staged, stage, type_of_leaf, types_of
+from .staging import Computed, Site, Staged, stage, types_of
 from .versions import Aval
 
 _COMPLAINT = "the branches of this switch give different contexts"
@@ -53,8 +53,8 @@ def _align(site: Site, entry: FlatContext, ends: list[FlatContext]) -> list[Flat
 
 
 def _type_for_all(path: Path, leaves: list[Any]) -> Aval:
-    common = type_of_leaf(leaves[0])
-    for aval in map(type_of_leaf, leaves[1:]):
+    common = type_of(leaves[0])
+    for aval in map(type_of, leaves[1:]):
         both = common_type(common, aval)
         if both is None:
             raise type_mistake(_COMPLAINT, path, common, aval)

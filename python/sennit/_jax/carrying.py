@@ -20,7 +20,7 @@ import jax.numpy as jnp
 
 from .. import _core
 from .._interpreting.contexts import Pairwise, Uninitialized, pop, push
-from .arrays import can_stand_for, common_type, type_of, widen, zeros
+from .arrays import Sentinel, can_stand_for, common_type, type_of, widen, zeros
 from .contexts import (
     FlatContext,
     Leaves,
@@ -35,7 +35,7 @@ from .contexts import (
     type_mistake,
 )
 from .programs import all_equations
-from .staging import Site, Staged, stage, type_of_leaf
+from .staging import Site, Staged, stage
 from .versions import Aval, ClosedJaxpr
 
 Types = dict[Path, Aval]
@@ -62,7 +62,7 @@ def _narrows(program: ClosedJaxpr, dtype: Any) -> bool:
     for eqn in all_equations(program):
         if eqn.primitive is not jax.lax.convert_element_type_p:
             continue
-        operand = eqn.invars[0]
+        operand: Any = eqn.invars[0]
         is_weak_variable = operand.aval.weak_type and not hasattr(operand, "val")
         if is_weak_variable and operand.aval.dtype == dtype:
             new_dtype = eqn.params["new_dtype"]
@@ -89,9 +89,7 @@ def _stage_until_types_fit(
     while True:
         staged = stage_on(types)
         ends = staged.end.leaves
-        wider = {
-            path: _carry_type(path, aval, type_of_leaf(ends[path])) for path, aval in types.items()
-        }
+        wider = {path: _carry_type(path, aval, type_of(ends[path])) for path, aval in types.items()}
         if all(_takes(staged.program, types[path], wider[path]) for path in types):
             return staged, wider
         types = wider
@@ -130,7 +128,7 @@ class ContextLoop:
         return fields if isinstance(fields, bool) else field_of(path) in fields
 
     def _is_added_array(self, path: Path, leaf: Any) -> bool:
-        return path not in self._before.leaves and type_of_leaf(leaf) is not None
+        return path not in self._before.leaves and type_of(leaf) is not None
 
     def _without_stacked(self, leaves: Leaves) -> Leaves:
         return {path: leaf for path, leaf in leaves.items() if not self._is_stacked(path)}
@@ -168,11 +166,11 @@ class ContextLoop:
             if not self._is_added_array(path, leaf):
                 leaves[path] = self._before.leaves.get(path, leaf)
                 continue
-            aval: Aval = type_of_leaf(leaf)
+            aval: Aval = type_of(leaf)
             if initializer is None or self._is_stacked(path):
                 leaves[path] = zeros(aval)
             else:
-                leaves[path] = Uninitialized(aval.shape, aval.dtype)
+                leaves[path] = Sentinel(aval)
 
         initial = FlatContext(end.structure, leaves)
         if initializer is None or not any(isinstance(x, Uninitialized) for x in leaves.values()):
@@ -212,7 +210,7 @@ class ContextLoop:
             later = step.end.leaves[path]
             if path in step.unchanged or is_same(first, later):
                 continue
-            later_type = self._types.get(path, type_of_leaf(later))
+            later_type = self._types.get(path, type_of(later))
             carried[path] = _carry_type(path, type_of(first), later_type)
         return carried
 

@@ -36,7 +36,8 @@ def _learn_names(objects: Iterable[object]) -> None:
 
 def _with_subclasses(cls: type) -> Iterator[type]:
     yield cls
-    for subclass in cls.__subclasses__():
+    subclasses: list[type] = cls.__subclasses__()
+    for subclass in subclasses:
         yield from _with_subclasses(subclass)
 
 
@@ -80,5 +81,6 @@ def trace_call(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> TracedCall:
     """Traces a closure over the arguments, so that Python's values among them stay so."""
-    staged = stage(lambda *_: ([], function(*args, **kwargs)), flatten(None), [])
+    name = getattr(function, "__name__", "a function")
+    staged = stage(lambda *_: ([], function(*args, **kwargs)), flatten(None), [], name=name)
     return TracedCall(staged)

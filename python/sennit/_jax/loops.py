@@ -27,7 +27,9 @@ def enter_scan(site: Site) -> HandlerResult:
         results, next_leaves, stacked_leaves = loop.step([*constants, *carry, *row], leaves)
         return (results[: len(carry)], next_leaves), (results[len(carry) :], stacked_leaves)
 
-    options = {name: params[name] for name in ("length", "reverse", "unroll")}
+    options = {"reverse": params["reverse"], "unroll": params["unroll"]}
+    if not xs:  # Otherwise they tell the length, which `jax.export` may have made symbolic.
+        options["length"] = params["length"]
     (carry, leaves), (ys, stacks) = jax.lax.scan(step, (first_carry, loop.first()), xs, **options)
     return HandlerResult(loop.finish(leaves, stacks), [*carry, *ys])
 

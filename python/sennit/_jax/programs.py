@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -17,6 +17,7 @@ from .versions import ClosedJaxpr, as_closed, bind
 # This keeps JAX from giving one of our lines as the source of an equation.
 source_info_util.register_exclusion(PACKAGE_FOLDER)
 
+_PROGRAM_CLASSES = (core.Jaxpr, core.ClosedJaxpr)
 _FILE_AND_LINE = re.compile(r".*?:\d+(?=[: ])")
 
 # The function in these is a fixed part of the primitive, and not of the user's program.
@@ -41,7 +42,7 @@ def source_of(eqn: JaxprEqn) -> str:
 
 
 def describe(eqn: JaxprEqn) -> str:
-    """Returns what a message calls an equation, with its function and its line if they are known."""
+    """Returns what a message calls an equation, with its function and line where known."""
     words = str(eqn.primitive)
     if "call_jaxpr" in eqn.params:
         words += f" of {as_closed(eqn.params['call_jaxpr']).jaxpr.debug_info.func_name}"
@@ -49,18 +50,20 @@ def describe(eqn: JaxprEqn) -> str:
     return f"{words} (traced at {source})" if source else words
 
 
-def _programs_in(param: Any) -> Iterator[ClosedJaxpr]:
-    if isinstance(param, (core.Jaxpr, core.ClosedJaxpr)):
-        yield as_closed(param)
-    elif isinstance(param, (tuple, list)):
-        for item in param:
-            yield from _programs_in(item)
-    elif isinstance(param, dict):
-        yield from _programs_in(list(param.values()))
+def _programs_among(params: Iterable[Any]) -> list[ClosedJaxpr]:
+    found = []
+    for param in params:
+        if isinstance(param, _PROGRAM_CLASSES):
+            found.append(as_closed(param))
+        elif isinstance(param, (tuple, list)):
+            found += _programs_among(param)
+        elif isinstance(param, dict):
+            found += _programs_among(param.values())
+    return found
 
 
 def sub_programs(eqn: JaxprEqn) -> list[ClosedJaxpr]:
-    return list(_programs_in(eqn.params))
+    return _programs_among(eqn.params.values())
 
 
 def all_equations(program: ClosedJaxpr) -> Iterator[JaxprEqn]:

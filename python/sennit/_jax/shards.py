@@ -17,7 +17,7 @@ import jax
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
 
 from .._interpreting.dispatcher import HandlerResult
-from .arrays import type_of
+from .arrays import is_split, type_of
 from .contexts import Leaves, Path, flatten, mistake, name_of
 from .programs import primitives_in
 from .staging import Site, Staged, stage, types_of
@@ -46,15 +46,11 @@ def _declared_specs(declared: Any, paths: Iterable[Path]) -> Specs:
     return specs
 
 
-def _is_split(spec: PartitionSpec) -> bool:
-    return any(axis is not None for axis in spec)
-
-
 def _laid_out(array: Any, spec: PartitionSpec, mesh: Any) -> Any:
     """Where an array's type says how it is split, JAX wants that to be as the spec says."""
     if AxisType.Explicit not in mesh.axis_types:
         return array
-    if not _is_split(spec) and not _is_split(jax.typeof(array).sharding.spec):
+    if not is_split(spec) and not is_split(jax.typeof(array).sharding.spec):
         return array
     return reshard(array, NamedSharding(mesh, spec))
 
@@ -122,7 +118,7 @@ class _ShardMap:
         outputs = [None] * len(self.site.eqn.outvars) + staged.computed
         pruned, is_input_used = prune(staged.program, [output == path for output in outputs])
         specs = [*self.params["in_specs"], *self.in_specs.values()]
-        if any(used and _is_split(spec) for used, spec in zip(is_input_used, specs, strict=True)):
+        if any(used and is_split(spec) for used, spec in zip(is_input_used, specs, strict=True)):
             return True
         names = {primitive.name for primitive in primitives_in(as_closed(pruned))}
         return bool(names & _TELL_SHARDS_APART)

@@ -15,10 +15,10 @@ from jax.extend.core import JaxprEqn
 
 from .._interpreting.base import InterpreterBase
 from .._interpreting.contexts import Threading
-from .arrays import type_of
+from .arrays import Placeholder
 from .contexts import FlatContext, Leaves, Path, flatten
 from .programs import run
-from .versions import Aval, ClosedJaxpr
+from .versions import Aval, ClosedJaxpr, trace
 
 #: From a context and arguments to the results and the next context.
 Step = Callable[[Any, Sequence[Any]], tuple[list[Any], Any]]
@@ -36,20 +36,8 @@ class Site(NamedTuple):
     walker: Callable[[Any], Step]
 
 
-class Computed:
+class Computed(Placeholder):
     """Stands for a leaf that only a run of its sub-program gives."""
-
-    def __init__(self, aval: Aval) -> None:
-        self.aval = aval
-        self.shape = aval.shape
-        self.dtype = aval.dtype
-
-    def __repr__(self) -> str:
-        return f"Computed({self.aval.str_short()})"
-
-
-def type_of_leaf(leaf: Any) -> Aval | None:
-    return leaf.aval if isinstance(leaf, Computed) else type_of(leaf)
 
 
 class Staged(NamedTuple):
@@ -83,6 +71,7 @@ def stage(
     start: FlatContext,
     arg_types: Sequence[Aval],
     carried_types: Mapping[Path, Aval] | None = None,
+    name: str = "a sub-program",
 ) -> Staged:
     """Traces a step. Its carried leaves become inputs, and it closes over the rest of `start`."""
     carried_types = carried_types or {}
@@ -110,7 +99,7 @@ def stage(
         ends.append(end)
         return outputs
 
-    program = jax.make_jaxpr(sub_program)(*arg_types, *carried_types.values())
+    program = trace(sub_program, [*arg_types, *carried_types.values()], name)
     (end,) = ends
     return Staged(program, end, list(carried_types), computed, unchanged)
 

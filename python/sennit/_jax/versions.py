@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.extend.core
+from jax.extend import linear_util
 from jax.extend.core import JaxprEqn
 from jax.interpreters import partial_eval
 
@@ -21,7 +22,7 @@ Aval = Any
 PLAIN_CALLS = ("call", "closed_call", "core_call", "eval_jaxpr")
 
 # Some names have moved from `jax.core` to `jax.extend.core`.
-_traces: Any = jax.extend.core if hasattr(jax.extend.core, "set_current_trace") else jax.core
+_core: Any = jax.extend.core if hasattr(jax.extend.core, "set_current_trace") else jax.core
 
 
 # ---- Programs and equations ----
@@ -32,6 +33,18 @@ def as_closed(program: Any) -> ClosedJaxpr:
     if hasattr(program, "consts"):
         return program
     return jax.extend.core.ClosedJaxpr(program, ())
+
+
+def trace(function: Callable[..., list[Any]], types: Sequence[Aval], name: str) -> ClosedJaxpr:
+    """Traces a function from arrays to a list of them. JAX's messages call it by the name."""
+    if not hasattr(partial_eval, "trace_to_jaxpr_dynamic"):
+        return jax.make_jaxpr(function)(*types)
+
+    # `make_jaxpr` sets up a whole `jit` first, which takes longer than most sub-programs do.
+    debug_info = _core.DebugInfo("reinterpret", name, ("",) * len(types), None)
+    wrapped = linear_util.wrap_init(function, debug_info=debug_info)
+    jaxpr, _, constants = partial_eval.trace_to_jaxpr_dynamic(wrapped, types)
+    return jax.extend.core.ClosedJaxpr(jaxpr, constants)
 
 
 def with_constants_as_inputs(program: ClosedJaxpr) -> Any:
@@ -121,7 +134,7 @@ class _Watcher(jax.core.Trace):
     """Stands in for the current trace, and passes every primitive on to it."""
 
     def __init__(self, parent: Any, on_primitive: Callable[[str], object]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.parent = parent
         self.on_primitive = on_primitive
         self.requires_low = getattr(parent, "requires_low", True)
@@ -140,6 +153,6 @@ for _name in {*dir(jax.core.Trace), "process_shard_map"}:
 @contextlib.contextmanager
 def watch_primitives(on_primitive: Callable[[str], object]) -> Iterator[None]:
     """Calls a function with the name of each primitive that is bound, before JAX applies it."""
-    with _traces.take_current_trace() as parent:
-        with _traces.set_current_trace(_Watcher(parent, on_primitive)):
+    with _core.take_current_trace() as parent:
+        with _core.set_current_trace(_Watcher(parent, on_primitive)):
             yield

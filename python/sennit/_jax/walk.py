@@ -8,10 +8,12 @@ from typing import Any
 from jax.extend import source_info_util
 from jax.extend.core import JaxprEqn, Literal
 
+from .. import _core
 from .._interpreting.base import InterpreterBase
 from .._interpreting.contexts import NO_THREADING, Threading
 from .._interpreting.dispatcher import HandlerResult
-from .._state.errors import _add_source
+from .._state.errors import _add_source, exception_for
+from .arrays import type_of
 from .branches import enter_branches
 from .calls import enter_checkpoint, enter_jit, enter_plain_call
 from .contexts import mistake
@@ -27,7 +29,7 @@ from .programs import (
 )
 from .shards import enter_shard_map
 from .staging import Site, Step
-from .versions import PLAIN_CALLS, as_closed
+from .versions import PLAIN_CALLS, Aval, as_closed
 
 _LOOPS = {"scan": enter_scan, "while": enter_while}
 
@@ -86,21 +88,31 @@ def enter(
     return rebuild(site)
 
 
-def _check_results(interpreter: InterpreterBase, eqn: JaxprEqn, outvals: list[Any]) -> None:
-    """A handler may give another dtype. But later equations may have the shape built in."""
+def _fits(value: Any, aval: Aval) -> bool:
+    """A Python number has no dtype, and will do for any lone number."""
+    if not hasattr(aval, "dtype"):
+        return True
+    if isinstance(value, (int, float, complex)):
+        return not aval.shape
+    given = type_of(value)
+    return given is not None and (given.shape, given.dtype) == (aval.shape, aval.dtype)
+
+
+def _check_results(eqn: JaxprEqn, outvals: list[Any]) -> None:
     if len(outvals) != len(eqn.outvars):
         raise mistake(
             f"the handler of {eqn.primitive} must give a context and {len(eqn.outvars)} results, "
             f"not {outvals}"
         )
     for variable, outval in zip(eqn.outvars, outvals, strict=True):
-        wanted = getattr(variable.aval, "shape", ())
-        given = getattr(outval, "shape", ())
-        if given != wanted:
-            interpreter._warn(
-                f"the handler of {describe(eqn)} gives the shape {given}, and the "
-                f"rest of the program expects {wanted}"
-            )
+        if _fits(outval, variable.aval):
+            continue
+        wanted = variable.aval.str_short()
+        given = type_of(outval)
+        shown = repr(outval) if given is None else given.str_short()
+        message = f"the handler of {eqn.primitive} must give {wanted}, not {shown}"
+        # It is a `TypeError`, as the engine's is, and a `ValueError`, as slub's is.
+        raise exception_for(_core.FAULT_VALUE, message, reason=_core.REASON_WRONG_TYPE)
 
 
 def _handle(
@@ -111,7 +123,7 @@ def _handle(
         return enter(interpreter, ctx, eqn, invals)
 
     ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
-    _check_results(interpreter, eqn, outvals)
+    _check_results(eqn, outvals)
     return ctx, outvals
 
 
