@@ -1,8 +1,8 @@
 """The types of a context's leaves, which JAX wants to be the same in each step and each branch.
 
 A Python number has a weak type, which gives way to the dtype of what it meets. And inside a
-`shard_map`, a value's type says whether it differs between the shards. On a mesh with explicit axes,
-it says how the value is split.
+`shard_map`, a value's type says whether it differs between the shards. On a mesh with explicit
+axes, it says how the value is split.
 """
 
 from __future__ import annotations

@@ -66,6 +66,13 @@ class Staged(NamedTuple):
         return results, self.end.leaves | unchanged | computed
 
 
+def _refuse_hidden_tracers(leaf: Any) -> None:
+    """JAX cannot see into an object that is no tree, so its values would be lost with the trace."""
+    attributes = list(getattr(leaf, "__dict__", {}).values())
+    if any(isinstance(value, jax.core.Tracer) for value in jax.tree.leaves(attributes)):
+        raise TypeError(f"a {type(leaf).__name__} holds traced values; register it as a tree")
+
+
 def stage(
     step: Step,
     start: FlatContext,
@@ -88,7 +95,10 @@ def stage(
         end = flatten(ctx)
         outputs = list(results)
         for path, leaf in end.leaves.items():
-            if not isinstance(leaf, jax.core.Tracer) or id(leaf) in outer_ids:
+            if id(leaf) in outer_ids:
+                continue
+            if not isinstance(leaf, jax.core.Tracer):
+                _refuse_hidden_tracers(leaf)
                 continue
             if leaf is given.get(path):
                 unchanged.add(path)

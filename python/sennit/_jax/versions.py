@@ -134,7 +134,7 @@ class _Watcher(jax.core.Trace):
     """Stands in for the current trace, and passes every primitive on to it."""
 
     def __init__(self, parent: Any, on_primitive: Callable[[str], object]) -> None:
-        super().__init__()
+        jax.core.Trace.__init__(self)
         self.parent = parent
         self.on_primitive = on_primitive
         self.requires_low = getattr(parent, "requires_low", True)
