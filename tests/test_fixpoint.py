@@ -157,8 +157,9 @@ def test_it_is_one_equation_that_saves_and_runs_without_python(model):
 )
 def test_bad_arguments_are_named(options, kind, message):
     good = {"step_ir": lambda state, _: state, "init_val": "a", "max_iters": 3}
-    with pytest.raises(kind, match=message):
+    with pytest.raises(kind, match=message) as raised:
         sn.fixpoint(**good | options)
+    assert isinstance(raised.value, AssertionError)  # That is what autoform's users catch.
 
 
 @pytest.mark.parametrize(
@@ -205,6 +206,22 @@ def test_second_derivatives_converge_to_the_closed_form(outer, inner):
         return miss * miss
 
     assert outer(inner(loss))(3.0) == pytest.approx(8)
+
+
+def test_a_zero_has_a_derivative_though_the_step_calls_the_host():
+    @sn.tool
+    def rate() -> float:
+        return 0.5
+
+    def solve(b):
+        return sn.fixpoint(lambda x, b: rate() * x + b, 0.0, b, max_iters=3)
+
+    ir = sn.trace(solve)(0.0)
+    of_feedback = sn.pushforward(sn.pullback(ir))
+    _, (_, (tangent,)) = of_feedback.call(((1.0,), NO_NUMBER), ((NO_NUMBER,), 1.0))
+    of_tangent = sn.pullback(sn.pushforward(ir))
+    _, (_, (feedback,)) = of_tangent.call(((1.0,), (NO_NUMBER,)), (NO_NUMBER, 1.0))
+    assert (tangent, feedback) == (1.5, 1.5)
 
 
 def test_a_third_derivative():

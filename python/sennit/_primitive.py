@@ -132,7 +132,7 @@ factor_p = built_in("factor")
 
 
 # autoform has these too, and fails an assertion if one is given operands that do not suit it.
-_ASSERTING_PRIMITIVES = ("concat", "match", "lm_call", "switch", "while_loop", "factor")
+_ASSERTING_PRIMITIVES = ("concat", "match", "lm_call", "switch", "while_loop", "fixpoint", "factor")
 
 
 def _is_traced_value(leaf: object) -> bool:

@@ -1,5 +1,6 @@
 /* Emitting calls of the rules that a host has set. */
 #include "derive/host_rule.h"
+#include "derive/primitives.h"
 #include "derive/types.h"
 
 bool has_host_rules(const sn_prim *prim) {
@@ -54,6 +55,9 @@ static values copy_inner_primal(sn_builder *builder, const sn_eqn *eqn, values o
 }
 
 values copy_primal(sn_builder *builder, const sn_eqn *eqn, values operands) {
+    if (eqn->prim == &same_feedback_prim && eqn_flag(eqn, "shortcut"))
+        return values_repeat(builder->pool, sn_bool(false), 1);
+
     bool runs_host_code = (eqn->effects & EFFECT_HOST) != 0;
     if (runs_host_code && eqn->prim->control != CONTROL_NONE)
         return rebuild(builder, eqn, operands, copy_inner_primal, NULL);

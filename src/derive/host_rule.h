@@ -30,7 +30,8 @@ values emit_host_rule(sn_builder *builder, const sn_eqn *eqn, values operands, s
                       const host_rule_call *call);
 
 /* Copies an equation into a derivative, and returns its results. A host call in the copy is marked
- * to run row by row, so that the derivative can be batched though that call has no batch rule. */
+ * to run row by row, so that the derivative can be batched though that call has no batch rule. A
+ * test that skips the work on zero feedback becomes false, since a zero may have a derivative. */
 values copy_primal(sn_builder *builder, const sn_eqn *eqn, values operands);
 
 #endif

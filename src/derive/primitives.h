@@ -21,8 +21,8 @@ extern sn_prim spread_prim;
  * loop, from the feedback on what came of that decision. */
 extern sn_prim steer_prim;
 
-/* same_feedback (feedback..., feedback...): whether the first half of the operands says what the
- * second does. */
+/* same_feedback (feedback..., feedback...) {shortcut}: whether the first half of the operands says
+ * what the second does. With `shortcut` the answer only saves work, so false is always safe. */
 extern sn_prim same_feedback_prim;
 
 /* ---- On lists of rows: row_prims.c ---- */

@@ -75,14 +75,11 @@ derivative_loop open_derivative_loop(sn_builder *builder, values first) {
     return loop;
 }
 
-static sn_value *emit_same_feedback(sn_builder *builder, values left, values right) {
-    return emit_one(builder, &same_feedback_prim, values_concat(builder->pool, left, right), NULL);
-}
-
 values emit_derivative_loop(sn_builder *builder, const sn_eqn *eqn, const derivative_loop *loop,
                             values after, int64_t max_iters) {
     builder_locate_at(loop->body, eqn);
-    sn_value *repeats = emit_same_feedback(loop->body, loop->before, after);
+    values compared = values_concat(builder->pool, loop->before, after);
+    sn_value *repeats = emit_one(loop->body, &same_feedback_prim, compared, NULL);
     values outputs = values_concat(builder->pool, after, VALUES(repeats));
     sn_ir *whole_body = end_flat_program(loop->body, outputs);
     /* A round needs only what leads to the state, and any more would cost model calls. */
@@ -97,6 +94,12 @@ values emit_derivative_loop(sn_builder *builder, const sn_eqn *eqn, const deriva
 
 /* ---- Saving the extra step ---- */
 
+static sn_value *emit_is_silent(sn_builder *builder, values feedback) {
+    values compared = values_concat(builder->pool, feedback, zeros_for(builder, feedback));
+    sn_value *params = builder_take(builder, sn_build("{s:b}", "shortcut", true));
+    return emit_one(builder, &same_feedback_prim, compared, params);
+}
+
 values emit_unless_silent(sn_builder *builder, values cause, sn_builder *inner, values outputs) {
     /* This looks at the inner builder's tracers, so it comes before that ends and frees them. */
     values zeros = zeros_for(builder, outputs);
@@ -104,12 +107,11 @@ values emit_unless_silent(sn_builder *builder, values cause, sn_builder *inner, 
     if (failed(work))
         return (values){0};
 
-    /* Work that is free is always done. A zero may have a tangent in a second derivative, which the
-     * test for silence cannot see. */
-    if ((code_of(work)->effects & (EFFECT_HOST | EFFECT_MODEL)) == 0)
+    bool is_free = (code_of(work)->effects & (EFFECT_HOST | EFFECT_MODEL)) == 0;
+    if (is_free)
         return walk(builder, code_of(work), extras_of(builder, work), copy_equation, NULL);
 
-    sn_value *is_silent = emit_same_feedback(builder, cause, zeros_for(builder, cause));
+    sn_value *is_silent = emit_is_silent(builder, cause);
     sn_ir *nothing = end_flat_program(builder_child(builder), zeros);
     sn_value *params = builder_take(builder, sn_build("{s:(vv)}", "branches", work, nothing));
     return emit(builder, &switch_prim, VALUES(is_silent), params);

@@ -144,7 +144,7 @@ def trace_loop_step(step: Callable[..., Any], state: Any, *other_types: Any) -> 
         ir, wider = _trace_step(step, state_type, other_types)
         if wider is None:
             state_after, _ = _core.ir_outputs(ir)
-            raise TypeError(
+            raise ArgumentTypeError(
                 f"a loop's state goes in as {state_type!r}, "
                 f"and comes out as {_core.type_of(state_after)!r}"
             )

@@ -9,6 +9,7 @@ from typing import Any
 from .. import _core
 from .._primitive import apply, bind, built_in
 from .._program import IR, build
+from .._state.errors import ArgumentTypeError
 from .._tracer import Tracer
 from .bodies import Body, as_function, trace_loop_step
 
@@ -24,14 +25,18 @@ def _are_equal(old: Any, new: Any) -> Any:
 
 def _function_of_two(body: Body, keyword: str, arguments: str) -> Callable[[Any, Any], Any]:
     if isinstance(body, IR) and len(body.names) != 2:
-        raise TypeError(f"fixpoint: {keyword} must take {arguments}, but takes {body.names}")
+        raise ArgumentTypeError(
+            f"fixpoint: {keyword} must take {arguments}, but takes {body.names}"
+        )
     return as_function(body)
 
 
 def _require_one_value(verdict: Any) -> None:
     """The engine checks the verdict's type, but would take a tree for several outputs."""
     if not isinstance(verdict, Tracer) and _core.type_tag(verdict) != _core.TYPE_BOOL:
-        raise TypeError(f"fixpoint: the test must give one bool, not {_core.type_of(verdict)!r}")
+        raise ArgumentTypeError(
+            f"fixpoint: the test must give one bool, not {_core.type_of(verdict)!r}"
+        )
 
 
 def fixpoint(
@@ -69,7 +74,7 @@ def fixpoint(
         return new, verdict
 
     params = {
-        "body": build(step_and_test, step.in_ir_tree),
+        "body": build(step_and_test, _core.ir_inputs(step)),
         "max_iters": max_iters,
         "adj_iters": adj_iters,
     }
