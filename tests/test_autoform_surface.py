@@ -9,12 +9,14 @@ import dataclasses
 import enum
 import gc
 import pickle
+import random
 import subprocess
 import sys
 
 import pytest
 import sennit as sn
 import sennit.extend as sne
+from random_programs import arguments, program
 
 
 def traced(function, *examples):
@@ -436,6 +438,38 @@ def test_rebuilding_keeps_params_names_static_inputs_and_closures(change):
 def test_rebuilding_changes_nothing_in_a_transformed_program(transform):
     ir = transform(routing())
     assert str(rebuilt(ir)) == str(ir)
+
+
+def with_rebuilt_sub_programs(eqn):
+    def rebuild(leaf):
+        return rebuilt(leaf, with_rebuilt_sub_programs) if isinstance(leaf, sn.IR) else leaf
+
+    return eqn.using(**sn.tree.map(rebuild, eqn.params))
+
+
+def inlined_under_a_block(ir):
+    return ir.retrace(sn.collect(collection="none of them")(ir.call))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_program_runs_alike_when_it_is_rebuilt_or_inlined(seed):
+    world, ir, _ = program(seed)
+    dice = random.Random(seed)
+    transforms = [sn.batch, sn.pushforward, sn.pullback, sn.sched, sn.dce, sn.weighted]
+    for transform in dice.choices(transforms, k=dice.randint(0, 2)):
+        ir = transform(ir)
+    assert str(rebuilt(ir)) == str(ir)
+
+    args = arguments(ir.in_ir_tree)
+    others = [
+        rebuilt(ir, copied),
+        rebuilt(ir, with_rebuilt_sub_programs),
+        inlined_under_a_block(ir),
+    ]
+    with sn.lm_client(world.client):
+        result, calls = ir.call(*args), world.calls()
+        for other in others:
+            assert (other.call(*args), world.calls(), other.params) == (result, calls, ir.params)
 
 
 def test_a_program_that_closes_over_a_traced_value_is_rebuilt_inside_the_trace():

@@ -20,18 +20,22 @@ def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     Use it in place of an f-string. The template may be a param, and must then use each value.
     """
-    named = tuple(kwargs.values())
+    keys: tuple[str, ...] = ()
+    named: tuple[Any, ...] = ()
+    if kwargs:
+        keys = tuple(kwargs)
+        named = tuple(kwargs.values())
     if type(template) is Tracer:
-        return bind(format_p, (args, named, template), {"keys": tuple(kwargs)})
+        return bind(format_p, (args, named, template), {"keys": keys})
 
     for value in args + named:
         if type(value) not in _PLAIN_CLASSES and isinstance(template, str):
             from .attributes import with_hidden_attributes
 
             template, kwargs = with_hidden_attributes(template, args, kwargs)
+            keys = tuple(kwargs)
             named = tuple(kwargs.values())
             break
-    keys = tuple(kwargs)
     return bind(format_p, (args, named), {"template": template, "keys": keys})
 
 

@@ -311,7 +311,6 @@ def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., 
     def trace_on(*examples: Any) -> IR:
         return build(call_checked, examples, _argument_names(func, len(examples)), static)
 
-    for attribute in ("__name__", "__qualname__", "__doc__"):
-        if hasattr(func, attribute):
-            setattr(trace_on, attribute, getattr(func, attribute))
+    trace_on.__name__ = getattr(func, "__name__", "traced")
+    trace_on.__doc__ = func.__doc__
     return trace_on

@@ -132,9 +132,10 @@ def _type_if_variable(leaf: object) -> object:
 
 def with_types_for_variables(tree: Any) -> Any:
     """Returns the tree with its type in place of each `IRVar`."""
-    if not any(isinstance(leaf, IRVar) for leaf in _core.leaves(tree)):
-        return tree
-    return map_leaves(_type_if_variable, tree)
+    for leaf in _core.leaves(tree):
+        if isinstance(leaf, IRVar):
+            return map_leaves(_type_if_variable, tree)
+    return tree
 
 
 # ---- Stand-ins ----

@@ -22,16 +22,15 @@ match_p = built_in("match")
 def _operate(name: str, left: Any, right: Any) -> Any:
     """Binds what an operator means for the types of its operands."""
     tags = (_core.type_tag(left), _core.type_tag(right))
-    if TYPE_HOST in tags:
-        left = as_field(left)
-        right = as_field(right)
-        tags = (_core.type_tag(left), _core.type_tag(right))
-
     if TYPE_HOST in tags or scalar_operators:
+        if TYPE_HOST in tags:
+            left = as_field(left)
+            right = as_field(right)
+            tags = (_core.type_tag(left), _core.type_tag(right))
         result = _apply_registered_operator(name, left, right)
         if result is not _core.MISSING:
             return result
-    if TYPE_HOST not in tags and name == "add" and TYPE_TEXT in tags:
+    if name == "add" and TYPE_TEXT in tags and TYPE_HOST not in tags:
         return bind(concat_p, (left, right), {})
 
     # A list beside an array stands for an array. None has the type of a tree too, but does not.
