@@ -12,7 +12,7 @@ from jax.extend import core, source_info_util
 from jax.extend.core import JaxprEqn, Literal, Primitive
 
 from .._state.errors import PACKAGE_FOLDER
-from .versions import ClosedJaxpr, as_closed, bind
+from .versions import ClosedJaxpr, as_closed, bind, param_values
 
 # This keeps JAX from giving one of our lines as the source of an equation.
 source_info_util.register_exclusion(PACKAGE_FOLDER)
@@ -63,7 +63,7 @@ def _programs_among(params: Iterable[Any]) -> list[ClosedJaxpr]:
 
 
 def sub_programs(eqn: JaxprEqn) -> list[ClosedJaxpr]:
-    return _programs_among(eqn.params.values())
+    return _programs_among(param_values(eqn))
 
 
 def all_equations(program: ClosedJaxpr) -> Iterator[JaxprEqn]:

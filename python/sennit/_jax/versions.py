@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -62,6 +62,19 @@ def prune(program: ClosedJaxpr, is_output_used: list[bool]) -> tuple[Any, list[b
     jaxpr = with_constants_as_inputs(program)
     pruned, is_input_used = partial_eval.dce_jaxpr(jaxpr, is_output_used)
     return pruned, is_input_used[len(program.consts) :]
+
+
+def param_values(eqn: JaxprEqn) -> Iterable[Any]:
+    """Returns the values among which an equation has its sub-programs."""
+    if eqn.primitive.name != "call_hi_primitive":
+        return eqn.params.values()
+
+    # With flags such as `jax_remat3`, they are in the attributes of an object.
+    values = []
+    for param in eqn.params.values():
+        for value in getattr(param, "__dict__", {}).values():
+            values.append(value.jaxpr if isinstance(value, jax.stages.Traced) else value)
+    return values
 
 
 def bind(eqn: JaxprEqn, invals: Sequence[Any]) -> Any:
