@@ -24,8 +24,9 @@ test: .venv/sennit .venv/test-tools
 # Each file has a clang-tidy of its own: the analyser loses track of va_list after the first.
 lint: .venv/lint-tools .venv/local-model
 	scripts/need clang-format clang-tidy
-	clang-format --dry-run --Werror $(C_FILES)
-	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
+	@echo "Running clang-format and clang-tidy on $(words $(C_FILES)) files..."
+	@clang-format --dry-run --Werror $(C_FILES)
+	@echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy python/sennit examples bench scripts

@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COMPILERS = ("gcc", "clang")
 LINES_OF_DIFFERENCE = 20
+# These take time, and transform no program of sennit's own in the process that is logged.
+SKIPPED_TESTS = ("files", "install", "random_jax_programs", "ray", "report")
 
 ProgramsByTest = dict[str, list[str]]
 
@@ -26,6 +28,8 @@ def install(compiler: str, folder: Path) -> Path:
     command: list[str | Path] = [sys.executable, "-m", "pip", "install", ROOT, "--quiet"]
     command += ["--disable-pip-version-check", "--no-deps", "--upgrade", "--target", packages]
     command += ["--config-settings", f"build-dir={folder / 'wheel'}"]
+    # Optimising would take most of the time, and does not change the order of evaluation.
+    command += ["--config-settings", "cmake.build-type=Debug"]
     subprocess.run(command, check=True, env=os.environ | {"CC": compiler})
     return packages
 
@@ -36,7 +40,8 @@ def programs_made_by(compiler: str) -> ProgramsByTest:
     log = folder / "programs.json"
 
     command: list[str | Path] = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    command += ["-p", "program_log", f"--program-log={log}", "--ignore", "tests/test_ray.py"]
+    command += ["-p", "program_log", f"--program-log={log}"]
+    command += [f"--ignore=tests/test_{name}.py" for name in SKIPPED_TESTS]
     search_path = os.pathsep.join([str(packages), str(ROOT / "tests")])
     environment = os.environ | {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
