@@ -577,17 +577,17 @@ def test_static_flags_deeper_than_the_argument_are_refused():
         sn.trace(lambda x: x, static=([True],))("a")
 
 
-def test_operators_and_properties_are_registered_once():
+def test_a_registration_may_be_repeated_but_an_operator_gets_no_other_rule():
     class Money(sne.AVal):
         pass
 
-    prim = sne.Prim("once only")
-    registrations = [(sne.register_mul, (Money, min)), (sne.register_non_dce, (prim,))]
-    registrations += [(sne.register_non_memoizable, (prim,))]
-    for register, args in registrations:
-        register(*args)
-        with pytest.raises(AssertionError, match="already"):
-            register(*args)
+    prim = sne.Prim("registered twice")
+    for _ in range(2):
+        assert sne.register_mul(Money, min) is min
+        assert sne.register_non_dce(prim) is prim
+        assert sne.register_non_memoizable(prim) is prim
+    with pytest.raises(AssertionError, match="already"):
+        sne.register_mul(Money, max)
     with pytest.raises(AssertionError, match="already"):
         sne.register_add(sne.StrAVal, min)
 

@@ -106,28 +106,15 @@ pull_fwd_rules = Registry("pull_fwd", _core.RULE_PULL_FWD)
 pull_bwd_rules = Registry("pull_bwd", _core.RULE_PULL_BWD)
 
 
-def _register_flag(prim: Prim, flag: int, meaning: str) -> None:
-    # A tool may have the flag from the start, which is no second registration.
-    if prim._flags & flag and not prim._flags & _core.PRIM_TOOL:
-        raise AssertionError(f"{prim} is already registered as {meaning}")
-    prim._add_flags(flag)
-
-
 def register_non_dce(prim: Prim, /) -> Prim:
-    """Makes `dce` keep a primitive's equations though nothing uses their results. Returns it.
-
-    Registering a primitive twice raises `AssertionError`.
-    """
-    _register_flag(prim, _core.PRIM_KEPT, "kept by dce")
+    """Makes `dce` keep a primitive's equations though nothing uses their results. Returns it."""
+    prim._add_flags(_core.PRIM_KEPT)
     return prim
 
 
 def register_non_memoizable(prim: Prim, /) -> Prim:
-    """Makes a primitive run each time that it is reached, even under `memoize`. Returns it.
-
-    Registering a primitive twice raises `AssertionError`.
-    """
-    _register_flag(prim, _core.PRIM_NO_MEMO, "not memoizable")
+    """Makes a primitive run each time that it is reached, even under `memoize`. Returns it."""
+    prim._add_flags(_core.PRIM_NO_MEMO)
     return prim
 
 
@@ -159,7 +146,7 @@ def _operator_registrar(name: str, symbol: str) -> Callable[[type[AVal], Functio
     def register(aval_class: type[AVal], rule: Function, /) -> Function:
         rules = _types.operator_rules.setdefault(name, {})
         is_built_in = aval_class is StrAVal and name in ("add", "eq")
-        if is_built_in or aval_class in rules:
+        if is_built_in or rules.get(aval_class, rule) != rule:
             raise AssertionError(f"{aval_class.__name__} already has a rule for {symbol}")
 
         rules[aval_class] = rule
@@ -169,7 +156,7 @@ def _operator_registrar(name: str, symbol: str) -> Callable[[type[AVal], Functio
 
     register.__doc__ = (
         f"Makes `a {symbol} b` mean `rule(a, b)` for traced values of a type. Returns `rule`.\n\n"
-        "It raises `AssertionError` if the type already has such a rule."
+        "It raises `AssertionError` if the type already has another rule for that."
     )
     return register
 
