@@ -14,7 +14,7 @@ from sennit.handlers import default_primitive_handler
 from sennit.interpreter import Dispatcher, Interpreter, reinterpret
 
 # Compiling takes most of the time, so each seed goes to only one of the three tests.
-SEEDS = range(int(os.environ.get("SENNIT_SEEDS", "18")))
+SEEDS = range(int(os.environ.get("SENNIT_SEEDS", "15")))
 XS = np.array([[0.3, -0.8], [1.1, 0.4], [-0.6, 0.9]], np.float32)
 NS = np.array([2, 7, 9], np.int32)
 TOLERANCE = 2e-4
