@@ -401,6 +401,22 @@ def test_a_primitive_in_an_equation_needs_no_abstract_rule():
     assert eqn.params == {"times": 2}
 
 
+@pytest.mark.parametrize("name", ["model", "temperature", "nmae"])
+def test_a_change_to_a_param_that_a_built_in_primitive_lacks_is_refused(name):
+    old = sn.trace(lambda text: sn.lm_call(text, model="a"))("")
+    changed = old.ir_eqns[0].using(**{name: "b"})
+    with pytest.raises(TypeError, match=f"lm_call has no static param '{name}'"):
+        sne.IR([changed], old.in_ir_tree, old.out_ir_tree)
+    with pytest.raises(TypeError, match=f"lm_call has no static param '{name}'"):
+        changed.arguments(changed.invars)
+
+
+def test_an_equation_can_gain_an_optional_param():
+    old = sn.trace(lambda text: sn.lm_call(text, model="a"))("")
+    new = sne.IR([old.ir_eqns[0].using(name="draft")], old.in_ir_tree, old.out_ir_tree)
+    assert sn.provenance(new)["calls"] == ["draft"]
+
+
 def routed(text, loud, count):
     sn.param("unused", 1)
     ending = text + sn.param("mark", "!" if loud else ".")

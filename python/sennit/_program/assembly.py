@@ -133,6 +133,7 @@ class _Assembly:
         params = None
         if eqn._changes:
             _, params = _core.eqn_arguments(eqn._reference, operands)
+            eqn._refuse_unknown_changes(params)
             params |= self._closed(eqn._changes)
         _core.builder_locate(self.builder, tuple(_core.eqn_tags(eqn._reference)), None)
         return _core.builder_repeat(self.builder, eqn._reference, operands, params)

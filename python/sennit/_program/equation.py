@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _core
 from .._primitive import Prim, bind, prim_for
 from .._state.context import tag
-from .._state.errors import ArgumentTypeError
+from .._state.errors import ArgumentTypeError, exception_for
 from .closures import extras_of, map_extras
 from .variable import IRVar, Variables, stand_in_for
 
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .closures import Extra
+
+# The params that the equation of a built-in primitive may lack, and that `using` may add to it.
+_OPTIONAL_PARAMS = frozenset({
+    "adj_iters", "collection", "details", "key", "length", "max_iters",
+    "name", "result", "reverse", "schema", "tools",
+})  # fmt: skip
 
 
 class IREqn:
@@ -196,8 +202,18 @@ class HeldEquation(IREqn):
     def arguments(self, invals: Iterable[Any]) -> tuple[Any, dict[str, Any]]:
         tree, params = _core.eqn_arguments(self._reference, list(invals))
         if self._changes:
+            self._refuse_unknown_changes(params)
             params |= self._changes
         return tree, params
+
+    def _refuse_unknown_changes(self, params: dict[str, Any]) -> None:
+        """The engine passes over a param that it does not know, so the change would be lost."""
+        if not self.prim._is_built_in:
+            return
+        for name in self._changes or {}:
+            if name not in params and name not in _OPTIONAL_PARAMS:
+                message = f"{self.prim} has no static param {name!r}; this one has {list(params)}"
+                raise exception_for(_core.FAULT_TYPE, message, source=self.source or "")
 
     def __eq__(self, other: object) -> bool:
         """The engine hands out another object each time, as when a program is walked."""
