@@ -36,6 +36,8 @@ def logging_transform(transform):
                 log(program)
         return result
 
+    # sennit takes the first frame outside its own files for the user's, so this must seem its own.
+    logged.__code__ = logged.__code__.replace(co_filename=sn.__file__)
     return logged
 
 
