@@ -18,14 +18,6 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=4"
 
 
-FILES_THAT_FORK = ("test_jobs.py", "test_runtime.py")
-
-
-def pytest_collection_modifyitems(items):
-    """Tests that fork run first, since a fork may hang once JAX has started its threads."""
-    items.sort(key=lambda item: item.path.name not in FILES_THAT_FORK)
-
-
 @pytest.fixture
 def server():
     with StandIn() as running:

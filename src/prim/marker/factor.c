@@ -1,5 +1,5 @@
-/* factor (weight) {name, counted}: multiplies the weight of the run, which sn_weighted gives out. It has no
- * result, and by itself only checks the weight. */
+/* factor (weight) {name, counted}: multiplies the weight of the run, which sn_weighted gives out.
+ * It has no result, and by itself only checks the weight. */
 #include "prim/array/elementwise.h"
 #include <math.h>
 
