@@ -369,6 +369,20 @@ def test_a_handlers_result_must_have_the_equations_type(wrong):
     assert isinstance(raised.value, ValueError)
 
 
+@pytest.mark.parametrize("dtype", [jnp.float32, jnp.bfloat16])
+@pytest.mark.parametrize("number", [1, 1.0])
+def test_a_python_number_from_a_handler_takes_the_equations_dtype(number, dtype):
+    run = through(lambda x: jnp.sin(x), sin=lambda _, ctx, *__: HandlerResult(ctx, [number]))
+    result, _ = run(None, jnp.zeros((), dtype))
+    assert (result.dtype, result) == (dtype, 1)
+
+
+def test_a_handler_may_not_give_a_float_for_an_int():
+    run = through(jnp.argmax, argmax=lambda _, ctx, *__: HandlerResult(ctx, [1.5]))
+    with pytest.raises(TypeError, match=r"argmax must give int32\[\], not .*float32"):
+        run(None, jnp.ones(2))
+
+
 def test_a_leaf_may_not_change_its_own_dtype():
     with pytest.raises(TypeError, match=r"carry .*context\['n'\] is both int32.* and float32"):
         through(sines, sin=changing(lambda _, x: {"n": x}))({"n": jnp.int32(0)}, jnp.ones(2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import jax.numpy as jnp
 from jax.extend import source_info_util
 from jax.extend.core import JaxprEqn, Literal
 
@@ -88,24 +89,34 @@ def enter(
     return rebuild(site)
 
 
+def _with_dtype(value: Any, aval: Aval) -> Any:
+    """A Python number has no dtype, and takes that of the result if that can hold it."""
+    if type(value) not in (bool, int, float, complex) or not hasattr(aval, "dtype"):
+        return value
+    if jnp.issubdtype(aval.dtype, jnp.number) and jnp.result_type(value, aval.dtype) == aval.dtype:
+        is_right_already = jnp.result_type(value) == aval.dtype
+        return value if is_right_already else jnp.asarray(value, aval.dtype)
+    return value
+
+
 def _fits(value: Any, aval: Aval) -> bool:
-    """A Python number has no dtype, and will do for any lone number."""
     if not hasattr(aval, "dtype"):
         return True
-    if isinstance(value, (int, float, complex)):
-        return not aval.shape
     given = type_of(value)
     return given is not None and (given.shape, given.dtype) == (aval.shape, aval.dtype)
 
 
-def _check_results(eqn: JaxprEqn, outvals: list[Any]) -> None:
+def _checked_results(eqn: JaxprEqn, outvals: list[Any]) -> list[Any]:
     if len(outvals) != len(eqn.outvars):
         raise mistake(
             f"the handler of {eqn.primitive} must give a context and {len(eqn.outvars)} results, "
             f"not {outvals}"
         )
+    results = []
     for variable, outval in zip(eqn.outvars, outvals, strict=True):
-        if _fits(outval, variable.aval):
+        result = _with_dtype(outval, variable.aval)
+        if _fits(result, variable.aval):
+            results.append(result)
             continue
         wanted = variable.aval.str_short()
         given = type_of(outval)
@@ -113,6 +124,7 @@ def _check_results(eqn: JaxprEqn, outvals: list[Any]) -> None:
         message = f"the handler of {eqn.primitive} must give {wanted}, not {shown}"
         # It is a `TypeError`, as the engine's is, and a `ValueError`, as slub's is.
         raise exception_for(_core.FAULT_VALUE, message, reason=_core.REASON_WRONG_TYPE)
+    return results
 
 
 def _handle(
@@ -123,8 +135,7 @@ def _handle(
         return enter(interpreter, ctx, eqn, invals)
 
     ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
-    _check_results(eqn, outvals)
-    return ctx, outvals
+    return ctx, _checked_results(eqn, outvals)
 
 
 def _handle_in_place(
