@@ -14,6 +14,7 @@
  *
  * A program's text can then use it, and so can C through sn_prim_find("reverse"). List it for users
  * in docs/program-format.md. */
+#include "base/ascii.h"
 #include "ir/host_mark.h"
 #include "prim/array/op.h"
 #include "prim/host.h"
@@ -161,9 +162,8 @@ static sn_prim *find_built_in(const char *name) {
 }
 
 sn_prim *sn_prim_find(const char *name) {
-    size_t mark_size = strlen(HOST_MARK);
-    if (strncmp(name, HOST_MARK, mark_size) == 0)
-        return find_host_prim(name + mark_size);
+    if (has_prefix(name, HOST_MARK))
+        return find_host_prim(name + strlen(HOST_MARK));
 
     sn_prim *built_in = find_built_in(name);
     if (built_in != NULL)

@@ -1,5 +1,6 @@
 /* Anthropic's messages. The content of a turn is a list of blocks, the system prompt stands apart
  * from the turns, and a tool's result goes in a turn of the user. */
+#include "base/ascii.h"
 #include "provider/protocol.h"
 #include "value/json.h"
 #include <string.h>
@@ -49,7 +50,7 @@ static sn_value *image_url_block(sn_value *url) {
     static const char scheme[] = "data:";
     static const char encoding[] = ";base64,";
     const char *media_type_end = NULL;
-    if (strncmp(sn_as_text(url), scheme, strlen(scheme)) == 0)
+    if (has_prefix(sn_as_text(url), scheme))
         media_type_end = strstr(url->bytes, encoding);
     if (media_type_end == NULL)
         return sn_build("{s:s, s:{s:s, s:v}}", "type", "image", "source", "type", "url", "url",

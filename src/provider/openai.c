@@ -1,5 +1,6 @@
 /* OpenAI's chat completions, which most other servers speak too. The engine's own messages and
  * tools have this form, so most of a request passes through as it is. */
+#include "base/ascii.h"
 #include "provider/protocol.h"
 #include <string.h>
 
@@ -184,7 +185,7 @@ static sn_value *without_reasoning(sn_value *text) {
     static const char closing_tag[] = "</think>";
     const char *start = sn_as_text(text);
     start += strspn(start, " \n");
-    if (strncmp(start, opening_tag, strlen(opening_tag)) != 0)
+    if (!has_prefix(start, opening_tag))
         return text;
 
     sn_value *answer = sn_none();

@@ -1,5 +1,6 @@
 /* From a "provider/model" name, the settings and the environment to a URL, a key and headers. */
 #include "provider/target.h"
+#include "base/ascii.h"
 #include "provider/registry.h"
 #include "value/repr.h"
 #include <stdlib.h>
@@ -40,10 +41,6 @@ static sn_value *header_safe_text(const char *text) {
     return text_trusted(text, size);
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* ---- The URL ---- */
 
 /* If `url` starts with http:// or https://, returns what follows that, and else NULL. */
@@ -69,7 +66,7 @@ static size_t size_before_path(const char *host_and_path, size_t size, const cha
         size--;
     if (has_suffix(host_and_path, size, path))
         return size - strlen(path);
-    if (starts_with(path, "/v1/") && has_suffix(host_and_path, size, "/v1"))
+    if (has_prefix(path, "/v1/") && has_suffix(host_and_path, size, "/v1"))
         return size - strlen("/v1");
     return size;
 }
@@ -119,7 +116,7 @@ NEVER_NULL static sn_value *make_url(const provider *service, const char *path,
 static bool is_official(const provider *service, const sn_value *url) {
     if (service->is_local)
         return false;
-    return service->default_base == NULL || starts_with(url->bytes, service->default_base);
+    return service->default_base == NULL || has_prefix(url->bytes, service->default_base);
 }
 
 /* ---- The key and the headers ---- */
