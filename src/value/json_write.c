@@ -49,23 +49,33 @@ static void write_bytes(buffer *out, const sn_value *bytes) {
 
 /* ---- Numbers and arrays ---- */
 
-/* JSON has no infinity and no NaN, so those become null. */
-static void write_number(buffer *out, const sn_type *type, sn_cell cell) {
+/* What becomes of the numbers for which JSON has no word, or a reader no room. */
+typedef enum {
+    PLAIN_NUMBERS, /* An infinity is null, and a long integer is a string. */
+    ANY_NUMBER     /* As json_write_any_number says. */
+} number_style;
+
+static const sn_value *write_value(buffer *out, number_style style, const sn_value *value);
+
+static void write_number(buffer *out, number_style style, const sn_type *type, sn_cell cell) {
     if (type == TYPE_BOOL)
         buffer_string(out, cell.integer != 0 ? "true" : "false");
     else if (type == TYPE_INT)
         buffer_int(out, cell.integer);
     else if (isfinite(cell.real))
         buffer_float(out, cell.real);
+    else if (isinf(cell.real) && style == ANY_NUMBER)
+        buffer_string(out, cell.real > 0 ? "1e999" : "-1e999");
     else
         buffer_string(out, "null");
 }
 
 /* Writes the part of an array that the axes from `axis` on span, as nested lists. Returns the cell
  * after the last that it wrote. */
-static const sn_cell *write_rows(buffer *out, sn_type *type, size_t axis, const sn_cell *cells) {
+static const sn_cell *write_rows(buffer *out, number_style style, sn_type *type, size_t axis,
+                                 const sn_cell *cells) {
     if (axis == type_rank(type)) {
-        write_number(out, type_cell(type), *cells);
+        write_number(out, style, type_cell(type), *cells);
         return cells + 1;
     }
 
@@ -73,7 +83,7 @@ static const sn_cell *write_rows(buffer *out, sn_type *type, size_t axis, const 
     for (size_t i = 0; i < type_dim(type, axis) && !out->exhausted; i++) {
         if (i > 0)
             buffer_char(out, ',');
-        cells = write_rows(out, type, axis + 1, cells);
+        cells = write_rows(out, style, type, axis + 1, cells);
     }
     buffer_char(out, ']');
     return cells;
@@ -102,7 +112,7 @@ static const sn_value *write_key(buffer *out, const sn_value *key) {
     return writer.unreadable;
 }
 
-static const sn_value *write_object(buffer *out, const sn_value *record) {
+static const sn_value *write_object(buffer *out, number_style style, const sn_value *record) {
     const sn_value *first_refused = NULL;
     buffer_char(out, '{');
     for (size_t i = 0; i < record->length && !out->exhausted; i++) {
@@ -110,7 +120,7 @@ static const sn_value *write_object(buffer *out, const sn_value *record) {
             buffer_char(out, ',');
         const sn_value *refused_key = write_key(out, record_key(record, i));
         buffer_char(out, ':');
-        const sn_value *refused_item = buffer_json(out, record->items[i]);
+        const sn_value *refused_item = write_value(out, style, record->items[i]);
 
         if (first_refused == NULL)
             first_refused = refused_key;
@@ -121,13 +131,13 @@ static const sn_value *write_object(buffer *out, const sn_value *record) {
     return first_refused;
 }
 
-static const sn_value *write_list(buffer *out, const sn_value *list) {
+static const sn_value *write_list(buffer *out, number_style style, const sn_value *list) {
     const sn_value *first_refused = NULL;
     buffer_char(out, '[');
     for (size_t i = 0; i < list->length && !out->exhausted; i++) {
         if (i > 0)
             buffer_char(out, ',');
-        const sn_value *refused = buffer_json(out, list->items[i]);
+        const sn_value *refused = write_value(out, style, list->items[i]);
         if (first_refused == NULL)
             first_refused = refused;
     }
@@ -135,14 +145,14 @@ static const sn_value *write_list(buffer *out, const sn_value *list) {
     return first_refused;
 }
 
-const sn_value *buffer_json(buffer *out, const sn_value *value) {
+static const sn_value *write_value(buffer *out, number_style style, const sn_value *value) {
     switch (value->kind) {
     case SN_RECORD:
     case SN_NODE:
-        return write_object(out, value);
+        return write_object(out, style, value);
     case SN_LIST:
     case SN_TUPLE:
-        return write_list(out, value);
+        return write_list(out, style, value);
     case SN_TEXT:
         buffer_json_string(out, value->bytes, value->length);
         return NULL;
@@ -150,16 +160,16 @@ const sn_value *buffer_json(buffer *out, const sn_value *value) {
         write_bytes(out, value);
         return NULL;
     case SN_BOOL:
-        write_number(out, TYPE_BOOL, (sn_cell){.integer = value->integer});
+        write_number(out, style, TYPE_BOOL, (sn_cell){.integer = value->integer});
         return NULL;
     case SN_INT:
-        write_number(out, TYPE_INT, (sn_cell){.integer = value->integer});
+        write_number(out, style, TYPE_INT, (sn_cell){.integer = value->integer});
         return NULL;
     case SN_FLOAT:
-        write_number(out, TYPE_FLOAT, (sn_cell){.real = value->real});
+        write_number(out, style, TYPE_FLOAT, (sn_cell){.real = value->real});
         return NULL;
     case SN_ARRAY:
-        write_rows(out, value->type, 0, value->cells);
+        write_rows(out, style, value->type, 0, value->cells);
         return NULL;
     case SN_NONE:
     case SN_ZERO:
@@ -169,6 +179,10 @@ const sn_value *buffer_json(buffer *out, const sn_value *value) {
         buffer_string(out, "null");
         return value;
     }
+}
+
+const sn_value *buffer_json(buffer *out, const sn_value *value) {
+    return write_value(out, PLAIN_NUMBERS, value);
 }
 
 sn_value *not_json(const sn_value *part) {
@@ -183,12 +197,16 @@ sn_value *not_json(const sn_value *part) {
     return sn_fail(SN_FAULT_TYPE, "%s%s cannot be written as JSON", description, SHOW(part));
 }
 
-sn_value *sn_to_json(sn_value *value) {
+static sn_value *json_text(sn_value *value, number_style style) {
     buffer out = {0};
-    const sn_value *refused = buffer_json(&out, value);
+    const sn_value *refused = write_value(&out, style, value);
     if (refused != NULL) {
         buffer_free(&out);
         return not_json(refused);
     }
     return buffer_finish(&out);
 }
+
+sn_value *sn_to_json(sn_value *value) { return json_text(value, PLAIN_NUMBERS); }
+
+sn_value *json_write_any_number(sn_value *value) { return json_text(value, ANY_NUMBER); }

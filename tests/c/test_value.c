@@ -195,6 +195,8 @@ static void json_writes_what_it_has_no_word_for(void **state) {
 
 static void json_loses_no_digit_and_mends_half_a_pair(void **state) {
     (void)state;
+    assert_repr(from_json("[-12345678901234567890123, 1000000000000000001]"),
+                "[\"-12345678901234567890123\", 1000000000000000001]");
     assert_repr(from_json("[12345678901234567890123, 5, \"\\ud83d!\", \"\\ud83d\\ude00\"]"),
                 "[\"12345678901234567890123\", 5, \"\xef\xbf\xbd!\", \"😀\"]");
 }
@@ -202,6 +204,7 @@ static void json_loses_no_digit_and_mends_half_a_pair(void **state) {
 static void bad_json_is_located(void **state) {
     (void)state;
     assert_fails(from_json("{\"a\": 1,\n  oops}"), SN_FAULT_VALUE, "line 2");
+    assert_fails(from_json("[123456789012345678901234, NaN]"), SN_FAULT_VALUE, "column 30");
     assert_fails(from_json("[1] 2"), SN_FAULT_VALUE, "line 1, column 5");
     assert_fails(from_json("\"\xff\""), SN_FAULT_VALUE, "invalid JSON");
     assert_fails(from_json("{12345678901234567890123: 1}"), SN_FAULT_VALUE, "invalid JSON");
