@@ -63,6 +63,8 @@ def _programs_among(params: Iterable[Any]) -> list[ClosedJaxpr]:
 
 
 def sub_programs(eqn: JaxprEqn) -> list[ClosedJaxpr]:
+    if not eqn.params:
+        return []
     return _programs_among(param_values(eqn))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import jax.numpy as jnp
@@ -114,6 +115,9 @@ def _checked_results(eqn: JaxprEqn, outvals: list[Any]) -> list[Any]:
         )
     results = []
     for variable, outval in zip(eqn.outvars, outvals, strict=True):
+        if getattr(outval, "aval", None) is variable.aval:  # JAX has one object for each type.
+            results.append(outval)
+            continue
         result = _with_dtype(outval, variable.aval)
         if _fits(result, variable.aval):
             results.append(result)
@@ -139,13 +143,11 @@ def _handle(
 
 
 def _handle_in_place(
-    interpreter: InterpreterBase, ctx: Any, eqn: JaxprEqn, invals: list[Any]
+    interpreter: InterpreterBase, ctx: Any, eqn: JaxprEqn, invals: list[Any], names: Any
 ) -> tuple[Any, Sequence[Any]]:
-    """What the handler binds gets the old equation's line, names and settings, as does an error."""
-    source = eqn.source_info
-    names = source_info_util.current_name_stack() + source.name_stack
+    """What the handler binds gets the old equation's line, as does an error."""
     try:
-        with source_info_util.user_context(source.traceback, name_stack=names), eqn.ctx.manager:
+        with source_info_util.user_context(eqn.source_info.traceback, name_stack=names):
             return _handle(interpreter, ctx, eqn, invals)
     except Exception as error:
         _add_source(error, source_of(eqn))
@@ -153,6 +155,10 @@ def _handle_in_place(
 
 
 # ---- A whole program ----
+
+
+def _surroundings(eqn: JaxprEqn) -> tuple[Any, Any]:
+    return eqn.ctx, eqn.source_info.name_stack
 
 
 def interpret(
@@ -168,7 +174,12 @@ def interpret(
     def read(atoms: Sequence[Any]) -> list[Any]:
         return [atom.val if isinstance(atom, Literal) else values[atom] for atom in atoms]
 
-    for eqn in jaxpr.eqns:
-        ctx, outvals = _handle_in_place(interpreter, ctx, eqn, read(eqn.invars))
-        values.update(zip(eqn.outvars, outvals, strict=True))
+    # What a handler binds gets the old equation's settings and names. Neighbours mostly share them.
+    outer_names = source_info_util.current_name_stack()
+    for (settings, own_names), neighbours in groupby(jaxpr.eqns, key=_surroundings):
+        names = outer_names + own_names
+        with settings.manager:
+            for eqn in neighbours:
+                ctx, outvals = _handle_in_place(interpreter, ctx, eqn, read(eqn.invars), names)
+                values.update(zip(eqn.outvars, outvals, strict=True))
     return read(jaxpr.outvars), ctx
