@@ -517,7 +517,7 @@ def test_programs_and_equations_that_the_engine_hands_back_are_equal():
     assert traced(lambda x: sn.call(SHOUT, x)).ir_eqns[0].params == {"body": SHOUT} != {"body": ir}
     walked, _ = next(ir.walk("a"))
     assert {walked} == {ir.ir_eqns[0]} and walked != walked.using(unheard=1)
-    assert sne.zeroof(ir.out_ir_tree) == sne.Zero(sne.StrAVal())
+    assert sne.zeroof(ir.out_ir_tree) == sne.Zero(ir.out_ir_tree) == sne.Zero(sne.StrAVal())
 
 
 def test_a_wrong_program_is_refused():

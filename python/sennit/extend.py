@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _core
 from ._primitive import Interpreter, Prim, active_interpreter, built_in, evaluator
-from ._program import IR, IREqn, IRVar
+from ._program import IR
 from ._program.contexts import serial_fanout, using_interpreter
+from ._program.equation import IREqn
+from ._program.variable import IRVar
 from ._state import types as _types
 from ._state.context import active_client, active_tags
 from ._state.errors import ArgumentTypeError, exception_for

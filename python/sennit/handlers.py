@@ -18,7 +18,7 @@ from ._interpreting.contexts import (
     Uninitialized,
     stacked_fields,
 )
-from ._program import IREqn
+from ._program.equation import IREqn
 from .interpreter import HandlerResult, Interpreter
 
 

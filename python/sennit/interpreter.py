@@ -20,7 +20,8 @@ from ._interpreting import engine
 from ._interpreting.base import InterpreterBase, InterpreterPolicy
 from ._interpreting.contexts import Context, InterpreterContext
 from ._interpreting.dispatcher import Dispatcher, Handler, HandlerResult, MatchingRule
-from ._program import IR, IREqn
+from ._program import IR
+from ._program.equation import IREqn
 
 TracerValue = Any
 

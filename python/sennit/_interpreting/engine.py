@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._primitive import Prim
-from .._program import IR, IREqn, build, equation_at
-from .._program.equation import HeldEquation
+from .._program import IR, build
+from .._program.equation import HeldEquation, IREqn
 from .._state.context import context, tag
 from .._state.trees import flatten_like, map_leaves
 from .._state.types import NUMBER_TAGS, Type
@@ -72,7 +72,7 @@ def _handle(
     invals: list[Any],
 ) -> tuple[Any, list[Any]] | None:
     """Returns what the equation's handler gives, or None to have the equation kept."""
-    eqn = equation_at(*equation)
+    eqn = HeldEquation(*equation)
     handler = interpreter._find_handler(ctx, eqn, invals)
     if handler is None:
         _check_hidden(interpreter, ctx, eqn)

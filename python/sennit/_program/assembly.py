@@ -9,9 +9,10 @@ from .. import _core
 from .._state.context import in_fixed_order
 from .._state.errors import ArgumentTypeError, exception_for
 from .._state.trees import flatten_like, map_leaves
+from .._state.types import Hole, with_types_for_variables
 from .closures import Extra, extras_of, map_extras
 from .equation import HeldEquation, IREqn
-from .variable import Hole, IRVar, variable_behind, with_types_for_variables
+from .variable import IRVar, variable_behind
 
 
 def assemble(eqns: Iterable[IREqn], in_tree: tuple[Any, ...], out_tree: Any) -> Any:

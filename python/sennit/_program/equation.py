@@ -236,7 +236,3 @@ def _outer_value(extra: Extra, outer: Variables) -> Any:
         if outer_extra is not None and outer_extra.name == extra.name:
             return outer_extra.value
     return stand_in_for(operand)
-
-
-#: Returns the equation for the reference and the owner that the engine has handed out.
-equation_at = HeldEquation

@@ -13,7 +13,6 @@ from .._state.trees import as_node
 from .._tracer import Array, Image, Tracer, Zero
 from .ir import IR
 from .tracing import Tracing
-from .variable import Hole
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,5 +135,5 @@ def install() -> None:
     _core.set_handle_class(_core.KIND_TYPE, types.Type)
     _core.set_handle_class(_core.KIND_PROGRAM, IR)
     _core.set_handle_class(_core.KIND_TRACER, Tracer)
-    _core.set_handle_class(_core.KIND_HOLE, Hole)
+    _core.set_handle_class(_core.KIND_HOLE, types.Hole)
     _core.set_package_folder(PACKAGE_FOLDER)

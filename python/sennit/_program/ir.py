@@ -6,13 +6,11 @@ import os
 
 from .. import _core
 from .._driver import Run, acomplete, complete
-from .._state.context import context
+from .._state.context import context, sorted_tags
 from .._state.trees import map_leaves
-from .._state.types import refuse_untraceable
+from .._state.types import refuse_untraceable, with_types_for_variables
 from .._tracer import Tracer
-from .equation import HeldEquation
 from .tracing import Tracing
-from .variable import IRVar, Variables, with_types_for_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +18,9 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from .._driver.runtime import Runtime
+    from .._state.context import Trace
     from .equation import IREqn
+    from .variable import IRVar, Variables
 
 
 class IR(_core.Handle):
@@ -50,6 +50,8 @@ class IR(_core.Handle):
 
     def _get_variables(self) -> Variables:
         if not hasattr(self, "_variables"):
+            from .variable import Variables
+
             # The variables get another handle of the program, since this one would make a cycle.
             (other_handle,) = _core.leaves(self)
             self._variables = Variables(other_handle)
@@ -72,7 +74,7 @@ class IR(_core.Handle):
         """
         tracing = context.get().tracing
         if tracing is not None:
-            return tracing.inline(self, args)
+            return _inline(tracing, self, args)
         return complete(Run(self, args, runtime, on_error), timeout)
 
     async def acall(
@@ -88,7 +90,7 @@ class IR(_core.Handle):
         """
         tracing = context.get().tracing
         if tracing is not None:
-            return tracing.inline(self, args)
+            return _inline(tracing, self, args)
         return await acomplete(Run(self, args, runtime, on_error), timeout)
 
     def walk(self, *args: Any) -> Generator[tuple[IREqn | None, Any], Any, None]:
@@ -116,6 +118,8 @@ class IR(_core.Handle):
     def ir_eqns(self) -> tuple[IREqn, ...]:
         """The equations, in order."""
         if not hasattr(self, "_equations"):
+            from .equation import HeldEquation
+
             variables = self._get_variables()
             held = (_core.ir_equation(self, i) for i in range(_core.ir_size(self)))
             self._equations = tuple(HeldEquation(*equation, variables) for equation in held)
@@ -160,6 +164,8 @@ class IR(_core.Handle):
 
         It returns that function's program.
         """
+        from .variable import IRVar
+
         examples = self.in_ir_tree
         static = map_leaves(lambda leaf: not isinstance(leaf, IRVar), examples)
         return build(function, examples, self.names, static)
@@ -195,6 +201,16 @@ class IR(_core.Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         self.save(os.devnull)  # Saving refuses what would not read back as it is.
         return loads, (repr(self),)
+
+
+def _inline(tracing: Trace, ir: IR, args: tuple[Any, ...]) -> Any:
+    """Records a program's equations as if they were bound in the trace, and returns its result."""
+    if tracing.is_unwatched():  # The engine can then copy them all at once.
+        return _core.builder_inline(tracing.builder, ir, args, sorted_tags())
+
+    from .replay import bind_again, replay
+
+    return replay(tracing, ir, args, bind_again)
 
 
 # ---- Reading ----

@@ -13,8 +13,6 @@ from .._primitive import (
 )
 from .._state.context import Block, context, sorted_tags
 from .._state.errors import Error
-from .._state.trees import flatten_like
-from .equation import HeldEquation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,34 +22,16 @@ if TYPE_CHECKING:
     from .._primitive import Prim
     from .._state.context import Context
 
+    #: From a primitive, its tree and its params, to the engine's equation that they repeat and the
+    #: values of its operands, or None.
+    FindOriginal = Callable[[Prim, Any, dict[str, Any]], tuple[_core.Reference, list[Any]] | None]
+
 
 def is_memoizable(prim: Prim) -> bool:
     """Tells whether a memo may answer for a primitive. Checkpoints and factors count each time."""
     if prim is checkpoint_p or prim is factor_p:
         return False
     return not prim._flags & _core.PRIM_NO_MEMO
-
-
-def _bind_again(eqn: HeldEquation, tree: Any, params: dict[str, Any]) -> Any:
-    return eqn.bind(tree, **params)
-
-
-class _Replayed:
-    """An equation of a program that is being replayed, with the values for its operands."""
-
-    def __init__(self, eqn: HeldEquation, operands: list[Any]) -> None:
-        self.eqn = eqn
-        self.operands = operands
-        self.tree, self.params = eqn.arguments(operands)
-
-    def is_bound_as(self, prim: Prim, tree: Any, params: dict[str, Any]) -> bool:
-        """Tells whether this is the equation, which no interpreter has changed on its way."""
-        if prim is not self.eqn.prim or params.keys() != self.params.keys():
-            return False
-        if any(value is not self.params[name] for name, value in params.items()):
-            return False
-        own_tree, _ = self.eqn.arguments(self.operands)  # A list may have been changed in place.
-        return _core.equal(tree, own_tree)
 
 
 class Tracing(Interpreter):
@@ -63,8 +43,8 @@ class Tracing(Interpreter):
         self.bound_at: tuple[str, int] | None = None
         # For each `memoize` block, the results so far. They are traced, and so of use only here.
         self._memos: dict[_core.Memo, _core.Memo] = {}
-        # The equation that `replay` is waiting for an answer to, if there is one.
-        self._replayed: _Replayed | None = None
+        #: `replay` sets this while it waits for the answer to an equation.
+        self.find_original: FindOriginal | None = None
 
     def activate(self) -> Block[None]:
         """Returns a `with` block in which primitives are recorded here."""
@@ -94,12 +74,12 @@ class Tracing(Interpreter):
         return value
 
     def _record(self, prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
-        replayed = self._replayed
-        if replayed is not None and replayed.is_bound_as(prim, tree, params):
+        original = self.find_original and self.find_original(prim, tree, params)
+        if original is not None:
             # A new equation would lack this one's line, and the types that a transform gave it.
             _core.builder_locate(self.builder, sorted_tags(), None)
-            reference = replayed.eqn._reference
-            return _core.builder_repeat(self.builder, reference, replayed.operands, None)
+            reference, operands = original
+            return _core.builder_repeat(self.builder, reference, operands, None)
 
         try:
             return _core.builder_bind(
@@ -127,38 +107,7 @@ class Tracing(Interpreter):
             _core.memo_store(memo, prim._reference, tree, key, result)
         return result
 
-    def inline(self, ir: _core.Handle, args: tuple[Any, ...]) -> Any:
-        """Records a program's equations as if they were bound here, and returns its result."""
+    def is_unwatched(self) -> bool:
+        """Tells whether nothing in Python needs to see the primitives that are bound now."""
         now = context.get()
-        if active_interpreter.get() is self and now.memo is None and not now.watchers:
-            # Nothing in Python needs to see them, so the engine copies them all at once.
-            return _core.builder_inline(self.builder, ir, args, sorted_tags())
-        return self.replay(ir, args, _bind_again)
-
-    def replay(
-        self,
-        ir: _core.Handle,
-        args: tuple[Any, ...],
-        answer: Callable[[HeldEquation, Any, dict[str, Any]], Any],
-    ) -> Any:
-        """Goes through a program, with `answer(eqn, tree, params)` as each equation's result."""
-        # The engine calls back as if a new trace began, and these blocks must hold all the same.
-        interpreter = active_interpreter.get()
-        now = context.get()
-        blocks = Block(None, (active_interpreter, lambda _: interpreter), (context, lambda _: now))
-
-        def handle(
-            no_context: None, equation: tuple[_core.Reference, _core.Handle], operands: list[Any]
-        ) -> tuple[None, list[Any]]:
-            replayed = _Replayed(HeldEquation(*equation), operands)
-            outer_replayed = self._replayed
-            self._replayed = replayed
-            try:
-                with blocks:
-                    result = answer(replayed.eqn, replayed.tree, replayed.params)
-            finally:
-                self._replayed = outer_replayed
-            return no_context, flatten_like(_core.eqn_outputs(replayed.eqn._reference), result)
-
-        result, _ = _core.interpret(self.builder, {"handle": handle}, None, ir, args)
-        return result
+        return active_interpreter.get() is self and now.memo is None and not now.watchers

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from .. import _core
 from .._state.errors import ArgumentTypeError, Error, as_assertion
-from .equation import equation_at
 from .ir import IR
 
 TYPE_CHECKING = False
@@ -109,7 +108,10 @@ def sched(ir: IR, /, *, cond: Callable[[IREqn], bool] | None = None) -> IR:
     _require_program(ir)
     if cond is None:
         return _core.sched(ir, None)
-    return _core.sched(ir, lambda reference, owner: bool(cond(equation_at(reference, owner))))
+
+    from .equation import HeldEquation
+
+    return _core.sched(ir, lambda reference, owner: bool(cond(HeldEquation(reference, owner))))
 
 
 def dce(ir: IR, /, *, out_used: Any = None) -> IR:

@@ -12,7 +12,7 @@ from _weakref import ref
 from .. import _core
 from .._state.errors import ArgumentTypeError
 from .._state.trees import map_leaves
-from .._state.types import AVal, aval_of_type, type_of_aval
+from .._state.types import AVal, Hole, aval_of_type, type_of_aval
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +20,6 @@ if TYPE_CHECKING:
 
 # A program numbers its variables in 32 bits, so no new variable has the id of one of those.
 _new_ids = iter(range(2**32, 2**63))
-
-
-class Hole(_core.Handle):
-    """A variable as the engine shows it."""
-
-    __slots__ = ()
 
 
 class IRVar:
@@ -36,7 +30,7 @@ class IRVar:
     unless `aval` is an `AVal`.
     """
 
-    __slots__ = ("__weakref__", "_aval", "_id", "_place", "_source", "_stand_in", "_type")
+    __slots__ = ("__weakref__", "_aval", "_id", "_place", "_source", "_stand_in", "_variable_type")
 
     def __init__(self, /, *, aval: AVal, source: IRVar | None = None) -> None:
         if not isinstance(aval, AVal):
@@ -46,14 +40,15 @@ class IRVar:
 
         self._id = next(_new_ids)
         self._aval: AVal | None = aval
-        self._type = type_of_aval(aval)
+        self._variable_type = type_of_aval(aval)
         self._source = source
         #: The program that the variable, or its source, is part of, and its number there.
         self._place: tuple[_core.Handle, int] | None = None
         #: What `stand_in_for` gives, with the builder that keeps it usable.
         self._stand_in: tuple[_core.Handle, _core.Builder] | None = None
         if source is not None and source.aval == aval:
-            self._type = source._type  # An aval does not tell feedback from what it is about.
+            # An aval does not tell feedback from what it is about.
+            self._variable_type = source._variable_type
             self._place = source._place
 
     @classmethod
@@ -70,7 +65,7 @@ class IRVar:
     def aval(self) -> AVal:
         """The abstract value, which says what is known of the variable's values."""
         if self._aval is None:
-            self._aval = aval_of_type(self._type)
+            self._aval = aval_of_type(self._variable_type)
         return self._aval
 
     @property
@@ -88,7 +83,7 @@ class IRVar:
         return self._id
 
     def __repr__(self) -> str:
-        return f"IRVar({self._id}: {self._type!r})"
+        return f"IRVar({self._id}: {self._variable_type!r})"
 
 
 class Variables:
@@ -119,23 +114,11 @@ class Variables:
         variable = object.__new__(IRVar)
         variable._id = number
         variable._aval = None
-        variable._type = _core.type_of(atom)
+        variable._variable_type = _core.type_of(atom)
         variable._source = None
         variable._place = None if self.program is None else (self.program, number)
         variable._stand_in = None
         return self._by_number.setdefault(number, variable)  # Another thread may have come first.
-
-
-def _type_if_variable(leaf: object) -> object:
-    return leaf._type if isinstance(leaf, IRVar) else leaf
-
-
-def with_types_for_variables(tree: Any) -> Any:
-    """Returns the tree with its type in place of each `IRVar`."""
-    for leaf in _core.leaves(tree):
-        if isinstance(leaf, IRVar):
-            return map_leaves(_type_if_variable, tree)
-    return tree
 
 
 # ---- Stand-ins ----
@@ -152,7 +135,7 @@ def stand_in_for(variable: IRVar) -> _core.Handle:
     """Returns the traced value that stands in for a variable."""
     if variable._stand_in is None:
         builder = _core.builder_new()
-        tracer = _core.builder_input(builder, None, variable._type, False)
+        tracer = _core.builder_input(builder, None, variable._variable_type, False)
         identity = _core.identity_hash(tracer)
         _stood_in_for[identity] = ref(variable, lambda _: _stood_in_for.pop(identity, None))
         variable._stand_in = (tracer, builder)

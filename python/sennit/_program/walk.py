@@ -11,6 +11,7 @@ from greenlet import getcurrent, greenlet
 from .. import _core
 from .._state.context import context
 from .equation import HeldEquation, IREqn
+from .replay import replay
 
 if TYPE_CHECKING:
     from .._state.context import Trace
@@ -74,10 +75,10 @@ def _walk_traced_values(tracing: Trace, ir: _core.Handle, args: tuple[Any, ...])
         assert walker.parent is not None
         return walker.parent.switch(Step(eqn._reference, eqn._owner, params), tree)
 
-    def replay() -> tuple[None, Any]:
-        return None, tracing.replay(ir, args, ask)
+    def go_through() -> tuple[None, Any]:
+        return None, replay(tracing, ir, args, ask)
 
-    walker = greenlet(replay)
+    walker = greenlet(go_through)
     walker.gr_context = copy_context()
     step = walker.switch()
     while not walker.dead:

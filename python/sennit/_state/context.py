@@ -26,11 +26,9 @@ if TYPE_CHECKING:
 
         builder: _core.Builder
         bound_at: tuple[str, int] | None
+        find_original: Callable[..., Any] | None
 
-        def inline(self, ir: _core.Handle, args: tuple[Any, ...]) -> Any: ...
-        def replay(
-            self, ir: _core.Handle, args: tuple[Any, ...], answer: Callable[..., Any]
-        ) -> Any: ...
+        def is_unwatched(self) -> bool: ...
 
     class Caller(Protocol):
         """Sync host code in progress. `_driver.serving.SyncCall` implements and describes it."""

@@ -42,6 +42,23 @@ def new_type(tag: int, detail: object = None) -> Type:
     return made
 
 
+class Hole(_core.Handle):
+    """A variable as the engine shows it."""
+
+    __slots__ = ()
+
+
+def with_types_for_variables(tree: Any) -> Any:
+    """Returns the tree with its type in place of each `IRVar`, a class that may not be loaded."""
+
+    def is_variable(leaf: object) -> bool:
+        return hasattr(type(leaf), "_variable_type")
+
+    if not any(map(is_variable, _core.leaves(tree))):
+        return tree
+    return map_leaves(lambda leaf: leaf._variable_type if is_variable(leaf) else leaf, tree)
+
+
 def expand_tree_type(engine_type: Type) -> Any:
     """Turns the type of a tree into a tree of types, none of which is that of a tree."""
     if _core.type_tag(engine_type) != _core.TYPE_TREE:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _core
 from .._primitive import bind, built_in
 from .._state.errors import ArgumentTypeError
-from .._state.types import AVal, Type, aval_of_type, is_trace_type
+from .._state.types import AVal, Type, aval_of_type, is_trace_type, with_types_for_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,9 +60,12 @@ class Zero(_core.Handle):
     __slots__ = ()
 
     def __new__(cls, aval: AVal) -> Zero:
-        if not isinstance(aval, (AVal, Type)) and not hasattr(aval, "_engine_type"):
+        described = with_types_for_variables(aval)
+        has_variables = described is not aval
+        is_abstract = isinstance(aval, (AVal, Type)) or hasattr(aval, "_engine_type")
+        if not is_abstract and not has_variables:
             raise ArgumentTypeError(f"Zero takes an AVal, not {aval!r}; for a value, use zeroof")
-        zero: Zero = _core.zero_of(aval)
+        zero: Zero = _core.zero_of(described)
         return zero
 
     @property
