@@ -2,53 +2,8 @@
 #include "arguments.h"
 #include "output.h"
 #include "records.h"
-#include "setup.h"
 #include "study.h"
 #include "work.h"
-#include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* ---- The output, which is checked before any call is paid for ---- */
-
-/* Whether `path`, which may be NULL, leads to the file that `file` describes. */
-static bool leads_to(const char *path, const struct stat *file) {
-    struct stat found;
-    if (path == NULL || stat(path, &found) != 0)
-        return false;
-    return found.st_dev == file->st_dev && found.st_ino == file->st_ino;
-}
-
-static bool is_folder_writable(const char *path_in_folder) {
-    /* dirname may change its argument. */
-    char *copy = strdup(path_in_folder);
-    bool writable = copy != NULL && access(dirname(copy), W_OK) == 0;
-    free(copy);
-    return writable;
-}
-
-/* Returns NULL if the tuned program can be saved at `output`, and else a failure. */
-static sn_value *check_output(const arguments *args, const char *output) {
-    struct stat file;
-    bool writable;
-    if (stat(output, &file) == 0) {
-        if (leads_to(args->operands[OPERAND_ROWS], &file) ||
-            leads_to(flag_text(args, FLAG_VAL), &file))
-            return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
-                           output);
-        writable = !S_ISDIR(file.st_mode) && access(output, W_OK) == 0;
-    } else {
-        writable = is_folder_writable(output);
-    }
-
-    if (!writable)
-        return sn_fail(SN_FAULT_IO, "cannot write %s", output);
-    return NULL;
-}
-
-/* ---- The command ---- */
 
 static sn_value *optimize_settings(const arguments *args) {
     sn_value *settings = sn_build("{}");
@@ -82,9 +37,6 @@ static int optimize(const arguments *args) {
         return report_misuse("say where the tuned program goes: -o TUNED");
     if (!has_flag(args, FLAG_MAX_CALLS))
         return report_misuse("say how many calls it may make: --max-calls N");
-    sn_value *failure = check_output(args, output);
-    if (failure != NULL)
-        return report_failure(failure, EXIT_USAGE);
 
     study_request request = {
         .study = sn_optimize,

@@ -14,6 +14,7 @@ typedef struct {
     sn_ir *program;
     sn_value *columns;
     sn_value *journal; /* Its path, or none. */
+    sn_value *verdict; /* That of check_files. */
     sn_runtime *runtime;
 } run_setup;
 
@@ -56,6 +57,13 @@ static const sn_value *make_setup(run_setup *setup, const arguments *args) {
     if (sn_failed(setup->journal))
         return setup->journal;
 
+    sn_files files = {.program = args->operands[OPERAND_PROGRAM],
+                      .input = args->operands[OPERAND_ROWS],
+                      .output = flag_text(args, FLAG_OUTPUT)};
+    setup->verdict = check_files(files, setup->journal);
+    if (sn_failed(setup->verdict))
+        return setup->verdict;
+
     setup->runtime = open_runtime(args, setup->journal);
     if (sn_failed(setup->runtime))
         return setup->runtime;
@@ -64,6 +72,7 @@ static const sn_value *make_setup(run_setup *setup, const arguments *args) {
 
 static void free_setup(run_setup *setup) {
     sn_release(setup->runtime);
+    sn_release(setup->verdict);
     sn_release(setup->journal);
     sn_release(setup->columns);
     sn_release(setup->program);

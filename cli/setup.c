@@ -100,16 +100,6 @@ sn_value *column_record(const sn_value *pairs, const char *flag_name) {
 
 /* ---- The journal ---- */
 
-/* Returns `path` as text, unless the command also reads its rows from there or writes to there. */
-static sn_value *checked_journal_path(const arguments *args, const char *path) {
-    const char *output = flag_text(args, FLAG_OUTPUT);
-    bool is_input = strcmp(path, args->operands[OPERAND_ROWS]) == 0;
-    bool is_output = output != NULL && strcmp(path, output) == 0;
-    if (is_input || is_output)
-        return sn_fail(SN_FAULT_VALUE, "the journal needs a file of its own, not %s", path);
-    return sn_string(path);
-}
-
 sn_value *choose_journal(const arguments *args, const char *beside) {
     const char *named = flag_text(args, FLAG_JOURNAL);
     if (has_flag(args, FLAG_NO_JOURNAL)) {
@@ -118,16 +108,22 @@ sn_value *choose_journal(const arguments *args, const char *beside) {
         return sn_none();
     }
     if (named != NULL)
-        return checked_journal_path(args, named);
+        return sn_string(named);
     if (beside == NULL)
         return sn_none();
 
     char *path = NULL;
     if (asprintf(&path, "%s.journal", beside) < 0)
         return sn_fail(SN_FAULT_MEMORY, "out of memory");
-    sn_value *journal = checked_journal_path(args, path);
+    sn_value *journal = sn_string(path);
     free(path);
     return journal;
+}
+
+sn_value *check_files(sn_files files, const sn_value *journal) {
+    if (sn_kind_of(journal) == SN_TEXT)
+        files.journal = sn_as_text(journal);
+    return sn_check_files(&files);
 }
 
 /* ---- The runtime ---- */

@@ -19,6 +19,10 @@ sn_value *column_record(const sn_value *pairs, const char *flag_name);
  * otherwise, it is the path `beside` with ".journal" added, or none if that is NULL. */
 sn_value *choose_journal(const arguments *args, const char *beside);
 
+/* Returns none if a command's files leave each other alone and its output can be written. `journal`
+ * comes from choose_journal. Call it before open_runtime, which may write to the journal. */
+sn_value *check_files(sn_files files, const sn_value *journal);
+
 /* Returns a runtime with that journal, and with the settings that the flags give. */
 sn_runtime *open_runtime(const arguments *args, sn_value *journal);
 

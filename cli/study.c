@@ -78,8 +78,22 @@ typedef struct {
     sn_ir *program;
     sn_value *settings;
     sn_value *journal; /* Its path, or none. */
+    sn_value *verdict; /* That of check_study_files. */
     sn_runtime *runtime;
 } study_setup;
+
+/* Returns none, or a failure. The program is not among the files that the output must spare, since
+ * a tuned program may take the place of its original. */
+static sn_value *check_study_files(const arguments *args, const sn_value *journal) {
+    const char *inputs[] = {args->operands[OPERAND_ROWS], flag_text(args, FLAG_VAL)};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
+        sn_files files = {.input = inputs[i], .output = flag_text(args, FLAG_OUTPUT)};
+        sn_value *verdict = check_files(files, journal);
+        if (sn_failed(verdict))
+            return verdict;
+    }
+    return check_files((sn_files){.program = args->operands[OPERAND_PROGRAM]}, journal);
+}
 
 /* Returns NULL, or the first value that turned out to be a failure, borrowed from `setup`. */
 static const sn_value *make_setup(study_setup *setup, const arguments *args,
@@ -96,6 +110,10 @@ static const sn_value *make_setup(study_setup *setup, const arguments *args,
     if (sn_failed(setup->journal))
         return setup->journal;
 
+    setup->verdict = check_study_files(args, setup->journal);
+    if (sn_failed(setup->verdict))
+        return setup->verdict;
+
     setup->runtime = open_runtime(args, setup->journal);
     if (sn_failed(setup->runtime))
         return setup->runtime;
@@ -104,6 +122,7 @@ static const sn_value *make_setup(study_setup *setup, const arguments *args,
 
 static void free_setup(study_setup *setup) {
     sn_release(setup->runtime);
+    sn_release(setup->verdict);
     sn_release(setup->journal);
     sn_release(setup->settings);
     sn_release(setup->program);

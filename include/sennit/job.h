@@ -43,6 +43,19 @@ typedef struct {
     sn_run_options run;
 } sn_job_options;
 
+/* The paths of the files that a piece of work reads and writes. Any field may be left zero. */
+typedef struct {
+    const char *program;
+    const char *input;
+    const char *output;
+    const char *journal;
+} sn_files;
+
+/* Checks that the output can be written, and that neither it nor the journal is another of the
+ * files under any name. Returns none, or a failure. A job checks the files that it knows of by
+ * itself, so call this for others, such as the file in which you will save a tuned program. */
+sn_value *sn_check_files(const sn_files *files);
+
 /* Makes a job, and reads through its input file once. If that file or anything else is amiss, the
  * job is over at once, and sn_job_outcome says why. */
 sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options);

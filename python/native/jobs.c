@@ -86,9 +86,18 @@ static sn_value *job_is_over(sn_value *job) {
     return sn_bool(true);
 }
 
+static sn_value *check_files(sn_value *paths) {
+    sn_files files = {.program = text_or_null(sn_field(paths, "program")),
+                      .input = text_or_null(sn_field(paths, "input")),
+                      .output = text_or_null(sn_field(paths, "output")),
+                      .journal = text_or_null(sn_field(paths, "journal"))};
+    return sn_check_files(&files);
+}
+
 const binding job_bindings[] = {
     {BIND(job_new), .releases_gil = true},
     {BIND(job_progress)},
     {BIND(job_is_over)},
+    {BIND(check_files), .releases_gil = true},
     {0},
 };

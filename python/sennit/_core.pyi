@@ -581,6 +581,9 @@ class StudyHooks(TypedDict):
 def job_new(runtime: RuntimeHandle | None, ir: Handle, options: JobOptions, /) -> Job:
     """Makes a job, which is driven and closed as a session is."""
 
+def check_files(paths: dict[str, str | None], /) -> None:
+    """Raises what sn_check_files finds. The keys are the fields of sn_files."""
+
 def job_progress(job: Job, /) -> dict[str, Any]:
     """Gives the record that sn_job_progress describes."""
 

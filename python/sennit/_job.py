@@ -129,6 +129,10 @@ class _FinishedRows:
         return frame
 
 
+def _path_or_none(given: object) -> str | None:
+    return os.fsdecode(given) if isinstance(given, (str, os.PathLike)) else None
+
+
 def run(
     program: IR | Path,
     rows: Path | Iterable[Mapping[str, Any]] | Any,
@@ -165,7 +169,7 @@ def run(
     if limit is not None and limit < 1:
         raise ValueError("limit must be at least 1")
 
-    input_path = os.fsdecode(rows) if isinstance(rows, (str, os.PathLike)) else None
+    input_path = _path_or_none(rows)
     output_path = None if output is None else os.fsdecode(output)
     records: Iterator[dict[str, Any]] = iter(()) if input_path else records_of(rows)
     row_count = len(rows) if isinstance(rows, Sized) and not input_path else 0
@@ -175,6 +179,12 @@ def run(
 
     # Feedback is given on an earlier run's output file, so that run's journal lies beside it.
     beside = input_path if feedback else output_path
+
+    # The job checks its files too, but it does not know the program's, and a new runtime may have
+    # written to its journal by then.
+    files = {"program": _path_or_none(program), "input": input_path, "output": output_path}
+    _core.check_files(files | {"journal": _path_or_none(settings.get("journal"))})
+
     with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
         contexts = Run(ir, (), runtime)
         is_dry_run = runtime is not None and bool(runtime._dry_run)

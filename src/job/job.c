@@ -3,6 +3,7 @@
 #include "job/job.h"
 #include "job/runs.h"
 #include "runtime/call.h"
+#include "runtime/runtime.h"
 #include "runtime/session.h"
 
 /* Rows that need no model could keep the thread for long. So after starting this many runs,
@@ -34,10 +35,24 @@ static sn_value *check_models(const sn_job *job, sn_ir *ir) {
     return NULL;
 }
 
+/* Returns NULL if the job's files leave each other alone and its output can be written, and else a
+ * failure. */
+static sn_value *check_files(const sn_job *job) {
+    sn_files files = {.input = job->options.input,
+                      .output = job->options.output,
+                      .journal = runtime_journal_path(job->runtime)};
+    sn_value *outcome = sn_check_files(&files);
+    if (failed(outcome))
+        return outcome;
+    return NULL;
+}
+
 /* Opens all the parts of a job, so that whatever is amiss is known before any request. Returns NULL
  * or a failure. */
 static sn_value *open_parts(sn_job *job, sn_ir *ir) {
     sn_value *failure = not_a_program(ir);
+    if (failure == NULL)
+        failure = check_files(job);
     if (failure == NULL && job->source.kind != SOURCE_GIVEN)
         failure = source_open(&job->source, ir, &job->options);
     if (failure == NULL)

@@ -2,7 +2,6 @@
 #include "job/sink.h"
 #include "dataset/cell.h"
 #include "dataset/conform.h"
-#include "os/file.h"
 #include "value/repr.h"
 
 /* Returns the number of columns that a result takes. The error's column comes after them. */
@@ -28,10 +27,6 @@ static sn_value *result_structure(sn_ir *ir, const sn_job_options *options) {
 /* A dry run opens its output too, so that it finds what would stop the real run. */
 static sn_value *open_output(row_sink *sink) {
     const sn_job_options *options = sink->options;
-    if (options->input != NULL && is_same_file(options->output, options->input))
-        return sn_fail(SN_FAULT_VALUE, "%s is the input; write the output to another file",
-                       options->output);
-
     writer_options writing = {
         .path = options->output,
         .guard = !options->raw_cells,

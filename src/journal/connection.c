@@ -1,6 +1,7 @@
 /* Connecting to a journal's file: checking that it is one, making its tables, and preparing its
  * statements. Nothing is written before the file is known to be ours. */
 #include "journal/connection.h"
+#include "journal/files.h"
 #include <string.h>
 
 enum {
@@ -150,20 +151,34 @@ static sn_value *set_up_file(journal *self) {
     return NULL;
 }
 
+/* Appends the URI by which SQLite is to open the file. */
+static void write_uri(buffer *out, const journal *self) {
+    /* With a folder in front, a name such as ":memory:" is a file's too. */
+    buffer_string(out, self->path[0] == '/' ? "file://" : "file:./");
+    for (const char *at = self->path; *at != '\0'; at++) {
+        if (strchr("%?#", *at) != NULL)
+            buffer_printf(out, "%%%02X", (unsigned)*at);
+        else
+            buffer_char(out, *at);
+    }
+
+    /* SQLite would otherwise make a log even to read. It cannot in a read-only folder, and beside a
+     * read-only file it would leave one that stays read-only when the file no longer is. */
+    if (self->write_error != 0 && !journal_has_log(self->path))
+        buffer_string(out, "?immutable=1");
+}
+
 /* Returns NULL, or a failure. SQLite sets `db` in both cases. */
 static sn_value *open_file(journal *self) {
-    /* With a folder in front, a name such as ":memory:" is a file's too. */
     buffer file_name = {0};
-    if (self->path[0] != '/')
-        buffer_string(&file_name, "./");
-    buffer_string(&file_name, self->path);
+    write_uri(&file_name, self);
     if (file_name.exhausted) {
         buffer_free(&file_name);
         return out_of_memory();
     }
 
     /* The journal has a lock of its own. */
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
     if (!self->read_only)
         flags |= SQLITE_OPEN_CREATE;
     int status = sqlite3_open_v2(file_name.bytes, &self->db, flags, NULL);

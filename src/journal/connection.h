@@ -44,6 +44,7 @@ struct journal {
     sqlite3 *db; /* NULL without a file, for an empty one that is only read, and once shut. */
     sqlite3_stmt *statements[STATEMENT_COUNT];
     bool read_only;
+    int write_error; /* The errno for which the file can only be read, or 0. It never changes. */
     bool file_is_missing;   /* The first call that needs the file makes it. */
     int64_t last_sync_time; /* The second, since 1970, in which the file last went to the disk. */
     char path[];

@@ -1,5 +1,6 @@
 /* Opening and closing a journal. */
 #include "journal/connection.h"
+#include "journal/files.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -16,7 +17,18 @@ sn_value *journal_open(journal **opened, const char *path, bool read_only) {
     self->file_is_missing = access(path, F_OK) != 0;
     if (self->file_is_missing)
         return NULL;
+
+    self->write_error = check_journal_files(path);
+    if (self->write_error != 0)
+        self->read_only = true;
     return journal_connect(self);
+}
+
+sn_value *journal_check_writable(const journal *self) {
+    if (self == NULL || self->write_error == 0)
+        return NULL;
+    return sn_fail(SN_FAULT_CONFIG, "cannot write the journal %s, so it can only be replayed: %s",
+                   self->path, strerror(self->write_error));
 }
 
 void journal_shut(journal *self) {

@@ -24,6 +24,10 @@ typedef enum {
  * file that is not a journal of this version is refused and left untouched. */
 sn_value *journal_open(journal **opened, const char *path, bool read_only);
 
+/* Returns NULL, or a failure that ends the run if the file can only be read. Such a journal still
+ * replays, so ask this before each call that it would have to store. It accepts NULL. */
+sn_value *journal_check_writable(const journal *self);
+
 /* Lets go of the file, which folds SQLite's log into it and so leaves one file. From then on the
  * journal recalls nothing and stores nothing, but other threads may still call it. */
 void journal_shut(journal *self);

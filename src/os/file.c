@@ -1,5 +1,6 @@
 /* Writing a file whole or not at all. */
 #include "os/file.h"
+#include "os/path.h"
 #include "value/repr.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -13,21 +14,6 @@ enum {
     PERMISSION_BITS = 0777,
     MAX_SAVED_TEXT_SIZE = 1 << 30
 };
-
-/* Fills `draft->target`, for a file that may or may not exist. Returns 0 or an errno. */
-static int find_target(file_draft *draft, const char *path, bool exists) {
-    if (exists) {
-        if (realpath(path, draft->target) == NULL)
-            return errno;
-        return 0;
-    }
-
-    size_t size = strlen(path) + 1;
-    if (size > sizeof draft->target)
-        return ENAMETOOLONG;
-    memcpy(draft->target, path, size);
-    return 0;
-}
 
 /* Creates an empty file under an unused name, which it stores in `draft->path`. The file is in the
  * target's folder, because a rename cannot cross file systems. Returns its descriptor, or -1. */
@@ -52,7 +38,7 @@ static int create_draft_file(file_draft *draft) {
 int file_draft_open(file_draft *draft, const char *path) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    int error = find_target(draft, path, exists);
+    int error = resolve_file_path(path, draft->target);
     if (error != 0)
         return error;
 
@@ -100,7 +86,7 @@ void file_draft_discard(file_draft *draft) {
     unlink(draft->path);
 }
 
-/* ---- Saving a text. Each static function returns 0 or an errno. ---- */
+/* ---- Saving a text. The next three functions return 0 or an errno. ---- */
 
 static int write_all(int fd, const sn_value *text) {
     size_t done = 0;
@@ -146,6 +132,10 @@ static int write_text(const sn_value *text, const char *path) {
     return file_draft_commit(&draft);
 }
 
+static sn_value *unwritable(const char *path, int error) {
+    return sn_fail(SN_FAULT_IO, "cannot write %s: %s", path, strerror(error));
+}
+
 sn_value *save_text(sn_value *text, const char *path) {
     if (failed(text))
         return retain(text);
@@ -154,16 +144,34 @@ sn_value *save_text(sn_value *text, const char *path) {
 
     int error = write_text(text, path);
     if (error != 0)
-        return sn_fail(SN_FAULT_IO, "cannot write %s: %s", path, strerror(error));
+        return unwritable(path, error);
     return NULL;
 }
 
-/* ---- Comparing paths ---- */
+/* ---- Checking beforehand ---- */
 
-bool is_same_file(const char *first_path, const char *second_path) {
-    struct stat first;
-    struct stat second;
-    if (stat(first_path, &first) != 0 || stat(second_path, &second) != 0)
-        return false;
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+/* Returns 0, or the errno that write_text would give however short the text. */
+static int probe_path(const char *path) {
+    struct stat old;
+    if (stat(path, &old) == 0) {
+        if (S_ISDIR(old.st_mode))
+            return EISDIR;
+        if (access(path, W_OK) != 0)
+            return errno;
+        if (!S_ISREG(old.st_mode))
+            return 0;
+    }
+
+    char resolved[PATH_MAX];
+    int error = resolve_file_path(path, resolved);
+    if (error != 0)
+        return error;
+    return check_folder_of(resolved);
+}
+
+sn_value *check_can_save(const char *path) {
+    int error = probe_path(path);
+    if (error != 0)
+        return unwritable(path, error);
+    return NULL;
 }

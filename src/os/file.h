@@ -33,7 +33,8 @@ void file_draft_discard(file_draft *draft);
  * Returns NULL or a failure, which is `text` itself if that is one. */
 sn_value *save_text(sn_value *text, const char *path);
 
-/* Whether two paths lead to one file that exists. */
-bool is_same_file(const char *first_path, const char *second_path);
+/* Returns NULL if a file could be saved at `path` now, and else the failure that save_text would
+ * give. It changes nothing. */
+sn_value *check_can_save(const char *path);
 
 #endif

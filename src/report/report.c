@@ -3,6 +3,7 @@
  * The totals and the timeline are of every call, and come from survey.c. Only so many rows are
  * shown in full, and details.c writes those. The page's script describes the JSON. */
 #include "base/unicode.h"
+#include "journal/files.h"
 #include "os/file.h"
 #include "report/details.h"
 #include "report/survey.h"
@@ -152,7 +153,7 @@ static sn_value *page_of_file(const char *path, const char *match) {
 }
 
 sn_value *sn_report(const char *path, const char *output, const char *match) {
-    if (output != NULL && is_same_file(path, output))
+    if (output != NULL && is_file_of_journal(output, path))
         return sn_fail(SN_FAULT_VALUE, "%s is the journal; write the report to another file",
                        output);
 

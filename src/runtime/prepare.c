@@ -150,5 +150,5 @@ sn_value *prepare_call(const runtime_parts *runtime, model_call *call) {
 
     if (runtime->view->offline || (call->session.request->flags & SN_RUN_REPLAY))
         return withhold_call(runtime, call);
-    return NULL;
+    return journal_check_writable(runtime->core->journal);
 }

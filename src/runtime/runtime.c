@@ -91,6 +91,13 @@ double runtime_allowance(sn_runtime *runtime) {
     return fmax(0, core->config->max_calls - (double)used);
 }
 
+const char *runtime_journal_path(sn_runtime *runtime) {
+    const runtime_core *core = core_or_null(runtime);
+    if (core == NULL)
+        return NULL;
+    return core->config->journal_path;
+}
+
 sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record) {
     runtime_parts parts;
     sn_value *failure = runtime_open(runtime, &parts);

@@ -10,6 +10,9 @@
  * is not set. It returns 0 once a cap has held a call back, and for what is no runtime. */
 double runtime_allowance(sn_runtime *runtime);
 
+/* Returns the path of the runtime's journal, borrowed, or NULL if it keeps none. */
+const char *runtime_journal_path(sn_runtime *runtime);
+
 /* Keeps the record of an optimisation in the journal, if there is one, in place of any with the
  * same key. Returns NULL or a failure. */
 sn_value *runtime_note(sn_runtime *runtime, digest key, sn_value *record);

@@ -82,7 +82,7 @@ sn_value *sn_tool_recall(sn_runtime *runtime, sn_value *address, const char *nam
     }
     if (parts.view->offline || (flags & SN_RUN_REPLAY))
         return sn_fail(SN_FAULT_WITHHELD, "the journal has no result of this call of %s", name);
-    return NULL;
+    return journal_check_writable(parts.core->journal);
 }
 
 /* Returns NULL if a result can be stored, as JSON or as a failure, and else the failure for it. */

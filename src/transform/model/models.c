@@ -5,6 +5,15 @@
 #include "ir/builder.h"
 #include "transform/model/model_call.h"
 
+/* Returns the name that a call's operand stands for, borrowed: a param's default, or the operand.
+ */
+static sn_value *model_name(sn_value *operand) {
+    sn_value *name = param_default(operand);
+    if (name == NULL)
+        return operand;
+    return name;
+}
+
 /* ---- Replacing ---- */
 
 typedef struct {
@@ -19,7 +28,8 @@ static values replace_model(sn_builder *builder, const sn_eqn *eqn, values opera
 
     size_t model;
     if (find_request_operand(eqn, "model", &model)) {
-        if (change->from == NULL || sn_equal(values_get(operands, model), change->from))
+        const sn_value *name = model_name(values_get(operands, model));
+        if (change->from == NULL || sn_equal(name, change->from))
             values_set(operands, model, change->to);
     }
     return rebuild(builder, eqn, operands, replace_model, state);
@@ -43,9 +53,7 @@ sn_ir *sn_replace_model(sn_ir *ir, const char *from, const char *to) {
 
 /* Adds a model's name to the list, if it is new and is a constant or the default of a param. */
 static void add_model_name(sn_value **names, sn_value *operand) {
-    sn_value *name = param_default(operand);
-    if (name == NULL)
-        name = operand;
+    sn_value *name = model_name(operand);
     if (name->kind == SN_TEXT && !has_item(*names, name))
         *names = list_append(*names, retain(name));
 }
