@@ -26,7 +26,8 @@ typedef enum {
      *   "tools"     A list of {type: "function", function: {name, description, parameters}}.
      *   "schema"    The JSON schema that the answer's text must follow. Its root may be any type.
      *   "logprobs"  True to ask for log-probabilities.
-     *   "extra"     A record of more fields for the body, which override all the others.
+     *   "extra"     A record of more fields for the body, which override all the others. An object
+     *               without a "type" is merged into the body's object of that name.
      *
      * Reply with the answer's text, or with a record in which any field may be absent or none.
      *   "text", "refusal"  Texts.
@@ -34,9 +35,13 @@ typedef enum {
      *   "finish"      "stop", "tool_calls", "length", "content_filter", or another text.
      *   "tool_calls"  A list of {id, name, arguments}, whose arguments are JSON text.
      *   "logprobs"    A list of {token, logprob}.
+     *   "state"       Any JSON that should come back with those tool calls. The id of each call
+     *                 gets the JSON of {state, index} as its sn_attachment, where `index` is the
+     *                 call's place in the list. A later request has it wherever it has that id.
      *
-     * A refusal, "length" and "content_filter" fail the call with SN_FAULT_MODEL. A text that does
-     * not fit its schema fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
+     * A refusal fails the call with SN_FAULT_MODEL. So do "length", "content_filter", and the other
+     * words by which providers say that a reply is not whole. A text that does not fit its schema
+     * fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
     SN_REQUEST_MODEL,
     /* A host call. Reply with what `function` returns for `args` and `params`. */
     SN_REQUEST_HOST,

@@ -145,6 +145,15 @@ const char *sn_as_text(const sn_value *value);
 /* Returns the media type of bytes, borrowed. For any other value it returns an empty string. */
 const char *sn_media_type(const sn_value *bytes);
 
+/* Returns a copy of a text that carries a second text, its attachment. Equality, repr and JSON
+ * ignore an attachment, and a text that is computed from this one has none. The id of a model's
+ * tool call carries the model's reasoning state in this way. Fails unless both are texts. */
+sn_value *sn_attach(sn_value *text, sn_value *attachment);
+
+/* Returns the attachment of a text, borrowed. It returns NULL if there is none, and for any other
+ * value. */
+sn_value *sn_attachment(const sn_value *text);
+
 /* Returns the cells of an array, borrowed. For any other value it returns NULL. */
 const sn_cell *sn_cells(const sn_value *array);
 

@@ -26,6 +26,20 @@ static sn_value *convert_str(PyObject *text) {
     return sn_text(utf8, (size_t)size);
 }
 
+static sn_value *convert_attached_text(PyObject *object) {
+    PyObject *attribute = PyObject_GetAttrString(object, "attachment");
+    if (attribute == NULL)
+        return failure_from_raised();
+    sn_value *attachment = convert_str(attribute);
+    Py_DECREF(attribute);
+
+    sn_value *text = convert_str(object);
+    sn_value *carrier = sn_attach(text, attachment);
+    sn_release(text);
+    sn_release(attachment);
+    return carrier;
+}
+
 static sn_value *convert_int(PyObject *integer) {
     int overflow = 0;
     long long number = PyLong_AsLongLongAndOverflow(integer, &overflow);
@@ -199,6 +213,8 @@ static sn_value *convert_object(PyObject *object, conversion how, int depth) {
 
     if (is_python_handle(object))
         return sn_retain(handle_value(object));
+    if ((PyObject *)Py_TYPE(object) == python_hooks.attached_text)
+        return convert_attached_text(object);
     if (how == CONVERT_EXACT)
         return host_object_new(object);
     return convert_simplified(object, how, depth);

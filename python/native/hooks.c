@@ -34,6 +34,7 @@ PyObject *set_python_hooks(PyObject *module, PyObject *args, PyObject *keywords)
         {.name = "call", .hook = &python_hooks.call},
         {.name = "describe", .hook = &python_hooks.describe},
         {.name = "exception", .hook = &python_hooks.exception},
+        {.name = "attached_text", .hook = &python_hooks.attached_text},
     };
 
     for (size_t i = 0; i < sizeof hooks / sizeof hooks[0]; i++) {

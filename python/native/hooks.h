@@ -14,6 +14,7 @@ typedef struct {
     PyObject *call;
     PyObject *describe;
     PyObject *exception;
+    PyObject *attached_text; /* The class for a text that has an attachment. */
 } hook_functions;
 
 /* The package sets them while it is imported, before it converts any object that is not plain. */

@@ -2,6 +2,7 @@
  * exception. */
 #include "convert.h"
 #include "handle.h"
+#include "hooks.h"
 #include "host_object.h"
 
 /* The items of a batch's column were made row by row, so they lie scattered in memory. Converting a
@@ -102,10 +103,22 @@ static PyObject *host_to_object(sn_value *host) {
     return Py_NewRef(object);
 }
 
+static PyObject *text_to_str(const sn_value *text) {
+    PyObject *str = PyUnicode_DecodeUTF8(sn_as_text(text), (Py_ssize_t)sn_length(text), NULL);
+    const sn_value *attachment = sn_attachment(text);
+    if (attachment == NULL)
+        return str;
+    /* "N" takes each argument, and passes on the exception of one that is NULL. */
+    PyObject *attached = NULL;
+    if (str != NULL)
+        attached = text_to_str(attachment);
+    return PyObject_CallFunction(python_hooks.attached_text, "NN", str, attached);
+}
+
 PyObject *value_to_python(sn_value *value) {
     switch (sn_kind_of(value)) {
     case SN_TEXT:
-        return PyUnicode_DecodeUTF8(sn_as_text(value), (Py_ssize_t)sn_length(value), NULL);
+        return text_to_str(value);
     case SN_NONE:
         return Py_NewRef(Py_None);
     case SN_BOOL:

@@ -171,6 +171,7 @@ def set_hooks(
     call: Callable[[Any, Builder | None, Any, dict[str, Any]], object],
     describe: Callable[[BaseException], tuple[int, str]],
     exception: Callable[[int, str, object, str, int], BaseException],
+    attached_text: Callable[[str, str], str],
 ) -> None:
     """Installs the functions that the extension calls about objects that are not plain."""
 

@@ -19,6 +19,7 @@ typedef struct {
     sn_value *tool_calls; /* A list of {id, name, arguments}. */
     sn_value *logprobs;   /* A list of {token, logprob}. */
     sn_value *usage;      /* {input, output}, in tokens. */
+    sn_value *state;      /* What must go back with the tool calls. See reasoning_state.h. */
 
     /* These are 0 if the reply does not say. */
     size_t tool_call_count;
@@ -31,7 +32,8 @@ typedef struct {
 model_reply model_reply_of(sn_value *record);
 
 /* Returns NULL if the reply holds a whole answer or calls tools. Otherwise it returns the failure
- * of its call, with SN_FAULT_MODEL: the reply was refused, cut off or filtered, or has no text. */
+ * of its call, with SN_FAULT_MODEL: the reply was refused, cut off, filtered or left unfinished,
+ * or has no text. The failure is_transient if asking again may help. */
 sn_value *model_reply_failure(const model_reply *reply);
 
 #endif

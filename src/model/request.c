@@ -45,7 +45,10 @@ model_request model_request_of(sn_value *record) {
     return request;
 }
 
+bool has_role(const sn_value *message, const char *role) {
+    return text_is(sn_field(message, "role"), role);
+}
+
 bool is_system_message(const sn_value *message) {
-    const sn_value *role = sn_field(message, "role");
-    return text_is(role, "system") || text_is(role, "developer");
+    return has_role(message, "system") || has_role(message, "developer");
 }

@@ -26,11 +26,18 @@ typedef struct {
     sn_value *schema;      /* The JSON schema that the answer must follow. */
     sn_value *extra;       /* A record of more fields for the body, which win over all others. */
     sn_value *examples;    /* More messages. lm_call merges them before it hands a request out. */
+
+    /* This is no field. Whoever has a protocol write the request sets it to the target's `maker`,
+     * which says whose reasoning state may go along. */
+    const sn_value *addressee;
 } model_request;
 
 /* Returns a view of `record`. It checks nothing and never fails: a field may hold any value, such
  * as a tracer or a hole, and NULL or a value without keys gives a view without fields. */
 model_request model_request_of(sn_value *record);
+
+/* Whether a message, which may be NULL, has this role. */
+bool has_role(const sn_value *message, const char *role);
 
 /* Whether a message gives instructions: its role is "system" or "developer". It accepts NULL. */
 bool is_system_message(const sn_value *message);

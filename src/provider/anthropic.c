@@ -1,11 +1,14 @@
 /* Anthropic's messages. The content of a turn is a list of blocks, the system prompt stands apart
  * from the turns, and a tool's result goes in a turn of the user. */
 #include "base/ascii.h"
+#include "model/reasoning_state.h"
 #include "provider/protocol.h"
 #include "value/json.h"
 #include <string.h>
 
-enum { DEFAULT_MAX_TOKENS = 4096 }; /* The protocol demands a cap. */
+/* The protocol demands a cap, which must hold the model's thinking too. Anthropic wants a much
+ * longer reply to be streamed. Every model takes the small cap. */
+enum { DEFAULT_MAX_TOKENS = 16000, SMALL_MAX_TOKENS = 4096 };
 
 static const provider providers[] = {
     {.prefix = "anthropic",
@@ -17,18 +20,6 @@ static const provider providers[] = {
 
 /* ---- Blocks ---- */
 
-/* Takes two lists, and returns the items of both. If either is a failure it returns that. */
-NEVER_NULL static sn_value *followed_by(sn_value *list, sn_value *more) {
-    if (failed(more)) {
-        release(list);
-        return more;
-    }
-    for (size_t i = 0; i < more->length; i++)
-        list = list_append(list, retain(more->items[i]));
-    release(more);
-    return list;
-}
-
 /* Returns NULL for an empty text, which the server would refuse. */
 static sn_value *text_block(sn_value *text) {
     if (sn_length(text) == 0)
@@ -36,17 +27,22 @@ static sn_value *text_block(sn_value *text) {
     return sn_build("{s:s, s:v}", "type", "text", "text", text);
 }
 
-static sn_value *bytes_block(const sn_value *bytes) {
-    const char *media_type = sn_media_type(bytes);
+/* Takes both texts. `data` is in base64. */
+static sn_value *media_block(sn_value *media_type, sn_value *data) {
     const char *block_type = "image";
-    if (strcmp(media_type, "application/pdf") == 0)
+    if (text_is(media_type, PDF_MEDIA_TYPE))
         block_type = "document";
-    return sn_build("{s:s, s:{s:s, s:s, s:o}}", "type", block_type, "source", "type", "base64",
-                    "media_type", media_type, "data", base64_text("", bytes));
+    return sn_build("{s:s, s:{s:s, s:o, s:o}}", "type", block_type, "source", "type", "base64",
+                    "media_type", media_type, "data", data);
 }
 
-/* Returns the block for an image's URL, which may be a data URL that holds the image itself. */
-static sn_value *image_url_block(sn_value *url) {
+static sn_value *bytes_block(const sn_value *bytes) {
+    sn_value *media_type = sn_string(sn_media_type(bytes));
+    return media_block(media_type, base64_text("", bytes));
+}
+
+/* Returns the block for an image's URL, or for a data URL that holds an image or a PDF. */
+static sn_value *url_block(sn_value *url) {
     static const char scheme[] = "data:";
     static const char encoding[] = ";base64,";
     const char *media_type_end = NULL;
@@ -59,8 +55,7 @@ static sn_value *image_url_block(sn_value *url) {
     const char *media_type_start = url->bytes + strlen(scheme);
     size_t media_type_size = (size_t)(media_type_end - media_type_start);
     sn_value *media_type = text_trusted(media_type_start, media_type_size);
-    return sn_build("{s:s, s:{s:s, s:o, s:s}}", "type", "image", "source", "type", "base64",
-                    "media_type", media_type, "data", media_type_end + strlen(encoding));
+    return media_block(media_type, sn_string(media_type_end + strlen(encoding)));
 }
 
 /* Returns the block for one part of a message's content, or NULL if it needs none. */
@@ -70,8 +65,10 @@ static sn_value *part_block(sn_value *part) {
     if (part->kind == SN_BYTES)
         return bytes_block(part);
     sn_value *url = sn_field(sn_field(part, "image_url"), "url");
+    if (url == NULL)
+        url = sn_field(sn_field(part, "file"), "file_data");
     if (url != NULL)
-        return image_url_block(url);
+        return url_block(url);
     return retain(part);
 }
 
@@ -95,16 +92,88 @@ static sn_value *content_blocks(sn_value *content) {
     return list_append(empty_list(), block);
 }
 
-static bool has_role(const sn_value *message, const char *role) {
-    return text_is(sn_field(message, "role"), role);
-}
-
 static sn_value *message_blocks(const sn_value *message) {
     sn_value *blocks = content_blocks(sn_field(message, "content"));
     if (has_role(message, "tool"))
         return sn_build("[{s:s, s:v, s:o}]", "type", "tool_result", "tool_use_id",
                         sn_field(message, "tool_call_id"), "content", blocks);
     return followed_by(blocks, convert_each(sn_field(message, "tool_calls"), tool_use_block));
+}
+
+/* Returns NULL for a block that is no tool call. */
+static sn_value *read_tool_call(sn_value *block) {
+    if (!has_type(block, "tool_use"))
+        return NULL;
+    sn_value *input = sn_field(block, "input");
+    if (input == NULL)
+        input = empty_record();
+    return sn_build("{s:s, s:s, s:o}", "id", sn_as_text(sn_field(block, "id")), "name",
+                    sn_as_text(sn_field(block, "name")), "arguments", sn_to_json(input));
+}
+
+/* Returns the text and the tool calls in a list of blocks, as a reply with only those fields. */
+static sn_value *read_blocks(const sn_value *blocks) {
+    sn_value *text = join_parts(blocks, "text", "text");
+    sn_value *tool_calls = convert_each(blocks, read_tool_call);
+    return sn_build("{s:o, s:o}", "text", text, "tool_calls", tool_calls);
+}
+
+/* ---- Reasoning state. It is {blocks}: the content of a reply in which the model thought. ---- */
+
+static bool is_thinking(const sn_value *block) {
+    return has_type(block, "thinking") || has_type(block, "redacted_thinking");
+}
+
+static sn_value *keep_thinking(sn_value *block) {
+    if (!is_thinking(block))
+        return NULL;
+    return retain(block);
+}
+
+/* The server may send an empty text, but would refuse to take it back. */
+static sn_value *keep_unless_empty(sn_value *block) {
+    if (has_type(block, "text") && sn_length(sn_field(block, "text")) == 0)
+        return NULL;
+    return retain(block);
+}
+
+/* Returns NULL if the model did not think. */
+static sn_value *read_state(const sn_value *blocks) {
+    for (size_t i = 0; i < blocks->length; i++) {
+        if (is_thinking(blocks->items[i]))
+            return sn_build("{s:o}", "blocks", convert_each(blocks, keep_unless_empty));
+    }
+    return NULL;
+}
+
+/* A turn that the program has left alone goes back as the blocks that came, in their order. */
+static sn_value *blocks_with_thinking(const sn_value *message, sn_value *replied) {
+    sn_value *reply = read_blocks(replied);
+    sn_value *is_unchanged = message_repeats_reply(message, reply);
+    release(reply);
+    if (failed(is_unchanged))
+        return is_unchanged;
+    if (sn_as_int(is_unchanged) != 0)
+        return retain(replied);
+
+    sn_value *thinking = convert_each(replied, keep_thinking);
+    return followed_by(thinking, message_blocks(message));
+}
+
+/* Returns the blocks of a message, with the state that its tool calls carry. */
+static sn_value *blocks_with_state(const sn_value *message, const sn_value *addressee) {
+    sn_value *state = state_of_message(message, addressee);
+    if (failed(state))
+        return state;
+
+    sn_value *replied = sn_field(state, "blocks");
+    sn_value *blocks;
+    if (item_count(replied) > 0)
+        blocks = blocks_with_thinking(message, replied);
+    else
+        blocks = message_blocks(message);
+    release(state);
+    return blocks;
 }
 
 /* ---- Schemas ---- */
@@ -181,14 +250,14 @@ static sn_value *write_system_prompt(const sn_value *messages, unsigned quirks) 
     return with_cache_mark(blocks);
 }
 
-static sn_value *write_turns(const sn_value *messages) {
+static sn_value *write_turns(const sn_value *messages, const sn_value *addressee) {
     sn_value *turns = empty_list();
     sn_value *blocks = empty_list();
     for (size_t i = 0; i < item_count(messages); i++) {
         const sn_value *message = messages->items[i];
         if (is_system_message(message))
             continue;
-        blocks = followed_by(blocks, message_blocks(message));
+        blocks = followed_by(blocks, blocks_with_state(message, addressee));
         if (has_role(message, "tool") && has_role(sn_item(messages, i + 1), "tool"))
             continue; /* The results of one turn's tool calls go back together. */
 
@@ -217,9 +286,11 @@ static sn_value *write_body(const model_request *request, const char *model, uns
     int64_t max_tokens = DEFAULT_MAX_TOKENS;
     if (request->max_tokens != NULL)
         max_tokens = sn_as_int(request->max_tokens);
+    else if (quirks & QUIRK_SMALL_CAP)
+        max_tokens = SMALL_MAX_TOKENS;
 
     sn_value *body = sn_build("{s:s, s:i, s:o}", "model", model, "max_tokens", max_tokens,
-                              "messages", write_turns(request->messages));
+                              "messages", write_turns(request->messages, request->addressee));
     body = with_field(body, "system", write_system_prompt(request->messages, quirks));
     body = with_field(body, "temperature", retain(request->temperature));
     body = with_field(body, "top_p", retain(request->top_p));
@@ -233,39 +304,22 @@ static sn_value *write_body(const model_request *request, const char *model, uns
 
 /* ---- Replies ---- */
 
-static bool has_type(const sn_value *block, const char *type) {
-    return text_is(sn_field(block, "type"), type);
-}
-
-static sn_value *read_text(const sn_value *blocks) {
-    buffer text = {0};
-    for (size_t i = 0; i < blocks->length; i++) {
-        if (!has_type(blocks->items[i], "text"))
-            continue;
-        const sn_value *part = sn_field(blocks->items[i], "text");
-        if (part != NULL && part->kind == SN_TEXT)
-            buffer_add(&text, part->bytes, part->length);
-    }
-    return buffer_finish(&text);
-}
-
-/* Returns NULL for a block that is no tool call. */
-static sn_value *read_tool_call(sn_value *block) {
-    if (!has_type(block, "tool_use"))
-        return NULL;
-    sn_value *input = sn_field(block, "input");
-    if (input == NULL)
-        input = empty_record();
-    return sn_build("{s:s, s:s, s:o}", "id", sn_as_text(sn_field(block, "id")), "name",
-                    sn_as_text(sn_field(block, "name")), "arguments", sn_to_json(input));
-}
-
 static const char *read_finish(const sn_value *stop_reason) {
     if (text_is(stop_reason, "max_tokens") || text_is(stop_reason, "model_context_window_exceeded"))
         return "length";
     if (text_is(stop_reason, "tool_use"))
         return "tool_calls";
-    return "stop";
+    if (!is_text(stop_reason) || text_is(stop_reason, "end_turn") ||
+        text_is(stop_reason, "stop_sequence"))
+        return "stop";
+    return stop_reason->bytes;
+}
+
+static sn_value *read_refusal(const sn_value *stop_details) {
+    sn_value *explanation = sn_field(stop_details, "explanation");
+    if (is_text(explanation) && explanation->length > 0)
+        return retain(explanation);
+    return sn_string(NO_REASON_GIVEN);
 }
 
 static sn_value *read_usage(const sn_value *usage) {
@@ -283,13 +337,13 @@ static sn_value *read_reply(const sn_value *json) {
         return NULL;
 
     const sn_value *stop_reason = sn_field(json, "stop_reason");
-    sn_value *text = read_text(blocks);
-    sn_value *usage = read_usage(sn_field(json, "usage"));
-    sn_value *tool_calls = convert_each(blocks, read_tool_call);
-    sn_value *reply = sn_build("{s:o, s:s, s:o, s:o}", "text", text, "finish",
-                               read_finish(stop_reason), "usage", usage, "tool_calls", tool_calls);
+    sn_value *reply = read_blocks(blocks);
+    reply = with_field(reply, "finish", sn_string(read_finish(stop_reason)));
+    reply = with_field(reply, "usage", read_usage(sn_field(json, "usage")));
+    if (item_count(sn_field(reply, "tool_calls")) > 0)
+        reply = with_field(reply, "state", read_state(blocks));
     if (text_is(stop_reason, "refusal"))
-        reply = with_field(reply, "refusal", sn_string("it gave no reason"));
+        reply = with_field(reply, "refusal", read_refusal(sn_field(json, "stop_details")));
     return reply;
 }
 

@@ -60,6 +60,7 @@ static model_request without_rejected_settings(const model_request *request, uns
 static sn_value *write_adapted(const model_target *target, const model_request *request,
                                unsigned quirks) {
     model_request adapted = without_rejected_settings(request, quirks);
+    adapted.addressee = target->maker;
     if (request->schema == NULL)
         return target->protocol->write_body(&adapted, target->server_model, quirks);
 
@@ -79,20 +80,51 @@ static sn_value *write_adapted(const model_target *target, const model_request *
     return body;
 }
 
+/* An object with a "type" is one choice among several, such as a format or a schema. The fields of
+ * two choices would make no sense together. */
+static bool can_merge(const sn_value *old, const sn_value *given) {
+    return old != NULL && old->kind == SN_RECORD && is_keyed(given) &&
+           sn_field(given, "type") == NULL;
+}
+
+/* Takes a record, and returns it with the fields of another, which may be a failure. */
+static sn_value *merged_with(sn_value *record, sn_value *fields) {
+    if (failed(fields)) {
+        release(record);
+        return retain(fields);
+    }
+    for (size_t i = 0; i < fields->length; i++) {
+        const char *name = sn_as_text(record_key(fields, i));
+        sn_value *old = sn_field(record, name);
+        sn_value *given = fields->items[i];
+        if (can_merge(old, given))
+            record = with_field(record, name, merged_with(retain(old), given));
+        else
+            record = with_field(record, name, retain(given));
+    }
+    return record;
+}
+
 /* Takes `body`, and returns it with the fields of `extra`, which may be NULL or of any kind. */
-static sn_value *with_extra_fields(sn_value *body, const sn_value *extra) {
+static sn_value *with_extra_fields(sn_value *body, const protocol *spoken, sn_value *extra) {
     if (extra == NULL || !is_keyed(extra))
         return body;
+    if (spoken->write_extra_field == NULL)
+        return merged_with(body, extra);
+
     for (size_t i = 0; i < extra->length; i++) {
         const char *name = sn_as_text(record_key(extra, i));
-        body = with_field(body, name, retain(extra->items[i]));
+        sn_value *fields = spoken->write_extra_field(name, extra->items[i]);
+        body = merged_with(body, fields);
+        release(fields);
     }
     return body;
 }
 
 sn_value *request_body(const model_target *target, const model_request *request, unsigned quirks) {
-    sn_value *body = write_adapted(target, request, quirks);
-    body = with_extra_fields(body, request->extra);
+    model_target in_use = target_in_use(target, quirks);
+    sn_value *body = write_adapted(&in_use, request, quirks | in_use.protocol->quirks);
+    body = with_extra_fields(body, in_use.protocol, request->extra);
     sn_value *json = sn_to_json(body);
     release(body);
     return failure_prefixed(json, "the request to %s: ", target->name->bytes);

@@ -1,14 +1,14 @@
 /* OpenAI's chat completions, which most other servers speak too. The engine's own messages and
  * tools have this form, so most of a request passes through as it is. */
-#include "base/ascii.h"
-#include "provider/protocol.h"
-#include <string.h>
+#include "model/reasoning_state.h"
+#include "provider/openai_common.h"
 
 static const provider providers[] = {
     {.prefix = "openai",
      .key_variables = {"OPENAI_API_KEY"},
      .base_variables = {"OPENAI_BASE_URL", "OPENAI_API_BASE"},
      .default_base = "https://api.openai.com/v1",
+     .has_responses = true,
      .official_quirks = QUIRK_LONG_CAP_NAME,
      .optional_headers = {{"OpenAI-Organization: ", {"OPENAI_ORG_ID", "OPENAI_ORGANIZATION"}},
                           {"OpenAI-Project: ", {"OPENAI_PROJECT_ID"}}}},
@@ -16,12 +16,14 @@ static const provider providers[] = {
      .key_variables = {"AZURE_API_KEY", "AZURE_OPENAI_API_KEY"},
      .base_variables = {"AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT"},
      .version_path = "/openai/v1",
+     .has_responses = true,
      .official_quirks = QUIRK_LONG_CAP_NAME},
     {.prefix = "gemini",
      .key_variables = {"GEMINI_API_KEY", "GOOGLE_API_KEY"},
      .base_variables = {"GEMINI_API_BASE"},
      .default_base = "https://generativelanguage.googleapis.com",
-     .version_path = "/v1beta/openai"},
+     .version_path = "/v1beta/openai",
+     .quirks = QUIRK_PDF_AS_IMAGE},
     {.prefix = "openrouter",
      .key_variables = {"OPENROUTER_API_KEY"},
      .base_variables = {"OPENROUTER_API_BASE"},
@@ -33,7 +35,8 @@ static const provider providers[] = {
     {.prefix = "mistral",
      .key_variables = {"MISTRAL_API_KEY"},
      .base_variables = {"MISTRAL_API_BASE"},
-     .default_base = "https://api.mistral.ai/v1"},
+     .default_base = "https://api.mistral.ai/v1",
+     .quirks = QUIRK_RANDOM_SEED | QUIRK_PDF_AS_DOCUMENT},
     {.prefix = "xai",
      .key_variables = {"XAI_API_KEY"},
      .base_variables = {"XAI_API_BASE"},
@@ -77,52 +80,167 @@ static const provider providers[] = {
      .is_local = true},
 };
 
+/* ---- Reasoning state ----
+ *
+ * It is {message, calls}: a record of fields for the message, and a list with such a record for
+ * each of its tool calls. */
+
+static const char *const fields_of_message[] = {"reasoning_content", "reasoning_details",
+                                                "reasoning", "extra_content", NULL};
+static const char *const fields_of_call[] = {"extra_content", NULL};
+
+/* Gemini takes this in place of a signature. It is "skip_thought_signature_validator" in base64. */
+static const char no_signature[] = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
+
+/* Returns a record of the fields of `source` that have these names, which end in NULL. */
+static sn_value *pick_fields(const sn_value *source, const char *const *names) {
+    sn_value *picked = empty_record();
+    for (size_t i = 0; names[i] != NULL; i++)
+        picked = with_field(picked, names[i], retain(given_field(source, names[i])));
+    return picked;
+}
+
+static sn_value *read_state_of_call(sn_value *tool_call) {
+    return pick_fields(tool_call, fields_of_call);
+}
+
+/* Returns NULL if the server has given nothing to send back. */
+static sn_value *read_state(const sn_value *message, const sn_value *tool_calls) {
+    sn_value *of_message = pick_fields(message, fields_of_message);
+    sn_value *of_calls = convert_each(tool_calls, read_state_of_call);
+    bool has_any = item_count(of_message) > 0;
+    for (size_t i = 0; i < item_count(of_calls); i++) {
+        if (item_count(of_calls->items[i]) > 0)
+            has_any = true;
+    }
+
+    sn_value *state = sn_build("{s:o, s:o}", "message", of_message, "calls", of_calls);
+    if (has_any || failed(state))
+        return state;
+    release(state);
+    return NULL;
+}
+
+/* Takes `record`, and returns it with those of `fields` that the program has not set itself. */
+static sn_value *with_missing_fields(sn_value *record, const sn_value *fields) {
+    if (fields == NULL || !is_keyed(fields))
+        return record;
+    for (size_t i = 0; i < fields->length; i++) {
+        const char *name = sn_as_text(record_key(fields, i));
+        if (given_field(record, name) == NULL)
+            record = with_field(record, name, retain(fields->items[i]));
+    }
+    return record;
+}
+
+static sn_value *write_tool_call(sn_value *tool_call, const sn_value *addressee) {
+    call_state state = state_of_call(tool_call, addressee);
+    if (failed(state.content))
+        return state.content;
+    const sn_value *fields = sn_item(sn_field(state.content, "calls"), state.index);
+    sn_value *written = with_missing_fields(retain(tool_call), fields);
+    release(state.content);
+    return written;
+}
+
+/* Takes a call, and returns it with a signature. Gemini wants one on the first call of a turn. */
+static sn_value *with_signature(sn_value *tool_call) {
+    if (given_field(tool_call, "extra_content") != NULL)
+        return tool_call;
+    return with_field(tool_call, "extra_content",
+                      sn_build("{s:{s:s}}", "google", "thought_signature", no_signature));
+}
+
+/* Returns a message that calls tools, with the state that its calls carry. */
+static sn_value *message_with_state(sn_value *message, const sn_value *addressee, unsigned quirks) {
+    sn_value *state = state_of_message(message, addressee);
+    if (failed(state))
+        return state;
+    sn_value *written = with_missing_fields(retain(message), sn_field(state, "message"));
+    release(state);
+
+    const sn_value *tool_calls = sn_field(message, "tool_calls");
+    sn_value *written_calls = empty_list();
+    for (size_t i = 0; i < tool_calls->length; i++) {
+        sn_value *call = write_tool_call(tool_calls->items[i], addressee);
+        if (i == 0 && (quirks & QUIRK_NEEDS_SIGNATURE))
+            call = with_signature(call);
+        written_calls = list_append(written_calls, call);
+    }
+    return with_field(written, "tool_calls", written_calls);
+}
+
 /* ---- Requests ---- */
 
-static sn_value *data_url(const sn_value *bytes) {
-    buffer prefix = {0};
-    buffer_printf(&prefix, "data:%s;base64,", sn_media_type(bytes));
-    sn_value *url = out_of_memory();
-    if (!prefix.exhausted)
-        url = base64_text(buffer_contents(&prefix), bytes);
-    buffer_free(&prefix);
-    return url;
+static sn_value *write_bytes(const sn_value *bytes, unsigned quirks) {
+    sn_value *url = data_url(bytes);
+    if (!is_pdf(bytes) || (quirks & QUIRK_PDF_AS_IMAGE))
+        return sn_build("{s:s, s:{s:o}}", "type", "image_url", "image_url", "url", url);
+    if (quirks & QUIRK_PDF_AS_DOCUMENT)
+        return sn_build("{s:s, s:o}", "type", "document_url", "document_url", url);
+    return sn_build("{s:s, s:{s:s, s:o}}", "type", "file", "file", "filename", PDF_FILE_NAME,
+                    "file_data", url);
 }
 
 /* Writes one part of a message's content. */
-static sn_value *write_part(sn_value *part) {
+static sn_value *write_part(sn_value *part, unsigned quirks) {
     if (part->kind == SN_TEXT)
         return sn_build("{s:s, s:v}", "type", "text", "text", part);
     if (part->kind == SN_BYTES)
-        return sn_build("{s:s, s:{s:o}}", "type", "image_url", "image_url", "url", data_url(part));
+        return write_bytes(part, quirks);
     return retain(part);
 }
 
-static sn_value *write_message(sn_value *message) {
+static sn_value *write_parts(const sn_value *parts, unsigned quirks) {
+    sn_value *written = empty_list();
+    for (size_t i = 0; i < parts->length; i++)
+        written = list_append(written, write_part(parts->items[i], quirks));
+    return written;
+}
+
+static sn_value *write_message(sn_value *message, const sn_value *addressee, unsigned quirks) {
     const sn_value *tool_calls = sn_field(message, "tool_calls");
     sn_value *written;
-    if (tool_calls != NULL && sn_length(tool_calls) == 0)
+    if (item_count(tool_calls) > 0)
+        written = message_with_state(message, addressee, quirks);
+    else if (tool_calls != NULL && sn_length(tool_calls) == 0)
         written = record_with(message, "tool_calls", NULL);
     else
         written = retain(message);
 
+    bool needs_reasoning = (quirks & QUIRK_NEEDS_REASONING) && has_role(message, "assistant");
+    if (needs_reasoning && given_field(written, "reasoning_content") == NULL)
+        written = with_field(written, "reasoning_content", sn_string(""));
+
     const sn_value *content = sn_field(message, "content");
     if (content == NULL || !is_container(content))
         return written;
-    return with_field(written, "content", convert_each(content, write_part));
+    return with_field(written, "content", write_parts(content, quirks));
+}
+
+static sn_value *write_messages(const model_request *request, unsigned quirks) {
+    sn_value *written = empty_list();
+    for (size_t i = 0; i < item_count(request->messages); i++) {
+        sn_value *message = request->messages->items[i];
+        written = list_append(written, write_message(message, request->addressee, quirks));
+    }
+    return written;
 }
 
 static sn_value *write_response_format(sn_value *schema) {
     return sn_build("{s:s, s:{s:s, s:b, s:v}}", "type", "json_schema", "json_schema", "name",
-                    "answer", "strict", true, "schema", schema);
+                    SCHEMA_NAME, "strict", true, "schema", schema);
 }
 
 static sn_value *write_body(const model_request *request, const char *model, unsigned quirks) {
-    sn_value *messages = convert_each(request->messages, write_message);
+    sn_value *messages = write_messages(request, quirks);
     sn_value *body = sn_build("{s:s, s:o}", "model", model, "messages", messages);
     body = with_field(body, "temperature", retain(request->temperature));
     body = with_field(body, "top_p", retain(request->top_p));
-    body = with_field(body, "seed", retain(request->seed));
+    if (quirks & QUIRK_RANDOM_SEED)
+        body = with_field(body, "random_seed", retain(request->seed));
+    else
+        body = with_field(body, "seed", retain(request->seed));
     if (sn_length(request->stop) > 0)
         body = with_field(body, "stop", retain(request->stop));
     body = with_field(body, "logprobs", retain(request->logprobs));
@@ -139,64 +257,8 @@ static sn_value *write_body(const model_request *request, const char *model, uns
 
 /* ---- Replies ---- */
 
-static bool is_text(const sn_value *value) { return value != NULL && value->kind == SN_TEXT; }
-
-static sn_value *text_or_empty(sn_value *value) {
-    if (is_text(value))
-        return retain(value);
-    return sn_string("");
-}
-
-/* The arguments should be JSON text, but some servers give them parsed. */
-static sn_value *read_arguments(sn_value *arguments) {
-    if (arguments != NULL && is_container(arguments))
-        return sn_to_json(arguments);
-    return text_or_empty(arguments);
-}
-
 static sn_value *read_tool_call(sn_value *tool_call) {
-    const sn_value *function = sn_field(tool_call, "function");
-    sn_value *id = text_or_empty(sn_field(tool_call, "id"));
-    sn_value *name = text_or_empty(sn_field(function, "name"));
-    sn_value *arguments = read_arguments(sn_field(function, "arguments"));
-    return sn_build("{s:o, s:o, s:o}", "id", id, "name", name, "arguments", arguments);
-}
-
-static sn_value *read_logprob(sn_value *entry) {
-    sn_value *token = text_or_empty(sn_field(entry, "token"));
-    double logprob = sn_as_float(sn_field(entry, "logprob"));
-    return sn_build("{s:o, s:f}", "token", token, "logprob", logprob);
-}
-
-static sn_value *join_text_parts(const sn_value *parts) {
-    buffer text = {0};
-    for (size_t i = 0; i < parts->length; i++) {
-        const sn_value *part = parts->items[i];
-        if (text_is(sn_field(part, "type"), "text"))
-            buffer_string(&text, sn_as_text(sn_field(part, "text")));
-    }
-    return buffer_finish(&text);
-}
-
-/* Takes a text, and returns it without the reasoning that some servers leave at its start. If the
- * reasoning never ends, there is no answer, and it returns none. */
-static sn_value *without_reasoning(sn_value *text) {
-    static const char opening_tag[] = "<think>";
-    static const char closing_tag[] = "</think>";
-    const char *start = sn_as_text(text);
-    start += strspn(start, " \n");
-    if (!has_prefix(start, opening_tag))
-        return text;
-
-    sn_value *answer = sn_none();
-    const char *closing = strstr(start, closing_tag);
-    if (closing != NULL) {
-        const char *rest = closing + strlen(closing_tag);
-        rest += strspn(rest, " \r\n");
-        answer = text_trusted(rest, (size_t)(text->bytes + text->length - rest));
-    }
-    release(text);
-    return answer;
+    return read_function_call(sn_field(tool_call, "id"), sn_field(tool_call, "function"));
 }
 
 /* Returns the answer in a message's content, which some servers give in parts, or none. */
@@ -204,7 +266,7 @@ static sn_value *read_text(sn_value *content) {
     if (is_text(content))
         return without_reasoning(retain(content));
     if (content != NULL && content->kind == SN_LIST)
-        return without_reasoning(join_text_parts(content));
+        return without_reasoning(join_parts(content, "text", "text"));
     return sn_none();
 }
 
@@ -230,8 +292,10 @@ static sn_value *read_reply(const sn_value *json) {
     if (sn_length(refusal) > 0)
         reply = with_field(reply, "refusal", retain(refusal));
     const sn_value *tool_calls = sn_field(message, "tool_calls");
-    if (item_count(tool_calls) > 0)
+    if (item_count(tool_calls) > 0) {
         reply = with_field(reply, "tool_calls", convert_each(tool_calls, read_tool_call));
+        reply = with_field(reply, "state", read_state(message, tool_calls));
+    }
     const sn_value *logprobs = sn_field(sn_field(choice, "logprobs"), "content");
     if (item_count(logprobs) > 0)
         reply = with_field(reply, "logprobs", convert_each(logprobs, read_logprob));

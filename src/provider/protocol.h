@@ -61,7 +61,20 @@ typedef enum {
 
     /* A protocol that has such a field heeds these itself. */
     QUIRK_LONG_CAP_NAME = 1 << 6, /* The server wants max_completion_tokens for max_tokens. */
-    QUIRK_NO_CACHING = 1 << 7     /* The server does not know cache_control. */
+    QUIRK_NO_CACHING = 1 << 7,    /* The server does not know cache_control. */
+
+    /* The model is reached through OpenAI's Responses. See target_in_use. */
+    QUIRK_RESPONSES = 1 << 16,
+    QUIRK_SMALL_CAP = 1 << 17, /* The model cannot write as much as the protocol's default cap. */
+
+    /* The server refuses a turn without its reasoning state, so one that has none gets a blank. */
+    QUIRK_NEEDS_SIGNATURE = 1 << 18, /* Gemini's thought_signature. */
+    QUIRK_NEEDS_REASONING = 1 << 19, /* DeepSeek's reasoning_content. */
+
+    /* These spellings are never learned. A provider's row has them. */
+    QUIRK_RANDOM_SEED = 1 << 20,     /* The seed is called random_seed. */
+    QUIRK_PDF_AS_DOCUMENT = 1 << 21, /* A PDF goes in a part of the type document_url. */
+    QUIRK_PDF_AS_IMAGE = 1 << 22     /* A PDF goes in a part of the type image_url. */
 } quirk;
 
 enum { MAX_VARIABLE_NAMES = 2, MAX_OPTIONAL_HEADERS = 2 };
@@ -92,12 +105,15 @@ typedef struct {
     /* The quirks that the provider's own servers are known to have. They do not apply in those two
      * cases. What no server can take belongs in the protocol's `quirks`. */
     unsigned official_quirks;
+    unsigned quirks; /* Those that it has at any base URL. */
+
+    bool has_responses; /* It speaks OpenAI's Responses too, at the same base URL. */
 
     const char *token_variable; /* Without a key, a bearer token from this variable is sent. */
     optional_header optional_headers[MAX_OPTIONAL_HEADERS];
 } provider;
 
-/* Both functions may run on any thread. They have no state, and do no I/O. */
+/* The functions may run on any thread. They have no state, and do no I/O. */
 typedef struct {
     const provider *providers; /* Those that speak this protocol. */
     size_t provider_count;
@@ -117,12 +133,17 @@ typedef struct {
      * describes in sennit/exec.h. */
     sn_value *(*write_body)(const model_request *request, const char *model, unsigned quirks);
 
+    /* Returns the record to merge into the body for one field of `extra`, or a failure. It is NULL
+     * for a protocol that takes each such field as it is. */
+    sn_value *(*write_extra_field)(const char *name, sn_value *value);
+
     /* Returns the reply for the parsed body of a 2xx response, or a failure for memory. A reply is
      * a record with the fields that model/reply.h lists, any of which may be left out. `json` may
      * be of any kind. If it is no reply, return NULL, and the request is tried again.
      *
-     * Set "finish" to "length" for a reply that was cut off, and to "content_filter" for one that
-     * was filtered, whatever the server calls those. Any other word passes as a whole answer. */
+     * Set "finish" to the server's own word. model/reply.c lists those that mean no whole answer,
+     * and any other passes. Set "state" to whatever must go back with the reply's tool calls. A
+     * later write_body finds that with model/reasoning_state.h. */
     sn_value *(*read_reply)(const sn_value *json);
 } protocol;
 
@@ -139,6 +160,33 @@ NEVER_NULL sn_value *with_field(sn_value *record, const char *name, sn_value *it
 /* Returns a list of what `convert` returns for each item of a container, leaving out each NULL. It
  * returns an empty list if `container` is NULL or no container. */
 NEVER_NULL sn_value *convert_each(const sn_value *container, sn_value *(*convert)(sn_value *item));
+
+/* Takes two lists, and returns the items of both. If either is a failure it returns that. */
+NEVER_NULL sn_value *followed_by(sn_value *list, sn_value *more);
+
+/* Whether a value, which may be NULL, is a text. */
+bool is_text(const sn_value *value);
+
+/* Whether a value, which may be NULL, is a record with this "type". */
+bool has_type(const sn_value *value, const char *type);
+
+/* Returns as one text what each of the parts of this type has in `field`. */
+NEVER_NULL sn_value *join_parts(const sn_value *parts, const char *type, const char *field);
+
+/* Returns the text in a message's content, with its parts joined if it has several. */
+NEVER_NULL sn_value *text_of_message(const sn_value *message);
+
+/* Returns a bool: whether an assistant's message has the text and the tool calls of a reply, and no
+ * others. It passes on a `reply` that is a failure. */
+NEVER_NULL sn_value *message_repeats_reply(const sn_value *message, sn_value *reply);
+
+/* A reply's "refusal", where the model has refused without a word. */
+#define NO_REASON_GIVEN "it gave no reason"
+
+#define PDF_MEDIA_TYPE "application/pdf"
+
+/* Whether an SN_BYTES is a PDF. Any other is sent as an image. */
+bool is_pdf(const sn_value *bytes);
 
 /* Returns a text of `prefix` and then the bytes of an SN_BYTES in base64. */
 NEVER_NULL sn_value *base64_text(const char *prefix, const sn_value *bytes);

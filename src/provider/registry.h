@@ -8,4 +8,7 @@
  * protocol. It returns NULL unless `model` is text with a known prefix, a slash and a name. */
 const provider *provider_of_model(const sn_value *model, const protocol **spoken);
 
+/* A provider's second protocol, which has no providers of its own. See QUIRK_RESPONSES. */
+extern const protocol responses_protocol;
+
 #endif

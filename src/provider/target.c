@@ -1,6 +1,8 @@
 /* From a "provider/model" name, the settings and the environment to a URL, a key and headers. */
 #include "provider/target.h"
 #include "base/ascii.h"
+#include "base/base64.h"
+#include "base/sha256.h"
 #include "provider/registry.h"
 #include "value/repr.h"
 #include <stdlib.h>
@@ -76,6 +78,8 @@ static sn_value *endpoint_url(const provider *service, const char *path, const c
                               const char *host) {
     size_t query_offset = strcspn(host, "?");
     size_t kept_size = size_before_path(host, query_offset, path);
+    if (service->has_responses)
+        kept_size = size_before_path(host, kept_size, responses_protocol.path);
     bool has_path = memchr(host, '/', kept_size) != NULL;
 
     buffer url = {0};
@@ -174,6 +178,50 @@ NEVER_NULL static sn_value *make_headers(const model_target *target, const provi
 
 /* ---- Targets ---- */
 
+/* Returns the URL of Responses that lies beside a target's own. */
+NEVER_NULL static sn_value *make_responses_url(const model_target *target) {
+    size_t query_offset = (size_t)target_shown_url_size(target);
+    buffer url = {0};
+    buffer_add(&url, target->url->bytes, query_offset - strlen(target->protocol->path));
+    buffer_string(&url, responses_protocol.path);
+    buffer_string(&url, target->url->bytes + query_offset);
+    return buffer_finish(&url);
+}
+
+/* A server cannot read the state of another, nor one model that of another. */
+NEVER_NULL static sn_value *make_maker(const model_target *target, const provider *service) {
+    enum { KEPT_BYTES = 12 };
+    buffer text = {0};
+    buffer_printf(&text, "%s/%s\n%.*s", service->prefix, target->server_model,
+                  target_shown_url_size(target), target->url->bytes);
+    if (text.exhausted)
+        return buffer_finish(&text);
+    digest hash = sha256(text.bytes, text.size);
+    buffer_free(&text);
+
+    buffer maker = {0};
+    buffer_base64(&maker, (const char *)hash.bytes, KEPT_BYTES);
+    return buffer_finish(&maker);
+}
+
+/* Readies a target for Responses, and starts it there if its name is as "openai/responses/NAME".
+ * Returns NULL or a failure. */
+static sn_value *offer_responses(model_target *target) {
+    static const char marker[] = "responses/";
+    if (has_prefix(target->server_model, marker)) {
+        target->server_model += strlen(marker);
+        target->known_quirks |= QUIRK_RESPONSES;
+    }
+    if (*target->server_model == '\0')
+        return sn_fail(SN_FAULT_CONFIG, "the model %s needs a name after its last slash",
+                       SHOW(target->name));
+
+    target->responses_url = make_responses_url(target);
+    if (failed(target->responses_url))
+        return retain(target->responses_url);
+    return NULL;
+}
+
 /* Fills the rest of a target that has its protocol and its name. Returns NULL or a failure. */
 static sn_value *fill_target(model_target *target, const provider *service, const char *base,
                              const char *key) {
@@ -195,7 +243,7 @@ static sn_value *fill_target(model_target *target, const provider *service, cons
     if (failed(target->key))
         return retain(target->key);
 
-    target->known_quirks = target->protocol->quirks;
+    target->known_quirks = target->protocol->quirks | service->quirks;
     if (is_official(service, target->url)) {
         target->known_quirks |= service->official_quirks;
         if (target->key->length == 0)
@@ -204,6 +252,15 @@ static sn_value *fill_target(model_target *target, const provider *service, cons
     target->headers = make_headers(target, service, key_header);
     if (failed(target->headers))
         return retain(target->headers);
+
+    if (service->has_responses) {
+        sn_value *failure = offer_responses(target);
+        if (failure != NULL)
+            return failure;
+    }
+    target->maker = make_maker(target, service);
+    if (failed(target->maker))
+        return retain(target->maker);
     return NULL;
 }
 
@@ -214,7 +271,7 @@ sn_value *target_init(model_target *target, sn_value *name, const sn_value *base
     if (service == NULL)
         return sn_fail(SN_FAULT_CONFIG,
                        "the model %s should be written provider/name, as in "
-                       "\"openai/gpt-4.1-mini\" or \"anthropic/claude-haiku-4-5\"; for any other "
+                       "\"openai/gpt-4.1-mini\" or \"anthropic/claude-haiku-5-5\"; for any other "
                        "server that speaks OpenAI's protocol, write \"openai/NAME\" and set "
                        "OPENAI_BASE_URL",
                        SHOW(name));
@@ -237,11 +294,22 @@ sn_value *target_init(model_target *target, sn_value *name, const sn_value *base
     return failure;
 }
 
+model_target target_in_use(const model_target *target, unsigned quirks) {
+    model_target in_use = *target;
+    if (quirks & QUIRK_RESPONSES) {
+        in_use.protocol = &responses_protocol;
+        in_use.url = target->responses_url;
+    }
+    return in_use;
+}
+
 void target_free(model_target *target) {
     release(target->name);
     release(target->url);
     release(target->key);
     release(target->headers);
+    release(target->responses_url);
+    release(target->maker);
     *target = (model_target){0};
 }
 

@@ -15,6 +15,12 @@ typedef struct {
     sn_value *headers;        /* A list of texts, the key's included. */
     unsigned known_quirks;    /* Those that the server is known to have before it is asked. */
     const char *missing_key;  /* If a key is needed and there is none: the variable to set. */
+
+    /* Text: where to post under QUIRK_RESPONSES. It is NULL if the provider has no such place. */
+    sn_value *responses_url;
+    /* Text: a digest of the provider, the server and the model, which marks the model's reasoning
+     * state as its own. It holds no secret. */
+    sn_value *maker;
 } model_target;
 
 /* Fills `target` for a model. `base_url` and `api_key` are texts from the settings. Where one is
@@ -22,6 +28,11 @@ typedef struct {
  * failure, which is an SN_FAULT_CONFIG unless memory ran out. */
 sn_value *target_init(model_target *target, sn_value *name, const sn_value *base_url,
                       const sn_value *api_key);
+
+/* Returns the target with the protocol and the URL that requests with these quirks use. It borrows
+ * all its values from `target`. The journal goes by the URL of `target` itself, so a call keeps its
+ * key when its model moves to Responses. */
+model_target target_in_use(const model_target *target, unsigned quirks);
 
 /* Releases what a target owns, and zeroes it. */
 void target_free(model_target *target);

@@ -53,6 +53,7 @@ struct sn_value {
         sn_value *constant;       /* SN_HOLE, while a program is read: the operand in its place. */
         sn_value *media_type;     /* SN_BYTES: text, such as "image/png". */
         sn_value *parts;          /* SN_TEXT or SN_BYTES: a list of what it was made from. */
+        sn_value *attachment;     /* SN_TEXT: a text, in place of that list. See sn_attach. */
         sn_value *type_detail;    /* SN_TYPE: what sn_type_tag describes for its tag. */
         sn_value *defaults;       /* SN_PROGRAM: a tuple with a default for each extra input. */
         sn_value *owned;          /* Whichever it is, for code that frees, copies or compares. */
@@ -143,7 +144,11 @@ static inline sn_type *carried_type(const sn_value *value) { return value->type;
 static inline sn_value *hole_constant(const sn_value *hole) { return hole->constant; }
 
 /* Returns the list that a text or a block of bytes was made from, or NULL if it keeps none. */
-static inline sn_value *kept_parts(const sn_value *value) { return value->parts; }
+static inline sn_value *kept_parts(const sn_value *value) {
+    if (sn_attachment(value) != NULL)
+        return NULL;
+    return value->parts;
+}
 
 /* Returns a program's tuple of defaults, one for each extra input. */
 static inline sn_value *program_defaults(const sn_ir *program) { return program->defaults; }

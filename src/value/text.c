@@ -37,7 +37,7 @@ sn_value *text_trusted(const char *utf8, size_t size) {
 
 /* Whether a text may be changed, and either has room for `size` bytes or deserves more. */
 static bool grows_in_place(const sn_value *text, size_t size) {
-    if (!is_unshared(text) || text->parts != NULL)
+    if (!is_unshared(text) || text->owned != NULL)
         return false;
     return text->length >= WORTH_DOUBLING || size < (size_t)1 << text->room_log2;
 }
@@ -90,6 +90,35 @@ bool text_is(const sn_value *value, const char *string) {
     if (value == NULL || value->kind != SN_TEXT)
         return false;
     return value->length == strlen(string) && memcmp(value->bytes, string, value->length) == 0;
+}
+
+sn_value *sn_attach(sn_value *text, sn_value *attachment) {
+    if (failed(text))
+        return retain(text);
+    if (failed(attachment))
+        return retain(attachment);
+    if (text == NULL || text->kind != SN_TEXT || attachment == NULL || attachment->kind != SN_TEXT)
+        return sn_fail(SN_FAULT_TYPE, "only a text can be attached, and only to a text");
+
+    /* The copy has no attachment of its own, so freeing never follows a long chain. */
+    sn_value *copy = text_trusted(attachment->bytes, attachment->length);
+    if (failed(copy))
+        return copy;
+    sn_value *carrier = text_trusted(text->bytes, text->length);
+    if (failed(carrier)) {
+        release(copy);
+        return carrier;
+    }
+    carrier->attachment = copy;
+    return carrier;
+}
+
+sn_value *sn_attachment(const sn_value *text) {
+    if (text == NULL || text->kind != SN_TEXT)
+        return NULL;
+    if (text->attachment == NULL || text->attachment->kind != SN_TEXT)
+        return NULL;
+    return text->attachment;
 }
 
 sn_value *sn_bytes(const void *data, size_t size, const char *media_type) {

@@ -10,7 +10,7 @@ from .._primitive import Rule
 from .._state import types
 from .._state.errors import PACKAGE_FOLDER, exception_for, fault_of, message_of
 from .._state.trees import as_node
-from .._tracer import Array, Image, Tracer, Zero
+from .._tracer import Array, AttachedText, Image, Tracer, Zero
 from .ir import IR
 from .tracing import Tracing
 
@@ -128,6 +128,7 @@ def install() -> None:
         call=call,
         describe=describe,
         exception=exception_for,
+        attached_text=AttachedText,
     )
     _core.set_handle_class(_core.KIND_BYTES, Image)
     _core.set_handle_class(_core.KIND_ARRAY, Array)

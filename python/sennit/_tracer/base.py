@@ -97,22 +97,40 @@ _MEDIA_TYPES_BY_SIGNATURE = {
     b"\xff\xd8\xff": "image/jpeg",
     b"GIF8": "image/gif",
     b"RIFF": "image/webp",
+    b"%PDF-": "application/pdf",
 }
+
+
+class AttachedText(str):
+    """A text that carries a second one unseen, as a tool call's id carries the model's reasoning.
+
+    Copying and pickling keep the attachment. See `sn_attach` in include/sennit/value.h.
+    """
+
+    attachment: str
+
+    def __new__(cls, text: str, attachment: str = "") -> AttachedText:
+        self = super().__new__(cls, text)
+        self.attachment = attachment
+        return self
+
+    def __str__(self) -> str:
+        return self  # So `str(call["id"])` loses nothing.
 
 
 def _detect_media_type(data: bytes) -> str:
     for signature, media_type in _MEDIA_TYPES_BY_SIGNATURE.items():
         if data.startswith(signature):
             return media_type
-    raise ValueError("this is no PNG, JPEG, GIF or WebP image; give its media_type")
+    raise ValueError("this is no PNG, JPEG, GIF or WebP image, and no PDF; give its media_type")
 
 
 class Image(_core.Handle):
-    """An image, for the content of a message.
+    """An image or a PDF, for the content of a message.
 
     `Image(source, media_type=None)` takes the image's bytes, or the path of its file. Without a
-    `media_type`, the bytes must be those of a PNG, JPEG, GIF or WebP image, or `ValueError` is
-    raised.
+    `media_type`, the bytes must be those of a PNG, JPEG, GIF or WebP image or of a PDF, or
+    `ValueError` is raised.
     """
 
     __slots__ = ()

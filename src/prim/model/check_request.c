@@ -59,9 +59,9 @@ static sn_value *check_message(sn_value *message, size_t number) {
 
     sn_value *role = sn_field(message, "role");
     sn_value *content = sn_field(message, "content");
-    bool has_role = role != NULL && may_have_type(role, TYPE_TEXT);
+    bool names_role = role != NULL && may_have_type(role, TYPE_TEXT);
     bool has_body = content != NULL || sn_field(message, "tool_calls") != NULL;
-    if (!has_role || !has_body)
+    if (!names_role || !has_body)
         return sn_fail(
             SN_FAULT_TYPE,
             "message %zu should be like {\"role\": \"user\", \"content\": text}, but is %s", number,

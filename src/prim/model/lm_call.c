@@ -6,6 +6,7 @@
  *
  * Its result is the answer: text, or a value that follows `schema`. With `details` it is a record
  * that has the answer as its "value", beside the other fields of the reply. */
+#include "model/reasoning_state.h"
 #include "model/reply.h"
 #include "model/request.h"
 #include "prim/model/check_request.h"
@@ -176,6 +177,7 @@ static sn_value *result_with_details(const sn_eqn *eqn, const model_reply *reply
 
     sn_value *tool_calls =
         admit_reply_field(reply->tool_calls, "tool_calls", type_of_detail(eqn, "tool_calls"));
+    tool_calls = tool_calls_with_state(tool_calls, reply->state);
     sn_value *finish = admit_finish(reply);
     sn_value *usage = admit_usage(reply);
     sn_value *logprobs =

@@ -1,0 +1,62 @@
+/* The pieces that openai.c and the files of Responses both use. */
+#include "provider/openai_common.h"
+#include "base/ascii.h"
+#include <string.h>
+
+sn_value *data_url(const sn_value *bytes) {
+    buffer prefix = {0};
+    buffer_printf(&prefix, "data:%s;base64,", sn_media_type(bytes));
+    sn_value *url = out_of_memory();
+    if (!prefix.exhausted)
+        url = base64_text(buffer_contents(&prefix), bytes);
+    buffer_free(&prefix);
+    return url;
+}
+
+static sn_value *text_or_empty(sn_value *value) {
+    if (is_text(value))
+        return retain(value);
+    return sn_string("");
+}
+
+/* The arguments should be JSON text. But some servers give them parsed, and some give nothing for a
+ * tool that takes none. */
+static sn_value *read_arguments(sn_value *arguments) {
+    if (arguments != NULL && is_container(arguments))
+        return sn_to_json(arguments);
+    if (!is_text(arguments) || strspn(arguments->bytes, " \t\r\n") == arguments->length)
+        return sn_string("{}");
+    return retain(arguments);
+}
+
+sn_value *read_function_call(sn_value *id, const sn_value *function) {
+    sn_value *id_text = text_or_empty(id);
+    sn_value *name = text_or_empty(sn_field(function, "name"));
+    sn_value *arguments = read_arguments(sn_field(function, "arguments"));
+    return sn_build("{s:o, s:o, s:o}", "id", id_text, "name", name, "arguments", arguments);
+}
+
+sn_value *read_logprob(sn_value *entry) {
+    sn_value *token = text_or_empty(sn_field(entry, "token"));
+    double logprob = sn_as_float(sn_field(entry, "logprob"));
+    return sn_build("{s:o, s:f}", "token", token, "logprob", logprob);
+}
+
+sn_value *without_reasoning(sn_value *text) {
+    static const char opening_tag[] = "<think>";
+    static const char closing_tag[] = "</think>";
+    const char *start = sn_as_text(text);
+    start += strspn(start, " \n");
+    if (!has_prefix(start, opening_tag))
+        return text;
+
+    sn_value *answer = sn_none();
+    const char *closing = strstr(start, closing_tag);
+    if (closing != NULL) {
+        const char *rest = closing + strlen(closing_tag);
+        rest += strspn(rest, " \r\n");
+        answer = text_trusted(rest, (size_t)(text->bytes + text->length - rest));
+    }
+    release(text);
+    return answer;
+}

@@ -1,0 +1,25 @@
+/* What OpenAI's two protocols, chat completions and Responses, spell alike. */
+#ifndef SN_PROVIDER_OPENAI_COMMON_H
+#define SN_PROVIDER_OPENAI_COMMON_H
+
+#include "provider/protocol.h"
+
+/* Both protocols want a name for a schema and for a file, and nothing depends on either. */
+#define SCHEMA_NAME "answer"
+#define PDF_FILE_NAME "document.pdf"
+
+/* Returns the data URL that holds an SN_BYTES. */
+NEVER_NULL sn_value *data_url(const sn_value *bytes);
+
+/* Returns one of a reply's "tool_calls", from the call's id and from the record that has its "name"
+ * and "arguments". Either may be NULL, or of any kind. */
+NEVER_NULL sn_value *read_function_call(sn_value *id, const sn_value *function);
+
+/* Returns one of a reply's "logprobs". */
+NEVER_NULL sn_value *read_logprob(sn_value *entry);
+
+/* Takes a text, and returns it without the reasoning that some servers leave at its start. If the
+ * reasoning never ends, there is no answer, and it returns none. */
+NEVER_NULL sn_value *without_reasoning(sn_value *text);
+
+#endif
