@@ -151,7 +151,7 @@ def test_anthropic_takes_images_and_schemas_and_its_bounds_are_checked_here(serv
     assert (server.paths[0], server.headers[0]["x-api-key"], first["max_tokens"]) == (
         "/v1/messages",
         KEY,
-        4096,
+        16000,
     )
     assert first["messages"][0]["content"][1]["source"] == {
         "type": "base64",
