@@ -10,7 +10,7 @@ static const flag model_flag_items[] = {
     {FLAG_LIMIT, FORM_COUNT, "limit", "N", "take only the first N rows"},
     {FLAG_ENCODING, FORM_TEXT, "encoding", "NAME", "of the input, where it cannot be told"},
     {FLAG_MODEL, FORM_TEXTS, "model", "[OLD=]NEW",
-     "ask the model NEW instead, as in openai/gpt-4.1-mini"},
+     "ask the model NEW instead, as in openai/gpt-5.4-mini"},
     {FLAG_JOURNAL, FORM_TEXT, "journal", "FILE", "keep the answers here"},
     {FLAG_NO_JOURNAL, FORM_SWITCH, "no-journal", "", "keep no answers"},
     {FLAG_FRESH, FORM_SWITCH, "fresh", "", "ask again; the new answers win", .setting = "fresh"},

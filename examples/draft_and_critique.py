@@ -1,6 +1,6 @@
 """Writes a draft, and revises it until a critic is content or three rounds have passed.
 
-python examples/draft_and_critique.py openai/gpt-4.1-mini "A notice that the lift is out of order"
+python examples/draft_and_critique.py PROVIDER/MODEL "A notice that the lift is out of order"
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Extracts an invoice's lines with a cheap model, and asks a strong one if they do not add up.
 
-python examples/invoices.py openai/gpt-4.1-nano openai/gpt-4.1
+python examples/invoices.py PROVIDER/SMALL_MODEL PROVIDER/LARGE_MODEL
 """
 
 import sys

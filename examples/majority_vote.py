@@ -1,6 +1,6 @@
 """Asks the same question five times at once, and gives the most common answer with its share.
 
-python examples/majority_vote.py openai/gpt-4.1-mini "How many weekdays has a leap year at most?"
+python examples/majority_vote.py PROVIDER/MODEL "How many weekdays has a leap year at most?"
 """
 
 import sys

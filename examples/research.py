@@ -1,6 +1,6 @@
 """An agent that answers questions by searching a small corpus, in as many hops as it needs.
 
-python examples/research.py openai/gpt-4.1-mini "Who built the ferry that serves Ostrel?"
+python examples/research.py PROVIDER/MODEL "Who built the ferry that serves Ostrel?"
 """
 
 import re

@@ -1,6 +1,6 @@
 """Serves the agent of research.py. All requests share one runtime, and so one set of limits.
 
-MODEL=openai/gpt-4.1-mini uvicorn --app-dir examples --factory serve:create_app
+MODEL=PROVIDER/MODEL uvicorn --app-dir examples --factory serve:create_app
 """
 
 import os

@@ -14,7 +14,7 @@ typedef struct {
      * order of its fields must never change. */
     sn_value *record;
 
-    sn_value *model;       /* Text, as in "openai/gpt-4.1-mini". */
+    sn_value *model;       /* Text, as in "openai/NAME". */
     sn_value *messages;    /* A list of records, each with a role and content. */
     sn_value *temperature; /* A number. */
     sn_value *top_p;       /* A number. */

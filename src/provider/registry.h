@@ -4,7 +4,7 @@
 
 #include "provider/protocol.h"
 
-/* Returns the provider of a model such as "openai/gpt-4.1-mini", and sets `*spoken` to its
+/* Returns the provider of a model such as "openai/NAME", and sets `*spoken` to its
  * protocol. It returns NULL unless `model` is text with a known prefix, a slash and a name. */
 const provider *provider_of_model(const sn_value *model, const protocol **spoken);
 

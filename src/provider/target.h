@@ -8,7 +8,7 @@
  * may hold secrets, so they must never go into a message or the journal. */
 typedef struct {
     const protocol *protocol;
-    sn_value *name;           /* The model as the program names it: "openai/gpt-4.1-mini". */
+    sn_value *name;           /* The model as the program names it: "openai/NAME". */
     const char *server_model; /* The part of that name which the server is sent. */
     sn_value *url;            /* Text: where to post. */
     sn_value *key;            /* Text, which is empty if there is no key. */

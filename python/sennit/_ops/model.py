@@ -30,7 +30,7 @@ def lm_call(
     logprobs: bool | None = None,
     name: str | None = None,
 ) -> Any:
-    """Asks a model, such as "openai/gpt-4.1-mini", and returns the text of its reply.
+    """Asks a model, such as "openai/gpt-5.4-mini", and returns the text of its reply.
 
     `messages` is a list of `{"role": ..., "content": ...}`, or one text from the user. Content is a
     text, or a list of texts and `Image`s.
