@@ -101,6 +101,8 @@ static response_outcome classify_reply(sn_value *record, sn_value *schema) {
 
     model_reply reply = model_reply_of(record);
     sn_value *failure = model_reply_failure(&reply);
+    if (is_transient(failure))
+        return (response_outcome){.kind = RESPONSE_TRANSIENT, .reply = reply, .failure = failure};
     if (failure != NULL)
         return (response_outcome){.kind = RESPONSE_UNUSABLE, .reply = reply, .failure = failure};
     if (schema == NULL || reply.tool_call_count > 0)

@@ -3,6 +3,7 @@
 #define SN_PROVIDER_RESPONSE_H
 
 #include "model/reply.h"
+#include "provider/adaptation.h"
 #include "provider/target.h"
 
 typedef enum {
@@ -15,17 +16,21 @@ typedef enum {
     RESPONSE_THROTTLED,      /* The server asks for fewer requests. */
     RESPONSE_TRANSIENT,      /* The server or the connection failed, as with a 503. */
     RESPONSE_UNREACHABLE,    /* No connection was made. */
-    RESPONSE_REJECTED_FIELD, /* The server does not take an optional field. */
+    RESPONSE_REJECTED_FIELD, /* The server seems not to take an optional field. */
 
     RESPONSE_ROW_FAULT, /* This request cannot succeed, as with a prompt that is too long. */
     RESPONSE_RUN_FAULT  /* No request can succeed, as with a wrong key. */
 } response_class;
+
+/* What the header x-should-retry says. */
+typedef enum { RETRY_UNSAID, RETRY_ADVISED, RETRY_FORBIDDEN } retry_advice;
 
 /* The end of one HTTP request. It borrows from the transport. */
 typedef struct {
     long status;        /* The HTTP status, or 0 if no whole response came. */
     buffer *body;       /* With a status: the body, which classify_response changes. */
     double retry_after; /* The seconds that the server asks the client to wait, or 0. */
+    retry_advice retry_advice;
 
     /* Without a status: what went wrong, for code and for people. */
     response_class error_class;
@@ -38,9 +43,10 @@ typedef struct {
     model_reply reply; /* Its `record` is NULL unless a reply was paid for. */
     sn_value *failure; /* NULL for RESPONSE_ANSWERED, and only then. */
 
-    /* For RESPONSE_REJECTED_FIELD: the field's name, and the quirk to turn on or off. */
-    const char *rejected_field;
-    quirk quirk_to_flip;
+    const adaptation *adaptation; /* For RESPONSE_REJECTED_FIELD: what to try instead. */
+
+    /* The refusal counts as the row's fault, but the server may be refusing every request. */
+    bool is_doubtful;
 } response_outcome;
 
 /* Returns the meaning of the response to `request`, which was sent with these quirks. It first

@@ -1,16 +1,16 @@
 /* Reads a server's error: whether it passes, concerns one row, or ends the run.
  *
  * Providers do not agree on statuses or codes, so this also searches what the server says for
- * phrases that they are known to use. */
+ * phrases that they are known to use. provider/complaint.h keeps a row's own text out of that. */
 #include "provider/server_error.h"
-#include "value/json.h"
-#include <string.h>
+#include "provider/complaint.h"
 
 enum {
     HTTP_OK = 200,
     HTTP_FIRST_REDIRECT = 300,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
+    HTTP_PAYMENT_REQUIRED = 402,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_PROXY_AUTHENTICATION_REQUIRED = 407,
@@ -23,7 +23,11 @@ enum {
     HTTP_LAST_ERROR = 599
 };
 
-enum { MAX_QUOTED_BYTES = 400 };
+enum {
+    MAX_QUOTED_BYTES = 400,
+    SURE_QUOTE_LENGTH =
+        5 /* So many words in a row are not in an error and its request by chance. */
+};
 
 bool is_success_status(long status) { return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT; }
 
@@ -31,91 +35,50 @@ static bool is_redirect(long status) {
     return status >= HTTP_FIRST_REDIRECT && status < HTTP_BAD_REQUEST;
 }
 
-/* ---- Phrases. Each list ends in NULL. ---- */
+/* ---- Phrases, written as provider/complaint.h says ---- */
 
-static const char *const account_problems[] = {
-    "insufficient_quota", "credit_balance",  "credit balance",  "spend_limit",       "usage_limit",
-    "usage limits",       "invalid_api_key", "model_not_found", "API key not valid", NULL};
+/* The key, the account or the model's name is at fault, so no request can succeed. */
+static const char *const account_problems[] = {"insufficient quota",
+                                               "credit balance is too low",
+                                               "credit balance exhausted",
+                                               "spend limit",
+                                               "usage limit exceeded",
+                                               "usage limit reached",
+                                               "usage limits",
+                                               "invalid model",
+                                               "invalid api key",
+                                               "incorrect api key",
+                                               "api key not valid",
+                                               "api key expired",
+                                               "pass a valid api key",
+                                               "unsupported country",
+                                               "model not found",
+                                               "model not exist",
+                                               "model decommissioned",
+                                               "not a valid model id",
+                                               NULL};
 
-static const char *const prompt_problems[] = {
-    "context_length", "exceed_context", "maximum context",   "prompt is too long",
-    "content_filter", "moderation",     "Request too large", NULL};
+static const char *const prompt_problems[] = {"context length",
+                                              "exceed context",
+                                              "maximum context",
+                                              "prompt is too long",
+                                              "request too large",
+                                              "content filter",
+                                              "content policy",
+                                              "content rule",
+                                              "moderation",
+                                              "guardrail",
+                                              "prompt injection",
+                                              "image input",
+                                              NULL};
 
-/* These hint at a prompt's length. They are too vague to classify by, but no field is to blame. */
-static const char *const length_hints[] = {"context", "too long", NULL};
+/* The model wrote a tool call or an answer that the server could not read. */
+static const char *const garbled_labels[] = {"tool use failed", "json validate failed",
+                                             "output parse failed", NULL};
 
-static const char *const field_refusals[] = {
-    "support",       "unknown",    "unrecognized", "not permitted", "not allowed", "unavailable",
-    "not available", "deprecated", "unexpected",   "cannot both",   NULL};
-
-/* With these, the server knows the field, and minds only its value. */
-static const char *const value_refusals[] = {"at most", "too large", NULL};
-
-/* Whether `text` has one of the phrases, in any case. */
-static bool mentions(const char *text, const char *const *phrases) {
-    for (size_t i = 0; phrases[i] != NULL; i++) {
-        if (strcasestr(text, phrases[i]) != NULL)
-            return true;
-    }
-    return false;
-}
-
-/* ---- Rejected fields ---- */
-
-/* A field that a request can do without, by a name that a server may call it. */
-typedef struct {
-    const char *name;
-    quirk omitted_by;
-    const sn_value *value; /* What the request has for it, or NULL. */
-} optional_field;
-
-static void blame_field(response_outcome *outcome, const char *name, quirk quirk_to_flip) {
-    outcome->kind = RESPONSE_REJECTED_FIELD;
-    outcome->rejected_field = name;
-    outcome->quirk_to_flip = quirk_to_flip;
-}
-
-/* Makes the outcome a RESPONSE_REJECTED_FIELD if the complaint is about a field that was sent, and
- * that can be left out or renamed. */
-static void find_rejected_field(response_outcome *outcome, const model_request *request,
-                                unsigned quirks, const char *complaint) {
-    const optional_field fields[] = {{"response_format", QUIRK_NO_SCHEMA, request->schema},
-                                     {"json_schema", QUIRK_NO_SCHEMA, request->schema},
-                                     {"output_config", QUIRK_NO_SCHEMA, request->schema},
-                                     {"output format", QUIRK_NO_SCHEMA, request->schema},
-                                     {"logprobs", QUIRK_NO_LOGPROBS, request->logprobs},
-                                     {"top_p", QUIRK_NO_TOP_P, request->top_p},
-                                     {"temperature", QUIRK_NO_TEMPERATURE, request->temperature},
-                                     {"seed", QUIRK_NO_SEED, request->seed},
-                                     {"stop", QUIRK_NO_STOP, request->stop},
-                                     {"cache_control", QUIRK_NO_CACHING, request->messages}};
-    bool refuses_field = mentions(complaint, field_refusals);
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        const optional_field *field = &fields[i];
-        bool was_sent = field->value != NULL && (quirks & field->omitted_by) == 0;
-        if (!was_sent || strstr(complaint, field->name) == NULL)
-            continue;
-        /* Any complaint about a schema counts, since the prompt can describe it instead. */
-        if (refuses_field || field->omitted_by == QUIRK_NO_SCHEMA) {
-            blame_field(outcome, field->name, field->omitted_by);
-            return;
-        }
-    }
-
-    if (!refuses_field || request->max_tokens == NULL || mentions(complaint, value_refusals))
-        return;
-    const char *cap_name = "max_tokens";
-    if (quirks & QUIRK_LONG_CAP_NAME)
-        cap_name = "max_completion_tokens";
-    if (strstr(complaint, cap_name) != NULL)
-        blame_field(outcome, cap_name, QUIRK_LONG_CAP_NAME);
-}
-
-static bool may_be_about_a_field(long status, const char *complaint) {
-    bool is_refusal = status == HTTP_BAD_REQUEST || status == HTTP_UNPROCESSABLE_CONTENT ||
-                      status == HTTP_NOT_IMPLEMENTED;
-    return is_refusal && !mentions(complaint, length_hints);
-}
+/* An error under a status of 200 has only its labels to say what kind it is. */
+static const char *const throttling_labels[] = {"rate limit", NULL};
+static const char *const bad_input_labels[] = {"invalid prompt", "image", NULL};
 
 /* ---- The error in a body ---- */
 
@@ -160,19 +123,42 @@ static const char *error_message(const sn_value *error, const buffer *body) {
 
 /* ---- Classifying ---- */
 
-static response_class class_of_error(long status, const char *complaint) {
-    if (mentions(complaint, account_problems))
-        return RESPONSE_RUN_FAULT;
-    if (mentions(complaint, prompt_problems))
+static response_class class_under_success_status(const complaint *said) {
+    if (is_labelled(said, throttling_labels))
+        return RESPONSE_THROTTLED;
+    if (is_labelled(said, bad_input_labels))
         return RESPONSE_ROW_FAULT;
+    return RESPONSE_TRANSIENT;
+}
+
+/* Whether a status that may speak of the account may also be about this row alone. Firewalls and
+ * guardrails answer 403 to one row's text. */
+static bool is_ambiguous_status(long status, const complaint *said) {
+    if (status == HTTP_PAYMENT_REQUIRED || status == HTTP_NOT_FOUND)
+        return has_quote(said, SURE_QUOTE_LENGTH);
+    return status == HTTP_FORBIDDEN;
+}
+
+static response_class class_of_error(long status, const complaint *said) {
+    /* Such an error quotes what the model wrote, which may be anything, so it is read no further.
+     */
+    if (is_labelled(said, garbled_labels))
+        return RESPONSE_TRANSIENT;
+    if (surely_says(said, account_problems))
+        return RESPONSE_RUN_FAULT;
+    if (surely_says(said, prompt_problems))
+        return RESPONSE_ROW_FAULT;
+
+    if (status < HTTP_FIRST_REDIRECT)
+        return class_under_success_status(said);
     if (status == HTTP_TOO_MANY_REQUESTS)
         return RESPONSE_THROTTLED;
+    if (is_ambiguous_status(status, said))
+        return RESPONSE_ROW_FAULT;
     if (is_redirect(status))
         return RESPONSE_RUN_FAULT;
     if (status >= HTTP_UNAUTHORIZED && status <= HTTP_PROXY_AUTHENTICATION_REQUIRED)
         return RESPONSE_RUN_FAULT;
-    if (status < HTTP_FIRST_REDIRECT)
-        return RESPONSE_TRANSIENT; /* It claims success, but its body is garbled. */
     if (status == HTTP_REQUEST_TIMEOUT || status == HTTP_CONFLICT)
         return RESPONSE_TRANSIENT;
     if (status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED)
@@ -180,10 +166,44 @@ static response_class class_of_error(long status, const char *complaint) {
     return RESPONSE_ROW_FAULT;
 }
 
+/* Whether an error that fails its row could as well be one that every row will get. */
+static bool may_concern_all_rows(long status, const complaint *said) {
+    if (surely_says(said, prompt_problems))
+        return false;
+    return is_ambiguous_status(status, said) || mentions(said, account_problems);
+}
+
+static bool may_be_about_a_field(long status, const complaint *said) {
+    bool is_refusal = status == HTTP_BAD_REQUEST || status == HTTP_FORBIDDEN ||
+                      status == HTTP_UNPROCESSABLE_CONTENT || status == HTTP_NOT_IMPLEMENTED;
+    return is_refusal && !surely_says(said, prompt_problems);
+}
+
+/* Lets the server overrule the class. The failure stays as it is, so a fault of the run that is
+ * retried in vain still stops the run. */
+static void heed_retry_advice(response_outcome *outcome, retry_advice advice) {
+    bool is_fault = outcome->kind == RESPONSE_ROW_FAULT || outcome->kind == RESPONSE_RUN_FAULT;
+    if (advice == RETRY_ADVISED && is_fault) {
+        outcome->kind = RESPONSE_TRANSIENT;
+        return;
+    }
+
+    bool is_passing = outcome->kind == RESPONSE_TRANSIENT || outcome->kind == RESPONSE_THROTTLED;
+    if (advice == RETRY_FORBIDDEN && is_passing) {
+        outcome->is_doubtful = outcome->kind == RESPONSE_THROTTLED; /* It may be a spent quota. */
+        outcome->kind = RESPONSE_ROW_FAULT;
+        outcome->failure = failure_with_reason(outcome->failure, SN_REASON_TRANSIENT);
+    }
+}
+
 /* Returns what to add to the message, which may be nothing. */
 static const char *advice_for(long status) {
-    if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
+    if (status == HTTP_UNAUTHORIZED)
         return "; check the key";
+    if (status == HTTP_FORBIDDEN)
+        return "; if no row gets through, check the key";
+    if (status == HTTP_PROXY_AUTHENTICATION_REQUIRED)
+        return "; check the user name and the password in the proxy's URL";
     if (status == HTTP_NOT_FOUND)
         return "; check the model's name and the base URL";
     if (is_redirect(status))
@@ -191,21 +211,45 @@ static const char *advice_for(long status) {
     return "";
 }
 
+/* Reads what the server says. The rest of a 2xx body is left out, since a garbled answer may have
+ * any phrase in it. */
+static complaint read_complaint(const model_request *request, const http_response *response,
+                                const sn_value *json) {
+    const sn_value *error = find_error(json);
+    if (error == json && is_success_status(response->status))
+        return complaint_of(NULL, request);
+    if (!failed(json))
+        return complaint_of(error, request);
+
+    sn_value *text = text_trusted(buffer_contents(response->body), response->body->size);
+    complaint said = complaint_of(text, request);
+    if (failed(text))
+        said.said.exhausted = true;
+    release(text);
+    return said;
+}
+
 response_outcome classify_server_error(const model_target *target, const model_request *request,
                                        unsigned quirks, const http_response *response,
                                        const sn_value *json) {
+    complaint said = read_complaint(request, response, json);
+    if (complaint_is_incomplete(&said)) {
+        complaint_free(&said);
+        return (response_outcome){.kind = RESPONSE_RUN_FAULT, .failure = out_of_memory()};
+    }
+
     const sn_value *error = find_error(json);
     long status = effective_status(response->status, error);
+    response_outcome outcome = {.kind = class_of_error(status, &said)};
+    if (outcome.kind == RESPONSE_ROW_FAULT) {
+        outcome.is_doubtful = may_concern_all_rows(status, &said);
+        if (may_be_about_a_field(status, &said))
+            outcome.adaptation = find_adaptation(&said, request, quirks);
+    }
+    if (outcome.adaptation != NULL)
+        outcome.kind = RESPONSE_REJECTED_FIELD;
+    complaint_free(&said);
 
-    /* The rest of a 2xx body is not searched, since a garbled answer may have any phrase in it. */
-    buffer searched = {0};
-    if (error != json)
-        buffer_json(&searched, error);
-    else if (status >= HTTP_FIRST_REDIRECT)
-        buffer_add(&searched, response->body->bytes, response->body->size);
-    const char *complaint = buffer_contents(&searched);
-
-    response_outcome outcome = {.kind = class_of_error(status, complaint)};
     sn_fault fault = SN_FAULT_MODEL;
     if (outcome.kind == RESPONSE_RUN_FAULT)
         fault = SN_FAULT_STOPPED;
@@ -213,9 +257,6 @@ response_outcome classify_server_error(const model_target *target, const model_r
         sn_fail(fault, "%s at %.*s answered %ld: %.*s%s", target->name->bytes,
                 target_shown_url_size(target), target->url->bytes, status, MAX_QUOTED_BYTES,
                 error_message(error, response->body), advice_for(status));
-
-    if (outcome.kind == RESPONSE_ROW_FAULT && may_be_about_a_field(status, complaint))
-        find_rejected_field(&outcome, request, quirks, complaint);
-    buffer_free(&searched);
+    heed_retry_advice(&outcome, response->retry_advice);
     return outcome;
 }

@@ -7,7 +7,9 @@
  * A call that must not be sent goes from its route's queues straight to the finished ones. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
+#include "runtime/learning.h"
 #include "runtime/limits.h"
+#include "runtime/probe.h"
 #include "runtime/retry.h"
 #include "runtime/transport.h"
 #include <math.h>
@@ -15,8 +17,13 @@
 /* ---- Responses ---- */
 
 /* Whether the failure of a call without a reply goes into the journal. See call_identity. */
-static bool should_store_failure(const model_call *call, const sn_value *failure) {
+static bool should_store_failure(const model_call *call, const response_outcome *outcome) {
+    const sn_value *failure = outcome->failure;
     if (ends_run(failure))
+        return false;
+
+    /* The key may be at fault, and the row must be asked again once that is mended. */
+    if (outcome->is_doubtful && !call->route->has_replied)
         return false;
     if (call->identity.inside_attempt)
         return true;
@@ -26,7 +33,7 @@ static bool should_store_failure(const model_call *call, const sn_value *failure
 /* Counts and stages a reply. Each was paid for, so one that will not be used is stored too. */
 static void keep_reply(runtime_core *core, model_call *call, const response_outcome *outcome,
                        bool will_retry, double now) {
-    recover_from_throttling(call->route);
+    learn_from_reply(core, call);
     account_for_reply(core, call, outcome);
 
     reply_state state = REPLY_FAILED;
@@ -40,7 +47,7 @@ static void keep_reply(runtime_core *core, model_call *call, const response_outc
 static void finish_with_outcome(runtime_core *core, model_call *call,
                                 const response_outcome *outcome, double now) {
     if (outcome->reply.record == NULL) {
-        if (should_store_failure(call, outcome->failure))
+        if (should_store_failure(call, outcome))
             stage_reply(core, call, outcome->failure, REPLY_FAILED, now);
         finish_call(core, call, retain(outcome->failure));
         return;
@@ -85,11 +92,14 @@ void dispatch_response(runtime_core *core, model_call *call, const http_response
 
 /* Writes the body again if the request, or what the server takes, has changed. */
 static void update_body(model_call *call) {
-    unsigned quirks = call->route->quirks;
+    unsigned quirks = quirks_for_call(call);
     if (call->body != NULL && call->quirks == quirks)
         return;
     call->quirks = quirks;
-    replace_value(&call->body, request_body(&call->route->target, &call->request, quirks));
+    if (is_probing(call))
+        replace_value(&call->body, probe_body(call->route, quirks));
+    else
+        replace_value(&call->body, request_body(&call->route->target, &call->request, quirks));
 }
 
 /* Sends or fails the first call of a wave. It returns false, and leaves the call there, if that has

@@ -1,6 +1,7 @@
 /* The accounts by which calls are held back. */
 #include "runtime/limits.h"
 #include "runtime/mailbox.h"
+#include "runtime/probe.h"
 #include <math.h>
 
 enum {
@@ -33,12 +34,14 @@ sn_value *reason_not_to_send(runtime_core *core, const model_call *call) {
 /* ---- Concurrency and rates ---- */
 
 bool has_free_slot(const runtime_core *core, const model_route *route) {
+    if (route->in_flight_count > 0 && is_in_doubt(route))
+        return false;
     return (double)core->loop.in_flight_count < core->concurrency &&
            (double)route->in_flight_count < floor(route->window);
 }
 
 double sending_delay(runtime_core *core, model_route *route, double now) {
-    double for_pause = route->endpoint->paused_until - now;
+    double for_pause = fmax(route->paused_until, route->endpoint->paused_until) - now;
     double for_runtime = rate_limits_delay(&core->loop.rates, now);
     double for_route = rate_limits_delay(&route->rates, now);
     return fmax(for_pause, fmax(for_runtime, for_route));

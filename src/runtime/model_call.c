@@ -19,6 +19,7 @@ void call_free(model_call *call) {
     release(call->identity.about);
     release(call->request.record);
     release(call->body);
+    release(call->own_refusal);
     release(call->result);
     mem_free(call);
 }

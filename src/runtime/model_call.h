@@ -8,6 +8,9 @@
 
 #include "base/sha256.h"
 #include "model/request.h"
+#include "provider/adaptation.h"
+
+enum { MAX_ADAPTATIONS = 8 };
 
 typedef struct model_call model_call;
 
@@ -54,6 +57,9 @@ struct model_call {
     unsigned retry_count;      /* Attempts repeated after a transient failure. */
     unsigned correction_count; /* Attempts repeated after an answer off its schema. */
     unsigned adaptation_count; /* Attempts repeated after a rejected field. */
+    const adaptation *adaptations[MAX_ADAPTATIONS]; /* The change that each of those tried. */
+    unsigned trial_quirks;                          /* Its quirks after the last such change. */
+    sn_value *own_refusal; /* Its failure, once it asks a probe in place of its request. */
     double sent_at;
     double retry_at;
     double estimated_tokens;

@@ -1,11 +1,12 @@
 /* One policy for each class of response after which another attempt may help. */
 #include "runtime/retry.h"
 #include "provider/body.h"
+#include "runtime/learning.h"
+#include "runtime/probe.h"
 #include <math.h>
 
 enum {
     MAX_CORRECTIONS = 2,
-    MAX_ADAPTATIONS = 10,
     MAX_RETRIES_IF_NEVER_REACHED = 2, /* Such a server is more likely a wrong address. */
     MAX_BACKOFF_DOUBLINGS = 8
 };
@@ -41,10 +42,6 @@ static double backoff(runtime_core *core, unsigned attempt) {
     return longest * (1 + random_fraction(&core->loop.random_state)) / 2;
 }
 
-static void pause_endpoint(endpoint_state *endpoint, double until) {
-    endpoint->paused_until = fmax(endpoint->paused_until, until);
-}
-
 /* ---- An answer off its schema: tell the model what is wrong ---- */
 
 static bool retry_with_correction(model_call *call, const response_outcome *outcome) {
@@ -64,35 +61,7 @@ static bool retry_with_correction(model_call *call, const response_outcome *outc
     return true;
 }
 
-/* ---- A rejected field: do without it, for all the route's calls ---- */
-
-static const char *describe_adaptation(quirk flipped) {
-    if (flipped == QUIRK_NO_SCHEMA)
-        return "the prompt describes the schema instead";
-    if (flipped == QUIRK_LONG_CAP_NAME)
-        return "the cap goes by its other name";
-    return "it is left out";
-}
-
-static void adapt_route(runtime_core *core, model_route *route, const response_outcome *outcome) {
-    atomic_fetch_xor(&route->quirks, outcome->quirk_to_flip);
-    buffer notice = {0};
-    buffer_printf(&notice, "%s does not take %s, so %s", route->target.name->bytes,
-                  outcome->rejected_field, describe_adaptation(outcome->quirk_to_flip));
-    core_add_notice(core, buffer_finish(&notice));
-}
-
-static bool retry_adapted(runtime_core *core, model_call *call, const response_outcome *outcome) {
-    /* Another call may have been told first, and a second flip would undo the first. */
-    unsigned flipped_since_sent = call->route->quirks ^ call->quirks;
-    if ((flipped_since_sent & outcome->quirk_to_flip) == 0)
-        adapt_route(core, call->route, outcome);
-
-    call->adaptation_count++;
-    return call->adaptation_count <= MAX_ADAPTATIONS;
-}
-
-/* ---- Throttling: send fewer calls at once, after a pause ---- */
+/* ---- Throttling: send this model fewer calls at once, after a pause ---- */
 
 static void note_throttling(model_route *route, double now) {
     /* The throttled call has just left the count, but was in flight with the others. */
@@ -100,30 +69,29 @@ static void note_throttling(model_route *route, double now) {
     route->window = fmax(1, in_use * window_shrink_factor);
     route->window_shrunk_at = now + instant;
 
-    endpoint_state *endpoint = route->endpoint;
-    if (endpoint->throttle_count == 0)
-        endpoint->throttled_since = now;
-    endpoint->throttle_count++;
+    if (route->throttle_count == 0)
+        route->throttled_since = now;
+    route->throttle_count++;
 }
 
 /* Such an attempt uses up none of the call's retries. Only the total time is bounded. */
 static bool retry_after_pause(runtime_core *core, const model_call *call, response_outcome *outcome,
                               double retry_after, double now) {
     core_count(core, &core->stats.throttled);
-    endpoint_state *endpoint = call->route->endpoint;
-    if (now > endpoint->paused_until + throttling_forgotten_after)
-        endpoint->throttle_count = 0;
+    model_route *route = call->route;
+    if (now > route->paused_until + throttling_forgotten_after)
+        route->throttle_count = 0;
 
     /* Calls that were already on their way do not count as further throttling. */
-    if (call->sent_at >= call->route->window_shrunk_at)
-        note_throttling(call->route, now);
+    if (call->sent_at >= route->window_shrunk_at)
+        note_throttling(route, now);
 
     double pause = retry_after;
     if (pause <= 0)
-        pause = backoff(core, endpoint->throttle_count);
+        pause = backoff(core, route->throttle_count);
     double throttled_so_far = 0;
-    if (endpoint->throttle_count > 0)
-        throttled_so_far = now - endpoint->throttled_since;
+    if (route->throttle_count > 0)
+        throttled_so_far = now - route->throttled_since;
 
     if (throttled_so_far + pause > longest_throttling) {
         sn_value *failure = sn_fail(SN_FAULT_STOPPED, "throttling would last over an hour: %s",
@@ -131,14 +99,15 @@ static bool retry_after_pause(runtime_core *core, const model_call *call, respon
         replace_value(&outcome->failure, failure);
         return false;
     }
-    pause_endpoint(endpoint, now + pause);
+    route->paused_until = fmax(route->paused_until, now + pause);
     return true;
 }
 
-void recover_from_throttling(model_route *route) {
+/* Lets a route speed up again a little, since its server has given a reply. */
+static void recover_from_throttling(model_route *route) {
     double wider = route->window + window_growth + 1 / route->window;
     route->window = fmin(route->config.concurrency, wider);
-    route->endpoint->throttle_count = 0;
+    route->throttle_count = 0;
 }
 
 /* ---- A transient failure, or no connection: wait longer each time ---- */
@@ -146,8 +115,10 @@ void recover_from_throttling(model_route *route) {
 static bool retry_after_backoff(runtime_core *core, model_call *call, response_outcome *outcome,
                                 double retry_after, double now) {
     endpoint_state *endpoint = call->route->endpoint;
-    if (retry_after > 0)
-        pause_endpoint(endpoint, now + fmin(retry_after, longest_pause_after_error));
+    if (retry_after > 0) {
+        double until = now + fmin(retry_after, longest_pause_after_error);
+        endpoint->paused_until = fmax(endpoint->paused_until, until);
+    }
 
     double max_retries = call->route->config.retries;
     if (outcome->kind == RESPONSE_UNREACHABLE && !endpoint->was_reached)
@@ -166,18 +137,21 @@ static bool retry_after_backoff(runtime_core *core, model_call *call, response_o
     return false;
 }
 
-bool plan_retry(runtime_core *core, model_call *call, response_outcome *outcome, double retry_after,
-                double now) {
-    call->retry_at = now;
+/* ---- Choosing the policy ---- */
+
+static bool plan_by_class(runtime_core *core, model_call *call, response_outcome *outcome,
+                          double retry_after, double now) {
     switch (outcome->kind) {
     case RESPONSE_OFF_SCHEMA:
-        return retry_with_correction(call, outcome);
+        return !is_probing(call) && retry_with_correction(call, outcome);
     case RESPONSE_REJECTED_FIELD:
-        return retry_adapted(core, call, outcome);
+        return !is_probing(call) && try_adaptation(call, outcome->adaptation);
     case RESPONSE_THROTTLED:
         return retry_after_pause(core, call, outcome, retry_after, now);
     case RESPONSE_TRANSIENT:
     case RESPONSE_UNREACHABLE:
+        if (is_probing(call) && outcome->reply.record != NULL)
+            return false; /* Even a broken reply shows that the probe was not refused. */
         return retry_after_backoff(core, call, outcome, retry_after, now);
     case RESPONSE_ANSWERED:
     case RESPONSE_UNUSABLE:
@@ -186,4 +160,22 @@ bool plan_retry(runtime_core *core, model_call *call, response_outcome *outcome,
         break;
     }
     return false;
+}
+
+bool plan_retry(runtime_core *core, model_call *call, response_outcome *outcome, double retry_after,
+                double now) {
+    call->retry_at = now;
+    if (plan_by_class(core, call, outcome, retry_after, now))
+        return true;
+    if (!is_probing(call))
+        return outcome->is_doubtful && start_probe(call, outcome);
+    end_probe(core, call, outcome);
+    return false;
+}
+
+void learn_from_reply(runtime_core *core, const model_call *call) {
+    recover_from_throttling(call->route);
+    learn_adaptations(core, call);
+    call->route->has_replied = true;
+    call->route->doubtful_refusal_count = 0;
 }

@@ -10,11 +10,12 @@
  *
  * It returns true if the call is to be sent again, after setting its `retry_at` and, for a
  * correction, its request. It returns false if the call ends here, and may then have restated the
- * outcome's failure. Either way it leaves the call's body as it was sent. */
+ * outcome. If the outcome has a reply, the call's body stays as it was sent. */
 bool plan_retry(runtime_core *core, model_call *call, response_outcome *outcome, double retry_after,
                 double now);
 
-/* Lets a route speed up again a little, since its server has given a reply. */
-void recover_from_throttling(model_route *route);
+/* Tells a route what a reply to one of its calls shows: that the server takes such a request, and
+ * that it may be sent a little more. */
+void learn_from_reply(runtime_core *core, const model_call *call);
 
 #endif

@@ -79,6 +79,7 @@ void routes_free(model_route *first) {
     while (first != NULL) {
         model_route *next = first->next;
         target_free(&first->target);
+        table_free(&first->refused_schemas, NULL);
         mem_free(first);
         first = next;
     }

@@ -13,10 +13,8 @@ struct runtime_core;
 
 /* What is known of the server at one URL. All the routes to it share this. */
 typedef struct {
-    double paused_until;     /* Nothing is sent to it before this time. */
-    unsigned throttle_count; /* How often it has throttled since its last reply. */
-    double throttled_since;  /* When it first did so, if that count is not 0. */
-    bool was_reached;        /* It has given a response of some kind. */
+    double paused_until; /* Nothing is sent to it before this time, which it gave with an error. */
+    bool was_reached;    /* It has given a response of some kind. */
 } endpoint_state;
 
 /* What transfer.c keeps between a route's requests. It starts zeroed. */
@@ -43,8 +41,16 @@ struct model_route {
     size_t in_flight_count;
     double window;           /* How many calls may be in flight. Throttling shrinks it. */
     double window_shrunk_at; /* The time when that last happened. */
+    double paused_until;     /* Throttling holds its calls back until this time. */
+    unsigned throttle_count; /* How often it was throttled since its last reply. */
+    double throttled_since;  /* When that began, if the count is not 0. */
     rate_limits rates;
     transfer_pool transfers;
+
+    table refused_schemas; /* Its keys are the schemas that the prompt describes instead. */
+    bool has_replied;
+    size_t doubtful_refusal_count; /* Since its last reply. See runtime/probe.h for these two. */
+    size_t passed_probe_count;
 };
 
 /* Sets `*found` to the core's route for a model, which it adds if there is none. It reads the

@@ -8,6 +8,7 @@
  *     limits.c     says when it may be sent, and counts what it costs
  *     transport.c  runs the loop, on which transfer.c does the HTTP
  *     retry.c      says whether to try again, and when
+ *     learning.c   keeps what a model turns out not to take, and probe.c settles doubtful refusals
  *     delivery.c   stores the reply, and only then puts the call in its session's mailbox
  *
  * Sessions run on their callers' threads. Each struct says which thread may use which member. */

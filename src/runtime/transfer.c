@@ -17,7 +17,9 @@ enum {
     MAX_READ_HEADER_BYTES = 80,      /* The headers that are read are shorter than this. */
     CONNECT_TIMEOUT_MS = 10000,
     MAX_TIMEOUT_SECONDS = 2000000, /* In milliseconds this still fits an int. */
-    MS_PER_SECOND = 1000
+    MS_PER_SECOND = 1000,
+    HTTP_FORBIDDEN = 403,
+    HTTP_PROXY_AUTHENTICATION_REQUIRED = 407
 };
 
 typedef struct transfer transfer;
@@ -30,6 +32,7 @@ struct transfer {
     buffer body;
     double retry_after;      /* In seconds, or 0. */
     bool has_retry_after_ms; /* That header is the more precise, so it wins over retry-after. */
+    retry_advice retry_advice;
     char error[CURL_ERROR_SIZE];
 };
 
@@ -78,13 +81,22 @@ static double read_retry_after(const char *value) {
     return read_decimal(value);
 }
 
+static retry_advice read_retry_advice(const char *value) {
+    value += strspn(value, " \t");
+    if (after_prefix(value, "true") != NULL)
+        return RETRY_ADVISED;
+    if (after_prefix(value, "false") != NULL)
+        return RETRY_FORBIDDEN;
+    return RETRY_UNSAID;
+}
+
 static size_t on_header(char *bytes, size_t item_size, size_t count, void *data) {
     transfer *self = data;
     size_t size = item_size * count;
 
     /* Every line of every response comes here, so most are passed over by their first letter. */
     char line[MAX_READ_HEADER_BYTES];
-    if (size >= sizeof line || (bytes[0] != 'r' && bytes[0] != 'R'))
+    if (size >= sizeof line || strchr("rRxX", bytes[0]) == NULL)
         return size;
     memcpy(line, bytes, size);
     line[size] = '\0';
@@ -97,6 +109,9 @@ static size_t on_header(char *bytes, size_t item_size, size_t count, void *data)
     const char *seconds_or_date = after_prefix(line, "retry-after:");
     if (seconds_or_date != NULL && !self->has_retry_after_ms)
         self->retry_after = read_retry_after(seconds_or_date);
+    const char *advice = after_prefix(line, "x-should-retry:");
+    if (advice != NULL)
+        self->retry_advice = read_retry_advice(advice);
     return size;
 }
 
@@ -236,6 +251,7 @@ static void clear_response(transfer *self) {
         self->body.bytes[0] = '\0';
     self->retry_after = 0;
     self->has_retry_after_ms = false;
+    self->retry_advice = RETRY_UNSAID;
     self->error[0] = '\0';
 }
 
@@ -280,7 +296,20 @@ static bool has_sent_request(const transfer *self) {
     return size != 0;
 }
 
+/* Returns why a proxy will never open a tunnel to the server, or NULL if it has not said so. */
+static const char *proxy_refusal(const transfer *self) {
+    long status = 0;
+    curl_easy_getinfo(self->handle, CURLINFO_HTTP_CONNECTCODE, &status);
+    if (status == HTTP_PROXY_AUTHENTICATION_REQUIRED)
+        return "the proxy answered 407; check the user name and the password in the proxy's URL";
+    if (status == HTTP_FORBIDDEN)
+        return "the proxy answered 403, and lets no request through to this server";
+    return NULL;
+}
+
 static response_class class_of_curl_error(const transfer *self, CURLcode error) {
+    if (proxy_refusal(self) != NULL)
+        return RESPONSE_RUN_FAULT;
     switch (error) {
     case CURLE_OPERATION_TIMEDOUT:
         if (has_sent_request(self))
@@ -304,6 +333,9 @@ static response_class class_of_curl_error(const transfer *self, CURLcode error) 
 }
 
 static const char *describe_curl_error(const transfer *self, CURLcode error) {
+    const char *refusal = proxy_refusal(self);
+    if (refusal != NULL)
+        return refusal;
     if (error == CURLE_WRITE_ERROR && self->body.exhausted)
         return "out of memory";
     if (error == CURLE_WRITE_ERROR)
@@ -318,7 +350,8 @@ model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response 
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &self);
     CURLcode result = message->data.result;
 
-    *response = (http_response){.body = &self->body, .retry_after = self->retry_after};
+    *response = (http_response){
+        .body = &self->body, .retry_after = self->retry_after, .retry_advice = self->retry_advice};
     if (result == CURLE_OK)
         curl_easy_getinfo(self->handle, CURLINFO_RESPONSE_CODE, &response->status);
     if (response->status == 0) {
