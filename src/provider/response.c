@@ -4,6 +4,7 @@
 #include "model/answer.h"
 #include "provider/body.h"
 #include "provider/server_error.h"
+#include "value/json.h"
 #include <string.h>
 
 /* Shorter keys are not masked. A local server's key may be a stand-in such as "none", which could
@@ -41,7 +42,7 @@ static void replace_invalid_utf8(buffer *body) {
 
 /* Returns the JSON in a body, or a failure. Some servers put it in a list of one item. */
 static sn_value *parse_body(const buffer *body) {
-    sn_value *json = sn_from_json(buffer_contents(body), body->size);
+    sn_value *json = json_read_any_number(buffer_contents(body), body->size);
     if (json->kind == SN_LIST && json->length == 1)
         replace_value(&json, retain(json->items[0]));
     return json;
