@@ -6,7 +6,6 @@
 
 typedef struct job_row {
     uint64_t index;  /* Its place among the job's rows, from 0. */
-    size_t size;     /* The number of bytes that it takes in its file, or 0. */
     sn_value *cells; /* A record. It is NULL in a row that job_new_over_rows was given. */
     sn_value *args;  /* A tuple of the program's arguments, or why the row cannot be run. */
     sn_value *note;  /* The feedback on its result, or NULL. */
@@ -14,6 +13,10 @@ typedef struct job_row {
      * that row's name, so that they have the same addresses in any selection of rows. */
     const struct job_row *origin;
 } job_row;
+
+/* Returns roughly how many bytes of memory a row holds. That may be far more than it takes in its
+ * file, as a list of numbers does. */
+size_t job_row_size(const job_row *row);
 
 /* Releases a row's three values, and zeroes it. */
 void job_row_clear(job_row *row);

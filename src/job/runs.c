@@ -110,8 +110,11 @@ void start_next_rows(sn_job *job) {
         return;
     }
 
-    for (size_t i = 0; i < capacity && !job->source.ended && !job_is_over(job); i++)
+    for (size_t i = 0; i < capacity && !job->source.ended && !job_is_over(job); i++) {
+        if (!run_has_room(running))
+            break;
         read_row(job, running);
+    }
 
     if (running->count == 0 || job_is_over(job))
         window_remove_run(&job->window, running);

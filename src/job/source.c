@@ -263,7 +263,7 @@ static sn_value *note_in(const row_source *from, sn_value *cells) {
 
 /* Takes what `raw` holds, and returns it as the next row. */
 static job_row make_row(const row_source *from, const file_row *raw) {
-    job_row row = {.index = from->read, .size = raw->size, .cells = raw->cells, .args = raw->fault};
+    job_row row = {.index = from->read, .cells = raw->cells, .args = raw->fault};
     if (row.args == NULL)
         row.args = binding_arguments(&from->binding, raw->cells);
     if (from->kind == SOURCE_FILE)

@@ -11,6 +11,7 @@ typedef struct running_rows {
     struct running_rows *next;
     bool in_backward_pass;
     size_t count;
+    size_t byte_count; /* The memory that they hold. */
     job_row rows[];
 } running_rows;
 
@@ -18,12 +19,16 @@ typedef struct running_rows {
 typedef struct {
     running_rows *first; /* A list of all that are running, so that the job can free them. */
     size_t row_count;
-    size_t byte_count; /* What those rows take in their file. */
+    size_t byte_count; /* The memory that those rows hold. */
     size_t max_rows;
 } row_window;
 
 /* Whether another run may start. One always may when no row is running. */
 bool window_has_room(const row_window *window);
+
+/* Whether a chunk is small enough to take another row. That depends on its own rows alone, so the
+ * chunks are the same each time that a job is run. */
+bool run_has_room(const running_rows *running);
 
 /* Returns the rows of a new run, which has none yet and room for `capacity`. The window owns them.
  * It returns NULL when memory runs out. */
