@@ -16,6 +16,9 @@ size_t exec_setbacks(const sn_exec *exec);
 /* Lets each run have at least `window` requests out before its maps stop starting rows. */
 void exec_widen_window(sn_exec *exec, size_t window);
 
+/* Whether a run was stopped by sn_exec_cancel, or by a reply with SN_FAULT_CANCELLED. */
+bool run_is_cancelled(const sn_run *run);
+
 /* Returns the options that a run was started with, borrowed from the run. */
 NEVER_NULL const sn_run_options *run_options(const sn_run *run);
 

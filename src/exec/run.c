@@ -5,6 +5,8 @@
 
 const sn_run_options *run_options(const sn_run *run) { return &run->options; }
 
+bool run_is_cancelled(const sn_run *run) { return failed_with(run->stopped, SN_FAULT_CANCELLED); }
+
 /* ---- The executor's list of runs ---- */
 
 static void link_run(sn_run *run) {

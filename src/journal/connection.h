@@ -4,6 +4,7 @@
 #define SN_JOURNAL_CONNECTION_H
 
 #include "journal/journal.h"
+#include "os/fork.h"
 #include <pthread.h>
 #include <sqlite3.h>
 
@@ -40,7 +41,8 @@ enum {
 enum { REPLACE_DIGEST = 1, REPLACE_UP_TO };
 
 struct journal {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* SQLite is called only under it, so no fork comes then. */
+    fork_guard guard;
     sqlite3 *db; /* NULL without a file, for an empty one that is only read, and once shut. */
     sqlite3_stmt *statements[STATEMENT_COUNT];
     bool read_only;

@@ -4,11 +4,13 @@
  *                            ^          |
  *                            +-- backing off
  *
- * A call that must not be sent goes from its route's queues straight to the finished ones. */
+ * A call that must not be sent goes from its route's queues straight to the finished ones. One that
+ * is cancelled in flight may linger before it is finished. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
 #include "runtime/learning.h"
 #include "runtime/limits.h"
+#include "runtime/lingering.h"
 #include "runtime/probe.h"
 #include "runtime/retry.h"
 #include "runtime/transport.h"
@@ -71,7 +73,10 @@ static void back_off(runtime_core *core, model_call *call, response_class cause)
 
 void dispatch_response(runtime_core *core, model_call *call, const http_response *response,
                        double now) {
-    leave_flight(core, call);
+    if (call->is_lingering)
+        stop_lingering(core, call);
+    else
+        leave_flight(core, call);
     if (response->status != 0)
         call->route->endpoint->was_reached = true;
 
@@ -102,6 +107,12 @@ static void update_body(model_call *call) {
         replace_value(&call->body, request_body(&call->route->target, &call->request, quirks));
 }
 
+/* Returns false when memory runs out. */
+static bool open_request(runtime_core *core, model_call *call) {
+    make_room_for_request(core);
+    return transport_send(core->transport, call);
+}
+
 /* Sends or fails the first call of a wave. It returns false, and leaves the call there, if that has
  * to wait until the true cost of those in flight is known. */
 static bool send_first(runtime_core *core, call_queue *wave, double now) {
@@ -109,7 +120,7 @@ static bool send_first(runtime_core *core, call_queue *wave, double now) {
     update_body(call);
     estimate_call(call);
     bool is_too_costly = exceeds_cost_cap(core, call);
-    if (is_too_costly && core->loop.in_flight_count > 0)
+    if (is_too_costly && core->loop.in_flight_count + core->loop.lingering_count > 0)
         return false;
 
     queue_pop(wave);
@@ -117,7 +128,7 @@ static bool send_first(runtime_core *core, call_queue *wave, double now) {
         finish_call(core, call, hit_cost_cap(core));
     else if (failed(call->body))
         finish_call(core, call, retain(call->body));
-    else if (!transport_send(core->transport, call))
+    else if (!open_request(core, call))
         finish_call(core, call, out_of_memory());
     else
         enter_flight(core, call, now);
@@ -170,8 +181,12 @@ static double send_calls(runtime_core *core, double now) {
 /* ---- The round ---- */
 
 /* Aborts the requests whose replies are of no use. With a journal, a reply that nobody awaits is
- * still worth having. */
-static void abort_useless_calls(runtime_core *core) {
+ * still worth having. A call that a failure has made useless then keeps its place, so that failing
+ * rows cannot push a job past its concurrency. */
+static void clear_useless_calls(runtime_core *core) {
+    if (core->loop.is_closing)
+        abort_lingering_calls(core);
+
     model_call *call = core->loop.in_flight;
     while (call != NULL) {
         model_call *next = call->next;
@@ -179,6 +194,8 @@ static void abort_useless_calls(runtime_core *core) {
             transport_abort(core->transport, call);
             leave_flight(core, call);
             finish_call(core, call, reason_not_to_send(core, call));
+        } else if (call->is_abandoned && call->is_cancelled) {
+            start_lingering(core, call);
         }
         call = next;
     }
@@ -199,7 +216,7 @@ static void read_inbox(runtime_core *core) {
         queue_push(&call->route->gathering, call);
     }
     if (has_abandoned_calls || core->loop.is_closing)
-        abort_useless_calls(core);
+        clear_useless_calls(core);
 }
 
 /* Queues the calls that have backed off for long enough, or that will not be sent anyway. Returns

@@ -39,6 +39,8 @@ struct model_call {
     /* The session has no use for the result. It sets this under the core's lock, and then no longer
      * touches the call, unless that comes back in its mailbox. */
     _Atomic bool is_abandoned;
+    /* It was abandoned by the caller's wish, and not for a failure. This is set first. */
+    bool is_cancelled;
 
     /* ---- The session sets these, and they do not change afterwards. ---- */
     struct mailbox *mailbox; /* The call has a share in it. NULL until it is queued. */
@@ -66,6 +68,7 @@ struct model_call {
     double cost; /* Of the latest attempt: an estimate, until a reply tells the usage. */
     struct transfer *transfer; /* While it is in flight. */
     model_call *previous;      /* While it is in flight: in the list of such calls. */
+    bool is_lingering;         /* See lingering.h. */
 };
 
 /* Returns a call for the executor's request, or NULL when memory runs out. */

@@ -11,11 +11,21 @@
 static const double descriptor_share = 0.75;
 enum { DESCRIPTORS_SET_ASIDE = 24 };
 
+/* As many calls may linger as may be in flight, but never fewer than this. */
+enum { MIN_LINGERING_CALLS = 64 };
+
 static double descriptors_for_requests(void) {
     struct rlimit open_files;
     if (getrlimit(RLIMIT_NOFILE, &open_files) != 0)
         return INFINITY;
     return fmax(1, ((double)open_files.rlim_cur - DESCRIPTORS_SET_ASIDE) * descriptor_share);
+}
+
+static void set_request_limits(runtime_core *core) {
+    double descriptors = floor(descriptors_for_requests());
+    core->concurrency = fmin(floor(core->config->concurrency), descriptors);
+    double lingering = fmax(core->concurrency, MIN_LINGERING_CALLS);
+    core->max_open_requests = fmin(core->concurrency + lingering, descriptors);
 }
 
 /* Opens the journal that the settings name, if any. Returns NULL or a failure. */
@@ -40,7 +50,7 @@ sn_value *core_new(const runtime_config *config, runtime_core **made) {
 
     core->pid = getpid();
     core->config = config;
-    core->concurrency = floor(fmin(config->concurrency, descriptors_for_requests()));
+    set_request_limits(core);
     core->stats.notices = empty_list();
     core->loop.rates = rate_limits_of(config->requests_per_minute, config->tokens_per_minute);
     core->loop.random_state = ((uint64_t)unix_seconds() * (uint64_t)core->pid) | 1;

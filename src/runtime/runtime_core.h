@@ -41,7 +41,9 @@ typedef struct {
     bool is_closing;         /* The core's `is_closed`, as the loop last saw it. */
     model_call *in_flight;   /* A list, linked both ways. */
     size_t in_flight_count;  /* Its length. */
-    double reserved_cost;    /* The sum of the estimates for those calls. */
+    call_queue lingering;    /* See lingering.h. The oldest is first. */
+    size_t lingering_count;  /* Its length. */
+    double reserved_cost;    /* The sum of the estimates for the calls of those two. */
     model_call *backing_off; /* A list of the calls that wait to be tried again. */
     rate_limits rates;       /* For all the routes together. */
     uint64_t random_state;   /* For the jitter of retries. It is never 0. */
@@ -52,8 +54,9 @@ typedef struct runtime_core {
     /* ---- These do not change. ---- */
     pid_t pid; /* The process that made it. */
     const runtime_config *config;
-    double concurrency; /* The setting, or less if the process may open too few files. */
-    journal *journal;   /* NULL if there is none. It is thread-safe. */
+    double concurrency;       /* The setting, or less if the process may open too few files. */
+    double max_open_requests; /* The most calls that are in flight or linger. */
+    journal *journal;         /* NULL if there is none. It is thread-safe. */
 
     pthread_mutex_t lock;
     pthread_cond_t drained;     /* It is signalled when `pending_count` becomes 0. */

@@ -4,6 +4,7 @@
  * once: with its result, or as skipped when the session abandons it. */
 #include "runtime/session.h"
 #include "exec/exec.h"
+#include "os/fork.h"
 #include "runtime/mailbox.h"
 #include "runtime/prepare.h"
 #include "value/repr.h"
@@ -18,6 +19,7 @@ enum {
 struct sn_session {
     sn_exec *exec;
     sn_runtime *runtime; /* NULL for the process's own. */
+    unsigned generation; /* The fork_generation of the process that the members below are for. */
 
     /* These are made when first needed, so a program without model calls pays for none of them. */
     runtime_parts parts; /* Its `core` is NULL until the first model request. */
@@ -45,6 +47,7 @@ sn_session *sn_session_new(sn_runtime *runtime) {
         return NULL;
     }
     session->runtime = retain(runtime);
+    session->generation = fork_generation();
     return session;
 }
 
@@ -242,9 +245,11 @@ static bool abandon_calls(sn_session *session, call_selection which) {
     model_call *call = session->awaited;
     while (call != NULL) {
         model_call *next = call->session.next;
-        if (which == ALL_CALLS || !sn_request_needed(call->session.request)) {
+        sn_request *request = call->session.request;
+        if (which == ALL_CALLS || !sn_request_needed(request)) {
+            call->is_cancelled = which == ALL_CALLS || run_is_cancelled(request->run);
             remove_awaited(session, call);
-            sn_exec_reply(session->exec, call->session.request, skipped());
+            sn_exec_reply(session->exec, request, skipped());
             call->is_abandoned = true;
             any_abandoned = true;
         }
@@ -281,6 +286,38 @@ static bool exchange_calls(sn_session *session, const sn_request *request) {
     return has_news;
 }
 
+/* ---- Forks ---- */
+
+static void fail_parents_calls(sn_session *session) {
+    sn_value *failure = sn_fail(
+        SN_FAULT_STOPPED, "the process was forked during this call, and its parent gets the reply");
+    if (session->fault == NULL)
+        session->fault = retain(failure);
+    while (session->awaited != NULL) {
+        const model_call *call = session->awaited;
+        remove_awaited(session, call);
+        sn_exec_reply(session->exec, call->session.request, failure);
+    }
+    release(failure);
+}
+
+/* A forked child forgets the parent's core, mailbox and calls, and does not free them. No thread
+ * serves them here, their lock may be held for ever, and the mailbox's pipe is still the parent's.
+ */
+static void leave_parent_if_forked(sn_session *session) {
+    if (session->generation == fork_generation())
+        return;
+    session->generation = fork_generation();
+    session->parts = (runtime_parts){0};
+    session->mailbox = NULL;
+    session->unsent = (call_queue){0};
+    session->unsent_count = 0;
+    table_free(&session->routes, NULL);
+    session->routes = (table){0};
+    if (session->awaited != NULL)
+        fail_parents_calls(session);
+}
+
 /* ---- The caller's loop ---- */
 
 static bool is_for_runtime(const sn_request *request) {
@@ -289,6 +326,7 @@ static bool is_for_runtime(const sn_request *request) {
 }
 
 sn_request *sn_session_next(sn_session *session) {
+    leave_parent_if_forked(session);
     for (;;) {
         bool may_start_rows =
             session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
@@ -309,6 +347,7 @@ sn_request *sn_session_next(sn_session *session) {
 void sn_session_free(sn_session *session) {
     if (session == NULL)
         return;
+    leave_parent_if_forked(session);
 
     /* After this the loop delivers nothing more, and frees the calls that it holds by itself. */
     abandon_calls(session, ALL_CALLS);

@@ -5,6 +5,7 @@
  * together share one commit. */
 #include "runtime/transport.h"
 #include "os/clock.h"
+#include "os/fork.h"
 #include "runtime/dispatch.h"
 #include "runtime/transfer.h"
 #include <math.h>
@@ -24,6 +25,10 @@ struct transport {
     pthread_t thread;
     CURLM *multi;
 
+    /* The thread holds this whenever it is in libcurl, so that no fork comes then. */
+    pthread_mutex_t curl_lock;
+    fork_guard guard;
+
     uv_loop_t loop; /* Its `data` is the transport. */
     uv_async_t wake;
     uv_timer_t curl_timer;  /* For libcurl's time-outs. */
@@ -39,9 +44,26 @@ struct transport {
 
 void transport_wake(transport *self) { uv_async_send(&self->wake); }
 
-bool transport_send(transport *self, model_call *call) { return transfer_start(self->multi, call); }
+bool transport_send(transport *self, model_call *call) {
+    pthread_mutex_lock(&self->curl_lock);
+    bool has_started = transfer_start(self->multi, call);
+    pthread_mutex_unlock(&self->curl_lock);
+    return has_started;
+}
 
-void transport_abort(transport *self, model_call *call) { transfer_abort(self->multi, call); }
+void transport_abort(transport *self, model_call *call) {
+    pthread_mutex_lock(&self->curl_lock);
+    transfer_abort(self->multi, call);
+    pthread_mutex_unlock(&self->curl_lock);
+}
+
+/* Lets libcurl do what it can on a socket, or what is due if that is CURL_SOCKET_TIMEOUT. */
+static void let_curl_work(transport *self, curl_socket_t socket, int flags) {
+    int running;
+    pthread_mutex_lock(&self->curl_lock);
+    curl_multi_socket_action(self->multi, socket, flags, &running);
+    pthread_mutex_unlock(&self->curl_lock);
+}
 
 /* ---- Rounds ---- */
 
@@ -58,7 +80,9 @@ static void dispatch_responses(transport *self) {
         if (message == NULL)
             return;
         http_response response;
+        pthread_mutex_lock(&self->curl_lock);
         model_call *call = transfer_finish(self->multi, message, &response);
+        pthread_mutex_unlock(&self->curl_lock);
         dispatch_response(self->core, call, &response, monotonic_seconds());
     }
 }
@@ -80,8 +104,7 @@ static void after_events(uv_check_t *check) {
 
 static void on_curl_timer(uv_timer_t *timer) {
     transport *self = timer->loop->data;
-    int running;
-    curl_multi_socket_action(self->multi, CURL_SOCKET_TIMEOUT, 0, &running);
+    let_curl_work(self, CURL_SOCKET_TIMEOUT, 0);
     transport_wake(self); /* See on_round_timer. */
 }
 
@@ -113,9 +136,7 @@ static int curl_flags_for(int status, int events) {
 static void on_socket(uv_poll_t *poll, int status, int events) {
     transport *self = poll->loop->data;
     const socket_watcher *watcher = (socket_watcher *)poll;
-    int running;
-    curl_multi_socket_action(self->multi, watcher->socket, curl_flags_for(status, events),
-                             &running);
+    let_curl_work(self, watcher->socket, curl_flags_for(status, events));
 }
 
 static socket_watcher *watcher_new(transport *self, curl_socket_t socket) {
@@ -184,6 +205,8 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 /* Frees a transport whose loop is set up, and whose thread does not run. */
 static void transport_free(transport *self) {
+    fork_guard_remove(&self->guard);
+    forks_pause();
     for (model_route *route = self->core->routes; route != NULL; route = route->next)
         transfer_pool_free(&route->transfers);
     curl_multi_cleanup(self->multi);
@@ -192,6 +215,9 @@ static void transport_free(transport *self) {
     uv_walk(&self->loop, close_handle, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);
+    forks_resume();
+
+    pthread_mutex_destroy(&self->curl_lock);
     mem_free((void *)self->watchers);
     mem_free(self);
 }
@@ -251,14 +277,22 @@ static int start_transport(runtime_core *core) {
     if (self == NULL)
         return UV_ENOMEM;
     self->core = core;
+    forks_pause();
     int error = uv_loop_init(&self->loop);
+    forks_resume();
     if (error != 0) {
         mem_free(self);
         return error;
     }
 
     core->transport = self;
+    pthread_mutex_init(&self->curl_lock, NULL);
+    self->guard.lock = &self->curl_lock;
+    fork_guard_add(&self->guard);
+
+    pthread_mutex_lock(&self->curl_lock);
     error = connect_curl_to_loop(self);
+    pthread_mutex_unlock(&self->curl_lock);
     if (error == 0)
         error = start_thread(self);
     if (error != 0) {
@@ -270,7 +304,9 @@ static int start_transport(runtime_core *core) {
 
 sn_value *transport_start(runtime_core *core) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    forks_pause();
     pthread_once(&once, initialize_curl);
+    forks_resume();
     if (!curl_is_ready)
         return sn_fail(SN_FAULT_STOPPED, "libcurl could not be loaded and started");
 
