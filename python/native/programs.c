@@ -2,6 +2,7 @@
 #include "programs.h"
 #include "binding.h"
 #include "handle.h"
+#include <string.h>
 
 /* ---- Programs ---- */
 
@@ -31,6 +32,39 @@ static sn_value *ir_size(sn_ir *ir) { return sn_int((int64_t)sn_ir_size(ir)); }
 static sn_value *ir_equation(sn_ir *ir, sn_value *index) {
     return equation_with_owner(sn_ir_eqn(ir, (size_t)sn_as_int(index)));
 }
+
+static bool is_model_or_tool(const sn_prim *prim) {
+    return strcmp(sn_prim_name(prim), "lm_call") == 0 || sn_prim_has_flag(prim, SN_PRIM_TOOL);
+}
+
+static bool holds_call(const sn_value *value);
+
+static bool program_holds_call(const sn_ir *ir) {
+    bool found = false;
+    for (size_t i = 0; i < sn_ir_size(ir) && !found; i++) {
+        const sn_eqn *eqn = sn_ir_eqn(ir, i);
+        sn_value *params = sn_eqn_params(eqn);
+        found = is_model_or_tool(sn_eqn_prim(eqn)) || holds_call(params);
+        sn_release(params);
+    }
+    return found;
+}
+
+/* Whether a program, or one among an equation's params, calls a model or a tool. */
+static bool holds_call(const sn_value *value) {
+    sn_kind kind = sn_kind_of(value);
+    if (kind == SN_PROGRAM)
+        return program_holds_call(value);
+    if (kind != SN_RECORD && kind != SN_LIST && kind != SN_TUPLE)
+        return false;
+    for (size_t i = 0; i < sn_length(value); i++) {
+        if (holds_call(sn_item(value, i)))
+            return true;
+    }
+    return false;
+}
+
+static sn_value *ir_makes_calls(sn_ir *ir) { return sn_bool(holds_call(ir)); }
 
 static sn_value *ir_parse(sn_value *text) {
     return sn_ir_parse(sn_as_text(text), sn_length(text), NULL);
@@ -84,6 +118,7 @@ const binding program_bindings[] = {
     {BIND_AS("ir_verify", sn_ir_verify)},
     {BIND_AS("ir_print", sn_ir_print)},
     {BIND_AS("ir_dot", sn_ir_dot)},
+    {BIND(ir_makes_calls)},
     {BIND(ir_parse)},
     {BIND(ir_save)},
     {BIND(ir_load)},

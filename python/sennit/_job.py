@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._driver import Driver, Run
-from ._driver.runtime import Runtime
+from ._driver.runtime import Runtime, runtime_of_one_job
+from ._driver.strays import warn_of_stray_job
 from ._program import IR, load
 from ._progress import Progress, say, say_notice, summary
 from ._rows import is_data_frame, records_of
@@ -41,7 +42,8 @@ def runtime_for(
     the settings, which the block closes.
     """
     if given is None and context.get().runtime is None:
-        return Runtime(**{"journal": default_journal, **settings})
+        warn_of_stray_job()
+        return runtime_of_one_job({"journal": default_journal, **settings})
     if settings:
         raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
     return contextlib.nullcontext(given)

@@ -12,7 +12,7 @@ from .._primitive import (
     refusal_by,
     refuse_traced_while_folding,
 )
-from .._state.context import active_client, context
+from .._state.context import active_client, context, hosting_runtimes, open_runtimes, open_stand_ins
 from .._state.errors import Error
 
 TYPE_CHECKING = False
@@ -34,6 +34,13 @@ class SeenCheckpoint:
         self.order = order  #: It sorts checkpoints by equation and then by row.
         self.key = key
         self.value = value
+
+
+def _may_be_stray(runtime: _core.RuntimeHandle | None) -> bool:
+    """Tells quickly whether any block is open that a run with this runtime could be passing."""
+    if open_stand_ins:
+        return True
+    return runtime is None and bool(open_runtimes or hosting_runtimes)
 
 
 class Run:
@@ -69,6 +76,10 @@ class Run:
             now = now.replace(checkpoint_logs=now.checkpoint_logs | self._own_logs)
         if runtime is not None:
             now = now.replace(runtime=runtime._handle)
+        if self.client is None and _may_be_stray(now.runtime):
+            from .strays import warn_of_stray_run
+
+            warn_of_stray_run(ir, now.runtime)
 
         self.context = now
         #: All the caller's context variables. The host code that it calls runs in a copy of them.

@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import os
-from contextvars import Token
 from typing import Any, Self
 
 from .. import _core
-from .._state.context import Context, context
+from .._state.context import Context, Entry, RoutingBlock, context, open_runtimes
 from .._state.errors import warn_user
 
 # `close` waits in steps of this length, so that Ctrl-C can come between them.
 _DRAIN_STEP_MS = 100
 
 
+def _block_of(handle: _core.RuntimeHandle, listed_in: set[Entry]) -> RoutingBlock[None]:
+    def use_runtime(outer: Context) -> Context:
+        return outer.replace(runtime=handle)
+
+    return RoutingBlock(None, (context, use_runtime), "Runtime", listed_in, handle)
+
+
 class Runtime:
     """Holds the connections, limits, budget and journal that its runs share.
 
     Use it as a `with` block, which closes it at the end, or pass it to calls as `runtime=`. Calls
-    without one share the process's own, which has the defaults and no journal. Any thread may use
-    a runtime.
+    without one share the process's own, which has the defaults and no journal.
+
+    Any thread or task may use a runtime or enter it, and the last to leave closes it. A new thread
+    is outside the block that started it, so give its calls `runtime=`. Without that they warn.
 
     A setting that is None keeps its default, and one that will not do raises `ConfigError`.
     docs/runtime.md gives the defaults.
@@ -77,7 +85,7 @@ class Runtime:
         }
         self._handle = _core.runtime_new(settings)
         self._dry_run = dry_run
-        self._open_blocks: list[Token[Context]] = []
+        self._block = _block_of(self._handle, open_runtimes)
         self._notices_shown = 0
 
     @property
@@ -107,13 +115,12 @@ class Runtime:
             warn_user(notice)
 
     def __enter__(self) -> Self:
-        token = context.set(context.get().replace(runtime=self._handle))
-        self._open_blocks.append(token)
+        self._block.__enter__()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        context.reset(self._open_blocks.pop())
-        if self._open_blocks:
+        self._block.__exit__()
+        if self._block.entries:
             return
 
         # Whoever has interrupted the block, or given it a time limit, does not want to wait.
@@ -124,3 +131,10 @@ class Runtime:
 
     def __repr__(self) -> str:
         return f"Runtime(journal={self.journal!r}, calls={self.stats['calls']})"
+
+
+def runtime_of_one_job(settings: dict[str, Any]) -> Runtime:
+    """Returns a runtime whose block is no concern of other threads, since no user has opened it."""
+    runtime = Runtime(**settings)
+    runtime._block = _block_of(runtime._handle, set())
+    return runtime

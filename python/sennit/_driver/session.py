@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from .. import _core
+from .._state.context import Entry, context, hosting_runtimes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Driver:
         self.ticks = 0
         self._posted: list[Callable[[], object]] = []
         self._server: Server | None = None
+        self._hosting: Entry | None = None
 
     def start(self, run: Run) -> None:
         """Starts a run, which moves on as `serve_next` is called."""
@@ -66,6 +69,9 @@ class Driver:
             from .serving import Server
 
             self._server = Server(self)
+            if self.runtime is not None:
+                self._hosting = Entry("Runtime", self.runtime)
+                hosting_runtimes.add(self._hosting)
         return self._server
 
     def step(self, seconds_left: float = 1, is_over: Callable[[], bool] | None = None) -> None:
@@ -95,6 +101,8 @@ class Driver:
 
     def close(self) -> None:
         """Stops the host code that is at work, and frees the session."""
+        if self._hosting is not None:
+            hosting_runtimes.discard(self._hosting)
         try:
             if self._server is not None:
                 self._server.close()
@@ -116,6 +124,14 @@ def complete(run: Run, timeout: float | None = None) -> Any:
     else:
         _drive_in_own_session(run, timeout)
     return run.take_result()
+
+
+def _leave_parents_session() -> None:
+    """A child that host code has forked must not go on with the other rows of its parent."""
+    context.set(context.get().replace(caller=None))
+
+
+os.register_at_fork(after_in_child=_leave_parents_session)
 
 
 def _drive_in_own_session(run: Run, timeout: float | None) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import _core
 from .._primitive import Evaluator, active_interpreter, evaluator
-from .._state.context import Block, Watcher, active_client, context
+from .._state.context import Block, RoutingBlock, Watcher, active_client, context, open_stand_ins
 from .._state.errors import ArgumentTypeError
 from .tracing import Tracing
 
@@ -87,12 +87,15 @@ def lm_client(client: T) -> Block[T]:
         raise ArgumentTypeError(
             f"a client needs a method completion or acompletion; {client!r} has none"
         )
-    return Block(client, (active_client, lambda _: client))
+    return RoutingBlock(client, (active_client, lambda _: client), "lm_client", open_stand_ins)
 
 
 def using_interpreter(interpreter: AnInterpreter) -> Block[AnInterpreter]:
     """Returns a `with` block in which each primitive that is bound or run goes to `interpreter`."""
-    return Block(interpreter, (active_interpreter, lambda _: interpreter))
+    change: Change = (active_interpreter, lambda _: interpreter)
+    if not _is_users(interpreter):
+        return Block(interpreter, change)
+    return RoutingBlock(interpreter, change, "using_interpreter", open_stand_ins)
 
 
 def _watching(watcher: Watcher) -> tuple[Change, Change]:

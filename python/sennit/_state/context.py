@@ -5,6 +5,7 @@ They are context variables so that each thread, task and greenlet has its own.
 
 from __future__ import annotations
 
+from _thread import get_ident
 from contextvars import ContextVar
 
 from .. import _core
@@ -82,6 +83,74 @@ class Block(Generic[T]):
     def _for_one_call(self) -> Block[T]:
         """Calls on several threads must not share the record of what to reset."""
         return Block(self._result, *self._changes)
+
+
+class Entry:
+    """One thread's or task's stay in a block that decides where calls go."""
+
+    __slots__ = ("name", "runtime", "thread", "tokens")
+
+    def __init__(self, name: str, runtime: _core.RuntimeHandle | None) -> None:
+        self.name = name  #: What users call the block.
+        self.runtime = runtime  #: None for a stand-in, which is a client or an interpreter.
+        self.thread = get_ident()
+        self.tokens: list[Token[Any]] = []
+
+
+# These three are for all threads, so that `_driver.strays` can tell of a call that passes a block.
+
+#: The entries of the `with Runtime` blocks that users have open.
+open_runtimes: set[Entry] = set()
+#: The entries of the `lm_client` and `using_interpreter` blocks that are open.
+open_stand_ins: set[Entry] = set()
+#: An entry for each session that has called users' code, which may start threads, in a runtime.
+hosting_runtimes: set[Entry] = set()
+
+#: The entries that this thread or task is inside, the innermost last.
+own_entries: ContextVar[tuple[Entry, ...]] = ContextVar("own_entries", default=())
+
+
+class RoutingBlock(Block[T]):
+    """A block that decides where calls go. Many threads and tasks may be in it at once."""
+
+    def __init__(
+        self,
+        result: T,
+        change: Change,
+        name: str,
+        listed_in: set[Entry],
+        runtime: _core.RuntimeHandle | None = None,
+    ) -> None:
+        super().__init__(result, change)
+        self._name = name
+        self._listed_in = listed_in
+        self._runtime = runtime
+        self.entries: set[Entry] = set()
+
+    def __enter__(self) -> T:
+        entry = Entry(self._name, self._runtime)
+        for variable, change in self._changes:
+            entry.tokens.append(variable.set(change(variable.get())))
+        own_entries.set((*own_entries.get(), entry))
+        self.entries.add(entry)
+        self._listed_in.add(entry)
+        return self._result
+
+    def __exit__(self, *_: object) -> None:
+        inside = own_entries.get()
+        entry = next((each for each in reversed(inside) if each in self.entries), None)
+        if entry is None:
+            raise ValueError(f"a {self._name} block must end in the thread or task that began it")
+
+        self.entries.discard(entry)
+        self._listed_in.discard(entry)
+        own_entries.set(tuple(each for each in inside if each is not entry))
+        while entry.tokens:
+            token = entry.tokens.pop()
+            token.var.reset(token)
+
+    def _for_one_call(self) -> Block[T]:
+        return self
 
 
 class Watcher:
