@@ -4,6 +4,7 @@
  * asking the same thing twice gives two samples. Addresses then see to it that each call gets the
  * same sample in every run, even after the program or the order of its rows has changed. */
 #include "journal/connection.h"
+#include "value/json.h"
 #include <limits.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static bool claim_reply(const reply_search *search, int64_t id) {
 static sn_value *read_reply(const reply_search *search, sqlite3_stmt *query) {
     const char *json = (const char *)sqlite3_column_text(query, FOUND_REPLY);
     size_t size = (size_t)sqlite3_column_bytes(query, FOUND_REPLY);
-    sn_value *reply = sn_from_json(json, size);
+    sn_value *reply = json_read_any_number(json, size);
     if (failed(reply) && !ends_run(reply)) {
         release(reply);
         return sn_fail(SN_FAULT_STOPPED, "reply %lld of the journal %s is damaged",

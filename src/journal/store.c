@@ -15,7 +15,7 @@ typedef struct {
 
 static void write_reply_json(buffer *out, const sn_value *reply) {
     if (!failed(reply)) {
-        buffer_json(out, reply);
+        buffer_exact_json(out, reply);
         return;
     }
     buffer_string(out, "{\"error\":");

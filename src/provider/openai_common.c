@@ -1,6 +1,8 @@
 /* The pieces that openai.c and the files of Responses both use. */
 #include "provider/openai_common.h"
 #include "base/ascii.h"
+#include "value/json_mend.h"
+#include <math.h>
 #include <string.h>
 
 sn_value *data_url(const sn_value *bytes) {
@@ -36,9 +38,20 @@ sn_value *read_function_call(sn_value *id, const sn_value *function) {
     return sn_build("{s:o, s:o, s:o}", "id", id_text, "name", name, "arguments", arguments);
 }
 
+/* A server that cannot write a number writes null, which must not be taken for 0: certainty. */
+static double number_or_nan(const sn_value *number) {
+    if (number == NULL)
+        return NAN;
+    if (number->kind == SN_INT || number->kind == SN_FLOAT)
+        return sn_as_float(number);
+    if (is_text(number) && is_long_integer(number->bytes, number->length))
+        return number->bytes[0] == '-' ? -INFINITY : INFINITY;
+    return NAN;
+}
+
 sn_value *read_logprob(sn_value *entry) {
     sn_value *token = text_or_empty(sn_field(entry, "token"));
-    double logprob = sn_as_float(sn_field(entry, "logprob"));
+    double logprob = number_or_nan(sn_field(entry, "logprob"));
     return sn_build("{s:o, s:f}", "token", token, "logprob", logprob);
 }
 

@@ -54,7 +54,7 @@ static sn_value *with_long_texts_cut(sn_value *tree) {
 /* Returns stored JSON as the page is to show it. What does not parse is shown as the text that it
  * is, so this fails only for memory. */
 static sn_value *parse_for_page(sn_value *json) {
-    sn_value *tree = sn_from_json(sn_as_text(json), sn_length(json));
+    sn_value *tree = json_read_any_number(sn_as_text(json), sn_length(json));
     if (failed(tree) && !ends_run(tree))
         replace_value(&tree, retain(json));
 

@@ -1,5 +1,6 @@
 /* What the report's `match` finds. */
 #include "report/match.h"
+#include "value/json.h"
 #include <string.h>
 
 /* Whether the item under a key, which may be NULL, is in the protocol's own words. */
@@ -26,7 +27,7 @@ static bool tree_mentions(const sn_value *tree, const char *phrase) {
 }
 
 bool json_mentions(const sn_value *json, const char *phrase) {
-    sn_value *tree = sn_from_json(sn_as_text(json), sn_length(json));
+    sn_value *tree = json_read_any_number(sn_as_text(json), sn_length(json));
     bool found;
     if (failed(tree))
         found = tree_mentions(json, phrase);

@@ -3,6 +3,7 @@
 #include "model/reply.h"
 #include "report/match.h"
 #include "report/numbering.h"
+#include "value/json.h"
 #include <stdlib.h>
 
 /* ---- Rows ---- */
@@ -102,7 +103,8 @@ static sn_value *add_to_totals(model_totals *totals, const journal_row *stored) 
     if (is_tool_result(stored))
         return NULL;
 
-    sn_value *record = sn_from_json(sn_as_text(stored->reply_json), sn_length(stored->reply_json));
+    sn_value *record =
+        json_read_any_number(sn_as_text(stored->reply_json), sn_length(stored->reply_json));
     if (failed_with(record, SN_FAULT_MEMORY))
         return record;
     model_reply reply = model_reply_of(record);

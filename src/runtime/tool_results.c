@@ -34,7 +34,7 @@ static sn_value *identify_call(const tool_call *call, buffer *key_text, journal_
     /* Stored journals depend on this text, so it must never change. */
     buffer_printf(key_text, "tool %s\n%s\n", call->name, call->source);
     size_t args_offset = key_text->size;
-    const sn_value *unwritable = buffer_json(key_text, call->args);
+    const sn_value *unwritable = buffer_exact_json(key_text, call->args);
     if (unwritable != NULL)
         return cannot_be_journalled(not_json(unwritable), "arguments", call);
     if (key_text->exhausted)

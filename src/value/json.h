@@ -7,7 +7,7 @@
 
 /* Does what sn_from_json does, for JSON that another program has written. It also reads NaN,
  * Infinity and -Infinity as floats, a float that is too large as an infinity, and an integer past
- * 64 bits as a text for which sn_is_long_integer is true. */
+ * 64 bits as a text for which sn_is_long_integer is true. A NUL in a key becomes U+FFFD. */
 NEVER_NULL sn_value *json_read_any_number(const char *json, size_t size);
 
 /* Does what sn_to_json does, but writes an infinity as 1e999 or -1e999, which is valid JSON, and a
@@ -20,6 +20,10 @@ void buffer_json_string(buffer *out, const char *utf8, size_t size);
 /* Appends a value. Returns NULL, or else the first part of it, borrowed, that JSON cannot hold, for
  * which it has written null. */
 const sn_value *buffer_json(buffer *out, const sn_value *value);
+
+/* Does what buffer_json does, but so that json_read_any_number gives each float back. An infinity
+ * is 1e999 or -1e999, and NaN is NaN, as Python writes it. */
+const sn_value *buffer_exact_json(buffer *out, const sn_value *value);
 
 /* Returns the failure to give for such a part. */
 NEVER_NULL sn_value *not_json(const sn_value *part);

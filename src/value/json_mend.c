@@ -38,6 +38,14 @@ static size_t mend_escape(buffer *out, const char *text) {
     return size;
 }
 
+/* Whether the string whose first character is at `text` is a key. */
+static bool is_key(const char *text) {
+    text += strcspn(text, "\"\\");
+    while (text[0] == '\\' && text[1] != '\0')
+        text += 2 + strcspn(text + 2, "\"\\");
+    return text[0] == '"' && text[1 + strspn(text + 1, " \t\r\n")] == ':';
+}
+
 /* ---- Numbers ---- */
 
 static bool is_word_byte(char byte) {
@@ -112,16 +120,23 @@ static size_t mend_word(buffer *out, json_source source, size_t offset) {
 /* Mends until `out` has `limit` bytes or the source ends. Returns how much of that it has read. */
 static size_t mend_up_to(buffer *out, json_source source, size_t limit) {
     bool in_string = false;
+    bool in_lenient_key = false; /* jansson refuses a NUL in a key. */
     size_t offset = 0;
     while (offset < source.size && out->size < limit) {
         char byte = source.bytes[offset];
         if (!in_string && is_word_byte(byte)) {
             offset += mend_word(out, source, offset);
+        } else if (in_lenient_key && has_prefix(source.bytes + offset, "\\u0000")) {
+            buffer_string(out, "\\ufffd");
+            offset += UNICODE_ESCAPE_SIZE;
         } else if (byte == '\\') {
             offset += mend_escape(out, source.bytes + offset);
         } else {
-            if (byte == '"')
+            if (byte == '"') {
                 in_string = !in_string;
+                in_lenient_key =
+                    in_string && source.any_number && is_key(source.bytes + offset + 1);
+            }
             buffer_char(out, byte);
             offset++;
         }

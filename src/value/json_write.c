@@ -52,7 +52,8 @@ static void write_bytes(buffer *out, const sn_value *bytes) {
 /* What becomes of the numbers for which JSON has no word, or a reader no room. */
 typedef enum {
     PLAIN_NUMBERS, /* An infinity is null, and a long integer is a string. */
-    ANY_NUMBER     /* As json_write_any_number says. */
+    ANY_NUMBER,    /* As json_write_any_number says. */
+    EXACT_FLOATS   /* As buffer_exact_json says. */
 } number_style;
 
 static const sn_value *write_value(buffer *out, number_style style, const sn_value *value);
@@ -64,8 +65,10 @@ static void write_number(buffer *out, number_style style, const sn_type *type, s
         buffer_int(out, cell.integer);
     else if (isfinite(cell.real))
         buffer_float(out, cell.real);
-    else if (isinf(cell.real) && style == ANY_NUMBER)
+    else if (isinf(cell.real) && style != PLAIN_NUMBERS)
         buffer_string(out, cell.real > 0 ? "1e999" : "-1e999");
+    else if (style == EXACT_FLOATS)
+        buffer_string(out, "NaN");
     else
         buffer_string(out, "null");
 }
@@ -183,6 +186,10 @@ static const sn_value *write_value(buffer *out, number_style style, const sn_val
 
 const sn_value *buffer_json(buffer *out, const sn_value *value) {
     return write_value(out, PLAIN_NUMBERS, value);
+}
+
+const sn_value *buffer_exact_json(buffer *out, const sn_value *value) {
+    return write_value(out, EXACT_FLOATS, value);
 }
 
 sn_value *not_json(const sn_value *part) {
