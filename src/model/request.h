@@ -28,7 +28,7 @@ typedef struct {
     sn_value *examples;    /* More messages. lm_call merges them before it hands a request out. */
 
     /* This is no field. Whoever has a protocol write the request sets it to the target's `maker`,
-     * which says whose reasoning state may go along. */
+     * which says whose reasoning state may go along. With NULL, none does. */
     const sn_value *addressee;
 } model_request;
 

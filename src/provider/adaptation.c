@@ -69,6 +69,10 @@ static const char *const refusals[] = {
     "unrecognized",  "unavailable", "not permitted", "not allowed", "deprecated",
     "not available", "unexpected",  "cannot both",   NULL};
 
+static bool refuses(const complaint *said) {
+    return find_any(said, refusals, QUOTE_AROUND_REFUSAL) != SIZE_MAX;
+}
+
 /* With these, the trouble is the length of a prompt or a reply, and no field is to blame. */
 static const char *const length_hints[] = {"context", "too long", NULL};
 
@@ -123,7 +127,7 @@ static const adaptation *find_named_setting(const complaint *said, const model_r
 
 static const adaptation *find_setting_adaptation(const complaint *said,
                                                  const model_request *request, unsigned quirks) {
-    if (find_any(said, refusals, QUOTE_AROUND_REFUSAL) == SIZE_MAX || names(said, length_hints))
+    if (!refuses(said) || names(said, length_hints))
         return NULL;
     const adaptation *found = find_named_setting(said, request, quirks);
 
@@ -135,10 +139,79 @@ static const adaptation *find_setting_adaptation(const complaint *said,
     return found;
 }
 
-const adaptation *find_adaptation(const complaint *said, const model_request *request,
-                                  unsigned quirks) {
+static const adaptation *find_cap_adaptation(const complaint *said, const model_target *target,
+                                             const model_request *request, unsigned quirks) {
+    static const adaptation small_cap = {QUIRK_SMALL_CAP, "the default max_tokens",
+                                         "a call that gives none gets a smaller one"};
+    static const char *const cap_names[] = {"max tokens", NULL};
+    static const char *const excesses[] = {"maximum",   "at most", "too large",
+                                           "less than", "range",   NULL};
+
+    bool sent_default = target->protocol->has_default_cap && request->max_tokens == NULL &&
+                        !(quirks & QUIRK_SMALL_CAP);
+    if (sent_default && names(said, cap_names) && mentions(said, excesses))
+        return &small_cap;
+    return NULL;
+}
+
+/* ---- Reasoning state ---- */
+
+static bool has_assistant_turn(const model_request *request) {
+    for (size_t i = 0; i < item_count(request->messages); i++) {
+        if (has_role(request->messages->items[i], "assistant"))
+            return true;
+    }
+    return false;
+}
+
+/* Some servers give state that they refuse to take back. Others refuse a turn that has none, such
+ * as one that another model wrote. */
+static const adaptation *find_state_adaptation(const complaint *said, const model_request *request,
+                                               unsigned quirks) {
+    static const char blank[] = "such a turn gets a blank one";
+    static const adaptation no_state = {QUIRK_NO_STATE, "its reasoning back", left_out};
+    static const adaptation blank_signature = {QUIRK_NEEDS_SIGNATURE,
+                                               "a turn without a thought_signature", blank};
+    static const adaptation blank_reasoning = {QUIRK_NEEDS_REASONING,
+                                               "a turn without a reasoning_content", blank};
+    static const char *const signature_names[] = {"thought signature", NULL};
+    static const char *const reasoning_names[] = {"reasoning content", NULL};
+    static const char *const state_names[] = {"reasoning content", "reasoning details",
+                                              "extra content", "property reasoning", NULL};
+
+    if (!has_assistant_turn(request))
+        return NULL;
+    if (names(said, state_names) && refuses(said) && !(quirks & QUIRK_NO_STATE))
+        return &no_state;
+    if (names(said, signature_names) && !(quirks & QUIRK_NEEDS_SIGNATURE))
+        return &blank_signature;
+    if (names(said, reasoning_names) && !(quirks & QUIRK_NEEDS_REASONING))
+        return &blank_reasoning;
+    return NULL;
+}
+
+/* ---- Any change ---- */
+
+const adaptation *find_adaptation(const complaint *said, const model_target *target,
+                                  const model_request *request, unsigned quirks) {
     const adaptation *found = find_schema_adaptation(said, request, quirks);
-    if (found != NULL)
-        return found;
-    return find_setting_adaptation(said, request, quirks);
+    if (found == NULL)
+        found = find_setting_adaptation(said, request, quirks);
+    if (found == NULL)
+        found = find_cap_adaptation(said, target, request, quirks);
+    if (found == NULL)
+        found = find_state_adaptation(said, request, quirks);
+    return found;
+}
+
+const adaptation move_to_responses = {QUIRK_RESPONSES, "such a request by chat completions",
+                                      "its requests go to Responses"};
+
+bool asks_for_responses(const complaint *said, const model_target *target, unsigned quirks) {
+    /* The longer phrases count even if a prompt is about that very endpoint. */
+    static const char *const phrases[] = {"v1 responses", "use v1 responses",
+                                          "supported in v1 responses", NULL};
+    if (target->responses_url == NULL || (quirks & QUIRK_RESPONSES))
+        return false;
+    return surely_says(said, phrases);
 }

@@ -6,7 +6,7 @@
 #define SN_PROVIDER_ADAPTATION_H
 
 #include "provider/complaint.h"
-#include "provider/protocol.h"
+#include "provider/target.h"
 
 /* One such change. They are all constants. */
 typedef struct {
@@ -18,7 +18,13 @@ typedef struct {
 
 /* Returns the change that a complaint asks for, to a request that was sent with these quirks, or
  * NULL if it asks for none. */
-const adaptation *find_adaptation(const complaint *said, const model_request *request,
-                                  unsigned quirks);
+const adaptation *find_adaptation(const complaint *said, const model_target *target,
+                                  const model_request *request, unsigned quirks);
+
+/* Whether a complaint sends a request on to OpenAI's Responses, and the target can go there. */
+bool asks_for_responses(const complaint *said, const model_target *target, unsigned quirks);
+
+/* The change to make then. */
+extern const adaptation move_to_responses;
 
 #endif

@@ -352,5 +352,6 @@ const protocol anthropic_protocol = {.providers = providers,
                                      .path = "/v1/messages",
                                      .key_header = "x-api-key: ",
                                      .fixed_header = "anthropic-version: 2023-06-01",
+                                     .has_default_cap = true,
                                      .write_body = write_body,
                                      .read_reply = read_reply};

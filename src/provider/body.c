@@ -60,7 +60,8 @@ static model_request without_rejected_settings(const model_request *request, uns
 static sn_value *write_adapted(const model_target *target, const model_request *request,
                                unsigned quirks) {
     model_request adapted = without_rejected_settings(request, quirks);
-    adapted.addressee = target->maker;
+    if (!(quirks & QUIRK_NO_STATE))
+        adapted.addressee = target->maker;
     if (request->schema == NULL)
         return target->protocol->write_body(&adapted, target->server_model, quirks);
 

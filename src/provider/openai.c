@@ -279,7 +279,7 @@ static sn_value *read_reply(const sn_value *json) {
     const sn_value *choice = sn_item(sn_field(json, "choices"), 0);
     const sn_value *message = sn_field(choice, "message");
     sn_value *finish = sn_field(choice, "finish_reason");
-    if (message == NULL || message->kind != SN_RECORD || text_is(finish, "error"))
+    if (message == NULL || message->kind != SN_RECORD)
         return NULL;
     if (!is_text(finish))
         finish = sn_none();

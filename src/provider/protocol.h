@@ -67,14 +67,16 @@ typedef enum {
     QUIRK_RESPONSES = 1 << 16,
     QUIRK_SMALL_CAP = 1 << 17, /* The model cannot write as much as the protocol's default cap. */
 
+    QUIRK_NO_STATE = 1 << 18, /* The server refuses the reasoning state that it gave. */
+
     /* The server refuses a turn without its reasoning state, so one that has none gets a blank. */
-    QUIRK_NEEDS_SIGNATURE = 1 << 18, /* Gemini's thought_signature. */
-    QUIRK_NEEDS_REASONING = 1 << 19, /* DeepSeek's reasoning_content. */
+    QUIRK_NEEDS_SIGNATURE = 1 << 19, /* Gemini's thought_signature. */
+    QUIRK_NEEDS_REASONING = 1 << 20, /* DeepSeek's reasoning_content. */
 
     /* These spellings are never learned. A provider's row has them. */
-    QUIRK_RANDOM_SEED = 1 << 20,     /* The seed is called random_seed. */
-    QUIRK_PDF_AS_DOCUMENT = 1 << 21, /* A PDF goes in a part of the type document_url. */
-    QUIRK_PDF_AS_IMAGE = 1 << 22     /* A PDF goes in a part of the type image_url. */
+    QUIRK_RANDOM_SEED = 1 << 21,     /* The seed is called random_seed. */
+    QUIRK_PDF_AS_DOCUMENT = 1 << 22, /* A PDF goes in a part of the type document_url. */
+    QUIRK_PDF_AS_IMAGE = 1 << 23     /* A PDF goes in a part of the type image_url. */
 } quirk;
 
 enum { MAX_VARIABLE_NAMES = 2, MAX_OPTIONAL_HEADERS = 2 };
@@ -125,6 +127,8 @@ typedef struct {
     /* What the protocol has no field for, on any server. If write_body does not send the request's
      * schema, QUIRK_NO_SCHEMA must be among these, or the model is never told of the schema. */
     unsigned quirks;
+
+    bool has_default_cap; /* It sends a cap on tokens even if the request has none. */
 
     /* Returns the body to post, as a record, or a failure. `model` is the model's name without the
      * provider's prefix. Read the named members of `request`, and not its `record`: they are

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "model/answer.h"
 #include "provider/body.h"
+#include "provider/read_reply.h"
 #include "provider/server_error.h"
 #include "value/json.h"
 #include <string.h>
@@ -130,8 +131,9 @@ static response_outcome classify_missing_response(const model_target *target,
 
 response_outcome classify_response(const model_target *target, const model_request *request,
                                    unsigned quirks, const http_response *response) {
+    model_target in_use = target_in_use(target, quirks);
     if (response->status == 0)
-        return classify_missing_response(target, response);
+        return classify_missing_response(&in_use, response);
 
     bool is_success = is_success_status(response->status);
     mask_key(response->body, target->key, is_success);
@@ -142,13 +144,14 @@ response_outcome classify_response(const model_target *target, const model_reque
 
     sn_value *reply = NULL;
     if (is_success && !failed(json) && !reports_error(json))
-        reply = target->protocol->read_reply(json);
+        reply = read_reply_from(&in_use, request, json);
 
     response_outcome outcome;
     if (reply != NULL)
         outcome = classify_reply(reply, request->schema);
     else
-        outcome = classify_server_error(target, request, quirks, response, json);
+        outcome = classify_server_error(&in_use, request, quirks | in_use.protocol->quirks,
+                                        response, json);
     release(json);
     return outcome;
 }

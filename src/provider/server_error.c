@@ -78,7 +78,7 @@ static const char *const garbled_labels[] = {"tool use failed", "json validate f
 
 /* An error under a status of 200 has only its labels to say what kind it is. */
 static const char *const throttling_labels[] = {"rate limit", NULL};
-static const char *const bad_input_labels[] = {"invalid prompt", "image", NULL};
+static const char *const bad_input_labels[] = {"invalid prompt", "image", "policy", NULL};
 
 /* ---- The error in a body ---- */
 
@@ -179,6 +179,10 @@ static bool may_be_about_a_field(long status, const complaint *said) {
     return is_refusal && !surely_says(said, prompt_problems);
 }
 
+static bool may_be_about_the_endpoint(long status) {
+    return status == HTTP_BAD_REQUEST || status == HTTP_NOT_FOUND;
+}
+
 /* Lets the server overrule the class. The failure stays as it is, so a fault of the run that is
  * retried in vain still stops the run. */
 static void heed_retry_advice(response_outcome *outcome, retry_advice advice) {
@@ -244,8 +248,10 @@ response_outcome classify_server_error(const model_target *target, const model_r
     if (outcome.kind == RESPONSE_ROW_FAULT) {
         outcome.is_doubtful = may_concern_all_rows(status, &said);
         if (may_be_about_a_field(status, &said))
-            outcome.adaptation = find_adaptation(&said, request, quirks);
+            outcome.adaptation = find_adaptation(&said, target, request, quirks);
     }
+    if (may_be_about_the_endpoint(status) && asks_for_responses(&said, target, quirks))
+        outcome = (response_outcome){.kind = RESPONSE_ROW_FAULT, .adaptation = &move_to_responses};
     if (outcome.adaptation != NULL)
         outcome.kind = RESPONSE_REJECTED_FIELD;
     complaint_free(&said);

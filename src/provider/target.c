@@ -271,9 +271,8 @@ sn_value *target_init(model_target *target, sn_value *name, const sn_value *base
     if (service == NULL)
         return sn_fail(SN_FAULT_CONFIG,
                        "the model %s should be written provider/name, as in "
-                       "\"openai/gpt-5.4-mini\"; for any other "
-                       "server that speaks OpenAI's protocol, write \"openai/NAME\" and set "
-                       "OPENAI_BASE_URL",
+                       "\"openai/gpt-5.4-mini\"; for any other server that speaks OpenAI's "
+                       "protocol, write \"openai/NAME\" and set OPENAI_BASE_URL",
                        SHOW(name));
 
     const char *base = from_setting_or_environment(base_url, service->base_variables);

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "exec/exec.h"
 #include "ir/ir.h"
+#include "model/reply.h"
 #include "provider/body.h"
 #include "value/repr.h"
 #include <string.h>
@@ -39,6 +40,17 @@ static sn_value *identify_call(const runtime_view *view, model_call *call) {
     return NULL;
 }
 
+/* An earlier release stored as good some replies that did not finish. */
+static bool is_unusable_reply(sn_value *result) {
+    if (result == NULL || failed(result))
+        return false;
+    model_reply reply = model_reply_of(result);
+    sn_value *failure = model_reply_failure(&reply);
+    bool is_unusable = failure != NULL;
+    release(failure);
+    return is_unusable;
+}
+
 /* Returns the stored result of a call, or NULL if there is none, or a failure. */
 static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     sn_value *failure = identify_call(runtime->view, call);
@@ -54,6 +66,8 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
         .replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0,
     };
     sn_value *result = journal_recall(core->journal, &runtime->view->replay, &query);
+    while (!query.failed_too && is_unusable_reply(result))
+        replace_value(&result, journal_recall(core->journal, &runtime->view->replay, &query));
 
     /* A failure that ends the run is the journal's own, since no such failure is stored. */
     if (result != NULL && !(failed(result) && ends_run(result)))
@@ -109,8 +123,8 @@ static uint64_t hash_opening(const model_call *call) {
 
 /* Returns what a dry run shows of a call, or NULL for want of memory. It holds no key. */
 static sn_value *describe_request(const model_call *call) {
-    const model_target *target = &call->route->target;
-    sn_value *url = text_trusted(target->url->bytes, (size_t)target_shown_url_size(target));
+    model_target target = target_in_use(&call->route->target, call->quirks);
+    sn_value *url = text_trusted(target.url->bytes, (size_t)target_shown_url_size(&target));
     sn_value *description = sn_build("{s:o, s:v}", "url", url, "body", call->body);
     if (failed(description)) {
         release(description);

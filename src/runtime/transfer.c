@@ -26,6 +26,7 @@ typedef struct transfer transfer;
 struct transfer {
     CURL *handle;
     transfer *next_idle;
+    const sn_value *url; /* The one that the handle has, borrowed from the route, or NULL. */
 
     /* These are set anew for each request. */
     model_call *call;
@@ -179,13 +180,10 @@ static struct curl_slist *make_header_list(const sn_value *headers) {
     return list;
 }
 
-/* Sets the options that all a route's requests share. It returns false when memory runs out. */
-static bool set_route_options(transfer *self, const model_route *route) {
+/* Sets the options that all a route's requests share. */
+static void set_route_options(transfer *self, const model_route *route) {
     CURL *handle = self->handle;
     const char *url = route->target.url->bytes;
-    if (curl_easy_setopt(handle, CURLOPT_URL, url) != CURLE_OK)
-        return false;
-
     long timeout_ms = (long)ceil(fmin(route->config.timeout, MAX_TIMEOUT_SECONDS) * MS_PER_SECOND);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, route->transfers.headers);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
@@ -202,6 +200,18 @@ static bool set_route_options(transfer *self, const model_route *route) {
         curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
     if (after_prefix(url, "https") != NULL)
         trust_certificates(handle);
+}
+
+/* Aims a transfer at the endpoint for its call's protocol. It returns false when memory runs out.
+ */
+static bool set_url(transfer *self, const model_call *call) {
+    const sn_value *url = target_in_use(&call->route->target, call->quirks).url;
+    if (url == self->url)
+        return true;
+    self->url = NULL;
+    if (curl_easy_setopt(self->handle, CURLOPT_URL, url->bytes) != CURLE_OK)
+        return false;
+    self->url = url;
     return true;
 }
 
@@ -223,10 +233,11 @@ static transfer *transfer_new(model_route *route) {
     if (self == NULL)
         return NULL;
     self->handle = curl_easy_init();
-    if (self->handle == NULL || !set_route_options(self, route)) {
+    if (self->handle == NULL) {
         transfer_free(self);
         return NULL;
     }
+    set_route_options(self, route);
     return self;
 }
 
@@ -281,7 +292,7 @@ bool transfer_start(CURLM *multi, model_call *call) {
 
     curl_easy_setopt(self->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->length);
     curl_easy_setopt(self->handle, CURLOPT_POSTFIELDS, call->body->bytes);
-    if (curl_multi_add_handle(multi, self->handle) != CURLM_OK) {
+    if (!set_url(self, call) || curl_multi_add_handle(multi, self->handle) != CURLM_OK) {
         return_to_pool(multi, self);
         return false;
     }
