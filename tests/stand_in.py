@@ -1,4 +1,4 @@
-"""A scripted model provider on loopback, which speaks OpenAI's protocol and Anthropic's.
+"""A scripted model provider on loopback, which speaks OpenAI's two protocols and Anthropic's.
 
 with StandIn() as server:           # points the providers' variables at itself
     server.reply = lambda body: prompt_of(body).upper()
@@ -21,24 +21,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from stand_in_replies import Body, Says, reply_for
+
 KEY = "sk-stand-in-0123456789"
-Body = dict[str, Any]
-
-
-@dataclass
-class Says:
-    """A model's answer, in whichever protocol was asked.
-
-    `tools` holds (name, arguments), `logprobs` holds (token, log probability), and `usage` is
-    (input tokens, output tokens).
-    """
-
-    text: str | None = None
-    finish: str | None = None
-    tools: list[tuple[str, Any]] = field(default_factory=list)
-    refusal: str | None = None
-    logprobs: list[tuple[str, float]] | None = None
-    usage: tuple[int, int] = (10, 5)
 
 
 @dataclass
@@ -64,7 +49,7 @@ def error(status: int, code: str = "error", message: str = "", **headers: object
 
 def text_of(message: Body) -> str:
     """The text parts of a message, joined."""
-    content = message.get("content") or ""
+    content = message.get("content") or message.get("output") or ""
     if isinstance(content, str):
         return content
     return "".join(part.get("text", "") for part in content)
@@ -72,7 +57,7 @@ def text_of(message: Body) -> str:
 
 def prompt_of(body: Body) -> str:
     """The text of a request's last message."""
-    return text_of(body["messages"][-1])
+    return text_of((body.get("messages") or body["input"])[-1])
 
 
 def schema_of(body: Body) -> Body | None:
@@ -80,8 +65,8 @@ def schema_of(body: Body) -> Body | None:
     openai_format = body.get("response_format", {}).get("json_schema")
     if openai_format:
         return openai_format.get("schema")
-    anthropic_format = body.get("output_config", {}).get("format", {})
-    return anthropic_format.get("schema")
+    options = body.get("output_config") or body.get("text") or {}
+    return options.get("format", {}).get("schema")
 
 
 def example_of(schema: Body, text: str = "text") -> Any:
@@ -122,62 +107,13 @@ def echo(body: Body) -> str:
     return json.dumps(example_of(schema, prompt))
 
 
-def _openai_tool_calls(says: Says) -> list[Body]:
-    """Arguments that are already text go as they are, so a test can send broken JSON."""
-    calls = []
-    for i, (name, arguments) in enumerate(says.tools):
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        function = {"name": name, "arguments": text}
-        calls.append({"id": f"call_{i}", "type": "function", "function": function})
-    return calls
-
-
-def _as_openai(says: Says) -> Body:
-    message: Body = {"role": "assistant", "content": says.text, "refusal": says.refusal}
-    usual_finish = "stop"
-    if says.tools:
-        message["tool_calls"] = _openai_tool_calls(says)
-        usual_finish = "tool_calls"
-    choice = {"index": 0, "message": message, "finish_reason": says.finish or usual_finish}
-    if says.logprobs is not None:
-        tokens = [{"token": token, "logprob": logprob} for token, logprob in says.logprobs]
-        choice["logprobs"] = {"content": tokens}
-    input_tokens, output_tokens = says.usage
-    usage = {"prompt_tokens": input_tokens, "completion_tokens": output_tokens}
-    return {"object": "chat.completion", "choices": [choice], "usage": usage}
-
-
-def _anthropic_stop_reason(says: Says) -> str:
-    if says.refusal:
-        return "refusal"
-    if says.finish == "length":
-        return "max_tokens"
-    if says.finish:
-        return says.finish
-    return "tool_use" if says.tools else "end_turn"
-
-
-def _as_anthropic(says: Says) -> Body:
-    content: list[Body] = []
-    if says.text:
-        content.append({"type": "text", "text": says.text})
-    for i, (name, arguments) in enumerate(says.tools):
-        content.append({"type": "tool_use", "id": f"call_{i}", "name": name, "input": arguments})
-    stop_reason = _anthropic_stop_reason(says)
-    input_tokens, output_tokens = says.usage
-    usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
-    return {"type": "message", "content": content, "stop_reason": stop_reason, "usage": usage}
-
-
 def _as_http(reply: Reply, path: str) -> Http:
     """Puts a reply in the protocol that the request's path belongs to."""
     if isinstance(reply, Http):
         return reply
     if isinstance(reply, str):
         reply = Says(reply)
-    if path.endswith("/messages"):
-        return Http(200, _as_anthropic(reply))
-    return Http(200, _as_openai(reply))
+    return Http(200, reply_for(path, reply))
 
 
 class _Server(socketserver.ThreadingTCPServer):
