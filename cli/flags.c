@@ -23,9 +23,10 @@ static const flag model_flag_items[] = {
      .setting = "timeout"},
     {FLAG_RETRIES, FORM_COUNT, "retries", "N",
      "further attempts after a passing fault (default: 8)", .setting = "retries"},
-    {FLAG_MAX_COST, FORM_NUMBER, "max-cost", "AMOUNT", "stop before spending more; needs --price",
+    {FLAG_MAX_COST, FORM_NUMBER, "max-cost", "AMOUNT", "stop before spending more, in dollars",
      .setting = "max_cost"},
-    {FLAG_PRICE, FORM_PRICE, "price", "IN,OUT", "of a million input and a million output tokens",
+    {FLAG_PRICE, FORM_PRICE, "price", "IN,OUT",
+     "of a million tokens; add ,READ,WRITE for cached ones (default: the list price)",
      .setting = "price"},
     {FLAG_BASE_URL, FORM_TEXT, "base-url", "URL",
      "the server, instead of the provider's own or its variable", .setting = "base_url"},
@@ -66,16 +67,24 @@ static sn_value *number_value(const flag *given, const char *text) {
 }
 
 static sn_value *price_value(const flag *given, const char *text) {
-    char *end;
+    enum { INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, MAX_PRICES };
+    double prices[MAX_PRICES] = {0};
+    const char *start = text;
     errno = 0;
-    double input_price = strtod(text, &end);
-    bool has_second = end > text && end[0] == ',' && end[1] != '\0';
-    if (has_second) {
-        double output_price = strtod(end + 1, &end);
-        if (was_read_whole(text, end))
-            return sn_build("[ff]", input_price, output_price);
+    for (size_t i = 0; i < MAX_PRICES; i++) {
+        char *end;
+        prices[i] = strtod(start, &end);
+        bool is_last = was_read_whole(start, end);
+        if (is_last && i == OUTPUT)
+            return sn_build("[ff]", prices[INPUT], prices[OUTPUT]);
+        if (is_last && i == CACHE_WRITE)
+            return sn_build("[ffff]", prices[INPUT], prices[OUTPUT], prices[CACHE_READ],
+                            prices[CACHE_WRITE]);
+        if (end == start || *end != ',')
+            break;
+        start = end + 1;
     }
-    return wrong_value(given, "two numbers, as in 0.4,1.6", text);
+    return wrong_value(given, "two numbers, as in 0.4,1.6, or four, as in 0.4,1.6,0.04,0.5", text);
 }
 
 /* Returns a tuple of the texts in `earlier`, which may be NULL, and then `text`. */

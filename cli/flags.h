@@ -55,7 +55,7 @@ typedef enum {
     FORM_TEXTS,  /* Its value is a tuple, with a text for each time that it was given. */
     FORM_COUNT,  /* An int that is not negative. */
     FORM_NUMBER, /* A float that is not negative. */
-    FORM_PRICE   /* Two numbers with a comma between them. Its value is a list of two floats. */
+    FORM_PRICE   /* Two or four numbers with commas between them. Its value is a list of floats. */
 } flag_form;
 
 typedef struct {

@@ -14,6 +14,15 @@ static const char *plural_ending(long long count) {
     return "s";
 }
 
+static void print_cost(const tally *counts) {
+    if (counts->cost > 0)
+        fprintf(stderr, "; cost %.4g", counts->cost);
+    if (counts->cost > 0 && counts->unpriced > 0)
+        fprintf(stderr, ", and unknown for %lld of the calls", counts->unpriced);
+    else if (counts->unpriced > 0)
+        fputs("; cost unknown", stderr);
+}
+
 void print_summary(const sn_value *progress, const sn_value *stats, double elapsed,
                    const char *output) {
     tally counts = tally_of(progress, stats);
@@ -31,8 +40,7 @@ void print_summary(const sn_value *progress, const sn_value *stats, double elaps
         fprintf(stderr, ", %lld answered from the journal", counts.replayed);
 
     fprintf(stderr, "; %lld tokens in, %lld out", counts.input_tokens, counts.output_tokens);
-    if (counts.cost > 0)
-        fprintf(stderr, "; cost %.4g", counts.cost);
+    print_cost(&counts);
 
     if (output == NULL)
         output = "nothing";
@@ -51,6 +59,28 @@ static void print_expected_calls(const sn_value *expected) {
         printf("%lld call%s", least, plural_ending(least));
 }
 
+static void print_forecast(const sn_value *forecast) {
+    enum { REPLY_TOKENS = 100 };
+    long long calls = int_field(forecast, "calls");
+    if (calls == 0)
+        return;
+    const char *unpriced_model = text_field(forecast, "unpriced_model");
+    if (*unpriced_model != '\0') {
+        printf("The price of %s is unknown; give it with --price.\n", unpriced_model);
+        return;
+    }
+
+    printf(
+        "The %lld call%s that can be sent first would cost about %.3g, and %.3g more for each %d "
+        "tokens in a reply",
+        calls, plural_ending(calls), sn_as_float(sn_field(forecast, "prompts")),
+        sn_as_float(sn_field(forecast, "reply_token")) * REPLY_TOKENS, REPLY_TOKENS);
+    const char *listed_on = text_field(forecast, "listed_on");
+    if (*listed_on != '\0')
+        printf(", in dollars at the list prices of %s", listed_on);
+    puts(".");
+}
+
 void print_dry_run(const sn_value *progress, const sn_value *stats) {
     clear_progress();
     const sn_value *request = sn_field(stats, "first_request");
@@ -58,6 +88,7 @@ void print_dry_run(const sn_value *progress, const sn_value *stats) {
         printf("The first request would be:\n\nPOST %s\n%s\n\n", text_field(request, "url"),
                text_field(request, "body"));
 
+    print_forecast(sn_field(stats, "withheld_cost"));
     tally counts = tally_of(progress, stats);
     printf("%lld row%s; expect ", counts.rows, plural_ending(counts.rows));
     print_expected_calls(sn_field(progress, "expected"));

@@ -10,7 +10,7 @@
 void print_summary(const sn_value *progress, const sn_value *stats, double elapsed,
                    const char *output);
 
-/* Prints a dry run's first request and the calls to expect on standard output. */
+/* Prints a dry run's first request, and the cost and the calls to expect, on standard output. */
 void print_dry_run(const sn_value *progress, const sn_value *stats);
 
 #endif

@@ -17,6 +17,7 @@ tally tally_of(const sn_value *progress, const sn_value *stats) {
         .input_tokens = int_field(stats, "input_tokens"),
         .output_tokens = int_field(stats, "output_tokens"),
         .cost = sn_as_float(sn_field(stats, "cost")),
+        .unpriced = int_field(stats, "unpriced"),
         .throttled = int_field(stats, "throttled") != 0,
     };
 }

@@ -17,6 +17,7 @@ typedef struct {
     long long input_tokens;
     long long output_tokens;
     double cost;
+    long long unpriced; /* The replies whose cost is unknown, and so not in `cost`. */
     bool throttled;
 } tally;
 

@@ -56,7 +56,6 @@ def test_an_unreachable_server_is_named():
     ("settings", "words"),
     [
         ({"concurrency": 0}, "at least 1"),
-        ({"max_cost": 1}, "needs a price"),
         ({"offline": True}, "needs a journal"),
         ({"models": {MODEL: {"journal": "x"}}}, "no setting"),
         ({"price": 3}, "two numbers"),

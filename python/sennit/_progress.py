@@ -28,6 +28,15 @@ def _can_redraw() -> bool:
     return sys.stderr.isatty() or in_notebook
 
 
+def _growth(now: Any, before: Any) -> Any:
+    """Returns a runtime's counts, with each number less what it was before."""
+    if isinstance(now, dict) and isinstance(before, dict):
+        return {key: _growth(value, before.get(key)) for key, value in now.items()}
+    if type(now) in (int, float) and before is not None:
+        return now - before
+    return now
+
+
 class Progress:
     """The counts of one job, from the moment when this is made."""
 
@@ -40,10 +49,7 @@ class Progress:
 
     def counts(self) -> dict[str, Any]:
         """Returns the job's progress, the seconds so far, and the runtime's counts since then."""
-        counts = _core.runtime_stats(self._runtime)
-        for key, value in counts.items():
-            if type(value) in (int, float):
-                counts[key] = value - self._stats_at_start[key]
+        counts = _growth(_core.runtime_stats(self._runtime), self._stats_at_start)
         counts |= _core.job_progress(self._job)
         counts["seconds"] = time.monotonic() - self._started_at
         return counts
@@ -79,12 +85,25 @@ def _describe_range(least: int, most: int | None) -> str:
     return f"{least} to {most}"
 
 
+def _describe_forecast(forecast: dict[str, Any] | None) -> str:
+    """Returns a sentence on the cost of a dry run's calls, after a space, or else nothing."""
+    if forecast is None:
+        return ""
+    if forecast["unpriced_model"]:
+        return f" The price of {forecast['unpriced_model']} is unknown."
+    return (
+        f" The first {forecast['calls']} would cost about {forecast['prompts']:.3g},"
+        f" and {100 * forecast['reply_token']:.3g} more for each 100 tokens in a reply."
+    )
+
+
 def summary(counts: dict[str, Any], journal: str | None) -> str:
     """Returns the line that ends a job, from its last counts."""
     if counts["expected"]:
         least, most = counts["expected"]
         calls = _describe_range(least, most)
-        return f"{counts['rows']} rows; expect {calls} calls. Nothing was sent."
+        cost = _describe_forecast(counts["withheld_cost"])
+        return f"{counts['rows']} rows; expect {calls} calls.{cost} Nothing was sent."
 
     line = f"{counts['rows']} rows in {counts['seconds']:.1f} s"
     if counts["failed"]:

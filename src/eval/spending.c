@@ -10,6 +10,7 @@ spending spending_so_far(value_pool *pool, sn_runtime *runtime) {
         .input_tokens = sn_as_int(sn_field(stats, "input_tokens")),
         .output_tokens = sn_as_int(sn_field(stats, "output_tokens")),
         .cost = sn_as_float(sn_field(stats, "cost")),
+        .unpriced = sn_as_int(sn_field(stats, "unpriced")),
     };
 }
 
@@ -23,6 +24,7 @@ spending spending_since(value_pool *pool, sn_runtime *runtime, const spending *s
         .input_tokens = now.input_tokens - start->input_tokens,
         .output_tokens = now.output_tokens - start->output_tokens,
         .cost = now.cost - start->cost,
+        .unpriced = now.unpriced - start->unpriced,
     };
 }
 
@@ -49,4 +51,8 @@ void write_spending(buffer *out, const spending *spent) {
                   spent->output_tokens);
     if (spent->cost > 0)
         buffer_printf(out, "; cost %.4g", spent->cost);
+    if (spent->cost > 0 && spent->unpriced > 0)
+        buffer_printf(out, ", and unknown for %" PRId64 " of the calls", spent->unpriced);
+    else if (spent->unpriced > 0)
+        buffer_string(out, "; cost unknown");
 }

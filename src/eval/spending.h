@@ -9,7 +9,8 @@ typedef struct {
     int64_t replayed; /* Those that the journal answered. */
     int64_t input_tokens;
     int64_t output_tokens;
-    double cost; /* 0 unless the runtime knows a price. */
+    double cost;
+    int64_t unpriced; /* The replies whose cost is unknown, and so not in `cost`. */
 } spending;
 
 /* Returns what the runtime has spent in all. If it cannot tell, it fails the pool and gives 0s. */

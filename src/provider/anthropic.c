@@ -2,7 +2,9 @@
  * from the turns, and a tool's result goes in a turn of the user. */
 #include "base/ascii.h"
 #include "model/reasoning_state.h"
+#include "provider/anthropic_cache.h"
 #include "provider/protocol.h"
+#include "provider/usage.h"
 #include "value/json.h"
 #include <string.h>
 
@@ -227,16 +229,8 @@ static sn_value *write_schema(sn_value *schema) {
 
 /* ---- Requests ---- */
 
-/* Takes a list of blocks that nobody else holds, and marks its last. The rows of a job share the
- * system prompt, so the server may cache up to there. */
-static sn_value *with_cache_mark(sn_value *blocks) {
-    sn_value **last = &blocks->items[blocks->length - 1];
-    *last = with_field(*last, "cache_control", sn_build("{s:s}", "type", "ephemeral"));
-    return container_seal(blocks);
-}
-
 /* Returns the blocks of all the system messages, or NULL if there are none. */
-static sn_value *write_system_prompt(const sn_value *messages, unsigned quirks) {
+static sn_value *write_system_prompt(const sn_value *messages) {
     sn_value *blocks = empty_list();
     for (size_t i = 0; i < item_count(messages); i++) {
         if (is_system_message(messages->items[i]))
@@ -245,9 +239,7 @@ static sn_value *write_system_prompt(const sn_value *messages, unsigned quirks) 
 
     if (blocks == empty_list())
         return NULL;
-    if (failed(blocks) || (quirks & QUIRK_NO_CACHING))
-        return blocks;
-    return with_cache_mark(blocks);
+    return blocks;
 }
 
 static sn_value *write_turns(const sn_value *messages, const sn_value *addressee) {
@@ -291,7 +283,7 @@ static sn_value *write_body(const model_request *request, const char *model, uns
 
     sn_value *body = sn_build("{s:s, s:i, s:o}", "model", model, "max_tokens", max_tokens,
                               "messages", write_turns(request->messages, request->addressee));
-    body = with_field(body, "system", write_system_prompt(request->messages, quirks));
+    body = with_field(body, "system", write_system_prompt(request->messages));
     body = with_field(body, "temperature", retain(request->temperature));
     body = with_field(body, "top_p", retain(request->top_p));
     body = with_field(body, "stop_sequences", retain(request->stop));
@@ -299,7 +291,9 @@ static sn_value *write_body(const model_request *request, const char *model, uns
         body = with_field(body, "tools", convert_each(request->tools, write_tool));
     if (request->schema != NULL)
         body = with_field(body, "output_config", write_output_config(request->schema));
-    return body;
+    if (quirks & QUIRK_NO_CACHING)
+        return body;
+    return with_cache_marks(body);
 }
 
 /* ---- Replies ---- */
@@ -322,15 +316,6 @@ static sn_value *read_refusal(const sn_value *stop_details) {
     return sn_string(NO_REASON_GIVEN);
 }
 
-static sn_value *read_usage(const sn_value *usage) {
-    static const char *const input_fields[] = {"input_tokens", "cache_creation_input_tokens",
-                                               "cache_read_input_tokens"};
-    uint64_t input_tokens = 0; /* It is unsigned, so that absurd counts may wrap around. */
-    for (size_t i = 0; i < COUNT_OF(input_fields); i++)
-        input_tokens += (uint64_t)sn_as_int(sn_field(usage, input_fields[i]));
-    return usage_record((int64_t)input_tokens, sn_as_int(sn_field(usage, "output_tokens")));
-}
-
 static sn_value *read_reply(const sn_value *json) {
     const sn_value *blocks = sn_field(json, "content");
     if (blocks == NULL || blocks->kind != SN_LIST)
@@ -339,7 +324,7 @@ static sn_value *read_reply(const sn_value *json) {
     const sn_value *stop_reason = sn_field(json, "stop_reason");
     sn_value *reply = read_blocks(blocks);
     reply = with_field(reply, "finish", sn_string(read_finish(stop_reason)));
-    reply = with_field(reply, "usage", read_usage(sn_field(json, "usage")));
+    reply = with_field(reply, "usage", usage_from_server(sn_field(json, "usage")));
     if (item_count(sn_field(reply, "tool_calls")) > 0)
         reply = with_field(reply, "state", read_state(blocks));
     if (text_is(stop_reason, "refusal"))

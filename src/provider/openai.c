@@ -2,6 +2,7 @@
  * tools have this form, so most of a request passes through as it is. */
 #include "model/reasoning_state.h"
 #include "provider/openai_common.h"
+#include "provider/usage.h"
 
 static const provider providers[] = {
     {.prefix = "openai",
@@ -270,11 +271,6 @@ static sn_value *read_text(sn_value *content) {
     return sn_none();
 }
 
-static sn_value *read_usage(const sn_value *usage) {
-    return usage_record(sn_as_int(sn_field(usage, "prompt_tokens")),
-                        sn_as_int(sn_field(usage, "completion_tokens")));
-}
-
 static sn_value *read_reply(const sn_value *json) {
     const sn_value *choice = sn_item(sn_field(json, "choices"), 0);
     const sn_value *message = sn_field(choice, "message");
@@ -285,7 +281,7 @@ static sn_value *read_reply(const sn_value *json) {
         finish = sn_none();
 
     sn_value *text = read_text(sn_field(message, "content"));
-    sn_value *usage = read_usage(sn_field(json, "usage"));
+    sn_value *usage = usage_from_server(sn_field(json, "usage"));
     sn_value *reply = sn_build("{s:o, s:v, s:o}", "text", text, "finish", finish, "usage", usage);
 
     sn_value *refusal = sn_field(message, "refusal");

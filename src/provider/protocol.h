@@ -195,7 +195,8 @@ bool is_pdf(const sn_value *bytes);
 /* Returns a text of `prefix` and then the bytes of an SN_BYTES in base64. */
 NEVER_NULL sn_value *base64_text(const char *prefix, const sn_value *bytes);
 
-/* Returns a reply's "usage". A count that cannot be true, such as a negative one, becomes 0. */
+/* Returns a reply's "usage". A count that cannot be true, such as a negative one, becomes 0. For
+ * a server that counts as OpenAI or Anthropic does, see provider/usage.h. */
 NEVER_NULL sn_value *usage_record(int64_t input_tokens, int64_t output_tokens);
 
 #endif

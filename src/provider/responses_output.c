@@ -2,6 +2,7 @@
  * functions, and others that are passed over. */
 #include "provider/responses_output.h"
 #include "provider/openai_common.h"
+#include "provider/usage.h"
 
 /* ---- Messages ---- */
 
@@ -140,11 +141,6 @@ static sn_value *read_finish(const sn_value *json, const sn_value *items, bool c
     return sn_string("stop");
 }
 
-static sn_value *read_usage(const sn_value *usage) {
-    return usage_record(sn_as_int(sn_field(usage, "input_tokens")),
-                        sn_as_int(sn_field(usage, "output_tokens")));
-}
-
 sn_value *read_response(const sn_value *json) {
     const sn_value *items = sn_field(json, "output");
     if (items == NULL || items->kind != SN_LIST)
@@ -153,7 +149,7 @@ sn_value *read_response(const sn_value *json) {
     sn_value *reply = read_output(items);
     bool calls_tools = item_count(sn_field(reply, "tool_calls")) > 0;
     reply = with_field(reply, "finish", read_finish(json, items, calls_tools));
-    reply = with_field(reply, "usage", read_usage(sn_field(json, "usage")));
+    reply = with_field(reply, "usage", usage_from_server(sn_field(json, "usage")));
     if (calls_tools)
         reply = with_field(reply, "state", read_state(items));
     return reply;

@@ -7,8 +7,9 @@
 
 enum { DEFAULT_CONCURRENCY = 64, DEFAULT_TIMEOUT_SECONDS = 600, DEFAULT_RETRIES = 8 };
 
-/* The items of a price. */
-enum { PRICE_INPUT, PRICE_OUTPUT, PRICE_ITEM_COUNT };
+/* The items of a price, of which the last two may be left out. */
+enum { PRICE_INPUT, PRICE_OUTPUT, PRICE_CACHE_READ, PRICE_CACHE_WRITE };
+enum { SHORT_PRICE_LENGTH = 2, LONG_PRICE_LENGTH = 4 };
 
 /* ---- The forms that a value may have ---- */
 
@@ -35,8 +36,12 @@ static bool is_positive_amount(const sn_value *value) {
 }
 
 static bool is_price(const sn_value *value) {
-    return item_count(value) == PRICE_ITEM_COUNT && is_amount(value->items[PRICE_INPUT]) &&
-           is_amount(value->items[PRICE_OUTPUT]);
+    size_t count = item_count(value);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_amount(value->items[i]))
+            return false;
+    }
+    return count == SHORT_PRICE_LENGTH || (count == LONG_PRICE_LENGTH && !is_keyed(value));
 }
 
 static bool is_text_without_nul(const sn_value *value) {
@@ -52,7 +57,8 @@ static const value_form positive_count_form = {is_positive_count, "a whole numbe
 static const value_form amount_form = {is_amount, "a number of at least 0"};
 static const value_form positive_amount_form = {is_positive_amount, "a number above 0"};
 static const value_form price_form = {
-    is_price, "two numbers, for a million input and a million output tokens"};
+    is_price, "two numbers, for a million input and a million output tokens, or four, with those "
+              "read from and written to a cache"};
 static const value_form text_form = {is_text_without_nul, "text", .may_hold_secret = true};
 static const value_form flag_form = {is_bool, "true or false", .may_hold_secret = true};
 static const value_form models_form = {is_record, "a record from models' names to their settings",
@@ -150,8 +156,6 @@ static const char *find_conflict(const runtime_config *config) {
         return "offline needs a journal to replay";
     if (config->offline && config->fresh)
         return "fresh asks again and offline never asks; choose one";
-    if (isfinite(config->max_cost) && !config->defaults.has_price && config->models == NULL)
-        return "max_cost needs a price";
     return NULL;
 }
 
@@ -177,6 +181,19 @@ static bool is_on(const sn_value *settings, const char *name) {
     return sn_as_int(sn_field(settings, name)) != 0;
 }
 
+static token_price read_price(const sn_value *given) {
+    double input = sn_as_float(given->items[PRICE_INPUT]);
+    price_tier tier = {.input = input,
+                       .output = sn_as_float(given->items[PRICE_OUTPUT]),
+                       .cache_read = input,
+                       .cache_write = input};
+    if (given->length == LONG_PRICE_LENGTH) {
+        tier.cache_read = sn_as_float(given->items[PRICE_CACHE_READ]);
+        tier.cache_write = sn_as_float(given->items[PRICE_CACHE_WRITE]);
+    }
+    return (token_price){.source = PRICE_GIVEN, .tier_count = 1, .tiers = {tier}};
+}
+
 /* Returns `config`, changed by those settings that a model inherits from its runtime. */
 static model_config with_inheritable(model_config config, const sn_value *settings) {
     config.concurrency = number_or(settings, "concurrency", config.concurrency);
@@ -186,11 +203,8 @@ static model_config with_inheritable(model_config config, const sn_value *settin
     config.api_key = value_or(settings, "api_key", config.api_key);
 
     const sn_value *price = value_or(settings, "price", NULL);
-    if (price != NULL) {
-        config.has_price = true;
-        config.price.input = sn_as_float(price->items[PRICE_INPUT]);
-        config.price.output = sn_as_float(price->items[PRICE_OUTPUT]);
-    }
+    if (price != NULL)
+        config.price = read_price(price);
     return config;
 }
 

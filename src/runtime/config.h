@@ -2,13 +2,8 @@
 #ifndef SN_RUNTIME_CONFIG_H
 #define SN_RUNTIME_CONFIG_H
 
+#include "provider/price.h"
 #include "value/layout.h"
-
-/* What a million tokens cost. */
-typedef struct {
-    double input;
-    double output;
-} token_price;
 
 /* The settings that may differ between models. It borrows from the runtime_config. */
 typedef struct {
@@ -17,10 +12,9 @@ typedef struct {
     double retries;
     double requests_per_minute; /* 0 for no limit. */
     double tokens_per_minute;   /* 0 for no limit. */
-    bool has_price;
-    token_price price;        /* Zero unless it has one. */
-    const sn_value *base_url; /* Text, or NULL. */
-    const sn_value *api_key;  /* Text, or NULL. */
+    token_price price;          /* Unknown unless it is given. A route adds a list price. */
+    const sn_value *base_url;   /* Text, or NULL. */
+    const sn_value *api_key;    /* Text, or NULL. */
 } model_config;
 
 /* It never changes once it is read, so any thread may use it. */

@@ -8,6 +8,7 @@
  * is cancelled in flight may linger before it is finished. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
+#include "runtime/forecast.h"
 #include "runtime/learning.h"
 #include "runtime/limits.h"
 #include "runtime/lingering.h"

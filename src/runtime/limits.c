@@ -1,13 +1,9 @@
 /* The accounts by which calls are held back. */
 #include "runtime/limits.h"
+#include "runtime/forecast.h"
 #include "runtime/mailbox.h"
 #include "runtime/probe.h"
 #include <math.h>
-
-enum {
-    BYTES_PER_TOKEN = 3, /* Fewer than English has, so that an estimate errs on the high side. */
-    TOKENS_PER_PRICE = 1000000
-};
 
 sn_value *reason_not_to_send(runtime_core *core, const model_call *call) {
     if (core->loop.delivery.journal_failure != NULL)
@@ -54,20 +50,14 @@ static void charge_rates(runtime_core *core, model_route *route, double requests
 
 /* ---- Cost ---- */
 
-static double cost_of(const model_route *route, double input_tokens, double output_tokens) {
-    const token_price *price = &route->config.price;
-    return (input_tokens * price->input + output_tokens * price->output) / TOKENS_PER_PRICE;
-}
-
-void estimate_call(model_call *call) {
-    double input_tokens = ceil((double)sn_length(call->body) / BYTES_PER_TOKEN);
-    double output_tokens = sn_as_float(call->request.max_tokens);
-    call->estimated_tokens = input_tokens + output_tokens;
-    call->cost = cost_of(call->route, input_tokens, output_tokens);
-}
-
 bool exceeds_cost_cap(const runtime_core *core, const model_call *call) {
-    return core->stats.cost + core->loop.reserved_cost + call->cost > core->config->max_cost;
+    const loop_state *loop = &core->loop;
+    double max_cost = core->config->max_cost;
+
+    /* A call that goes alone needs no room for the worst case, or a small cap would allow none. */
+    if (loop->in_flight_count + loop->lingering_count == 0)
+        return core->stats.cost + call->likely_cost > max_cost;
+    return core->stats.cost + loop->reserved_cost + call->cost > max_cost;
 }
 
 sn_value *hit_cost_cap(runtime_core *core) {
@@ -114,14 +104,10 @@ void leave_flight(runtime_core *core, model_call *call) {
 
 void account_for_reply(runtime_core *core, model_call *call, const response_outcome *outcome) {
     const model_reply *reply = &outcome->reply;
-
-    /* If the server does not tell the usage, the estimates stand. */
-    int64_t used_tokens = reply->input_tokens + reply->output_tokens;
-    if (used_tokens != 0) {
-        call->cost =
-            cost_of(call->route, (double)reply->input_tokens, (double)reply->output_tokens);
-        charge_rates(core, call->route, 0, (double)used_tokens - call->estimated_tokens);
-    }
+    const token_price *price = &call->route->config.price;
+    token_usage usage = settle_usage(call, reply);
+    call->cost = cost_of(price, &usage);
+    charge_rates(core, call->route, 0, usage.input + usage.output - call->estimated_tokens);
 
     pthread_mutex_lock(&core->lock);
     if (outcome->kind == RESPONSE_ANSWERED)
@@ -129,5 +115,7 @@ void account_for_reply(runtime_core *core, model_call *call, const response_outc
     core->stats.input_tokens += reply->input_tokens;
     core->stats.output_tokens += reply->output_tokens;
     core->stats.cost += call->cost;
+    if (!is_cost_known(price, &usage))
+        core->stats.unpriced++;
     pthread_mutex_unlock(&core->lock);
 }

@@ -18,9 +18,6 @@ bool has_free_slot(const runtime_core *core, const model_route *route);
 /* Returns the seconds until the rates and the server's pause allow a call on this route, or 0. */
 double sending_delay(runtime_core *core, model_route *route, double now);
 
-/* Sets the estimates of a call's tokens and cost, from its body and its max_tokens. */
-void estimate_call(model_call *call);
-
 /* Whether an estimated call could pass max_cost, with what is spent and what is in flight. */
 bool exceeds_cost_cap(const runtime_core *core, const model_call *call);
 

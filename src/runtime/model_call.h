@@ -65,7 +65,8 @@ struct model_call {
     double sent_at;
     double retry_at;
     double estimated_tokens;
-    double cost; /* Of the latest attempt: an estimate, until a reply tells the usage. */
+    double likely_cost; /* Of the latest attempt, if its reply is like its route's others. */
+    double cost;        /* Of that attempt: what is set aside for it, until its reply tells. */
     struct transfer *transfer; /* While it is in flight. */
     model_call *previous;      /* While it is in flight: in the list of such calls. */
     bool is_lingering;         /* See lingering.h. */

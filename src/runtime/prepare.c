@@ -5,6 +5,7 @@
 #include "ir/ir.h"
 #include "model/reply.h"
 #include "provider/body.h"
+#include "runtime/forecast.h"
 #include "value/repr.h"
 #include <string.h>
 
@@ -140,6 +141,7 @@ static sn_value *withhold_call(const runtime_parts *runtime, const model_call *c
     if (core->stats.withheld == 0)
         core->stats.first_request = describe_request(call);
     core->stats.withheld++;
+    forecast_add(&core->stats.withheld_cost, call);
     pthread_mutex_unlock(&core->lock);
 
     const char *reason = "feedback needs the answer that was given";

@@ -1,7 +1,9 @@
 /* Finding a model's route, and ordering the calls that wait on it. */
 #include "runtime/route.h"
+#include "os/clock.h"
 #include "runtime/runtime_core.h"
 #include <math.h>
+#include <time.h>
 
 /* The most groups in a wave. The last takes all the calls that fit no other. */
 enum { MAX_WAVE_GROUPS = 16 };
@@ -26,6 +28,16 @@ static endpoint_state *find_endpoint(const model_route *first, const sn_value *u
     return NULL;
 }
 
+/* Returns today in UTC, as 20261229. */
+static int today(void) {
+    enum { FIRST_YEAR = 1900, TWO_DIGITS = 100 };
+    time_t now = (time_t)unix_seconds();
+    struct tm date = {0};
+    gmtime_r(&now, &date);
+    int year = FIRST_YEAR + date.tm_year;
+    return (year * TWO_DIGITS + date.tm_mon + 1) * TWO_DIGITS + date.tm_mday;
+}
+
 /* Adds a route, and moves `*target` into it. The caller holds the core's lock. When memory runs out
  * it returns NULL, and the target is untouched. */
 static model_route *add_route(runtime_core *core, model_target *target,
@@ -38,6 +50,8 @@ static model_route *add_route(runtime_core *core, model_target *target,
 
     route->config = *config;
     route->config.concurrency = fmin(config->concurrency, core->concurrency);
+    if (config->price.source == PRICE_UNKNOWN)
+        route->config.price = list_price(&route->target, today());
     route->window = route->config.concurrency;
     route->rates = rate_limits_of(config->requests_per_minute, config->tokens_per_minute);
     atomic_init(&route->quirks, route->target.known_quirks);
@@ -58,10 +72,6 @@ sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
     sn_value *failure = target_init(&target, model, config.base_url, config.api_key);
     if (failure != NULL)
         return failure;
-    if (isfinite(core->config->max_cost) && !config.has_price) {
-        target_free(&target);
-        return sn_fail(SN_FAULT_CONFIG, "max_cost needs a price for %s", model->bytes);
-    }
 
     pthread_mutex_lock(&core->lock);
     *found = find_equal_route(core->routes, &target);
@@ -72,6 +82,14 @@ sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
     target_free(&target);
     if (*found == NULL)
         return out_of_memory();
+
+    if (isfinite(core->config->max_cost) && (*found)->config.price.source == PRICE_UNKNOWN) {
+        *found = NULL;
+        return sn_fail(SN_FAULT_CONFIG,
+                       "max_cost needs a price for %s, which is unknown to the table of %s; give "
+                       "one, as in price=(0.4, 1.6) or --price 0.4,1.6",
+                       model->bytes, price_table_date);
+    }
     return NULL;
 }
 

@@ -47,6 +47,10 @@ struct model_route {
     rate_limits rates;
     transfer_pool transfers;
 
+    double longest_reply; /* The most output tokens of a call without max_tokens. */
+    double worst_overrun; /* The most by which a reply has gone past its max_tokens. */
+    double worst_markup;  /* The most that a stated cost has been, as a multiple of the price. */
+
     table refused_schemas; /* Its keys are the schemas that the prompt describes instead. */
     bool has_replied;
     size_t doubtful_refusal_count; /* Since its last reply. See runtime/probe.h for these two. */

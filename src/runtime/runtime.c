@@ -1,5 +1,6 @@
 /* What a caller may ask of a runtime that exists. view.c makes one. */
 #include "runtime/runtime.h"
+#include "runtime/forecast.h"
 #include "runtime/view.h"
 #include <math.h>
 
@@ -48,7 +49,7 @@ size_t sn_runtime_window(sn_runtime *runtime) {
 
 static sn_value *stats_record(const runtime_stats *stats) {
     // clang-format off
-    return sn_build("{s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:f, s:i, s:v, s:v}",
+    return sn_build("{s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:f, s:i, s:v, s:v, s:i, s:o}",
                     "calls", stats->calls,
                     "answered", stats->answered,
                     "replayed", stats->replayed,
@@ -60,7 +61,9 @@ static sn_value *stats_record(const runtime_stats *stats) {
                     "cost", stats->cost,
                     "withheld", stats->withheld,
                     "first_request", stats->first_request,
-                    "notices", stats->notices);
+                    "notices", stats->notices,
+                    "unpriced", stats->unpriced,
+                    "withheld_cost", forecast_record(&stats->withheld_cost));
     // clang-format on
 }
 

@@ -20,6 +20,15 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+/* What the calls that were withheld would cost. See runtime/forecast.h. */
+typedef struct {
+    int64_t call_count;
+    double prompt_cost;
+    double reply_token_cost;  /* Of one more token in each of their replies. */
+    sn_value *unpriced_model; /* One without a price, borrowed from its route, or NULL. */
+    bool has_list_price;
+} cost_forecast;
+
 /* What sn_runtime_stats reports. docs/runtime.md describes each. */
 typedef struct {
     int64_t calls;
@@ -31,6 +40,8 @@ typedef struct {
     int64_t input_tokens;
     int64_t output_tokens;
     int64_t withheld;
+    int64_t unpriced;
+    cost_forecast withheld_cost;
     double cost;             /* Only the loop changes this, so it may read it without the lock. */
     sn_value *first_request; /* {url, body} of the first call that was withheld, or NULL. */
     sn_value *notices;       /* A list of texts. */
