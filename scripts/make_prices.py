@@ -70,7 +70,9 @@ def names_of(provider: Any, model: Any, wanted: str) -> list[str]:
         if provider.find_model(name) is model
     }
     # sennit takes a date off a name that it does not find.
-    return sorted(n for n in names if not DATE_AT_END.search(n) or DATE_AT_END.sub("", n) not in names)
+    return sorted(
+        n for n in names if not DATE_AT_END.search(n) or DATE_AT_END.sub("", n) not in names
+    )
 
 
 def price_above(price: Any, tokens: int) -> float:

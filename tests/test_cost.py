@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import sennit as sn
-from stand_in import Http, Says
+from stand_in import KEY, Http, Says
 from support import MODEL, ask, command, traced
 
 MINI = "openai/gpt-4o-mini"  # It is retired, so its list price of 0.15, 0.6 and 0.075 stays.
@@ -31,7 +31,7 @@ def response(**usage):
 
 def stats_of(server, model, reply, **settings):
     server.script(reply)
-    with sn.Runtime(base_url=server.url, **settings) as runtime:
+    with sn.Runtime(base_url=server.url, api_key=KEY, **settings) as runtime:
         sn.lm_call("a", model=model)
     return runtime.stats
 
@@ -66,7 +66,9 @@ CACHED_APART = {"cache_read_input_tokens": 60, "cache_creation_input_tokens": 30
 def test_each_token_is_counted_and_priced_once(server, model, reply, plain, read, written, output):
     stats = stats_of(server, model, reply, price=(2, 10, 0.2, 2.5))
     assert (stats["input_tokens"], stats["output_tokens"]) == (plain + read + written, output)
-    assert stats["cost"] * 1e6 == pytest.approx(2 * plain + 10 * output + 0.2 * read + 2.5 * written)
+    assert stats["cost"] * 1e6 == pytest.approx(
+        2 * plain + 10 * output + 0.2 * read + 2.5 * written
+    )
     stats = stats_of(server, model, reply, price=(2, 10))
     assert stats["cost"] * 1e6 == pytest.approx(2 * (plain + read + written) + 10 * output)
 
@@ -174,9 +176,10 @@ def test_a_dry_run_foresees_the_cost(server, capsys):
     forecast = sn.run(ASK.with_model(MINI), rows, dry_run=True)["withheld_cost"]
     assert forecast["prompts"] == pytest.approx(10 * 1000 * 0.15e-6, rel=0.05)
     assert forecast["reply_token"] == pytest.approx(10 * 0.6e-6) and forecast["listed_on"]
-    with sn.Runtime(dry_run=True):
+    with sn.Runtime(dry_run=True) as runtime:
         for _ in range(2):
-            assert sn.run(ASK.with_model(MINI), rows)["withheld_cost"] == pytest.approx(forecast)
+            counts = sn.run(ASK.with_model(MINI), rows, runtime=runtime)
+            assert counts["withheld_cost"] == pytest.approx(forecast)
     assert sn.run(ASK, rows, dry_run=True)["withheld_cost"]["prompts"] is None
     assert f"The price of {MODEL} is unknown" in capsys.readouterr().err
 
