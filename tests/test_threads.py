@@ -214,6 +214,26 @@ def test_a_cancelled_call_gives_up_its_place_and_its_late_reply_is_kept(slow, li
     assert is_in_journal("slow 1") and is_in_journal("slow 2")
 
 
+def test_a_task_that_is_cancelled_inside_its_runtime_ends_before_its_reply_comes(slow):
+    async def work():
+        with sn.Runtime(journal="j.db") as runtime:
+            runtimes.append(runtime)
+            await ASK.acall("slow")
+
+    async def main():
+        task = asyncio.create_task(work())
+        assert await asyncio.to_thread(slow.arrived.acquire, timeout=PATIENCE)
+        task.cancel()
+        await asyncio.wait([task])
+
+    runtimes = []
+    asyncio.run(main())
+    assert runtimes[0].stats["answered"] == 0
+    slow.go.set()
+    runtimes[0].close()
+    assert is_in_journal("slow")
+
+
 def test_an_interrupted_blocking_call_gives_up_its_place(slow):
     stop = sne.Prim("stop_when_sent")
     sne.abstract_rules.set(stop, lambda text: text)

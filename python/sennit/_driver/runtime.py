@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any, Self
 
 from .. import _core
@@ -11,6 +12,14 @@ from .._state.errors import warn_user
 
 # `close` waits in steps of this length, so that Ctrl-C can come between them.
 _DRAIN_STEP_MS = 100
+
+# A cancelled task holds up its event loop this long at most, for the replies that are on their way.
+_CANCELLED_DRAIN_MS = 2000
+
+
+def _is_cancellation(kind: type[BaseException] | None) -> bool:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio is not None and kind is not None and issubclass(kind, asyncio.CancelledError)
 
 
 def _block_of(handle: _core.RuntimeHandle, listed_in: set[Entry]) -> RoutingBlock[None]:
@@ -114,6 +123,15 @@ class Runtime:
             self._notices_shown += 1
             warn_user(notice)
 
+    def _close_without_long_wait(self) -> None:
+        """Leaves it to a thread to wait for slow replies. The process waits for that at its end."""
+        if not self.journal or _core.runtime_drain(self._handle, _CANCELLED_DRAIN_MS):
+            self._close_at_once()
+            return
+        import threading
+
+        threading.Thread(target=self.close, name="sennit").start()
+
     def __enter__(self) -> Self:
         self._block.__enter__()
         return self
@@ -126,6 +144,8 @@ class Runtime:
         # Whoever has interrupted the block, or given it a time limit, does not want to wait.
         if kind is not None and issubclass(kind, (KeyboardInterrupt, TimeoutError)):
             self._close_at_once()
+        elif _is_cancellation(kind):
+            self._close_without_long_wait()
         else:
             self.close()
 
