@@ -10,7 +10,7 @@ import judge
 import openai
 import pytest
 import sennit as sn
-from stand_in import KEY, Http, Says, error, schema_of
+from stand_in import KEY, Http, Says, error, schema_of, text_of
 from stand_in_replies import as_response, output_message, output_text, reply_for
 
 CHAT = "openai/any"
@@ -340,6 +340,35 @@ def test_a_failed_response_goes_by_its_code(server, code, passes):
     server.script(Http(200, failed))
     outcome = sn.attempt(lambda text: sn.lm_call(text, model=RESPONSES), "Hi.")
     assert (outcome.ok, len(server.requests)) == (passes, 2 if passes else 1)
+
+
+def damaged(value):
+    """Yields copies of some JSON, each with one part missing or of a wrong kind."""
+    yield from (None, 7, "x", [], {}, [None])
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield {name: other for name, other in value.items() if name != key}
+            yield from (value | {key: changed} for changed in damaged(item))
+    if isinstance(value, list):
+        for i, item in enumerate(value):
+            yield from ([*value[:i], changed, *value[i + 1 :]] for changed in damaged(item))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_damaged_reply_fails_at_most_its_row(server, model):
+    whole = reply_for(PATHS[model], Says("Looking.", tools=BERTH, thought="sealed"))
+    replies = list(damaged(whole))
+
+    def reply(body):
+        question, *later = body.get("messages") or body["input"]
+        return "Done." if later else Http(200, replies[int(text_of(question))])
+
+    server.reply = reply
+    ir = sn.trace(lambda question: sn.agent(question, tools=[berth], model=model))("x")
+    with sn.Runtime(retries=0):
+        answers = sn.batch(ir).call([str(i) for i in range(len(replies))], on_error="keep")
+    assert "Done." in answers
+    assert all(isinstance(answer, (str, sn.ModelError)) for answer in answers)
 
 
 def test_an_unknown_finish_passes(server):

@@ -103,3 +103,21 @@ def test_what_is_no_journal_is_refused_and_left_alone():
         assert done.returncode == 2 and arguments[0] in done.stderr
     assert [path.name for path in Path().iterdir()] == ["notes.txt"]
     assert Path("notes.txt").read_text() == html.escape(MARKUP) * 9
+
+
+def test_a_conversation_through_responses_shows_its_turns(server, opened):
+    @sn.tool
+    def tide() -> str:
+        """The state of the tide."""
+        return "rising fast"
+
+    server.script(Says(tools=[("tide", {})], thought="sealed"), "Go now.")
+    with sn.Runtime(journal="j.db"):
+        sn.agent("May I sail?", tools=[tide], model="openai/responses/any")
+    Path("r.html").write_text(sn.report("j.db").html, encoding="utf-8")
+    page = opened("r.html")
+    for row in page.locator("#rows summary").all():
+        row.click()
+    expect(page.locator(".message", has_text="May I sail?").first).to_be_visible()
+    expect(page.locator(".message", has_text="function_call_output")).to_contain_text("rising fast")
+    assert "sealed" not in page.inner_text("body")

@@ -80,19 +80,27 @@ static sn_value *index_of_message(report_details *details, sn_value *message) {
     return sn_int((int64_t)index_in_item(*slot));
 }
 
+/* OpenAI's Responses has its own name for them. */
+static const char *field_for_messages(const sn_value *request) {
+    if (item_count(sn_field(request, "input")) > 0)
+        return "input";
+    return "messages";
+}
+
 /* Writes a call. A model's request is split into its messages, by index, and its other settings. */
 static sn_value *write_call(void *data, const journal_row *stored) {
     report_details *details = data;
     sn_value *request = parse_for_page(stored->request_json);
+    const char *messages_field = field_for_messages(request);
     sn_value *messages = NULL;
     if (!is_tool_result(stored))
-        messages = sn_field(request, "messages");
+        messages = sn_field(request, messages_field);
 
     sn_value *indexes = empty_list();
     for (size_t i = 0; i < item_count(messages); i++)
         indexes = list_append(indexes, index_of_message(details, messages->items[i]));
     if (messages != NULL)
-        replace_value(&request, record_with(request, "messages", NULL));
+        replace_value(&request, record_with(request, messages_field, NULL));
 
     sn_value *reply = parse_for_page(stored->reply_json);
     sn_value *call = sn_build("{s:i, s:f, s:f, s:f, s:v, s:v, s:o, s:o, s:o}", //

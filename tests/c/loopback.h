@@ -1,4 +1,5 @@
-/* A provider on loopback that answers "okay." to every request, one connection at a time. */
+/* A provider on loopback that answers "okay." unless it is told otherwise, one connection at a
+ * time. */
 #ifndef SENNIT_TEST_LOOPBACK_H
 #define SENNIT_TEST_LOOPBACK_H
 
@@ -7,7 +8,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
+/* Returns the body of the reply to a request, which is given with its headers. */
+typedef const char *(*loopback_answer)(const char *request);
+
 typedef struct {
+    _Atomic(loopback_answer) answer; /* It may be NULL. */
     int listener;
     pthread_t thread;
     char url[sizeof "http://127.0.0.1:65535/v1"];
@@ -17,30 +22,40 @@ typedef struct {
 /* What cmocka wants from a function that sets up a group of tests, or tears it down. */
 enum { FIXTURE_DONE = 0, FIXTURE_FAILED = -1 };
 
+enum { MAX_MESSAGE_BYTES = 8192 };
+
 /* Reads until what has come ends in a brace, as the body does, or until the client has gone. */
-static inline void skip_request(int client) {
-    enum { MAX_REQUEST_BYTES = 8192 };
-    char request[MAX_REQUEST_BYTES];
+static inline void read_request(int client, char request[MAX_MESSAGE_BYTES]) {
     size_t size = 0;
     while (size == 0 || request[size - 1] != '}') {
-        ssize_t more = read(client, request + size, sizeof request - size);
+        ssize_t more = read(client, request + size, MAX_MESSAGE_BYTES - 1 - size);
         if (more <= 0)
-            return;
+            break;
         size += (size_t)more;
     }
+    request[size] = '\0';
+}
+
+static inline void answer_client(loopback_answer answer, int client) {
+    char message[MAX_MESSAGE_BYTES];
+    read_request(client, message);
+    const char *body = "{\"choices\": [{\"message\": {\"content\": \"okay.\"}}]}";
+    if (answer != NULL)
+        body = answer(message);
+    snprintf(message, sizeof message,
+             "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s", strlen(body),
+             body);
+    send(client, message, strlen(message), MSG_NOSIGNAL);
 }
 
 /* The server's thread. It ends when the listener is shut down. */
 static inline void *loopback_serve(void *data) {
-    static const char reply[] = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 48\r\n\r\n"
-                                "{\"choices\": [{\"message\": {\"content\": \"okay.\"}}]}";
-    const loopback *server = data;
+    loopback *server = data;
     while (true) {
         int client = accept(server->listener, NULL, NULL);
         if (client < 0)
             return NULL;
-        skip_request(client);
-        send(client, reply, sizeof reply - 1, MSG_NOSIGNAL);
+        answer_client(server->answer, client);
         close(client);
     }
 }

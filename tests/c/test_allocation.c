@@ -299,6 +299,80 @@ static void a_job(void **state) {
     sn_release(setup.ir);
 }
 
+/* ---- A conversation with reasoning state ---- */
+
+/* Each body is a reply in all three protocols at once. */
+static const char *answer_with_state(const char *request) {
+    if (strstr(request, "sealed") != NULL)
+        return "{\"choices\": [{\"message\": {\"content\": \"kept\"}}],"
+               " \"content\": [{\"type\": \"text\", \"text\": \"kept\"}],"
+               " \"output\": [{\"type\": \"message\","
+               "               \"content\": [{\"type\": \"output_text\", \"text\": \"kept;\"}]}]}";
+    return "{\"choices\": [{\"message\": {\"reasoning_content\": \"sealed\", \"tool_calls\":"
+           "                  [{\"id\": \"c\", \"function\": {\"name\": \"f\"}}]}}],"
+           " \"content\": [{\"type\": \"thinking\", \"signature\": \"sealed\"},"
+           "               {\"type\": \"tool_use\", \"id\": \"c\", \"name\": \"f\"}],"
+           " \"output\": [{\"type\": \"reasoning\", \"encrypted_content\": \"sealed\"},"
+           "              {\"type\": \"function_call\", \"call_id\": \"c\", \"name\": \"f\"}]}";
+}
+
+typedef struct {
+    const loopback *server;
+    const char *model;
+} conversation_setup;
+
+/* Takes the messages, and returns the reply with its details. */
+static sn_value *ask_model(sn_runtime *runtime, const char *model, sn_value *messages) {
+    sn_value *request = sn_build("{s:o, s:s, s:[s], s:{s:s}}", "messages", messages, "model", model,
+                                 "stop", ";", "extra", "reasoning_effort", "low");
+    sn_value *params = sn_build("{s:b}", "details", true);
+    sn_ir *ir = sn_ir_of(sn_prim_find("lm_call"), request, params);
+    sn_value *no_arguments = sn_build("()");
+    sn_value *reply = sn_call(runtime, ir, no_arguments, NULL);
+    sn_release(no_arguments);
+    sn_release(ir);
+    sn_release(params);
+    sn_release(request);
+    return reply;
+}
+
+static sn_value *ask_twice(sn_runtime *runtime, const char *model) {
+    sn_value *question = sn_build("[{s:s, s:s}]", "role", "user", "content", "?");
+    sn_value *first = ask_model(runtime, model, question);
+    if (sn_failed(first))
+        return first;
+
+    sn_value *id = sn_field(sn_item(sn_field(first, "tool_calls"), 0), "id");
+    sn_value *history = sn_build("[{s:s, s:[{s:v, s:{s:s, s:s}}]}, {s:s, s:v, s:s}]", //
+                                 "role", "assistant", "tool_calls", "id", id,         //
+                                 "function", "name", "f", "arguments", "{}",          //
+                                 "role", "tool", "tool_call_id", id, "content", "done");
+    sn_release(first);
+    return ask_model(runtime, model, history);
+}
+
+static sn_value *converse(const void *data) {
+    const conversation_setup *setup = data;
+    sn_value *settings = sn_build("{s:s, s:s, s:i}", "base_url", setup->server->url, "api_key", "",
+                                  "retries", (int64_t)0);
+    sn_runtime *runtime = sn_runtime_new(settings);
+    sn_value *reply = ask_twice(runtime, setup->model);
+    sn_release(runtime);
+    sn_release(settings);
+    if (!sn_failed(reply))
+        assert_string_equal(sn_as_text(sn_field(reply, "text")), "kept");
+    return reply;
+}
+
+static void conversations(void **state) {
+    const char *models[] = {"deepseek/m", "openai/responses/m", "anthropic/m"};
+    loopback *server = *state;
+    server->answer = answer_with_state;
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        sweep(converse, &(conversation_setup){.server = server, .model = models[i]});
+    server->answer = NULL;
+}
+
 /* ---- Studies and the report ---- */
 
 static const char studied_program[] =
@@ -392,7 +466,7 @@ int main(void) {
     sn_set_allocator(failing_resize);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
-        cmocka_unit_test(studies),      cmocka_unit_test(a_report),
+        cmocka_unit_test(studies),      cmocka_unit_test(a_report), cmocka_unit_test(conversations),
     };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
