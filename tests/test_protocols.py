@@ -265,7 +265,7 @@ def test_a_moved_conversation_resumes_from_its_journal(server):
         assert ir.call("A berth?") == "Done."
     with sn.Runtime(journal="j.db", offline=True):
         assert ir.call("A berth?") == "Done."
-    assert server.paths.count(PATHS[RESPONSES]) == 2
+    assert server.paths == [PATHS[CHAT], PATHS[RESPONSES], PATHS[RESPONSES]]
     assert server.requests[-1]["input"][1]["encrypted_content"] == "sealed"
 
 

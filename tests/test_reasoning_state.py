@@ -170,7 +170,7 @@ def test_reasoning_that_is_only_an_id_stays_behind_with_the_ids_that_need_it(ser
 @pytest.mark.parametrize("maker", MODELS)
 def test_no_other_model_gets_it(maker):
     history = first_turn("A berth?", maker)
-    for model in [*MODELS, "gemini/any", "openai/any", maker + "-larger"]:
+    for model in [*MODELS, "gemini/any", "openai/other", maker + "-larger"]:
         assert second_turn(history, model) == f"Given {int(model == maker)}."
 
 

@@ -116,7 +116,7 @@ def test_a_conversation_through_responses_shows_its_turns(server, opened):
         sn.agent("May I sail?", tools=[tide], model="openai/responses/any")
     Path("r.html").write_text(sn.report("j.db").html, encoding="utf-8")
     page = opened("r.html")
-    for row in page.locator("#rows summary").all():
+    for row in page.locator(".row > summary").all():
         row.click()
     expect(page.locator(".message", has_text="May I sail?").first).to_be_visible()
     expect(page.locator(".message", has_text="function_call_output")).to_contain_text("rising fast")

@@ -33,8 +33,6 @@ sn_value *followed_by(sn_value *list, sn_value *more) {
     return list;
 }
 
-bool is_text(const sn_value *value) { return value != NULL && value->kind == SN_TEXT; }
-
 bool has_type(const sn_value *value, const char *type) {
     return text_is(sn_field(value, "type"), type);
 }

@@ -169,7 +169,9 @@ NEVER_NULL sn_value *convert_each(const sn_value *container, sn_value *(*convert
 NEVER_NULL sn_value *followed_by(sn_value *list, sn_value *more);
 
 /* Whether a value, which may be NULL, is a text. */
-bool is_text(const sn_value *value);
+static inline bool is_text(const sn_value *value) {
+    return value != NULL && value->kind == SN_TEXT;
+}
 
 /* Whether a value, which may be NULL, is a record with this "type". */
 bool has_type(const sn_value *value, const char *type);

@@ -129,3 +129,14 @@ sn_value *write_input(const model_request *request) {
         items = followed_by(items, write_items(request->messages->items[i], request->addressee));
     return items;
 }
+
+bool carries_responses_state(const sn_value *messages, const sn_value *maker) {
+    for (size_t i = 0; i < item_count(messages); i++) {
+        sn_value *state = state_of_message(messages->items[i], maker);
+        bool has_output = sn_field(state, "output") != NULL;
+        release(state);
+        if (has_output)
+            return true;
+    }
+    return false;
+}

@@ -1,5 +1,6 @@
 /* Trying changes on one call, and keeping those that help. */
 #include "runtime/learning.h"
+#include "provider/responses_input.h"
 
 /* Returns the quirks that the call's changes flip. */
 static unsigned quirks_on_trial(const model_call *call) {
@@ -15,10 +16,19 @@ static bool is_schema_refused(const model_route *route, const sn_value *schema) 
     return table_get(&route->refused_schemas, schema) != NULL;
 }
 
+/* After a resume, the route has not yet learned that the model has moved. */
+static bool continues_on_responses(const model_call *call) {
+    const model_target *target = &call->route->target;
+    return target->responses_url != NULL &&
+           carries_responses_state(call->request.messages, target->maker);
+}
+
 unsigned quirks_for_call(const model_call *call) {
     unsigned known = call->route->quirks;
     if (is_schema_refused(call->route, call->request.schema))
         known |= QUIRK_NO_SCHEMA;
+    if (!(known & QUIRK_RESPONSES) && continues_on_responses(call))
+        known |= QUIRK_RESPONSES;
     unsigned on_trial = quirks_on_trial(call);
     return (known & ~on_trial) | (call->trial_quirks & on_trial);
 }
