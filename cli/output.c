@@ -2,17 +2,10 @@
 #include "output.h"
 #include "command.h"
 #include "progress.h"
+#include "terminal.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* A message may quote a server or a file, which must not be able to steer the terminal. */
-static void blank_out_control_characters(char *message, int size) {
-    for (int i = 0; i < size; i++) {
-        if ((unsigned char)message[i] < ' ' && message[i] != '\n')
-            message[i] = ' ';
-    }
-}
 
 void say(const char *format, ...) {
     char *message = NULL;
@@ -26,8 +19,9 @@ void say(const char *format, ...) {
         fputs("sennit: out of memory\n", stderr);
         return;
     }
-    blank_out_control_characters(message, size);
-    fprintf(stderr, "sennit: %s\n", message);
+    fputs("sennit: ", stderr);
+    print_inert(stderr, message);
+    fputc('\n', stderr);
     free(message);
 }
 
@@ -54,7 +48,7 @@ int print_result(sn_value *text) {
     clear_progress();
     const char *bytes = sn_as_text(text);
     size_t size = sn_length(text);
-    fputs(bytes, stdout);
+    print_inert(stdout, bytes);
     if (size == 0 || bytes[size - 1] != '\n')
         putchar('\n');
     sn_release(text);

@@ -1,5 +1,5 @@
 /* Telling the user things. Results go to standard output, and all else to standard error. Each
- * function here first takes the progress bar away. */
+ * function here first takes the progress bar away, and prints as print_inert does. */
 #ifndef SN_CLI_OUTPUT_H
 #define SN_CLI_OUTPUT_H
 

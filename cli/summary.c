@@ -3,6 +3,7 @@
 #include "output.h"
 #include "progress.h"
 #include "records.h"
+#include "terminal.h"
 #include <stdio.h>
 
 /* The places in the tuple of expected calls. */
@@ -44,7 +45,9 @@ void print_summary(const sn_value *progress, const sn_value *stats, double elaps
 
     if (output == NULL)
         output = "nothing";
-    fprintf(stderr, "; wrote %s\n", output);
+    fputs("; wrote ", stderr);
+    print_inert(stderr, output);
+    fputc('\n', stderr);
 }
 
 static void print_expected_calls(const sn_value *expected) {
@@ -66,7 +69,9 @@ static void print_forecast(const sn_value *forecast) {
         return;
     const char *unpriced_model = text_field(forecast, "unpriced_model");
     if (*unpriced_model != '\0') {
-        printf("The price of %s is unknown; give it with --price.\n", unpriced_model);
+        fputs("The price of ", stdout);
+        print_inert(stdout, unpriced_model);
+        puts(" is unknown; give it with --price.");
         return;
     }
 
@@ -81,12 +86,19 @@ static void print_forecast(const sn_value *forecast) {
     puts(".");
 }
 
+static void print_request(const sn_value *request) {
+    fputs("The first request would be:\n\nPOST ", stdout);
+    print_inert(stdout, text_field(request, "url"));
+    putchar('\n');
+    print_inert(stdout, text_field(request, "body"));
+    fputs("\n\n", stdout);
+}
+
 void print_dry_run(const sn_value *progress, const sn_value *stats) {
     clear_progress();
     const sn_value *request = sn_field(stats, "first_request");
     if (sn_length(request) > 0)
-        printf("The first request would be:\n\nPOST %s\n%s\n\n", text_field(request, "url"),
-               text_field(request, "body"));
+        print_request(request);
 
     print_forecast(sn_field(stats, "withheld_cost"));
     tally counts = tally_of(progress, stats);

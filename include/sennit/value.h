@@ -142,6 +142,10 @@ double sn_as_float(const sn_value *value);
  * returns an empty string. */
 const char *sn_as_text(const sn_value *value);
 
+/* Returns whether a value is a text that holds the digits of an integer past 64 bits, which a row
+ * of JSON had as a number. A job writes it to its output as that number again. */
+bool sn_is_long_integer(const sn_value *value);
+
 /* Returns the media type of bytes, borrowed. For any other value it returns an empty string. */
 const char *sn_media_type(const sn_value *bytes);
 

@@ -115,9 +115,20 @@ static PyObject *text_to_str(const sn_value *text) {
     return PyObject_CallFunction(python_hooks.attached_text, "NN", str, attached);
 }
 
+static PyObject *digits_to_int(const sn_value *digits) {
+    PyObject *integer = PyLong_FromString(sn_as_text(digits), NULL, 10);
+    if (integer != NULL || !PyErr_ExceptionMatches(PyExc_ValueError))
+        return integer;
+    /* Python refuses to read an int of thousands of digits, so that stays a str. */
+    PyErr_Clear();
+    return text_to_str(digits);
+}
+
 PyObject *value_to_python(sn_value *value) {
     switch (sn_kind_of(value)) {
     case SN_TEXT:
+        if (sn_is_long_integer(value))
+            return digits_to_int(value);
         return text_to_str(value);
     case SN_NONE:
         return Py_NewRef(Py_None);

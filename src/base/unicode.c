@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { SHARP_S = 0xDF, REPLACEMENT_CHARACTER = 0xFFFD, LONGEST_UTF8 = 4 };
+enum { FINAL_SIGMA = 0x3C2, SMALL_SIGMA = 0x3C3, REPLACEMENT_CHARACTER = 0xFFFD, LONGEST_UTF8 = 4 };
 
 /* Returns how many bytes from the start are ASCII, counting in whole words of eight bytes. */
 static size_t ascii_words_prefix(const char *bytes, size_t size) {
@@ -103,13 +103,8 @@ bool is_printable(uint32_t character) {
     }
 }
 
-void buffer_upper_case(buffer *out, uint32_t character) {
-    if (character == SHARP_S)
-        buffer_string(out, "SS");
-    else
-        buffer_character(out, (uint32_t)utf8proc_toupper((utf8proc_int32_t)character));
-}
-
 void buffer_lower_case(buffer *out, uint32_t character) {
+    if (character == FINAL_SIGMA)
+        character = SMALL_SIGMA;
     buffer_character(out, (uint32_t)utf8proc_tolower((utf8proc_int32_t)character));
 }

@@ -38,10 +38,8 @@ bool is_space(uint32_t character);
 /* Whether a character can be shown as it is, as Python's str.isprintable has it. */
 bool is_printable(uint32_t character);
 
-/* Appends a character in upper case. That may take two, since the German sharp s becomes "SS". */
-void buffer_upper_case(buffer *out, uint32_t character);
-
-/* Appends a character in lower case. */
+/* Appends a character in lower case, for comparing texts whatever their case. So a sigma has only
+ * one form. base/letter_case.h has the cases that are for people to read. */
 void buffer_lower_case(buffer *out, uint32_t character);
 
 #endif

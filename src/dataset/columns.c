@@ -31,13 +31,18 @@ static bool match_loosely(const char *first, const char *second) {
     }
 }
 
-size_t column_index(const sn_value *names, const sn_value *name) {
+static size_t exact_index(const sn_value *names, const sn_value *name) {
     for (size_t i = 0; i < names->length; i++) {
         if (sn_equal(names->items[i], name))
             return i;
     }
-    if (name->kind != SN_TEXT)
-        return names->length;
+    return names->length;
+}
+
+size_t column_index(const sn_value *names, const sn_value *name) {
+    size_t index = exact_index(names, name);
+    if (index < names->length || name->kind != SN_TEXT)
+        return index;
 
     for (size_t i = 0; i < names->length; i++) {
         if (match_loosely(sn_as_text(names->items[i]), name->bytes))
@@ -48,6 +53,90 @@ size_t column_index(const sn_value *names, const sn_value *name) {
 
 sn_value *cell_named(const sn_value *record, const sn_value *name) {
     return sn_item(record, column_index(sn_keys(record), name));
+}
+
+/* ---- Finding many names ---- */
+
+/* So many searches cost less than making the tables. */
+enum { SEARCHES_WITHOUT_TABLES = 32 };
+
+/* Returns the bytes of a name that count in a loose comparison. It fails only for memory. */
+static sn_value *loose_form(const sn_value *name) {
+    buffer form = {0};
+    const char *cursor = sn_as_text(name);
+    for (int byte = next_significant_byte(&cursor); byte != '\0';
+         byte = next_significant_byte(&cursor))
+        buffer_char(&form, (char)byte);
+    return buffer_finish(&form);
+}
+
+/* Notes where `key` is, unless it has come before. Returns false when memory runs out. */
+static bool note_place(table *places, sn_value *key, sn_value **place) {
+    if (failed(key))
+        return false;
+    void **slot = table_slot(places, key);
+    if (slot == NULL)
+        return false;
+    if (*slot == NULL)
+        *slot = (void *)place;
+    return true;
+}
+
+static bool make_tables(column_finder *finder) {
+    for (size_t i = 0; i < finder->names->length; i++) {
+        sn_value **place = &finder->names->items[i];
+        sn_value *form = loose_form(*place);
+        bool noted =
+            note_place(&finder->exact, *place, place) && note_place(&finder->loose, form, place);
+        release(form);
+        if (!noted)
+            return false;
+    }
+    return true;
+}
+
+/* Counts a search, and returns whether it can use the tables. */
+static bool start_search(column_finder *finder) {
+    finder->searches++;
+    if (finder->searches == SEARCHES_WITHOUT_TABLES)
+        finder->has_tables = make_tables(finder);
+    return finder->has_tables;
+}
+
+static size_t index_in(const column_finder *finder, const table *places, const sn_value *key) {
+    sn_value **place = (sn_value **)table_get(places, key);
+    if (place == NULL)
+        return finder->names->length;
+    return (size_t)(place - finder->names->items);
+}
+
+size_t finder_index(column_finder *finder, const sn_value *name) {
+    if (!start_search(finder))
+        return column_index(finder->names, name);
+    size_t index = index_in(finder, &finder->exact, name);
+    if (index < finder->names->length || name->kind != SN_TEXT)
+        return index;
+
+    sn_value *form = loose_form(name);
+    if (failed(form))
+        return column_index(finder->names, name);
+    index = index_in(finder, &finder->loose, form);
+    release(form);
+    return index;
+}
+
+size_t finder_exact_index(column_finder *finder, const sn_value *name, size_t likely_index) {
+    const sn_value *names = finder->names;
+    if (likely_index < names->length && sn_equal(names->items[likely_index], name))
+        return likely_index;
+    if (!start_search(finder))
+        return exact_index(names, name);
+    return index_in(finder, &finder->exact, name);
+}
+
+void finder_free(column_finder *finder) {
+    table_free(&finder->exact, NULL);
+    table_free(&finder->loose, NULL);
 }
 
 /* ---- Sets of names ---- */

@@ -17,6 +17,26 @@ static inline bool has_column(const sn_value *names, const sn_value *name) {
 /* Returns the item of a record whose key column_index finds for `name`, borrowed, or else NULL. */
 sn_value *cell_named(const sn_value *record, const sn_value *name);
 
+/* Finds many names among the same `names`, in linear time in all. Set only that field at the start.
+ * It never fails: without memory for its tables, it searches as column_index does. */
+typedef struct {
+    const sn_value *names; /* A list or a tuple, borrowed. */
+    size_t searches;       /* The first few need no tables. */
+    bool has_tables;
+    /* These lead from a name, and from its loose form, to its place in the items of `names`. */
+    table exact;
+    table loose;
+} column_finder;
+
+/* Does what column_index does. */
+size_t finder_index(column_finder *finder, const sn_value *name);
+
+/* Returns the index of exactly `name`, or the number of names. It looks first at `likely_index`. */
+size_t finder_exact_index(column_finder *finder, const sn_value *name, size_t likely_index);
+
+/* Frees a finder's tables. */
+void finder_free(column_finder *finder);
+
 /* The names that are in use. It starts zeroed. */
 typedef struct {
     /* For each name, the last suffix that was tried for it, as 3 for "name_3". It starts at 1.

@@ -4,7 +4,7 @@
 #include "dataset/cell.h"
 #include "dataset/columns.h"
 #include "dataset/scalars.h"
-#include "value/repr.h"
+#include "value/json.h"
 #include "value/tree.h"
 #include "value/type.h"
 
@@ -37,6 +37,25 @@ bool needs_no_cell(sn_value *wanted) {
 
 static sn_value *missing_value(void) { return sn_fail(SN_FAULT_VALUE, ": the value is missing"); }
 
+bool wants_scalar(sn_value *wanted) {
+    if (is_static(wanted) || wanted_parts(wanted) != NULL)
+        return false;
+    sn_type *type = sn_type_of(wanted);
+    if (type_is(type, SN_TYPE_OPTIONAL))
+        return wants_scalar(type_inner(type));
+    return type == TYPE_TEXT || type == TYPE_BOOL || type_is_number(type);
+}
+
+/* Whether a cell is NaN, and that stands for a missing value of `type`. "NaN" is a text like any
+ * other, and the float NaN a float. */
+static bool is_missing_as_nan(const sn_type *type, const sn_value *cell) {
+    if (type_is_open(type) || (type == TYPE_TEXT && cell->kind == SN_TEXT))
+        return false;
+    if (type == TYPE_FLOAT && cell->kind == SN_FLOAT)
+        return false;
+    return is_nan_cell(cell);
+}
+
 /* ---- Scalars ---- */
 
 /* Returns what a cell holds, read with an eye to `type`. It may yet be of another type. */
@@ -46,14 +65,14 @@ static sn_value *read_scalar(sn_type *type, sn_value *cell) {
     if (cell->kind == SN_TEXT && type == TYPE_BOOL)
         return bool_in_cell(cell);
     if (cell->kind == SN_TEXT && type_is_number(type))
-        return number_in_cell(cell);
+        return number_in_cell(cell, type);
     return retain(cell);
 }
 
 static sn_value *conform_scalar(sn_type *type, sn_value *cell) {
     /* A blank text is still a text. */
     bool is_wanted_text = type == TYPE_TEXT && cell != NULL && cell->kind == SN_TEXT;
-    if (cell == NULL || (!is_wanted_text && is_blank_cell(cell)))
+    if (cell == NULL || (!is_wanted_text && is_blank_cell(cell)) || is_missing_as_nan(type, cell))
         return missing_value();
 
     /* Other programs write an int as 3.0, and a bool as 0 or 1. */
@@ -95,11 +114,20 @@ static bool has_form_of(const sn_value *given, const sn_value *parts) {
     return is_container(given) && !is_keyed(given) && given->length == parts->length;
 }
 
-/* Returns what `given` has for part number `index`, borrowed, or NULL if it has nothing. */
-static sn_value *item_for_part(sn_value *given, sn_value *parts, size_t index) {
-    if (!is_keyed(parts))
-        return given->items[index];
-    return cell_named(given, record_key(parts, index));
+/* Fills the items of `container`, which is like `parts`. `keys` finds those of `given`, if that has
+ * any. Returns NULL or a failure. */
+static sn_value *fill_parts(sn_value *container, sn_value *parts, sn_value *given,
+                            column_finder *keys) {
+    for (size_t i = 0; i < parts->length; i++) {
+        size_t index = i;
+        if (is_keyed(parts))
+            index = finder_index(keys, record_key(parts, i));
+        sn_value *item = conform_cell(parts->items[i], sn_item(given, index));
+        if (failed(item))
+            return failure_in_item(item, parts, i);
+        container->items[i] = item;
+    }
+    return NULL;
 }
 
 static sn_value *conform_parts(sn_value *parts, sn_value *given) {
@@ -110,13 +138,12 @@ static sn_value *conform_parts(sn_value *parts, sn_value *given) {
     sn_value *container = container_new(parts, parts->length);
     if (container == NULL)
         return out_of_memory();
-    for (size_t i = 0; i < parts->length; i++) {
-        sn_value *item = conform_cell(parts->items[i], item_for_part(given, parts, i));
-        if (failed(item)) {
-            release(container);
-            return failure_in_item(item, parts, i);
-        }
-        container->items[i] = item;
+    column_finder keys = {.names = sn_keys(given)};
+    sn_value *failure = fill_parts(container, parts, given, &keys);
+    finder_free(&keys);
+    if (failure != NULL) {
+        release(container);
+        return failure;
     }
     return container_seal(container);
 }
@@ -127,7 +154,7 @@ static sn_value *read_container(sn_value *cell) {
         return missing_value();
     if (cell->kind != SN_TEXT)
         return retain(cell);
-    return failure_prefixed(sn_from_json(cell->bytes, cell->length), ": ");
+    return failure_prefixed(json_read_any_number(cell->bytes, cell->length), ": ");
 }
 
 /* `wanted` has parts, or else it is a list or an array. */
@@ -158,7 +185,7 @@ sn_value *conform_cell(sn_value *wanted, sn_value *cell) {
 
     sn_type *type = sn_type_of(wanted);
     if (type_is(type, SN_TYPE_OPTIONAL)) {
-        if (is_blank_cell(cell))
+        if (is_blank_cell(cell) || is_missing_as_nan(type_inner(type), cell))
             return sn_none();
         return conform_cell(type_inner(type), cell);
     }

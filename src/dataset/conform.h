@@ -18,6 +18,9 @@ NEVER_NULL sn_value *conform_cell(sn_value *wanted, sn_value *cell);
 /* Whether `wanted` is static or optional, and so can do without a cell. */
 bool needs_no_cell(sn_value *wanted);
 
+/* Whether `wanted` is a text, a number or a bool, or an optional one. */
+bool wants_scalar(sn_value *wanted);
+
 /* If `wanted` is a container with a fixed number of items, this returns a borrowed container of the
  * same kind and keys, with what is wanted of each item. Otherwise it returns NULL. */
 sn_value *wanted_parts(sn_value *wanted);

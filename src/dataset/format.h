@@ -10,6 +10,9 @@ enum { MAX_ROW_MEBIBYTES = 64, MAX_ROW_BYTES = MAX_ROW_MEBIBYTES << 20, MAX_COLU
 /* The byte-order mark, by which a spreadsheet knows that a file is UTF-8. */
 #define UTF8_MARK "\xef\xbb\xbf"
 
+/* The end of a message about JSON that holds its rows in some other way. */
+#define JSON_ROWS_ADVICE "write an object for each row, as pandas does with orient=\"records\""
+
 typedef enum { FORMAT_UNKNOWN, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON } file_format;
 
 /* Returns the format that the extension of `path` names, in any case. */

@@ -25,10 +25,11 @@ typedef struct {
 
 /* A row as it comes from a file. The caller of a reader owns its two values. */
 typedef struct {
-    sn_value *cells; /* A record of what could be read, or NULL after the last row. */
-    sn_value *fault; /* A failure that says why the row is malformed, or NULL. */
-    uint64_t line;   /* Where it starts. */
-    size_t size;     /* The number of bytes that it takes in the file. */
+    sn_value *cells;     /* A record of what could be read, or NULL after the last row. */
+    sn_value *fault;     /* A failure that says why the row is malformed, or NULL. */
+    uint64_t line;       /* Where it starts. */
+    size_t size;         /* The number of bytes that it takes in the file. */
+    bool is_sole_object; /* It is a JSON object, and the file holds nothing else. */
 } file_row;
 
 /* Opens the file at `path`, or standard input for "-", and moves past any byte-order mark.

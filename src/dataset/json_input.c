@@ -1,8 +1,10 @@
 /* Splitting JSON into rows. This file only finds where a row ends: whatever is wrong with the row
  * is for the parser to say. */
 #include "dataset/json_input.h"
+#include "dataset/cell.h"
 #include "dataset/format.h"
-#include "value/value.h"
+#include "value/json.h"
+#include <string.h>
 
 #define WHITE_SPACE " \t\r\n"
 
@@ -24,6 +26,7 @@ void json_reader_start(json_reader *reader, input_file *input) {
 void json_reader_rewind(json_reader *reader) {
     input_seek(reader->input, reader->first_row);
     reader->array_closed = false;
+    reader->rows_read = 0;
 }
 
 /* ---- Finding a row's start and its end ---- */
@@ -86,6 +89,9 @@ static void gather_row(json_reader *reader) {
     input->gathered.size = 0;
     for (;;) {
         int byte = input_next(input);
+        /* A row that runs to the file's end has taken in any closing bracket. */
+        if (byte == EOF)
+            reader->array_closed = true;
         if (byte == EOF || (ends_line(byte) && nesting.depth == 0))
             return;
         if (input->gathered.size <= MAX_ROW_BYTES)
@@ -102,60 +108,105 @@ static void gather_row(json_reader *reader) {
 
 /* ---- Parsing a row ---- */
 
-/* Takes the parser's failure on one line of a file, and returns it without the words "line 1". The
- * row's own line is put before the message later. */
-static sn_value *without_line_number(sn_value *failure) {
+/* Takes the parser's failure, whose place is counted from the row's start. Returns it with a place
+ * that can be found in the file. The row's own line is put before the message later. */
+static sn_value *placed_in_file(const json_reader *reader, uint64_t row_line, sn_value *failure) {
     const failure_info *info = failure_info_of(failure);
-    if (info->json.line != 1)
+    if (info->json.line == 0)
         return failure;
 
     const char *complaint = sn_failure_message(failure) + info->json.complaint_offset;
-    sn_value *reworded =
-        sn_fail(SN_FAULT_VALUE, "invalid JSON at column %d: %s", info->json.column, complaint);
+    int column = info->json.column;
+    sn_value *placed;
+    if (!reader->rows_span_lines)
+        placed = sn_fail(SN_FAULT_VALUE, "invalid JSON at column %d: %s", column, complaint);
+    else if (info->json.line == 1)
+        placed = sn_fail(SN_FAULT_VALUE, "invalid JSON at character %d of row %llu: %s", column,
+                         (unsigned long long)reader->rows_read, complaint);
+    else
+        placed = sn_fail(SN_FAULT_VALUE, "invalid JSON at line %llu, column %d: %s",
+                         (unsigned long long)row_line + info->json.line - 1, column, complaint);
     release(failure);
-    return reworded;
+    return placed;
 }
 
-/* Reads a row, and returns it as a record, or else a failure. */
-static sn_value *parse_row(json_reader *reader) {
-    gather_row(reader);
+/* Takes a record that nobody else holds, and returns it with none for each NaN. */
+static sn_value *without_nans(sn_value *record) {
+    for (size_t i = 0; i < record->length; i++) {
+        if (is_nan(record->items[i]))
+            replace_value(&record->items[i], sn_none());
+    }
+    return record;
+}
+
+/* Returns the row that has been gathered as a record, or else a failure. */
+static sn_value *parse_row(const json_reader *reader, uint64_t line) {
     const buffer *json = &reader->input->gathered;
     if (json->exhausted)
         return out_of_memory();
     if (json->size > MAX_ROW_BYTES)
         return row_too_large();
 
-    sn_value *value = sn_from_json(json->bytes, json->size);
-    if (failed(value) && !reader->rows_span_lines)
-        return without_line_number(value);
-    if (failed(value) || value->kind == SN_RECORD)
-        return value;
+    sn_value *value = json_read_any_number(json->bytes, json->size);
+    if (failed(value))
+        return placed_in_file(reader, line, value);
+    if (value->kind == SN_RECORD)
+        return without_nans(value);
     release(value);
-    return sn_fail(SN_FAULT_VALUE, "the row is not a JSON object");
+    return sn_fail(SN_FAULT_VALUE, "the row is not a JSON object; " JSON_ROWS_ADVICE);
+}
+
+/* Whether the malformed row that has been gathered may have taken in other rows, as it does after a
+ * stray quote. Each of those would have brought its opening brace. */
+static bool may_hide_rows(const json_reader *reader) {
+    const buffer *json = &reader->input->gathered;
+    return reader->rows_span_lines && json->size > 1 &&
+           memchr(json->bytes + 1, '{', json->size - 1) != NULL;
+}
+
+/* Takes the fault of such a row, and returns it as the failure of the whole file. */
+static sn_value *rows_inseparable(const json_reader *reader, uint64_t line, sn_value *fault) {
+    sn_value *failure =
+        sn_fail(SN_FAULT_VALUE,
+                "%s, line %llu: %s. There is no telling where the next row starts; "
+                "look for a stray quote or brace",
+                reader->input->name, (unsigned long long)line, sn_failure_message(fault));
+    release(fault);
+    return failure;
+}
+
+/* Reads the row that starts here. Returns NULL or a failure, as json_reader_next does. */
+static sn_value *read_row(json_reader *reader, file_row *row) {
+    uint64_t line = reader->input->at.line;
+    reader->rows_read++;
+    gather_row(reader);
+    sn_value *record = parse_row(reader, line);
+    if (failed_with(record, SN_FAULT_MEMORY))
+        return record;
+    if (failed(record) && may_hide_rows(reader))
+        return rows_inseparable(reader, line, record);
+    if (failed(record)) {
+        *row = (file_row){.cells = empty_record(), .fault = record, .line = line};
+        return NULL;
+    }
+
+    *row = (file_row){.cells = record, .line = line};
+    if (reader->rows_read == 1 && !reader->in_arrays)
+        row->is_sole_object = skip_to_row(reader) == EOF;
+    return NULL;
 }
 
 sn_value *json_reader_next(json_reader *reader, file_row *row) {
-    bool at_end = skip_to_row(reader) == EOF;
-    if (at_end && (!reader->in_arrays || reader->array_closed))
+    if (skip_to_row(reader) != EOF)
+        return read_row(reader, row);
+    if (!reader->in_arrays || reader->array_closed)
         return NULL;
 
-    row->line = reader->input->at.line;
-    sn_value *record;
-    if (at_end) {
-        /* The rows that are lost count as one that is malformed. */
-        reader->array_closed = true;
-        record = sn_fail(SN_FAULT_VALUE, "the file ends before its closing ]");
-    } else {
-        record = parse_row(reader);
-    }
-
-    if (failed_with(record, SN_FAULT_MEMORY))
-        return record;
-    if (failed(record)) {
-        row->fault = record;
-        row->cells = empty_record();
-    } else {
-        row->cells = record;
-    }
+    /* The rows that are lost count as one that is malformed. */
+    reader->array_closed = true;
+    sn_value *fault = sn_fail(SN_FAULT_VALUE, "the file ends before its closing ]");
+    if (failed_with(fault, SN_FAULT_MEMORY))
+        return fault;
+    *row = (file_row){.cells = empty_record(), .fault = fault, .line = reader->input->at.line};
     return NULL;
 }

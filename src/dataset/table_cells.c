@@ -8,6 +8,7 @@
 typedef struct {
     int64_t limit; /* The offset past which the row is too large. */
     int last_byte; /* The byte that ended the last cell: a separator, a line break or EOF. */
+    uint64_t line; /* That on which the last cell ended. */
 } row_progress;
 
 void splitter_seek(cell_splitter *splitter, file_position position) {
@@ -116,6 +117,7 @@ static sn_value *read_cell(cell_splitter *splitter, row_progress *progress) {
             return failure;
     }
 
+    progress->line = input->at.line;
     progress->last_byte = gather_plain(splitter, progress->limit);
     if (input->at.offset > progress->limit)
         return row_too_large();
@@ -156,6 +158,7 @@ static sn_value *read_cells(cell_splitter *splitter, row_progress *progress, sn_
 sn_value *splitter_read_row(cell_splitter *splitter, split_row *row) {
     row_progress progress = {.limit = splitter->input->at.offset + MAX_ROW_BYTES,
                              .last_byte = (unsigned char)splitter->dialect.separator};
+    bool starts_with_quote = input_peek(splitter->input) == '"';
     sn_value *cells = empty_list();
     sn_value *failure = read_cells(splitter, &progress, &cells);
     if (failure != NULL && !failed_with(failure, SN_FAULT_VALUE)) {
@@ -164,7 +167,10 @@ sn_value *splitter_read_row(cell_splitter *splitter, split_row *row) {
     }
 
     finish_line(splitter->input, progress.last_byte);
-    *row = (split_row){.cells = cells, .fault = failure};
+    *row = (split_row){.cells = cells,
+                       .fault = failure,
+                       .starts_with_quote = starts_with_quote,
+                       .last_line = progress.line};
     return NULL;
 }
 

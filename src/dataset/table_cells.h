@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     sn_value *cells; /* A list of texts. In a malformed row, they are those before the fault. */
     sn_value *fault; /* A failure that says why the row is malformed, or NULL. */
+    bool starts_with_quote;
+    uint64_t last_line; /* That on which its last cell ends. */
 } split_row;
 
 /* Moves to the start of a row. */

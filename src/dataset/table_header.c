@@ -1,31 +1,33 @@
 /* Finding a table's header, and with it the separator.
  *
- * A file's name does not settle its separator, and a title may stand above its header. So the first
- * rows are read with each separator in turn. The header is the row that has the most of the likely
- * names. Among equals it is the widest, and then the first. */
+ * The header is the first row that is not blank. Its separator is the one that shows the most of
+ * the likely names, and then the most cells. A later row is the header only if what is above it is
+ * a title, which stands_under_title decides. */
 #include "dataset/table_header.h"
 #include "dataset/columns.h"
 #include "dataset/format.h"
 #include "value/value.h"
 
-enum { MAX_ROWS_SEARCHED = 30 };
+enum { MAX_ROWS_SEARCHED = 30, SEPARATOR_COUNT = 4 };
 
-/* A row that may be the header. */
+/* What is known of one of the first rows, as one separator splits it. */
 typedef struct {
-    sn_value *cells;    /* A list of texts, or NULL while there is no such row. */
-    size_t width;       /* How many of them are not blank. */
-    size_t names_found; /* How many of the likely names are among them. */
+    file_position start;
     table_dialect dialect;
-    bool under_title; /* Some row above it is not blank. */
-    uint64_t line;
-    file_position end;
-} header_candidate;
+    bool is_malformed;
+    bool follows_blank; /* The row before it is blank. */
+    size_t cell_count;
+    size_t width;       /* How many of its cells are not blank. */
+    size_t names_found; /* How many of the likely names are among them. */
+} row_outline;
 
-/* What the search has passed with the separator that it is trying. */
+/* The first rows that are not blank. */
 typedef struct {
-    size_t greatest_width;
-    bool last_is_blank;
-} rows_above;
+    row_outline rows[MAX_ROWS_SEARCHED];
+    size_t count;
+} table_outline;
+
+/* ---- Outlining the first rows ---- */
 
 /* Whether a space follows each separator of the line that is next. It stays before that line. */
 static bool is_line_padded(cell_splitter *splitter) {
@@ -45,103 +47,165 @@ static bool is_line_padded(cell_splitter *splitter) {
 }
 
 static size_t count_names_found(const sn_value *cells, const sn_value *likely_names) {
+    column_finder finder = {.names = cells};
     size_t count = 0;
     for (size_t i = 0; i < likely_names->length; i++) {
-        if (has_column(cells, likely_names->items[i]))
+        if (finder_index(&finder, likely_names->items[i]) < cells->length)
             count++;
     }
+    finder_free(&finder);
     return count;
 }
 
-static bool may_be_header(const header_candidate *row, const rows_above *above) {
-    if (row->width == 0)
-        return false;
-    if (!row->under_title)
-        return true;
-    /* Lone cells and then a blank row are a title, whatever names the next row has. */
-    if (above->last_is_blank && above->greatest_width == 1)
-        return true;
-    /* A row of data may happen to hold a column's name. But it does not follow a blank row, and is
-     * no wider than all those above it. */
-    return row->names_found > 0 && (above->last_is_blank || row->width > above->greatest_width);
+/* Reads the next row into `outline`. Returns NULL, or the splitter's failure. */
+static sn_value *outline_row(cell_splitter *splitter, const sn_value *likely_names,
+                             row_outline *outline) {
+    splitter->dialect.padded = is_line_padded(splitter);
+    *outline = (row_outline){.start = splitter->input->at, .dialect = splitter->dialect};
+    split_row row;
+    sn_value *failure = splitter_read_row(splitter, &row);
+    if (failure != NULL)
+        return failure;
+
+    outline->is_malformed = row.fault != NULL;
+    outline->cell_count = row.cells->length;
+    outline->width = count_filled_cells(&row, 0);
+    outline->names_found = count_names_found(row.cells, likely_names);
+    split_row_free(&row);
+    return NULL;
 }
 
-static bool is_better(const header_candidate *row, const header_candidate *best) {
-    if (best->cells == NULL)
+/* Fills a zeroed outline with the splitter's separator. Returns NULL, or a failure that must end
+ * the job. */
+static sn_value *outline_table(cell_splitter *splitter, const sn_value *likely_names,
+                               table_outline *outline) {
+    bool follows_blank = false;
+    while (outline->count < MAX_ROWS_SEARCHED && input_peek(splitter->input) != EOF) {
+        row_outline row;
+        sn_value *failure = outline_row(splitter, likely_names, &row);
+        if (failure != NULL && ends_run(failure))
+            return failure;
+        if (failure != NULL) {
+            /* Perhaps only the separator is wrong. If not, it comes again with the rows. */
+            release(failure);
+            return NULL;
+        }
+
+        row.follows_blank = follows_blank;
+        follows_blank = row.width == 0 && !row.is_malformed;
+        if (!follows_blank)
+            outline->rows[outline->count++] = row;
+    }
+    return NULL;
+}
+
+/* ---- Choosing ---- */
+
+/* Whether a row looks like the top of a table of its own, unlike a row of data that happens to hold
+ * a column's name. It is set off by a blank row, or it is wider than all the rows above. */
+static bool starts_table(const table_outline *outline, size_t index) {
+    const row_outline *row = &outline->rows[index];
+    if (index + 1 == outline->count)
+        return row->follows_blank;
+
+    const row_outline *next = &outline->rows[index + 1];
+    if (row->width > 1 && next->cell_count == 1 && !next->is_malformed)
+        return false;
+    /* Where a blank row follows it too, the file may have one after every row. */
+    if (row->follows_blank && (!next->follows_blank || outline->rows[0].width == 1))
+        return true;
+
+    for (size_t i = 0; i < index; i++) {
+        if (outline->rows[i].width >= row->width)
+            return false;
+    }
+    return true;
+}
+
+/* Whether the row at `index`, which is not the first, is the header in place of `best`. That is
+ * NULL if there is none so far. */
+static bool stands_under_title(const table_outline *outline, size_t index,
+                               const row_outline *best) {
+    const row_outline *row = &outline->rows[index];
+    if (row->is_malformed || !starts_table(outline, index))
+        return false;
+    if (best == NULL)
+        return row->names_found > 0;
+    if (row->names_found != best->names_found)
+        return row->names_found > best->names_found;
+
+    /* One cell and a blank row, over a wider table, are a title whatever that cell says. */
+    bool has_row_under = index + 1 < outline->count;
+    return index == 1 && has_row_under && row->follows_blank && best->width == 1 && row->width > 1;
+}
+
+static bool is_split_better(const row_outline *row, const row_outline *best) {
+    if (best == NULL)
         return true;
     if (row->names_found != best->names_found)
         return row->names_found > best->names_found;
     return row->width > best->width;
 }
 
-/* Reads the next row, and makes it `best` if it is. Returns NULL, or the splitter's failure. */
-static sn_value *consider_row(cell_splitter *splitter, const sn_value *likely_names,
-                              rows_above *above, header_candidate *best) {
-    uint64_t line = splitter->input->at.line;
-    splitter->dialect.padded = is_line_padded(splitter);
-    split_row row;
-    sn_value *failure = splitter_read_row(splitter, &row);
-    if (failure != NULL)
-        return failure;
-
-    header_candidate candidate = {
-        .cells = row.cells,
-        .width = count_filled_cells(&row, 0),
-        .names_found = count_names_found(row.cells, likely_names),
-        .dialect = splitter->dialect,
-        .under_title = above->greatest_width > 0,
-        .line = line,
-        .end = splitter->input->at,
-    };
-    if (row.fault == NULL && may_be_header(&candidate, above) && is_better(&candidate, best)) {
-        release(best->cells);
-        retain(candidate.cells);
-        *best = candidate;
+/* Returns the first row as the best separator splits it, or NULL if none can. */
+static const row_outline *first_row(const table_outline outlines[static SEPARATOR_COUNT]) {
+    const row_outline *best = NULL;
+    for (size_t i = 0; i < SEPARATOR_COUNT; i++) {
+        const row_outline *row = &outlines[i].rows[0];
+        if (outlines[i].count > 0 && !row->is_malformed && is_split_better(row, best))
+            best = row;
     }
-
-    above->last_is_blank = candidate.width == 0;
-    above->greatest_width = max_size(above->greatest_width, candidate.width);
-    split_row_free(&row);
-    return NULL;
+    return best;
 }
 
-/* Considers the first rows with the splitter's separator. Returns NULL, or a failure that must end
- * the job. */
-static sn_value *search_rows(cell_splitter *splitter, const sn_value *likely_names,
-                             header_candidate *best) {
-    rows_above above = {0};
-    for (int i = 0; i < MAX_ROWS_SEARCHED && input_peek(splitter->input) != EOF; i++) {
-        sn_value *failure = consider_row(splitter, likely_names, &above, best);
-        if (failure == NULL)
-            continue;
-        if (ends_run(failure))
-            return failure;
-        /* Perhaps only the separator is wrong. If not, the failure comes again with the rows. */
-        release(failure);
-        break;
+/* Returns the header: `first`, which may be NULL, or a row under a title. */
+static const row_outline *choose_header(const table_outline outlines[static SEPARATOR_COUNT],
+                                        const row_outline *first) {
+    const row_outline *best = first;
+    for (size_t index = 1; index < MAX_ROWS_SEARCHED; index++) {
+        for (size_t i = 0; i < SEPARATOR_COUNT; i++) {
+            if (index < outlines[i].count && stands_under_title(&outlines[i], index, best))
+                best = &outlines[i].rows[index];
+        }
     }
-    return NULL;
+    return best;
 }
 
-/* Fills the zeroed `best`, whose cells the caller releases in any case. Returns NULL or a failure.
- */
-static sn_value *search_separators(cell_splitter *splitter, const sn_value *likely_names,
-                                   header_candidate *best) {
+/* Fills `header`. Returns NULL or a failure. */
+static sn_value *find_header(cell_splitter *splitter, const sn_value *likely_names,
+                             row_outline *header) {
+    const input_file *input = splitter->input;
     /* The first wins a tie, so it is the one that the file's name suggests. */
     const char *separators = ",;\t|";
-    if (format_of(splitter->input->name) == FORMAT_TSV)
+    if (format_of(input->name) == FORMAT_TSV)
         separators = "\t,;|";
 
-    file_position start = splitter->input->at;
-    for (const char *separator = separators; *separator != '\0'; separator++) {
-        splitter->dialect.separator = *separator;
+    table_outline outlines[SEPARATOR_COUNT] = {0};
+    file_position start = input->at;
+    for (size_t i = 0; i < SEPARATOR_COUNT; i++) {
+        splitter->dialect.separator = separators[i];
         splitter_seek(splitter, start);
-        sn_value *failure = search_rows(splitter, likely_names, best);
+        sn_value *failure = outline_table(splitter, likely_names, &outlines[i]);
         if (failure != NULL)
             return failure;
     }
+
+    const row_outline *first = first_row(outlines);
+    const row_outline *chosen = choose_header(outlines, first);
+    if (chosen == NULL)
+        return sn_fail(SN_FAULT_VALUE,
+                       "%s has no header: its first row is missing, has a quote that is never "
+                       "closed, or is over the limit of %d MiB or %d columns",
+                       input->name, MAX_ROW_MEBIBYTES, MAX_COLUMNS);
+    if (chosen != first)
+        send_notice(input->listener,
+                    "%s: line %llu is the header, and what is above it is left out", input->name,
+                    (unsigned long long)chosen->start.line);
+    *header = *chosen;
     return NULL;
 }
+
+/* ---- Reading it ---- */
 
 /* Returns a record with a header's cells as its keys. A name that comes again gets a suffix. */
 static sn_value *name_columns(const input_file *input, const sn_value *cells) {
@@ -162,27 +226,22 @@ static sn_value *name_columns(const input_file *input, const sn_value *cells) {
 }
 
 sn_value *read_table_header(cell_splitter *splitter, const sn_value *likely_names) {
-    const input_file *input = splitter->input;
-    header_candidate best = {0};
-    sn_value *failure = search_separators(splitter, likely_names, &best);
-    if (failure != NULL) {
-        release(best.cells);
+    row_outline found = {0};
+    sn_value *failure = find_header(splitter, likely_names, &found);
+    if (failure != NULL)
         return failure;
-    }
-    if (best.cells == NULL)
-        return sn_fail(SN_FAULT_VALUE,
-                       "%s has no row that names its columns, within the limit of %d MiB and %d "
-                       "columns",
-                       input->name, MAX_ROW_MEBIBYTES, MAX_COLUMNS);
 
-    splitter->dialect = best.dialect;
-    splitter_seek(splitter, best.end);
-    if (best.under_title)
-        send_notice(input->listener,
-                    "%s: line %llu is the header, and what is above it is left out", input->name,
-                    (unsigned long long)best.line);
+    splitter->dialect = found.dialect;
+    splitter_seek(splitter, found.start);
+    split_row row;
+    failure = splitter_read_row(splitter, &row);
+    if (failure != NULL)
+        return failure;
 
-    sn_value *header = name_columns(input, best.cells);
-    release(best.cells);
+    /* The row was sound when it was outlined, so a fault means that the file has changed. */
+    sn_value *header = retain(row.fault);
+    if (header == NULL)
+        header = name_columns(splitter->input, row.cells);
+    split_row_free(&row);
     return header;
 }

@@ -1,6 +1,9 @@
 /* Reading the rows of CSV and TSV as records. */
 #include "dataset/table_input.h"
+#include "base/memory.h"
+#include "dataset/scalars.h"
 #include "dataset/table_header.h"
+#include "value/text_mark.h"
 #include "value/value.h"
 
 sn_value *table_reader_start(table_reader *reader, input_file *input, const sn_value *likely_names,
@@ -11,11 +14,80 @@ sn_value *table_reader_start(table_reader *reader, input_file *input, const sn_v
         return header;
     reader->header = header;
     reader->first_row = input->at;
+    reader->is_first_pass = true;
+    reader->notations = mem_zeroed(header->length, sizeof *reader->notations);
+    if (reader->notations == NULL)
+        return out_of_memory();
     return NULL;
 }
 
 void table_reader_rewind(table_reader *reader) {
     splitter_seek(&reader->splitter, reader->first_row);
+    reader->is_first_pass = false;
+}
+
+/* ---- Points that may mark thousands ---- */
+
+/* Whether a number such as 1.234 could be over a thousand in a column. Semicolons are the separator
+ * where the comma is the decimal mark, so with those the column must show that it is not. */
+static bool doubts_points(const table_reader *reader, size_t column) {
+    unsigned seen = reader->notations[column];
+    if ((seen & NOTATION_DOUBTFUL_POINT) == 0)
+        return false;
+    if ((seen & NOTATION_DECIMAL_COMMA) != 0)
+        return true;
+    return reader->splitter.dialect.separator == ';' && (seen & NOTATION_DECIMAL_POINT) == 0;
+}
+
+static void heed_notations(table_reader *reader, const split_row *row) {
+    size_t count = min_size(row->cells->length, reader->header->length);
+    for (size_t i = 0; i < count; i++) {
+        sn_value *cell = row->cells->items[i];
+        if (reader->is_first_pass)
+            reader->notations[i] |= notation_of(cell);
+        else if (doubts_points(reader, i) && notation_of(cell) == NOTATION_DOUBTFUL_POINT)
+            text_marked(cell, MARK_DOUBTFUL_POINT);
+    }
+}
+
+/* ---- Rows ---- */
+
+static size_t count_byte(const sn_value *cells, char byte) {
+    size_t count = 0;
+    for (size_t i = 0; i < cells->length; i++) {
+        const sn_value *cell = cells->items[i];
+        for (size_t j = 0; j < cell->length; j++) {
+            if (cell->bytes[j] == byte)
+                count++;
+        }
+    }
+    return count;
+}
+
+/* Two stray quotes make one sound cell of all that lies between them. That cannot be told from a
+ * cell that is meant so, but it shows when the cell has the separators of a row for each line. */
+static void tell_of_joined_lines(table_reader *reader, const split_row *row, uint64_t line) {
+    uint64_t line_breaks = row->last_line - line;
+    if (line_breaks == 0 || reader->told_of_joined_lines)
+        return;
+    size_t separators = count_byte(row->cells, reader->splitter.dialect.separator);
+    if (separators != line_breaks * (reader->header->length - 1))
+        return;
+
+    const input_file *input = reader->splitter.input;
+    send_notice(input->listener,
+                "%s: quotes make one row of lines %llu to %llu, though each could be a row; if "
+                "they are, remove the stray quote on line %llu",
+                input->name, (unsigned long long)line, (unsigned long long)row->last_line,
+                (unsigned long long)line);
+    reader->told_of_joined_lines = true;
+}
+
+/* In a table of one column, "" is how a writer keeps an empty cell from being a blank line. */
+static bool is_blank_row(const table_reader *reader, const split_row *row) {
+    if (row->fault != NULL || (reader->header->length == 1 && row->starts_with_quote))
+        return false;
+    return count_filled_cells(row, 0) == 0;
 }
 
 /* Returns the fault of a row with more cells than there are columns, or NULL if it has none. */
@@ -60,6 +132,10 @@ static sn_value *fill_row(table_reader *reader, const split_row *split, uint64_t
         fault = check_width(reader, split, line);
     if (failed_with(fault, SN_FAULT_MEMORY))
         return fault;
+    if (fault == NULL) {
+        tell_of_joined_lines(reader, split, line);
+        heed_notations(reader, split);
+    }
 
     sn_value *record = name_cells(reader->header, split->cells);
     if (failed(record)) {
@@ -79,8 +155,7 @@ sn_value *table_reader_next(table_reader *reader, file_row *row) {
         if (failure != NULL)
             return failure;
 
-        bool is_blank_row = split.fault == NULL && count_filled_cells(&split, 0) == 0;
-        if (!is_blank_row)
+        if (!is_blank_row(reader, &split))
             failure = fill_row(reader, &split, line, row);
         split_row_free(&split);
         if (failure != NULL)
@@ -89,4 +164,7 @@ sn_value *table_reader_next(table_reader *reader, file_row *row) {
     return NULL;
 }
 
-void table_reader_free(table_reader *reader) { release(reader->header); }
+void table_reader_free(table_reader *reader) {
+    release(reader->header);
+    mem_free(reader->notations);
+}

@@ -8,7 +8,11 @@ typedef struct {
     cell_splitter splitter;
     sn_value *header; /* A record with the columns as its keys, which every row shares. */
     file_position first_row;
+    /* For each column, the number_notation flags of its cells. The first pass gathers them. */
+    uint8_t *notations;
+    bool is_first_pass;
     bool told_of_short_rows;
+    bool told_of_joined_lines;
 } table_reader;
 
 /* Finds the header, as table_header.h describes, and moves to the first row. The reader borrows
@@ -16,7 +20,8 @@ typedef struct {
 sn_value *table_reader_start(table_reader *reader, input_file *input, const sn_value *likely_names,
                              bool unguard);
 
-/* Goes back to the first row. */
+/* Goes back to the first row. From then on, a number such as 1.234 has MARK_DOUBTFUL_POINT if the
+ * rows that were read before give reason to doubt it. */
 void table_reader_rewind(table_reader *reader);
 
 /* Reads the next row that is not blank into a zeroed `row`, which stays so after the last. A row

@@ -1,6 +1,7 @@
 /* Writing CSV and TSV. */
 #include "dataset/table_output.h"
 #include "dataset/cell.h"
+#include "dataset/columns.h"
 #include <string.h>
 
 static bool needs_quotes(const sn_value *text, char separator) {
@@ -37,10 +38,20 @@ void table_encode_text(buffer *out, table_style style, const sn_value *text) {
         buffer_char(out, '"');
 }
 
-/* Appends a value as a cell, and then the byte `ending`. NULL, none and a zero are empty cells. */
+static bool is_empty_cell(const sn_value *value) {
+    return value == NULL || value->kind == SN_NONE || is_zero(value) || is_nan(value);
+}
+
+static sn_value *text_for_table(sn_value *value) {
+    if (is_container(value) || value->kind == SN_ARRAY)
+        return cell_json(value);
+    return cell_text(value);
+}
+
+/* Appends a value, which may be NULL, as a cell, and then the byte `ending`. */
 static sn_value *encode_cell(buffer *out, table_style style, sn_value *value, char ending) {
-    if (value != NULL && value->kind != SN_NONE && !is_zero(value)) {
-        sn_value *text = cell_text(value);
+    if (!is_empty_cell(value)) {
+        sn_value *text = text_for_table(value);
         if (failed(text))
             return text;
         table_encode_text(out, style, text);
@@ -50,24 +61,16 @@ static sn_value *encode_cell(buffer *out, table_style style, sn_value *value, ch
     return NULL;
 }
 
-/* Returns a row's cell for column number `index`, borrowed, or NULL if it has none. */
-static sn_value *cell_in_column(sn_value *cells, const sn_value *columns, size_t index) {
-    /* Most rows have all the columns in their order, and are spared the search. */
-    sn_value *name = columns->items[index];
-    if (index < cells->length && sn_equal(record_key(cells, index), name))
-        return cells->items[index];
-    return sn_lookup(cells, name);
-}
-
 sn_value *table_encode_input(buffer *out, table_style style, const sn_value *columns,
                              sn_value *cells) {
-    for (size_t i = 0; i < columns->length; i++) {
-        sn_value *cell = cell_in_column(cells, columns, i);
-        sn_value *failure = encode_cell(out, style, cell, style.separator);
-        if (failure != NULL)
-            return failure;
+    column_finder keys = {.names = sn_keys(cells)};
+    sn_value *failure = NULL;
+    for (size_t i = 0; i < columns->length && failure == NULL; i++) {
+        sn_value *cell = sn_item(cells, finder_exact_index(&keys, columns->items[i], i));
+        failure = encode_cell(out, style, cell, style.separator);
     }
-    return NULL;
+    finder_free(&keys);
+    return failure;
 }
 
 sn_value *table_encode_added(buffer *out, table_style style, values added) {

@@ -44,6 +44,7 @@ sn_value *writer_open(dataset_writer *writer, const writer_options *options) {
     sn_value *failure = resolve_path(writer, options->path);
     if (failure != NULL)
         return failure;
+    file_remove_abandoned_drafts(writer->path);
     int error = row_store_open(&writer->rows, writer->path);
     if (error != 0)
         return unwritable(SN_FAULT_IO, options->path, error);

@@ -1,6 +1,6 @@
 /* An evaluation as text for a terminal: its score, its confusion, and a few rows that went wrong.
  */
-#include "base/unicode.h"
+#include "eval/clipped.h"
 #include "eval/evaluation.h"
 #include "value/repr.h"
 #include <inttypes.h>
@@ -19,29 +19,6 @@ enum {
     TABLE_CELL_WIDTH = 5, /* The number before a class's name takes as much. */
     MIX_UP_NAME_WIDTH = 34
 };
-
-enum { ELLIPSIS = 0x2026 };
-
-/* Appends at most `width` characters of a value, and returns their number. Whatever the value
- * holds, they stay on one line and cannot steer a terminal. */
-static size_t write_clipped(buffer *out, const sn_value *value, size_t width) {
-    short_repr shown = short_repr_of(value);
-    const char *cursor = shown.text;
-    if (value->kind == SN_TEXT)
-        cursor = sn_as_text(value);
-
-    size_t count = 0;
-    while (*cursor != '\0' && count < width) {
-        uint32_t character = next_character(&cursor);
-        count++;
-        if (count == width && *cursor != '\0')
-            character = ELLIPSIS;
-        else if (!is_printable(character))
-            character = ' ';
-        buffer_character(out, character);
-    }
-    return count;
-}
 
 static void write_spaces(buffer *out, size_t count) { buffer_printf(out, "%*s", (int)count, ""); }
 
@@ -85,6 +62,12 @@ static void write_scores(buffer *out, const evaluation *result, const evaluation
 
 /* ---- Confusion ---- */
 
+static void write_title(buffer *out, const confusion_matrix *matrix, const char *subject) {
+    buffer_char(out, '\n');
+    write_clipped(out, matrix->field, REMARK_WIDTH);
+    buffer_printf(out, ", %s:\n", subject);
+}
+
 static size_t name_column_width(values classes) {
     size_t width = 0;
     for (size_t i = 0; i < classes.count; i++)
@@ -110,7 +93,7 @@ static void write_table_line(buffer *out, const confusion_matrix *matrix, size_t
 
 /* Each line has a number and a class's name, and the columns are headed by those numbers. */
 static void write_table(buffer *out, const confusion_matrix *matrix) {
-    buffer_printf(out, "\n%s, with labels down and outputs across:\n", sn_as_text(matrix->field));
+    write_title(out, matrix, "with labels down and outputs across");
     size_t name_width = name_column_width(matrix->classes);
     write_spaces(out, TABLE_CELL_WIDTH + name_width);
     for (size_t output = 0; output < matrix->classes.count; output++)
@@ -151,8 +134,7 @@ static void write_mix_ups(buffer *out, const confusion_matrix *matrix) {
         }
     }
 
-    buffer_printf(out, "\n%s, the most common mix-ups (label -> output):\n",
-                  sn_as_text(matrix->field));
+    write_title(out, matrix, "the most common mix-ups (label -> output)");
     for (size_t i = 0; i < MIX_UPS_SHOWN && largest[i].count > 0; i++) {
         buffer_printf(out, "%7" PRId64 "  ", largest[i].count);
         write_clipped(out, matrix->classes.items[largest[i].label], MIX_UP_NAME_WIDTH);

@@ -2,6 +2,7 @@
 #include "job/binding.h"
 #include "dataset/columns.h"
 #include "dataset/conform.h"
+#include "dataset/format.h"
 #include "value/repr.h"
 
 enum { MAX_NAMES_SHOWN = 40 };
@@ -107,12 +108,12 @@ sn_value *binding_likely_names(const column_binding *binding) {
 }
 
 /* Whether `wanted` has the column `name`, or can do without. */
-static bool is_served(sn_value *wanted, const sn_value *name, const sn_value *present) {
-    return needs_no_cell(wanted) || has_column(present, name);
+static bool is_served(sn_value *wanted, const sn_value *name, column_finder *present) {
+    return needs_no_cell(wanted) || finder_index(present, name) < present->names->length;
 }
 
 /* Whether `wanted` is a record that can take its fields from columns of their own names. */
-static bool are_fields_served(sn_value *wanted, const sn_value *present) {
+static bool are_fields_served(sn_value *wanted, column_finder *present) {
     sn_value *fields = fields_of(wanted);
     if (fields == NULL)
         return false;
@@ -124,21 +125,24 @@ static bool are_fields_served(sn_value *wanted, const sn_value *present) {
 }
 
 sn_value *binding_missing_column(const column_binding *binding, const sn_value *present) {
-    for (size_t i = 0; i < binding->columns->length; i++) {
+    column_finder finder = {.names = present};
+    sn_value *missing = NULL;
+    for (size_t i = 0; i < binding->columns->length && missing == NULL; i++) {
         sn_value *wanted = binding->inputs->items[i];
         sn_value *column = binding->columns->items[i];
-        if (!is_served(wanted, column, present) && !are_fields_served(wanted, present))
-            return column;
+        if (!is_served(wanted, column, &finder) && !are_fields_served(wanted, &finder))
+            missing = column;
     }
-    return NULL;
+    finder_free(&finder);
+    return missing;
 }
 
-static sn_value *argument_from(sn_value *cells, const sn_value *column, sn_value *wanted) {
-    sn_value *cell = cell_named(cells, column);
+/* `cell` is what the row has in the argument's column, or NULL. */
+static sn_value *argument_from(sn_value *cells, sn_value *cell, sn_value *wanted) {
     /* A record that has no column of its own takes its fields from the whole row. */
     if (cell == NULL && fields_of(wanted) != NULL)
-        cell = cells;
-    return failure_prefixed(conform_cell(wanted, cell), "%s", column->bytes);
+        return conform_cell(wanted, cells);
+    return conform_cell(wanted, cell);
 }
 
 sn_value *binding_arguments(const column_binding *binding, sn_value *cells) {
@@ -146,7 +150,63 @@ sn_value *binding_arguments(const column_binding *binding, sn_value *cells) {
     sn_value *args = container_new(inputs, inputs->length);
     if (args == NULL)
         return out_of_memory();
-    for (size_t i = 0; i < inputs->length; i++)
-        args->items[i] = argument_from(cells, binding->columns->items[i], inputs->items[i]);
+
+    column_finder keys = {.names = sn_keys(cells)};
+    for (size_t i = 0; i < inputs->length; i++) {
+        const sn_value *column = binding->columns->items[i];
+        sn_value *cell = sn_item(cells, finder_index(&keys, column));
+        sn_value *argument = argument_from(cells, cell, inputs->items[i]);
+        args->items[i] = failure_prefixed(argument, "%s", column->bytes);
+    }
+    finder_free(&keys);
     return container_seal(args);
+}
+
+/* ---- A file that is one JSON object ---- */
+
+static bool are_all_containers(const sn_value *cells) {
+    for (size_t i = 0; i < cells->length; i++) {
+        if (!is_container(cells->items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Whether an argument, or a field that it takes from the whole row, wants a scalar of `cells`. */
+static bool takes_scalar_from(const sn_value *cells, const sn_value *column, sn_value *wanted) {
+    if (cell_named(cells, column) != NULL)
+        return wants_scalar(wanted);
+    sn_value *fields = fields_of(wanted);
+    for (size_t i = 0; i < item_count(fields); i++) {
+        if (wants_scalar(fields->items[i]) && cell_named(cells, record_key(fields, i)) != NULL)
+            return true;
+    }
+    return false;
+}
+
+sn_value *binding_check_sole_object(const column_binding *binding, const sn_value *cells,
+                                    const char *file_name) {
+    const sn_value *missing = binding_missing_column(binding, sn_keys(cells));
+    if (missing != NULL) {
+        sn_value *known = names_for_message(sn_keys(cells));
+        sn_value *failure =
+            sn_fail(SN_FAULT_KEY,
+                    "%s has no column %s; its columns are %s. It is one JSON object, which is one "
+                    "row; " JSON_ROWS_ADVICE,
+                    file_name, SHOW(missing), sn_as_text(known));
+        release(known);
+        return failure;
+    }
+    if (!are_all_containers(cells))
+        return NULL;
+
+    for (size_t i = 0; i < binding->inputs->length; i++) {
+        if (takes_scalar_from(cells, binding->columns->items[i], binding->inputs->items[i]))
+            return sn_fail(
+                SN_FAULT_VALUE,
+                "%s is one JSON object that seems to hold whole columns; " JSON_ROWS_ADVICE
+                ". If it is one row, put [ and ] around it",
+                file_name);
+    }
+    return NULL;
 }

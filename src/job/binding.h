@@ -30,6 +30,12 @@ sn_value *binding_missing_column(const column_binding *binding, const sn_value *
 /* Returns a tuple of the arguments for a record of cells, or a failure that names the column. */
 NEVER_NULL sn_value *binding_arguments(const column_binding *binding, sn_value *cells);
 
+/* Judges the cells of a file that is one JSON object and nothing else. That is how pandas writes a
+ * whole table by default, which must not pass for one row. Returns NULL if they are a row for this
+ * program, and else a failure. */
+sn_value *binding_check_sole_object(const column_binding *binding, const sn_value *cells,
+                                    const char *file_name);
+
 /* Returns the first few of a list of names as text for a message. It fails only for memory. */
 NEVER_NULL sn_value *names_for_message(const sn_value *names);
 

@@ -64,19 +64,25 @@ void sink_close(row_sink *sink) {
 
 /* ---- Each row ---- */
 
-/* Returns what a result has for its column number `index`, borrowed, or NULL if it has nothing. */
-static sn_value *result_cell(const row_sink *sink, sn_value *result, size_t index) {
-    if (failed(result))
-        return NULL;
-    if (sink->result_keys == NULL)
-        return result;
-    return sn_lookup(result, sink->result_keys->items[index]);
+/* Sets the cell of each of a result's columns, or NULL where the result has nothing. */
+static void spread_result(row_sink *sink, sn_value *result) {
+    size_t width = result_width(sink);
+    for (size_t i = 0; i < width; i++)
+        sink->added[i] = NULL;
+    if (sink->result_keys == NULL && !failed(result))
+        sink->added[0] = result;
+    if (sink->result_keys == NULL || !is_keyed(result))
+        return;
+
+    column_finder keys = {.names = sn_keys(result)};
+    for (size_t i = 0; i < width; i++)
+        sink->added[i] = sn_item(result, finder_exact_index(&keys, sink->result_keys->items[i], i));
+    finder_free(&keys);
 }
 
 static sn_value *write_row(row_sink *sink, const job_row *row, sn_value *result) {
     size_t width = result_width(sink);
-    for (size_t i = 0; i < width; i++)
-        sink->added[i] = result_cell(sink, result, i);
+    spread_result(sink, result);
 
     sn_value *error = NULL;
     if (failed(result))

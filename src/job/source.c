@@ -79,6 +79,8 @@ static sn_value *survey_row(row_source *from, const file_row *row, survey_findin
     sn_value *failure = NULL;
     if (!from->reader.is_table)
         failure = add_columns(from, sn_keys(row->cells));
+    if (failure == NULL && row->is_sole_object)
+        failure = binding_check_sole_object(&from->binding, row->cells, from->reader.input.name);
     release(row->cells);
     release(row->fault);
     return failure;

@@ -1,10 +1,11 @@
 /* The history of a search: a record of each proposal for the result, and a line for the user. */
+#include "eval/clipped.h"
 #include "eval/statistics.h"
 #include "optimize/proposal.h"
 #include "optimize/result.h"
 #include <stdio.h>
 
-enum { ERROR_BYTES_SHOWN = 200 };
+enum { ERROR_WIDTH = 200 };
 
 /* What became of a proposal. */
 typedef struct {
@@ -64,9 +65,11 @@ static void write_fate(buffer *line, const search_state *search, const proposal_
         if (fate->challenger == search->best && fate->challenger != search->first)
             buffer_string(line, ", the best so far");
     }
-    if (fate->failure_count > 0)
-        buffer_printf(line, "; %zu failed (%.*s)", fate->failure_count, ERROR_BYTES_SHOWN,
-                      sn_as_text(fate->first_error));
+    if (fate->failure_count > 0) {
+        buffer_printf(line, "; %zu failed (", fate->failure_count);
+        write_clipped(line, fate->first_error, ERROR_WIDTH);
+        buffer_char(line, ')');
+    }
 }
 
 static void announce(search_state *search, const proposal *proposed, const proposal_fate *fate) {

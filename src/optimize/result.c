@@ -1,5 +1,6 @@
 /* A search's result as a record and in words, and its copy in the journal. */
 #include "optimize/result.h"
+#include "eval/clipped.h"
 #include "eval/statistics.h"
 #include "optimize/split.h"
 #include "runtime/runtime.h"
@@ -7,7 +8,7 @@
 
 enum {
     ALWAYS_SAVED_PROPOSALS = 32, /* Progress is saved after each of the first so many. */
-    ERROR_BYTES_SHOWN = 300
+    ERROR_WIDTH = 300
 };
 
 typedef struct {
@@ -135,8 +136,10 @@ static void write_errors(buffer *out, const candidate *first, const candidate *b
         error = first_row_error(first->val);
     if (error == NULL)
         return;
-    buffer_printf(out, "Of those rows, %zu failed before and %zu after. The first error: %.*s\n",
-                  first->failure_count, best->failure_count, ERROR_BYTES_SHOWN, sn_as_text(error));
+    buffer_printf(out, "Of those rows, %zu failed before and %zu after. The first error: ",
+                  first->failure_count, best->failure_count);
+    write_clipped(out, error, ERROR_WIDTH);
+    buffer_char(out, '\n');
 }
 
 static sn_value *search_summary(search_state *search, const search_findings *findings,

@@ -2,7 +2,7 @@
  *
  * The new content goes to a draft beside the file, which is then renamed over it. So a reader finds
  * either the old content or the new, even after a crash. A link stays a link, and a file that
- * exists keeps its permissions. */
+ * exists keeps its permissions. The draft of a writer that was killed is removed by the next. */
 #ifndef SN_OS_FILE_H
 #define SN_OS_FILE_H
 
@@ -28,6 +28,9 @@ int file_draft_commit(file_draft *draft);
 
 /* Closes and removes the draft. Its target stays as it was. */
 void file_draft_discard(file_draft *draft);
+
+/* Removes the drafts of `path` whose writers were killed, as file_draft_open does too. */
+void file_remove_abandoned_drafts(const char *path);
 
 /* Saves a text at `path` by way of a draft, or straight into it if it is a pipe or a device.
  * Returns NULL or a failure, which is `text` itself if that is one. */

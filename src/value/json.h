@@ -7,7 +7,7 @@
 
 /* Does what sn_from_json does, for JSON that another program has written. It also reads NaN,
  * Infinity and -Infinity as floats, a float that is too large as an infinity, and an integer past
- * 64 bits as a text for which sn_is_long_integer is true. A NUL in a key becomes U+FFFD. */
+ * 64 bits as a text with MARK_LONG_INTEGER. A NUL in a key becomes U+FFFD. */
 NEVER_NULL sn_value *json_read_any_number(const char *json, size_t size);
 
 /* Does what sn_to_json does, but writes an infinity as 1e999 or -1e999, which is valid JSON, and a

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "value/json.h"
 #include "value/json_mend.h"
+#include "value/text_mark.h"
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -64,6 +65,8 @@ static sn_value *convert_integer(int64_t integer, const json_source *mended) {
 
     const char *word = mended->bytes + (integer - FIRST_STAND_IN);
     size_t size = json_word_size(word);
+    if (is_long_integer(word, size) && mended->any_number)
+        return text_marked(text_trusted(word, size), MARK_LONG_INTEGER);
     if (is_long_integer(word, size))
         return text_trusted(word, size);
     if (strspn(word, "0123456789") == size)

@@ -3,6 +3,7 @@
 #include "base/base64.h"
 #include "base/decimal.h"
 #include "value/json.h"
+#include "value/text_mark.h"
 #include "value/type.h"
 #include <math.h>
 
@@ -157,7 +158,10 @@ static const sn_value *write_value(buffer *out, number_style style, const sn_val
     case SN_TUPLE:
         return write_list(out, style, value);
     case SN_TEXT:
-        buffer_json_string(out, value->bytes, value->length);
+        if (style == ANY_NUMBER && has_mark(value, MARK_LONG_INTEGER))
+            buffer_add(out, value->bytes, value->length);
+        else
+            buffer_json_string(out, value->bytes, value->length);
         return NULL;
     case SN_BYTES:
         write_bytes(out, value);

@@ -17,6 +17,26 @@ if TYPE_CHECKING:
 #: A file whose path starts with this is the package's own, and any other is the user's.
 PACKAGE_FOLDER = __file__.removesuffix(os.path.join("_state", "errors.py"))
 
+# The controls but for the tab and the line feed, and what sets the direction of writing or breaks a
+# line. cli/terminal.c has the same list for the command.
+_STEERING_RANGES = (
+    (0x0000, 0x0008),
+    (0x000B, 0x001F),
+    (0x007F, 0x009F),
+    (0x061C, 0x061C),
+    (0x200E, 0x200F),
+    (0x2028, 0x202E),
+    (0x2066, 0x2069),
+)
+
+
+def inert(text: str) -> str:
+    """Returns a text with an escape for each character that could steer a terminal."""
+    if text.isprintable():
+        return text
+    codes = (code for first, last in _STEERING_RANGES for code in range(first, last + 1))
+    return text.translate({code: f"\\u{code:04x}" for code in codes})
+
 
 class Error(Exception):
     """The base of the exceptions that are raised when a run fails, or the engine refuses something.
@@ -35,8 +55,9 @@ class Error(Exception):
     def __str__(self) -> str:
         message = str(self.args[0]) if self.args else ""
         if self.source:
-            return f"{message} (traced at {self.source})"
-        return message
+            message += f" (traced at {self.source})"
+        # A traceback prints this, and it may quote a row. `args[0]` has the exact text.
+        return inert(message)
 
     def __reduce__(self) -> tuple[object, ...]:
         # Most subclasses are made on demand, so a pickle cannot name them.
@@ -202,4 +223,4 @@ def warn_user(message: str) -> None:
     while frame.f_back is not None and _is_library_code(frame):
         frame = frame.f_back
         level += 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(inert(message), stacklevel=level)

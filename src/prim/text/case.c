@@ -1,5 +1,5 @@
-/* lower (text) and upper (text): the text with each character in that case. */
-#include "base/unicode.h"
+/* lower (text) and upper (text): the text in that case. */
+#include "base/letter_case.h"
 #include "prim/text/text.h"
 
 enum { TEXT, OPERAND_COUNT };
@@ -9,25 +9,23 @@ static sn_value *case_type(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 static sn_value *change_case(const sn_eqn *eqn, sn_value *const *in,
-                             void (*write_in_case)(buffer *out, uint32_t character)) {
+                             void (*write_in_case)(buffer *out, const char *utf8, size_t size)) {
     sn_value *failure = wrong_texts(eqn, in);
     if (failure != NULL)
         return failure;
     const sn_value *text = text_operand(in[TEXT]);
 
     buffer changed = {0};
-    const char *cursor = text->bytes;
-    while (cursor < text_end(text))
-        write_in_case(&changed, next_character(&cursor));
+    write_in_case(&changed, text->bytes, text->length);
     return buffer_finish(&changed);
 }
 
 static sn_value *lower_eval(const sn_eqn *eqn, sn_value *const *in) {
-    return change_case(eqn, in, buffer_lower_case);
+    return change_case(eqn, in, buffer_lower_text);
 }
 
 static sn_value *upper_eval(const sn_eqn *eqn, sn_value *const *in) {
-    return change_case(eqn, in, buffer_upper_case);
+    return change_case(eqn, in, buffer_upper_text);
 }
 
 sn_prim lower_prim = {
