@@ -18,8 +18,6 @@ from support import command
 LONG = 89441000301234567891
 STEERING = "\x1b[2J\r\x7f\x9b31m\u202e\u2066\u200f"
 
-pytestmark = pytest.mark.usefixtures("own_folder")
-
 
 def echo(example=""):
     return sn.trace(lambda text: text)(example)
@@ -175,6 +173,11 @@ def test_one_object_is_still_one_row():
     assert outputs('[{"text": {"0": "a"}}]', "in.json") == ['{"0":"a"}']
 
 
+def test_json_under_a_comment_is_refused_for_that():
+    with pytest.raises(ValueError, match="remove any comment"):
+        rows_of('// May\n[{"text": "a"}]', "in.json")
+
+
 def test_an_empty_cell_in_a_table_of_one_column_is_a_row():
     content = pd.DataFrame({"text": ["a", None, "c"]}).to_csv(index=False)
     assert outputs(content) == ["a", "", "c"]
@@ -202,13 +205,20 @@ def test_no_row_of_json_vanishes_after_stray_quotes(seed):
 
 
 def test_a_fault_in_indented_json_has_the_line_and_the_column_of_the_file():
-    rows = rows_of('[{"text": "a"},\n{\n "n": NaN, "text": "5" nail"\n},\n{"text": "c"}]', "in.json")
+    rows = rows_of(
+        '[{"text": "a"},\n{\n "n": NaN, "text": "5" nail"\n},\n{"text": "c"}]', "in.json"
+    )
     assert [row["output"] for row in rows] == ["a", None, "c"]
     assert "line 3, column 27" in rows[1]["error"]
 
 
 def test_stray_quotes_in_csv_cost_their_row_or_are_reported(capsys):
-    assert outputs('id,text\n1,"a\n2,b\n3,"c, d"\n4,a 5" nail\n') == [None, "b", "c, d", 'a 5" nail']
+    assert outputs('id,text\n1,"a\n2,b\n3,"c, d"\n4,a 5" nail\n') == [
+        None,
+        "b",
+        "c, d",
+        'a 5" nail',
+    ]
     assert outputs('id,text\n1,"two\nlines"\n') == ["two\nlines"]
     assert capsys.readouterr().err == ""
     rows_of('id,text\n1,"a\n2,b\n3,c 5"\n4,d\n')
@@ -280,3 +290,9 @@ def test_upper_and_lower_are_pythons_for_each_character_and_beside_a_sigma():
     upper, lower = sn.trace(lambda text: (text.upper(), text.lower()))("").call(text)
     assert upper.split(" ") == text.upper().split(" ")
     assert lower.split(" ") == text.lower().split(" ")
+
+
+@pytest.mark.parametrize("characters", [None, "", " é"])
+def test_strip_is_pythons(characters):
+    text = "\x1c é a é\u3000"
+    assert sn.trace(lambda text: text.strip(characters))("").call(text) == text.strip(characters)

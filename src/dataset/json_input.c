@@ -139,8 +139,8 @@ static sn_value *without_nans(sn_value *record) {
     return record;
 }
 
-/* Returns the row that has been gathered as a record, or else a failure. */
-static sn_value *parse_row(const json_reader *reader, uint64_t line) {
+/* Returns the value that has been gathered, or a failure. */
+static sn_value *parse_gathered(const json_reader *reader, uint64_t line) {
     const buffer *json = &reader->input->gathered;
     if (json->exhausted)
         return out_of_memory();
@@ -150,6 +150,13 @@ static sn_value *parse_row(const json_reader *reader, uint64_t line) {
     sn_value *value = json_read_any_number(json->bytes, json->size);
     if (failed(value))
         return placed_in_file(reader, line, value);
+    return value;
+}
+
+/* Takes a value or a failure, and returns the cells of its row, or else a failure. */
+static sn_value *cells_of(sn_value *value) {
+    if (failed(value))
+        return value;
     if (value->kind == SN_RECORD)
         return without_nans(value);
     release(value);
@@ -180,11 +187,13 @@ static sn_value *read_row(json_reader *reader, file_row *row) {
     uint64_t line = reader->input->at.line;
     reader->rows_read++;
     gather_row(reader);
-    sn_value *record = parse_row(reader, line);
+    sn_value *value = parse_gathered(reader, line);
+    if (failed_with(value, SN_FAULT_VALUE) && may_hide_rows(reader))
+        return rows_inseparable(reader, line, value);
+
+    sn_value *record = cells_of(value);
     if (failed_with(record, SN_FAULT_MEMORY))
         return record;
-    if (failed(record) && may_hide_rows(reader))
-        return rows_inseparable(reader, line, record);
     if (failed(record)) {
         *row = (file_row){.cells = empty_record(), .fault = record, .line = line};
         return NULL;

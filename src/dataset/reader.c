@@ -33,6 +33,11 @@ sn_value *reader_open(dataset_reader *reader, const reader_options *options) {
     reader->is_table = holds_table(input->name, first_byte);
     if (reader->is_table)
         return table_reader_start(&reader->table, input, options->likely_names, options->unguard);
+    if (format_of(input->name) == FORMAT_JSON && first_byte != '{' && first_byte != '[')
+        return sn_fail(SN_FAULT_VALUE,
+                       "%s does not start with [ or {; remove any comment, code fence or title "
+                       "above its JSON",
+                       input->name);
     json_reader_start(&reader->json, input);
     return NULL;
 }

@@ -9,8 +9,8 @@
 
 /* A mark is kept in the place of the text's room. No text has as little room as these would say. */
 typedef enum {
-    MARK_LONG_INTEGER = 3,  /* JSON had it as a number, which is an integer past 64 bits. */
-    MARK_DOUBTFUL_POINT = 4 /* It is like 1.234, in a column where a point may mark thousands. */
+    MARK_LONG_INTEGER = 1,  /* JSON had it as a number, which is an integer past 64 bits. */
+    MARK_DOUBTFUL_POINT = 2 /* It is like 1.234, in a column where a point may mark thousands. */
 } text_mark;
 
 /* Takes a text that nobody else holds, or a failure, and returns it with the mark. */

@@ -58,8 +58,11 @@ def subscript(value: Any, index: Any) -> Any:
 # ---- The methods of `str` that a traced text has. To the primitives, "" means white space. ----
 
 
-def strip(text: Any, characters: Any = "") -> Any:
-    return apply("strip", text, characters)
+def strip(text: Any, characters: Any = None) -> Any:
+    # To the primitive, no characters mean white space. To Python they mean none.
+    if type(characters) is str and not characters:
+        return text
+    return apply("strip", text, "" if characters is None else characters)
 
 
 def lower(text: Any) -> Any:
