@@ -64,9 +64,10 @@ def test_the_header_is_the_first_row_unless_a_title_is_above_it(content, expecte
         "id,kind\r\r\n1,text\r\r\n2,image\r\r\n",
     ],
 )
-def test_a_row_of_data_does_not_stand_in_for_a_missing_column(content):
+def test_a_row_of_data_does_not_stand_in_for_a_missing_column(content, capsys):
     with pytest.raises(KeyError, match='no column "text"'):
         rows_of(content)
+    assert "if it is the header, remove what is above it" in capsys.readouterr().err
 
 
 # ---- Numbers ----

@@ -7,6 +7,7 @@
 #include "dataset/columns.h"
 #include "dataset/format.h"
 #include "value/value.h"
+#include <string.h>
 
 enum { MAX_ROWS_SEARCHED = 30, SEPARATOR_COUNT = 4 };
 
@@ -171,6 +172,19 @@ static const row_outline *choose_header(const table_outline outlines[static SEPA
     return best;
 }
 
+/* Tells of the first row that has likely names, for a table whose header has none. */
+static void tell_of_names_in_data(const input_file *input, const table_outline *outline) {
+    for (size_t i = 0; i < outline->count; i++) {
+        if (outline->rows[i].names_found == 0)
+            continue;
+        send_notice(input->listener,
+                    "%s: line %llu has a column's name, but is read as data; if it is the header, "
+                    "remove what is above it",
+                    input->name, (unsigned long long)outline->rows[i].start.line);
+        return;
+    }
+}
+
 /* Fills `header`. Returns NULL or a failure. */
 static sn_value *find_header(cell_splitter *splitter, const sn_value *likely_names,
                              row_outline *header) {
@@ -201,6 +215,10 @@ static sn_value *find_header(cell_splitter *splitter, const sn_value *likely_nam
         send_notice(input->listener,
                     "%s: line %llu is the header, and what is above it is left out", input->name,
                     (unsigned long long)chosen->start.line);
+    if (chosen->names_found == 0) {
+        size_t separator = (size_t)(strchr(separators, chosen->dialect.separator) - separators);
+        tell_of_names_in_data(input, &outlines[separator]);
+    }
     *header = *chosen;
     return NULL;
 }
