@@ -44,7 +44,8 @@ def outputs(content, name="in.csv", program=None):
         ("id,text\n1,a;text;b\n2,c;d;e\n", ["a;text;b", "c;d;e"]),
         ("id,text\n1,a\n\ntext,b,\n3,c\n", ["a", "b", "c"]),
         ("Report\nMay\n\ntext\na\n", ["a"]),
-        ("Report\n\ntext\n\na\n", ["a"]),
+        ("Report\n\ntext\n\na\nb\n", ["a", "b"]),
+        ("From,shop\r\r\n\r\r\nid,text\r\r\n1,a\r\r\n", ["a"]),
         ("Text,\n,\nid,text\n1,a\n", ["a"]),
         ("From,shop\nOn,Monday\n\nid,text\n1,a\n", ["a"]),
         ("sep=;\nid;text\n1;a\n", ["a"]),
@@ -60,6 +61,7 @@ def test_the_header_is_the_first_row_unless_a_title_is_above_it(content, expecte
     [
         "message\na\nText, please\nb\n",
         "message\na\nText, please\n",
+        "message\n\na\n\ntext\n\nb\n",
         "id,kind\n1,image\n2,text\n3,image\n",
         "id,kind\r\r\n1,text\r\r\n2,image\r\r\n",
     ],
@@ -221,6 +223,7 @@ def test_stray_quotes_in_csv_cost_their_row_or_are_reported(capsys):
         'a 5" nail',
     ]
     assert outputs('id,text\n1,"two\nlines"\n') == ["two\nlines"]
+    assert outputs('text,id\n"\nYes, two",1\n') == ["\nYes, two"]
     assert capsys.readouterr().err == ""
     rows_of('id,text\n1,"a\n2,b\n3,c 5"\n4,d\n')
     assert "lines 2 to 4" in capsys.readouterr().err

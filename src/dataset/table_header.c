@@ -16,7 +16,7 @@ typedef struct {
     file_position start;
     table_dialect dialect;
     bool is_malformed;
-    bool follows_blank; /* The row before it is blank. */
+    size_t blanks_above; /* The number of blank rows just before it. */
     size_t cell_count;
     size_t width;       /* How many of its cells are not blank. */
     size_t names_found; /* How many of the likely names are among them. */
@@ -80,7 +80,7 @@ static sn_value *outline_row(cell_splitter *splitter, const sn_value *likely_nam
  * the job. */
 static sn_value *outline_table(cell_splitter *splitter, const sn_value *likely_names,
                                table_outline *outline) {
-    bool follows_blank = false;
+    size_t blanks = 0;
     while (outline->count < MAX_ROWS_SEARCHED && input_peek(splitter->input) != EOF) {
         row_outline row;
         sn_value *failure = outline_row(splitter, likely_names, &row);
@@ -92,28 +92,42 @@ static sn_value *outline_table(cell_splitter *splitter, const sn_value *likely_n
             return NULL;
         }
 
-        row.follows_blank = follows_blank;
-        follows_blank = row.width == 0 && !row.is_malformed;
-        if (!follows_blank)
-            outline->rows[outline->count++] = row;
+        if (row.width == 0 && !row.is_malformed) {
+            blanks++;
+            continue;
+        }
+        row.blanks_above = blanks;
+        outline->rows[outline->count++] = row;
+        blanks = 0;
     }
     return NULL;
 }
 
 /* ---- Choosing ---- */
 
-/* Whether a row looks like the top of a table of its own, unlike a row of data that happens to hold
- * a column's name. It is set off by a blank row, or it is wider than all the rows above. */
-static bool starts_table(const table_outline *outline, size_t index) {
-    const row_outline *row = &outline->rows[index];
-    if (index + 1 == outline->count)
-        return row->follows_blank;
+/* Whether blank rows set a row off. Those that a file has between any two rows do not count. */
+static bool is_set_off(const table_outline *outline, size_t index) {
+    size_t blanks = outline->rows[index].blanks_above;
+    if (outline->count == 2)
+        return blanks > 0;
+    for (size_t i = 1; i < outline->count; i++) {
+        if (outline->rows[i].blanks_above < blanks)
+            return true;
+    }
+    return false;
+}
 
+/* Whether a row looks like the top of a table of its own, unlike a row of data that happens to hold
+ * a column's name. It is set off by blank rows, or it is wider than all the rows above. */
+static bool starts_table(const table_outline *outline, size_t index) {
+    if (index + 1 == outline->count)
+        return is_set_off(outline, index);
+
+    const row_outline *row = &outline->rows[index];
     const row_outline *next = &outline->rows[index + 1];
     if (row->width > 1 && next->cell_count == 1 && !next->is_malformed)
         return false;
-    /* Where a blank row follows it too, the file may have one after every row. */
-    if (row->follows_blank && (!next->follows_blank || outline->rows[0].width == 1))
+    if (is_set_off(outline, index))
         return true;
 
     for (size_t i = 0; i < index; i++) {
@@ -137,7 +151,8 @@ static bool stands_under_title(const table_outline *outline, size_t index,
 
     /* One cell and a blank row, over a wider table, are a title whatever that cell says. */
     bool has_row_under = index + 1 < outline->count;
-    return index == 1 && has_row_under && row->follows_blank && best->width == 1 && row->width > 1;
+    return index == 1 && has_row_under && row->blanks_above > 0 && best->width == 1 &&
+           row->width > 1;
 }
 
 static bool is_split_better(const row_outline *row, const row_outline *best) {

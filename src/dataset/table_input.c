@@ -52,26 +52,32 @@ static void heed_notations(table_reader *reader, const split_row *row) {
 
 /* ---- Rows ---- */
 
-static size_t count_byte(const sn_value *cells, char byte) {
-    size_t count = 0;
-    for (size_t i = 0; i < cells->length; i++) {
-        const sn_value *cell = cells->items[i];
+/* Whether each line of a row would have a cell for each column, if there were no quotes. */
+static bool could_lines_be_rows(const table_reader *reader, const split_row *row) {
+    size_t cells_in_line = 0;
+    for (size_t i = 0; i < row->cells->length; i++) {
+        const sn_value *cell = row->cells->items[i];
+        /* Text often ends with a line break, and a stray quote seldom starts a line. */
+        if (cell->length > 0 && cell->bytes[cell->length - 1] == '\n')
+            return false;
+        cells_in_line++;
         for (size_t j = 0; j < cell->length; j++) {
-            if (cell->bytes[j] == byte)
-                count++;
+            if (cell->bytes[j] == reader->splitter.dialect.separator)
+                cells_in_line++;
+            if (cell->bytes[j] != '\n')
+                continue;
+            if (cells_in_line < reader->header->length)
+                return false;
+            cells_in_line = 1;
         }
     }
-    return count;
+    return cells_in_line >= reader->header->length;
 }
 
 /* Two stray quotes make one sound cell of all that lies between them. That cannot be told from a
- * cell that is meant so, but it shows when the cell has the separators of a row for each line. */
+ * cell that is meant so, but it shows when each line has the separators of a row. */
 static void tell_of_joined_lines(table_reader *reader, const split_row *row, uint64_t line) {
-    uint64_t line_breaks = row->last_line - line;
-    if (line_breaks == 0 || reader->told_of_joined_lines)
-        return;
-    size_t separators = count_byte(row->cells, reader->splitter.dialect.separator);
-    if (separators != line_breaks * (reader->header->length - 1))
+    if (row->last_line == line || reader->told_of_joined_lines || !could_lines_be_rows(reader, row))
         return;
 
     const input_file *input = reader->splitter.input;
