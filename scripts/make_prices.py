@@ -62,7 +62,7 @@ def names_in(clause: Any) -> Iterator[str]:
 
 
 def names_of(provider: Any, model: Any, wanted: str) -> list[str]:
-    """Returns a model's names. sennit matches whole names, so no new model gets an older's price."""
+    """Returns a model's names. They are matched whole, so no new model gets an old price."""
     names = {
         name
         for name in (model.id.lower(), *names_in(model.match))
@@ -99,7 +99,7 @@ def tiers_of(model: Any, prices: Any) -> Tiers:
 
 
 def schedule_of(model: Any, today: datetime.date) -> dict[int, Tiers]:
-    """Returns today's prices under 0, and each announced change under its first day, as 20270101."""
+    """Returns today's prices under 0, and each later change under its day, as 20270101."""
     if not isinstance(model.prices, list):
         return {0: tiers_of(model, model.prices)}
 

@@ -81,6 +81,14 @@ def test_a_quote_does_not_make_a_passing_fault_last(server, status):
     assert ask(row) == row
 
 
+@pytest.mark.parametrize(
+    ("row", "said"), [("API key", "Invalid: {}"), ("my model", "The file '{}' not found")]
+)
+def test_a_row_does_not_complete_the_words_of_a_verdict(server, row, said):
+    server.script(refusal(400, said.format(row)))
+    assert failed_rows(TUNED, [row, "fine"], concurrency=1) == [row]
+
+
 def test_a_404_that_quotes_its_row_fails_only_that(server):
     row = "see http://localhost/a/missing/picture.png"
     server.script(refusal(404, f"Could not fetch {row[4:]}"))

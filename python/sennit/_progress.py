@@ -49,7 +49,7 @@ class Progress:
 
     def counts(self) -> dict[str, Any]:
         """Returns the job's progress, the seconds so far, and the runtime's counts since then."""
-        counts = _growth(_core.runtime_stats(self._runtime), self._stats_at_start)
+        counts: dict[str, Any] = _growth(_core.runtime_stats(self._runtime), self._stats_at_start)
         counts |= _core.job_progress(self._job)
         counts["seconds"] = time.monotonic() - self._started_at
         return counts

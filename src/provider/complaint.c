@@ -53,13 +53,24 @@ static void end_word(buffer *words) {
         buffer_char(words, ' ');
 }
 
-static void add_text(buffer *words, const sn_value *text) {
+/* What a buffer gets besides the words of the texts in a value. */
+typedef enum { WORDS_ALONE, WITH_KEYS, WITH_BARS } additions;
+
+static void end_clause(buffer *words, additions added) {
     end_word(words);
+    if (added == WITH_BARS)
+        buffer_string(words, "| ");
+}
+
+static void add_text(buffer *words, const sn_value *text, additions added) {
+    end_clause(words, added);
     size_t done = 0;
     while (done < text->length) {
         char character = text->bytes[done];
         if (!is_word_character(character)) {
             end_word(words);
+            if (character == ':' || character == '"' || character == '\'' || character == '`')
+                end_clause(words, added);
             done += separator_size(text->bytes + done);
             continue;
         }
@@ -71,18 +82,16 @@ static void add_text(buffer *words, const sn_value *text) {
     end_word(words);
 }
 
-typedef enum { WITHOUT_KEYS, WITH_KEYS } key_choice;
-
 /* Adds the words of all the texts in a value, which may be NULL. */
-static void add_value(buffer *words, const sn_value *value, key_choice keys) {
+static void add_value(buffer *words, const sn_value *value, additions added) {
     if (value == NULL)
         return;
     if (value->kind == SN_TEXT)
-        add_text(words, value);
+        add_text(words, value, added);
     for (size_t i = 0; i < item_count(value); i++) {
-        if (keys == WITH_KEYS && is_keyed(value))
-            add_value(words, record_key(value, i), keys);
-        add_value(words, value->items[i], keys);
+        if (added == WITH_KEYS && is_keyed(value))
+            add_value(words, record_key(value, i), added);
+        add_value(words, value->items[i], added);
     }
 }
 
@@ -94,14 +103,15 @@ static void add_labels(buffer *words, const sn_value *error) {
                                 sn_field(sn_field(error, "details"), "error_code"),
                                 sn_field(sn_field(error, "metadata"), "error_type")};
     for (size_t i = 0; i < COUNT_OF(labels); i++)
-        add_value(words, labels[i], WITHOUT_KEYS);
+        add_value(words, labels[i], WORDS_ALONE);
 }
 
 complaint complaint_of(const sn_value *error, const model_request *request) {
     complaint self = {0};
     add_labels(&self.labels, error);
     add_labels(&self.said, error);
-    add_value(&self.said, error, WITHOUT_KEYS);
+    add_value(&self.said, error, WORDS_ALONE);
+    add_value(&self.clauses, error, WITH_BARS);
     if (self.said.size > MAX_SAID_BYTES) {
         self.said.size = MAX_SAID_BYTES;
         self.said.bytes[MAX_SAID_BYTES] = '\0';
@@ -115,12 +125,13 @@ complaint complaint_of(const sn_value *error, const model_request *request) {
 }
 
 bool complaint_is_incomplete(const complaint *self) {
-    return self->labels.exhausted || self->said.exhausted || self->request.exhausted;
+    return self->labels.exhausted || self->said.exhausted || self->clauses.exhausted || self->request.exhausted;
 }
 
 void complaint_free(complaint *self) {
     buffer_free(&self->labels);
     buffer_free(&self->said);
+    buffer_free(&self->clauses);
     buffer_free(&self->request);
 }
 
@@ -156,13 +167,22 @@ static bool request_has(const complaint *self, const char *words, size_t size) {
     return memmem(buffer_contents(&self->request), self->request.size, words, size) != NULL;
 }
 
-bool surely_says(const complaint *self, const char *const *phrases) {
+static bool has_any_not_in_request(const complaint *self, const buffer *words,
+                                   const char *const *phrases) {
     for (size_t i = 0; phrases[i] != NULL; i++) {
-        bool is_said = find_phrase(buffer_contents(&self->said), phrases[i]) != NULL;
+        bool is_said = find_phrase(buffer_contents(words), phrases[i]) != NULL;
         if (is_said && !request_has(self, phrases[i], strlen(phrases[i])))
             return true;
     }
-    return is_labelled(self, phrases);
+    return false;
+}
+
+bool surely_says(const complaint *self, const char *const *phrases) {
+    return is_labelled(self, phrases) || has_any_not_in_request(self, &self->said, phrases);
+}
+
+bool declares(const complaint *self, const char *const *phrases) {
+    return is_labelled(self, phrases) || has_any_not_in_request(self, &self->clauses, phrases);
 }
 
 /* Returns the space after `count` words from `start`, or NULL if there are fewer. */

@@ -16,6 +16,7 @@
 typedef struct {
     buffer labels;  /* The error's code, its type and the like, which never quote anything. */
     buffer said;    /* The labels, and then all else that the error has. */
+    buffer clauses; /* The same, with a bar wherever a quote could start or end. */
     buffer request; /* All that the program and its data have put into the request. */
 } complaint;
 
@@ -37,6 +38,10 @@ bool mentions(const complaint *self, const char *const *phrases);
 
 /* Whether the error has one of the phrases, and cannot have taken it from the request. */
 bool surely_says(const complaint *self, const char *const *phrases);
+
+/* Does what surely_says does, but the phrase must not reach across a colon or a quotation mark, as
+ * in "Invalid: 'API key'". There, a part of it may come from the request. */
+bool declares(const complaint *self, const char *const *phrases);
 
 /* Returns how far into the error a phrase first stands outside a quote, or SIZE_MAX. This is for
  * common words, which a prompt may have by chance: only `quote_length` words in a row that the

@@ -144,7 +144,7 @@ static response_class class_of_error(long status, const complaint *said) {
      */
     if (is_labelled(said, garbled_labels))
         return RESPONSE_TRANSIENT;
-    if (surely_says(said, account_problems))
+    if (declares(said, account_problems))
         return RESPONSE_RUN_FAULT;
     if (surely_says(said, prompt_problems))
         return RESPONSE_ROW_FAULT;
