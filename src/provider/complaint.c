@@ -125,7 +125,8 @@ complaint complaint_of(const sn_value *error, const model_request *request) {
 }
 
 bool complaint_is_incomplete(const complaint *self) {
-    return self->labels.exhausted || self->said.exhausted || self->clauses.exhausted || self->request.exhausted;
+    return self->labels.exhausted || self->said.exhausted || self->clauses.exhausted ||
+           self->request.exhausted;
 }
 
 void complaint_free(complaint *self) {

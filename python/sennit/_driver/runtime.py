@@ -47,7 +47,8 @@ class Runtime:
     - `retries` is how many further attempts may follow a transient failure.
     - `rpm` and `tpm` limit the requests and the tokens a minute.
     - `max_calls` limits the requests sent, retries included.
-    - `max_cost` limits the cost. It needs `price`: that of a million input and output tokens.
+    - `max_cost` limits the cost, which is in dollars at the list price unless `price` is given.
+    - `price` is that of a million input and output tokens, and perhaps of cache reads and writes.
     - `base_url` and `api_key` take the place of those in the environment.
     - `fresh` asks again even what the journal holds.
     - `offline` only replays the journal, and a call that it lacks fails its row.
@@ -66,7 +67,7 @@ class Runtime:
         tpm: float | None = None,
         max_calls: int | None = None,
         max_cost: float | None = None,
-        price: tuple[float, float] | None = None,
+        price: tuple[float, float] | tuple[float, float, float, float] | None = None,
         base_url: str | None = None,
         api_key: str | None = None,
         fresh: bool = False,
