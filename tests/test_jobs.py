@@ -164,7 +164,7 @@ def limited(kind, most, *flags):
     )
 
 
-@pytest.mark.parametrize("room", range(24_000, 100_000, 8_240))
+@pytest.mark.parametrize("room", range(48_720, 125_000, 8_240))
 def test_a_journal_write_that_fails_stops_the_run_and_loses_no_stored_reply(server, room):
     Path("in.csv").write_text("text\n" + "".join(f"row {i}\n" for i in range(40)))
     done = limited(resource.RLIMIT_FSIZE, room + 9000, "--concurrency", "1")

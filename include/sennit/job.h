@@ -60,6 +60,12 @@ sn_value *sn_check_files(const sn_files *files);
  * job is over at once, and sn_job_outcome says why. */
 sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options);
 
+/* Tells a new job that its `read` can give the rows twice. If it has a journal, it then looks
+ * through them at once, as it does with a file, and so knows which stored replies no row will want.
+ * `rewind` is given the options' `data`. It makes `read` start again, and returns none, or a
+ * failure that ends the job. */
+void sn_job_preview(sn_job *job, sn_value *(*rewind)(void *data));
+
 /* Frees a job. If it is not over, an older output file stays as it was. */
 void sn_job_free(sn_job *job);
 
@@ -69,6 +75,10 @@ sn_request *sn_job_next(sn_job *job);
 
 /* Returns the job's session, borrowed. */
 sn_session *sn_job_session(sn_job *job);
+
+/* Returns the runtime, borrowed, in which the job counts which stored replies have served its rows.
+ * Use it for the tools and the calls that answer the job's requests. */
+sn_runtime *sn_job_runtime(sn_job *job);
 
 /* Returns a record of how far the job has come. A field that is not known yet is none.
  *

@@ -11,6 +11,10 @@ static sn_value *call_read(void *options) {
     return null_if_none(row);
 }
 
+static sn_value *call_rewind(void *options) {
+    return call_python_function(sn_field(options, "rewind"), sn_build("()"));
+}
+
 static void call_notice(void *options, const char *message) {
     tell_python(sn_field(options, "notice"), message);
 }
@@ -66,6 +70,8 @@ static sn_value *job_new(sn_value *runtime, sn_ir *ir, sn_value *options) {
     sn_job *job = sn_job_new(null_if_none(runtime), ir, &job_options);
     if (job == NULL)
         return no_memory_failure();
+    if (null_if_none(sn_field(options, "rewind")) != NULL)
+        sn_job_preview(job, call_rewind);
 
     session_slot contents = {
         .session = sn_job_session(job),
@@ -73,6 +79,13 @@ static sn_value *job_new(sn_value *runtime, sn_ir *ir, sn_value *options) {
         .job_options = sn_retain(options),
     };
     return session_value_new(contents);
+}
+
+static sn_value *job_runtime(sn_value *job) {
+    sn_runtime *runtime = sn_job_runtime(session_slot_of(job)->job);
+    if (runtime == NULL)
+        return sn_none();
+    return sn_retain(runtime);
 }
 
 static sn_value *job_progress(sn_value *job) { return sn_job_progress(session_slot_of(job)->job); }
@@ -96,6 +109,7 @@ static sn_value *check_files(sn_value *paths) {
 
 const binding job_bindings[] = {
     {BIND(job_new), .releases_gil = true},
+    {BIND(job_runtime)},
     {BIND(job_progress)},
     {BIND(job_is_over)},
     {BIND(check_files), .releases_gil = true},

@@ -555,6 +555,7 @@ class JobOptions(TypedDict):
     input: str | None
     encoding: str | None
     read: Callable[[], dict[str, Any] | None]
+    rewind: Callable[[], None] | None
     count: int
     limit: int | None
     columns: dict[str, str] | None
@@ -585,6 +586,9 @@ def job_new(runtime: RuntimeHandle | None, ir: Handle, options: JobOptions, /) -
 
 def check_files(paths: dict[str, str | None], /) -> None:
     """Raises what sn_check_files finds. The keys are the fields of sn_files."""
+
+def job_runtime(job: Job, /) -> RuntimeHandle | None:
+    """Gives the runtime for the host code of a job's rows."""
 
 def job_progress(job: Job, /) -> dict[str, Any]:
     """Gives the record that sn_job_progress describes."""

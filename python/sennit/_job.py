@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any, NamedTuple
 
 from . import _core
@@ -13,7 +13,7 @@ from ._driver.runtime import Runtime, runtime_of_one_job
 from ._driver.strays import warn_of_stray_job
 from ._program import IR, load
 from ._progress import Progress, say, say_notice, summary
-from ._rows import is_data_frame, records_of
+from ._rows import RecordReader, is_data_frame
 from ._state.context import context
 from ._state.errors import message_of
 from ._state.trees import as_node, children_by_key
@@ -173,7 +173,7 @@ def run(
 
     input_path = _path_or_none(rows)
     output_path = None if output is None else os.fsdecode(output)
-    records: Iterator[dict[str, Any]] = iter(()) if input_path else records_of(rows)
+    records = RecordReader(() if input_path else rows)
     row_count = len(rows) if isinstance(rows, Sized) and not input_path else 0
 
     returns_rows = is_data_frame(rows) or not output_path
@@ -193,7 +193,8 @@ def run(
         options: _core.JobOptions = {
             "input": input_path,
             "encoding": encoding,
-            "read": lambda: next(records, None),
+            "read": records.read,
+            "rewind": records.rewind if records.can_rewind else None,
             "count": row_count,
             "limit": limit,
             "columns": dict(inputs) if inputs else None,
@@ -208,6 +209,7 @@ def run(
             "parent": contexts.context.parent,
         }
         job = _core.job_new(contexts.context.runtime, ir, options)
+        contexts.context = contexts.context.replace(runtime=_core.job_runtime(job))
         counts = drive(job, contexts, progress)
 
     if progress:

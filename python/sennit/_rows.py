@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 
@@ -33,3 +33,22 @@ def records_of(rows: Any) -> Iterator[dict[str, Any]]:
         if not isinstance(row, Mapping):
             raise TypeError(f"row {number} should be a mapping from columns to values: {row!r}")
         yield {str(column): None if _is_missing(cell) else cell for column, cell in row.items()}
+
+
+class RecordReader:
+    """Gives a job the records of some rows, one at a time."""
+
+    def __init__(self, rows: Any) -> None:
+        self._rows = rows
+        self._records = records_of(rows)
+        is_collection = isinstance(rows, Collection) and not isinstance(rows, Iterator)
+        #: Whether the rows are held somewhere, so that going through them twice is harmless.
+        self.can_rewind = is_collection or is_data_frame(rows)
+
+    def read(self) -> dict[str, Any] | None:
+        """Returns the next record, or None after the last."""
+        return next(self._records, None)
+
+    def rewind(self) -> None:
+        """Goes back to the first row."""
+        self._records = records_of(self._rows)

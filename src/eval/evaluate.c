@@ -1,4 +1,5 @@
 /* sn_evaluate: scoring a program on labelled rows, alone or against another. */
+#include "eval/enrolment.h"
 #include "eval/evaluation.h"
 #include "eval/labels.h"
 #include "eval/run.h"
@@ -13,6 +14,7 @@ static void run_and_score(study_state *study, const evaluation *result) {
         return;
     /* Each program counts afresh which stored replies have served it, so two share their calls. */
     study->runtime = pool_take(&study->pool, sn_runtime_afresh(study->runtime, NULL));
+    enrol_rows(study);
     run_rows(study, result->ir, result->samples.rows);
     score_rows(study, result->labels, result->samples.rows);
 }

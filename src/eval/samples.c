@@ -2,6 +2,7 @@
 #include "eval/samples.h"
 #include "dataset/cell.h"
 #include "dataset/conform.h"
+#include "eval/enrolment.h"
 #include "eval/labels.h"
 #include "job/source.h"
 #include <string.h>
@@ -13,6 +14,8 @@ typedef struct {
 
     values records; /* The rows to read, if they are not in a file. */
     size_t next_record;
+    bool is_new_data;      /* The study has not read these rows before. */
+    uint64_t first_listed; /* The `listed` of the first row, or 0. */
 
     /* What has been read so far. The arrays are from mem_reserve, and the pool owns the values. */
     job_row *kept;
@@ -32,6 +35,12 @@ static sn_value *give_next_record(void *data) {
     sn_value *record = values_get(loader->records, loader->next_record);
     loader->next_record++;
     return retain(record);
+}
+
+static sn_value *rewind_records(void *data) {
+    sample_reader *loader = data;
+    loader->next_record = 0;
+    return sn_none();
 }
 
 static void pass_notice(void *data, const char *message) {
@@ -78,6 +87,8 @@ static void keep_row(sample_reader *loader, const job_row *row) {
     }
 
     job_row kept = {.index = row->index};
+    if (loader->first_listed != 0)
+        kept.listed = loader->first_listed + row->index;
     kept.cells = pool_take(pool, retain(row->cells));
     kept.args = pool_take(pool, retain(row->args));
     loader->kept[loader->kept_count] = kept;
@@ -140,6 +151,10 @@ static void read_all_rows(sample_reader *loader, sn_job_options options) {
 
     row_source from = {0};
     bool goes_on = check_reading(study, source_open(&from, loader->ir, &options));
+    if (goes_on && loader->is_new_data) {
+        sn_value *failure = hash_source_rows(study, &from, rewind_records, &loader->first_listed);
+        goes_on = check_reading(study, failure);
+    }
     while (goes_on)
         goes_on = read_next_row(loader, &from, outputs);
     if (loader->kept_count + loader->skipped_count > 0)
@@ -209,7 +224,8 @@ sample_set load_samples(study_state *study, sn_ir *ir, const sn_value *labels, s
     if (study->config.encoding != NULL)
         options.encoding = sn_as_text(study->config.encoding);
 
-    sample_reader loader = {.study = study, .ir = ir, .labels = labels, .records = items_of(data)};
+    sample_reader loader = {
+        .study = study, .ir = ir, .labels = labels, .records = items_of(data), .is_new_data = true};
     read_all_rows(&loader, options);
     for (size_t i = 0; i < loader.kept_count; i++)
         loader.kept[i].index += first_index;
@@ -230,7 +246,9 @@ outcome_list rebind_samples(study_state *study, sn_ir *ir, const sn_value *label
     if (loader.skipped_count > 0)
         study_refuse(study, "the other program cannot take the same rows: %s",
                      sn_as_text(loader.skipped[0].error));
-    for (size_t i = 0; i < loader.kept_count && i < rows.count; i++)
+    for (size_t i = 0; i < loader.kept_count && i < rows.count; i++) {
         loader.kept[i].index = rows.items[i].row->index;
+        loader.kept[i].listed = rows.items[i].row->listed;
+    }
     return finish_reading(&loader).rows;
 }

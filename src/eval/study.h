@@ -29,6 +29,7 @@ typedef struct {
     study_metric metric;
     sn_value *labels;      /* Those of the program that is studied: see labels.h. */
     spending spent_before; /* The runtime's counts when the study began. */
+    sn_value *row_hashes;  /* Bytes, or NULL: see enrolment.h. */
     call_limiter limiter;
     char activity[96]; /* What the study is doing, for a progress bar. */
 } study_state;

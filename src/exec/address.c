@@ -5,12 +5,11 @@
  * from 1.
  *
  * An order is the path, a zero, and then the rows. Each number is big-endian and of one size, so
- * comparing bytes sorts by equation and then by row. An address is the same as text: "7/2/@3.1" is
- * equation 1 in the body of the map at equation 3, for row 2 of that map and row 7 of the data set.
- *
- * Addresses are keys of the journal. If one changes, users pay for that call again. */
+ * comparing bytes sorts by equation and then by row. An address has the same numbers as text,
+ * and the names of the rows if those have been named. base/address.h describes it. */
 #include "exec/address.h"
 #include "base/decimal.h"
+#include "exec/naming.h"
 #include "exec/scope.h"
 #include "exec/task.h"
 #include <limits.h>
@@ -51,14 +50,12 @@ static void add_number(buffer *out, uint64_t number) {
     buffer_add(out, bytes, NUMBER_SIZE);
 }
 
-static bool is_row_of_map(const frame *inner) { return inner->owner->request.prim == &map_prim; }
-
 /* Adds the path from the top of the run down to a task. */
 static void add_path(buffer *out, const task *target) {
     const frame *home = target->frame;
     if (!frame_is_outermost(home)) {
         add_path(out, home->owner);
-        if (!is_row_of_map(home))
+        if (!frame_is_row_of_map(home))
             add_number(out, home->index + 1);
     }
     add_number(out, (uint64_t)task_eqn_index(target) + 1);
@@ -69,7 +66,7 @@ static void add_rows(buffer *out, const frame *inner) {
     if (frame_is_outermost(inner))
         return;
     add_rows(out, inner->owner->frame);
-    if (is_row_of_map(inner))
+    if (frame_is_row_of_map(inner))
         add_number(out, inner->index + 1);
 }
 
@@ -111,23 +108,36 @@ sn_value *sn_request_order(const sn_request *request) {
 
 /* ---- Addresses ---- */
 
+static void add_numbered_address(buffer *out, const sn_value *order) {
+    size_t path_end = path_size(order);
+    for (size_t offset = path_end + NUMBER_SIZE; offset < order->length; offset += NUMBER_SIZE) {
+        buffer_int(out, (int64_t)number_at(order, offset));
+        buffer_char(out, '/');
+    }
+    char separator = '@';
+    for (size_t offset = 0; offset < path_end; offset += NUMBER_SIZE) {
+        buffer_char(out, separator);
+        buffer_int(out, (int64_t)number_at(order, offset));
+        separator = '.';
+    }
+}
+
 sn_value *sn_request_address(const sn_request *request) {
     sn_value *order = sn_request_order(request);
     if (failed(order))
         return order;
-
-    buffer address = {0};
-    size_t path_end = path_size(order);
-    for (size_t offset = path_end + NUMBER_SIZE; offset < order->length; offset += NUMBER_SIZE) {
-        buffer_int(&address, (int64_t)number_at(order, offset));
-        buffer_char(&address, '/');
-    }
-    char separator = '@';
-    for (size_t offset = 0; offset < path_end; offset += NUMBER_SIZE) {
-        buffer_char(&address, separator);
-        buffer_int(&address, (int64_t)number_at(order, offset));
-        separator = '.';
-    }
+    buffer numbered = {0};
+    add_numbered_address(&numbered, order);
     release(order);
-    return buffer_finish(&address);
+
+    call_owner owner = request_owner(request);
+    if (owner.row == 0 || numbered.exhausted)
+        return buffer_finish(&numbered);
+
+    call_address address = address_read(numbered.bytes);
+    address.owner = owner;
+    buffer named = {0};
+    buffer_named_address(&named, &address, WHOLE_ADDRESS);
+    buffer_free(&numbered);
+    return buffer_finish(&named);
 }

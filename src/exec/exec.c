@@ -5,6 +5,7 @@
 #include "exec/advance.h"
 #include "exec/batch_barrier.h"
 #include "exec/control.h"
+#include "exec/deferral.h"
 #include "exec/gate.h"
 #include "exec/request.h"
 #include "exec/run.h"
@@ -112,7 +113,7 @@ static bool do_some_work(sn_exec *exec, bool new_rows) {
             return true;
         }
     }
-    return open_a_gate(exec);
+    return open_a_gate(exec) || deferral_release(exec);
 }
 
 /* ---- Requests and replies ---- */
@@ -140,8 +141,9 @@ static sn_value *known_reply(const sn_request *request) {
     if (!sn_request_needed(request))
         return skipped();
 
+    /* A hook sees a request once, even if that comes twice. */
     request_hook *hook = request_hook_of(request);
-    if (hook == NULL)
+    if (hook == NULL || task_of_request(request)->was_deferred)
         return NULL;
     return hook->asked(hook, request);
 }
@@ -160,6 +162,8 @@ sn_request *sn_exec_next(sn_exec *exec, bool new_rows) {
             return NULL;
         task_list_remove(&exec->ready, asking);
         task_list_append(&exec->handed_out, asking);
+        if (asking->request.kind == SN_REQUEST_MODEL)
+            deferral_note_made(&asking->request);
 
         sn_value *reply = known_reply(&asking->request);
         if (reply == NULL)
@@ -176,6 +180,7 @@ void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
     task *asking = task_of_request(request);
     if (request->kind == SN_REQUEST_DONE) {
         task_list_remove(&exec->handed_out, asking);
+        mem_free(request->run->naming.listed);
         run_free(request->run);
         return;
     }

@@ -18,6 +18,11 @@ void frame_free(frame *self);
 /* Whether a frame runs the program itself, and not a sub-program. */
 static inline bool frame_is_outermost(const frame *self) { return self->owner->frame == NULL; }
 
+/* Whether a frame runs one row of a map. */
+static inline bool frame_is_row_of_map(const frame *self) {
+    return self->owner->request.prim == &map_prim;
+}
+
 /* Whether a frame is itself a row of the innermost map around it, and not nested in one. A `once`
  * counts as a map, with one frame for all its rows. */
 static inline bool frame_is_row(const frame *self) { return self->gate == &self->owner->gate; }

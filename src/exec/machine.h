@@ -16,6 +16,7 @@
 #ifndef SN_EXEC_MACHINE_H
 #define SN_EXEC_MACHINE_H
 
+#include "base/address.h"
 #include "exec/exec.h"
 #include "ir/ir.h"
 
@@ -34,6 +35,24 @@ struct gate {
     bool is_candidate; /* It is on the executor's list of gates that may be ready to open. */
     gate *next_candidate;
 };
+
+/* The names of a map's rows. See naming.h. */
+typedef struct {
+    uint64_t turn;
+    uint64_t rows[];
+} map_names;
+
+/* What naming.c keeps for a run. It starts zeroed but for `args`, and the run owns all of it. */
+typedef struct {
+    sn_value *args;
+    uint64_t *listed; /* The rows of a data set that it is for, or NULL: numbers, and then names. */
+    size_t listed_count;
+    bool is_chunk;
+
+    bool has_started;
+    call_owner owner;  /* What all its calls have in common, once it has started. */
+    uint64_t own_name; /* For calls that are in no other row, or 0 before the first of those. */
+} run_naming;
 
 struct task {
     /* It comes first, so that a request leads back to its task. Control flow has one too, which is
@@ -54,7 +73,8 @@ struct task {
     sn_value *order;      /* Its sn_request_order, once a gate has held it. */
     sn_value *shared_key; /* What the run's memo knows it by, or NULL. See sharing.c. */
     sn_value *reply;
-    bool is_batched; /* A batch rule answers it, together with the same call in other rows. */
+    bool is_batched;   /* A batch rule answers it, together with the same call in other rows. */
+    bool was_deferred; /* See deferral.h. */
 
     /* ---- For control flow ---- */
 
@@ -64,6 +84,7 @@ struct task {
     size_t frames_live;  /* Those that have started and not finished. */
     size_t failed_index; /* The row or step that `failure` comes from. */
     gate gate;           /* Where the rows of a map wait for a batch rule. */
+    map_names *names;    /* For a map, once a request inside it has been named. Else NULL. */
 
     /* The equation's results and operands. The task owns each that is not NULL. */
     sn_value **results;
@@ -102,6 +123,7 @@ struct sn_run {
     unsigned ordered_effects; /* An equation with one of these waits for all before it. */
     uint32_t ordinal;         /* Its place among the runs of its parent, from 0. */
     gate gate; /* For requests that come one at a time. `busy` counts those of the whole run. */
+    run_naming naming;
     sn_run *previous;
     sn_run *next;
 };
@@ -122,6 +144,7 @@ struct sn_exec {
     task_list ready;      /* Requests that the driver has yet to take. */
     task_list handed_out; /* Requests that wait for the driver's reply. */
     task_list answered;   /* Requests whose replies have yet to become results. */
+    task_list deferred;   /* Requests that the driver has given back for now. */
     task_list open_maps;  /* Maps with rows to start, the innermost last. */
     gate *candidate_gates;
     table leaders; /* By `shared_key`: the requests on their way that equal ones may follow. */

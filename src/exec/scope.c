@@ -1,9 +1,11 @@
 /* Scopes and request hooks: the two kinds of value that may be a run's parent. */
 #include "exec/scope.h"
+#include "exec/naming.h"
 
 typedef struct {
-    sn_value *order; /* That of the request that the scope was made from. */
-    sn_value *hook;  /* The host value of that request's hook, or NULL. */
+    sn_value *order;  /* That of the request that the scope was made from. */
+    sn_value *hook;   /* The host value of that request's hook, or NULL. */
+    call_owner owner; /* That request's. */
     _Atomic uint32_t run_count;
 } request_scope;
 
@@ -51,6 +53,13 @@ const sn_value *run_parent_order(const sn_run *run) {
     return scope->order;
 }
 
+call_owner run_parent_owner(const sn_run *run) {
+    const request_scope *scope = sn_as_host(run->options.parent, &scope_class);
+    if (scope == NULL)
+        return (call_owner){0};
+    return scope->owner;
+}
+
 sn_value *sn_request_scope(const sn_request *request) {
     sn_value *order = sn_request_order(request);
     if (failed(order))
@@ -62,6 +71,7 @@ sn_value *sn_request_scope(const sn_request *request) {
         return out_of_memory();
     }
     scope->order = order;
+    scope->owner = request_owner(request);
     scope->hook = retain(inherited_hook(request->run));
     return sn_host(&scope_class, scope);
 }

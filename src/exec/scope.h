@@ -15,6 +15,9 @@ uint32_t scope_next_ordinal(sn_value *parent);
 /* Returns the order, borrowed, of the request on whose behalf `run` runs, or NULL. */
 const sn_value *run_parent_order(const sn_run *run);
 
+/* Returns the owner of that request. All is zero if there is none, or if it was not named. */
+call_owner run_parent_owner(const sn_run *run);
+
 /* Returns the hook that is to see a request, or NULL. No hook sees an SN_REQUEST_EQUATION. */
 request_hook *request_hook_of(const sn_request *request);
 

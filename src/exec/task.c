@@ -37,6 +37,7 @@ static void task_retire(task *self) {
     release(self->shared_key);
     release(self->reply);
     mem_free((void *)self->gate.held);
+    mem_free(self->names);
     mem_free(self);
 
     home->running_tasks--;

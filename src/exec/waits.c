@@ -6,7 +6,7 @@
 typedef uint32_t eqn_stack;
 enum { EMPTY_STACK = 0 };
 
-typedef enum { EQN_UNFINISHED, EQN_AWAITS_TURN, EQN_FINISHED } eqn_state;
+typedef enum { EQN_UNFINISHED, EQN_AWAITS_TURN, EQN_ASKING, EQN_FINISHED } eqn_state;
 
 struct wait_table {
     uint32_t eqn_count;
@@ -61,6 +61,20 @@ bool waits_has_turn(const wait_table *waits, uint32_t eqn_index) {
 
 void waits_await_turn(wait_table *waits, uint32_t eqn_index) {
     waits->states[eqn_index] = EQN_AWAITS_TURN;
+}
+
+void waits_set_asking(wait_table *waits, uint32_t eqn_index, bool is_asking) {
+    waits->states[eqn_index] = is_asking ? EQN_ASKING : EQN_UNFINISHED;
+}
+
+bool waits_has_calls_before(const wait_table *waits, const code *frame_code, uint32_t eqn_index) {
+    for (uint32_t i = eqn_index; i > waits->first_unfinished; i--) {
+        eqn_state state = waits->states[i - 1];
+        bool has_calls = (frame_code->eqns[i - 1].effects & EFFECT_MODEL) != 0;
+        if (has_calls && state != EQN_FINISHED && state != EQN_ASKING)
+            return true;
+    }
+    return false;
 }
 
 void waits_eqn_finished(wait_table *waits, uint32_t eqn_index) {

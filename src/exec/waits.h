@@ -24,6 +24,12 @@ bool waits_has_turn(const wait_table *waits, uint32_t eqn_index);
 /* Makes an equation wait until it has its turn. */
 void waits_await_turn(wait_table *waits, uint32_t eqn_index);
 
+/* Notes whether the driver has the request of an equation that is a model call. */
+void waits_set_asking(wait_table *waits, uint32_t eqn_index, bool is_asking);
+
+/* Whether an equation before this one may have a model request that the driver has yet to get. */
+bool waits_has_calls_before(const wait_table *waits, const code *frame_code, uint32_t eqn_index);
+
 /* Notes that an equation has finished. If that gives a waiting one its turn, it becomes ready. */
 void waits_eqn_finished(wait_table *waits, uint32_t eqn_index);
 

@@ -49,6 +49,8 @@ struct code {
     size_t nesting;  /* How deep sub-programs are nested in it. It is 0 if it has none. */
     uint8_t effects; /* The `effects` of all its equations. */
     uint8_t ordered; /* The `ordered` effects of all its equations. */
+
+    _Atomic uint64_t hash; /* 0 until exec/naming.c first needs it. */
 };
 
 /* ---- Reading. Each result is borrowed. ---- */

@@ -12,16 +12,6 @@ enum { RUNS_PER_TICK = 256 };
 
 /* ---- Making and freeing ---- */
 
-/* Returns the runtime for a job to use. That of a dry run sends nothing, and has its own counts. */
-static sn_runtime *runtime_for(sn_runtime *runtime, const sn_job_options *options) {
-    if (!options->dry_run)
-        return retain(runtime);
-    sn_value *settings = sn_build("{s:b}", "offline", true);
-    sn_runtime *offline = sn_runtime_afresh(runtime, settings);
-    release(settings);
-    return offline;
-}
-
 /* Returns NULL if the runtime can reach the models that the program names, and else a failure. */
 static sn_value *check_models(const sn_job *job, sn_ir *ir) {
     sn_value *models = empty_list();
@@ -47,6 +37,17 @@ static sn_value *check_files(const sn_job *job) {
     return NULL;
 }
 
+/* Puts the rows on the roster, if the program can make calls. Returns NULL or a failure. */
+static sn_value *start_listing(sn_job *job, sn_ir *ir) {
+    if (job->source.kind == SOURCE_GIVEN || code_of(ir)->effects == 0)
+        return NULL;
+    job->listing.is_of_output = job->options.feedback != NULL;
+    sn_value *failure = listing_open(&job->listing, job->runtime);
+    if (failure != NULL)
+        return failure;
+    return listing_look_ahead(&job->listing, &job->source, NULL);
+}
+
 /* Opens all the parts of a job, so that whatever is amiss is known before any request. Returns NULL
  * or a failure. */
 static sn_value *open_parts(sn_job *job, sn_ir *ir) {
@@ -61,6 +62,8 @@ static sn_value *open_parts(sn_job *job, sn_ir *ir) {
         failure = plan_init(&job->plan, ir, &job->options);
     if (failure == NULL)
         failure = sink_open(&job->sink, ir, &job->source);
+    if (failure == NULL)
+        failure = start_listing(job, ir);
     return failure;
 }
 
@@ -71,7 +74,11 @@ sn_job *job_new_over_rows(sn_runtime *runtime, sn_ir *ir, const sn_job_options *
         return NULL;
     job->options = *options;
     job->tick.kind = SN_REQUEST_TICK;
-    job->runtime = runtime_for(runtime, options);
+    /* Rows that are given are one stage of a study, which counts for all its stages together. */
+    if (rows != NULL)
+        job->runtime = retain(runtime);
+    else
+        job->runtime = runtime_for_job(runtime, options);
     job->window.max_rows = sn_runtime_window(job->runtime);
     job->session = sn_session_new(job->runtime);
     if (job->session == NULL) {
@@ -92,6 +99,11 @@ sn_job *job_new_over_rows(sn_runtime *runtime, sn_ir *ir, const sn_job_options *
 
 sn_job *sn_job_new(sn_runtime *runtime, sn_ir *ir, const sn_job_options *options) {
     return job_new_over_rows(runtime, ir, options, NULL);
+}
+
+void sn_job_preview(sn_job *job, sn_value *(*rewind)(void *data)) {
+    if (!job->started && !job_is_over(job))
+        job_stop_on(job, listing_look_ahead(&job->listing, &job->source, rewind));
 }
 
 void sn_job_free(sn_job *job) {
@@ -204,6 +216,8 @@ void job_run_to_end(sn_job *job) {
 /* ---- What the caller can ask ---- */
 
 sn_session *sn_job_session(sn_job *job) { return job->session; }
+
+sn_runtime *sn_job_runtime(sn_job *job) { return job->runtime; }
 
 sn_value *sn_job_outcome(const sn_job *job) { return job->outcome; }
 

@@ -6,6 +6,7 @@
 
 typedef struct job_row {
     uint64_t index;  /* Its place among the job's rows, from 0. */
+    uint64_t listed; /* Its place on the roster of its runtime, from 1, or 0 if it has none. */
     sn_value *cells; /* A record. It is NULL in a row that job_new_over_rows was given. */
     sn_value *args;  /* A tuple of the program's arguments, or why the row cannot be run. */
     sn_value *note;  /* The feedback on its result, or NULL. */

@@ -2,6 +2,7 @@
  *
  * The tag of a run is its running_rows, or NULL for the shared run. */
 #include "job/runs.h"
+#include "exec/naming.h"
 #include "transform/vjp.h"
 #include "value/tree.h"
 
@@ -23,6 +24,11 @@ static unsigned run_flags(const sn_job *job, const running_rows *running) {
     return flags;
 }
 
+/* Returns the row of the data set in whose name a row is run. */
+static const job_row *origin_of(const job_row *row) {
+    return row->origin != NULL ? row->origin : row;
+}
+
 static sn_run_options run_options_for(const sn_job *job, running_rows *running) {
     sn_run_options options = {
         .flags = run_flags(job, running),
@@ -33,20 +39,34 @@ static sn_run_options run_options_for(const sn_job *job, running_rows *running) 
     if (running == NULL)
         return options;
 
-    const job_row *row = &running->rows[0];
-    if (row->origin != NULL)
-        row = row->origin;
+    const job_row *row = origin_of(&running->rows[0]);
     options.row = row->index + 1;
     if (!job->plan.in_chunks)
         options.about = row->args;
     return options;
 }
 
+/* Tells a run which rows of the roster it is for, if they are on it. Returns NULL or a failure. */
+static sn_value *assign_listed_rows(const sn_job *job, const running_rows *running, sn_run *run) {
+    if (running == NULL || origin_of(&running->rows[0])->listed == 0)
+        return NULL;
+    uint64_t *numbers = mem_zeroed(running->count, sizeof *numbers);
+    if (numbers == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < running->count; i++)
+        numbers[i] = origin_of(&running->rows[i])->listed - 1;
+    run_set_listed_rows(run, numbers, running->count, job->plan.in_chunks);
+    return NULL;
+}
+
 /* Takes `args`. If they or `ir` are a failure, that becomes the run's result. */
 static void start_run(sn_job *job, running_rows *running, sn_ir *ir, sn_value *args) {
     sn_run_options options = run_options_for(job, running);
-    if (sn_exec_start(sn_session_exec(job->session), ir, args, &options) == NULL)
+    sn_run *run = sn_exec_start(sn_session_exec(job->session), ir, args, &options);
+    if (run == NULL)
         job_stop_on(job, out_of_memory());
+    else
+        job_stop_on(job, assign_listed_rows(job, running, run));
     release(args);
 }
 
@@ -76,6 +96,8 @@ static void estimate_row(sn_job *job, const job_row *row) {
 static void read_row(sn_job *job, running_rows *running) {
     job_row row = {0};
     job_stop_on(job, source_next(&job->source, &row));
+    if (!job_is_over(job))
+        job_stop_on(job, listing_follow(&job->listing, &job->source, &row));
     if (job->source.ended)
         return;
 

@@ -6,6 +6,7 @@
 #define SN_JOB_STATE_H
 
 #include "job/estimate.h"
+#include "job/listing.h"
 #include "job/plan.h"
 #include "job/sink.h"
 #include "job/source.h"
@@ -17,6 +18,7 @@ struct sn_job {
     sn_session *session;
 
     row_source source;
+    row_listing listing;
     job_plan plan;
     row_window window;
     row_sink sink;

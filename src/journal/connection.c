@@ -36,27 +36,36 @@ _Static_assert(APPLICATION_ID == 1936027246, "create_tables_sql spells it out");
 _Static_assert(FORMAT_VERSION == 1, "create_tables_sql spells it out");
 _Static_assert(REPLY_REPLACED == 2, "REPLACE_REPLIES spells it out");
 
-#define SELECT_CANDIDATES                                                                          \
-    "SELECT id, reply, address, state FROM replies WHERE digest = ?1 AND id <= ?2 AND state <= ?3"
+/* A journal may have been made without this table. `inputs` is NULL where it equals `name`. */
+#define CREATE_ROW_NAMES(schema)                                                                   \
+    "CREATE TABLE IF NOT EXISTS " schema ".row_names ("                                            \
+    "name INTEGER PRIMARY KEY, cells INTEGER UNIQUE NOT NULL, inputs INTEGER);"                    \
+    "CREATE INDEX IF NOT EXISTS " schema ".by_inputs ON row_names (inputs) WHERE inputs NOT NULL"
 
-/* The order of the parameters and the columns is that of their names in connection.h. */
+#define SELECT_NAME "SELECT name, coalesce(inputs, name) FROM row_names WHERE "
+
+/* The order of the parameters and the columns is that of their names in connection.h.
+ *
+ * The last character of Unicode sorts after all that is in an address. So the range from a prefix
+ * to that prefix with this character has all that start with it, and the index can find those. */
 static const char *const statement_sql[STATEMENT_COUNT] = {
-    [FIND_AT_ADDRESS] = SELECT_CANDIDATES " AND address = ?4 ORDER BY state, id DESC",
-
-    /* ?4 is the part of an address before its "@". The next character after "@" is "A", so this
-     * range is all that start with those rows, and the index can find it. */
-    [FIND_IN_ROW] =
-        SELECT_CANDIDATES " AND address >= ?4 || '@' AND address < ?4 || 'A' ORDER BY state, id",
-
-    /* ?4 is the address to start from. */
-    [FIND_ANYWHERE] = SELECT_CANDIDATES " AND address >= ?4 ORDER BY address",
-
-    [MOVE_REPLY] = "UPDATE replies SET address = ?2 WHERE id = ?1",
+    [FIND_REPLIES] = ("SELECT id, address, state FROM replies"
+                      " WHERE digest = ?1 AND address >= ?2 AND address < ?2 || char(1114111)"),
+    [FIND_ANY_REPLY] = "SELECT 1 FROM replies WHERE digest = ?1 LIMIT 1",
+    [READ_REPLY] = "SELECT reply FROM replies WHERE id = ?1",
+    [MOVE_REPLY] = "UPDATE replies SET digest = ?2, address = ?3 WHERE id = ?1",
     [INSERT_REPLY] = ("INSERT INTO replies (digest, address, state, time, seconds, cost, model,"
                       " name, about, reply, request) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-    [REPLACE_REPLIES] = "UPDATE replies SET state = 2 WHERE digest = ?1 AND id <= ?2 AND state < 2",
+    [REPLACE_REPLIES] = ("UPDATE replies SET state = 2 WHERE digest = ?1 AND address >= ?2"
+                         " AND address < ?3 || char(1114111) AND id <= ?4 AND state < 2"),
+    [NAME_BY_CELLS] = (SELECT_NAME "cells = ?1"),
+    [NAME_BY_INPUTS] = (SELECT_NAME "inputs = ?1"),
+    [NAME_BY_NAME] = (SELECT_NAME "name = ?1"),
+    [FORGET_INPUTS] = "UPDATE row_names SET inputs = NULL WHERE inputs = ?1",
+    [SAVE_NAME] = "REPLACE INTO row_names VALUES (?1, ?2, nullif(?3, ?1))",
+    [BEGIN_READING] = "BEGIN",
     [BEGIN_WRITING] = "BEGIN IMMEDIATE",
-    [COMMIT_WRITING] = "COMMIT"};
+    [COMMIT] = "COMMIT"};
 
 sn_value *journal_failure(const journal *self, sn_fault fault, const char *verb) {
     /* The system's own words, such as "Permission denied", say more than SQLite's. */
@@ -78,6 +87,16 @@ int64_t journal_query_number(journal *self, const char *query) {
         number = sqlite3_column_int64(statement, 0);
     sqlite3_finalize(statement);
     return number;
+}
+
+void journal_begin_reading(journal *self) {
+    if (self->db != NULL)
+        sql_run(self->statements[BEGIN_READING]);
+}
+
+void journal_end_reading(journal *self) {
+    if (self->db != NULL && !sqlite3_get_autocommit(self->db))
+        sql_run(self->statements[COMMIT]);
 }
 
 /* Returns NULL if a file that is not empty is a journal of this version, or else a failure. */
@@ -115,6 +134,17 @@ static bool prepare_for_writing(journal *self, bool is_empty) {
     return sqlite3_exec(self->db, create_tables_sql, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+/* If the file lacks the table and is only read, an empty one in memory stands in for it. */
+static bool provide_row_names(journal *self) {
+    static const char in_memory[] = "PRAGMA temp_store = MEMORY;" CREATE_ROW_NAMES("temp");
+    static const char count[] = "SELECT count(*) FROM sqlite_master WHERE name = 'row_names'";
+    if (!self->read_only)
+        return sqlite3_exec(self->db, CREATE_ROW_NAMES("main"), NULL, NULL, NULL) == SQLITE_OK;
+    if (journal_query_number(self, count) == 1)
+        return true;
+    return sqlite3_exec(self->db, in_memory, NULL, NULL, NULL) == SQLITE_OK;
+}
+
 static bool prepare_statements(journal *self) {
     for (size_t i = 0; i < STATEMENT_COUNT; i++) {
         int status = sqlite3_prepare_v2(self->db, statement_sql[i], -1, &self->statements[i], NULL);
@@ -146,7 +176,7 @@ static sn_value *set_up_file(journal *self) {
 
     if (!self->read_only && !prepare_for_writing(self, is_empty))
         return journal_failure(self, SN_FAULT_CONFIG, "open");
-    if (!prepare_statements(self))
+    if (!provide_row_names(self) || !prepare_statements(self))
         return journal_failure(self, SN_FAULT_CONFIG, "open");
     return NULL;
 }

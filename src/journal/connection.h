@@ -10,21 +10,28 @@
 
 /* The statements that run for each call, and so are prepared only once. */
 typedef enum {
-    FIND_AT_ADDRESS,
-    FIND_IN_ROW,
-    FIND_ANYWHERE,
+    FIND_REPLIES,
+    FIND_ANY_REPLY,
+    READ_REPLY,
     MOVE_REPLY,
     INSERT_REPLY,
     REPLACE_REPLIES,
+    NAME_BY_CELLS,
+    NAME_BY_INPUTS,
+    NAME_BY_NAME,
+    FORGET_INPUTS,
+    SAVE_NAME,
+    BEGIN_READING,
     BEGIN_WRITING,
-    COMMIT_WRITING,
+    COMMIT,
     STATEMENT_COUNT
 } statement_name;
 
-/* Their parameters, and the columns that the first three give. connection.c has the SQL. */
-enum { FIND_DIGEST = 1, FIND_HORIZON, FIND_WORST_STATE, FIND_ADDRESS };
-enum { FOUND_ID, FOUND_REPLY, FOUND_ADDRESS, FOUND_STATE };
-enum { MOVE_ID = 1, MOVE_ADDRESS };
+/* Their parameters, and the columns that they give. connection.c has the SQL. */
+enum { FIND_DIGEST = 1, FIND_PREFIX };
+enum { FOUND_ID, FOUND_ADDRESS, FOUND_STATE };
+enum { READ_ID = 1 };
+enum { MOVE_ID = 1, MOVE_DIGEST, MOVE_ADDRESS };
 enum {
     INSERT_DIGEST = 1,
     INSERT_ADDRESS,
@@ -38,7 +45,10 @@ enum {
     INSERT_REPLY_JSON,
     INSERT_REQUEST
 };
-enum { REPLACE_DIGEST = 1, REPLACE_UP_TO };
+enum { REPLACE_DIGEST = 1, REPLACE_FROM, REPLACE_PREFIX, REPLACE_UP_TO };
+enum { NAME_KEY = 1 };
+enum { SAVED_NAME, SAVED_INPUTS };
+enum { SAVE_ROW_NAME = 1, SAVE_CELLS, SAVE_INPUTS };
 
 struct journal {
     pthread_mutex_t lock; /* SQLite is called only under it, so no fork comes then. */
@@ -49,6 +59,7 @@ struct journal {
     int write_error; /* The errno for which the file can only be read, or 0. It never changes. */
     bool file_is_missing;   /* The first call that needs the file makes it. */
     int64_t last_sync_time; /* The second, since 1970, in which the file last went to the disk. */
+    tally replaced;         /* The large sets of replies that `fresh` has replaced already. */
     char path[];
 };
 
@@ -63,6 +74,11 @@ NEVER_NULL sn_value *journal_failure(const journal *self, sn_fault fault, const 
 
 /* Returns the first cell of a query's result, or -1 if the query fails. */
 int64_t journal_query_number(journal *self, const char *query);
+
+/* The queries between these two share one lock on the file, which makes them faster. Nothing may be
+ * written between them. Without a file they do nothing. */
+void journal_begin_reading(journal *self);
+void journal_end_reading(journal *self);
 
 /* ---- Statements. What is bound is borrowed until the statement has run. ---- */
 

@@ -63,6 +63,7 @@ void journal_close(journal *self) {
         return;
     journal_shut(self);
     fork_guard_remove(&self->guard);
+    tally_free(&self->replaced);
     pthread_mutex_destroy(&self->lock);
     mem_free(self);
 }

@@ -6,7 +6,7 @@
 #define SN_JOURNAL_JOURNAL_H
 
 #include "base/sha256.h"
-#include "value/value.h"
+#include "journal/roster.h"
 
 typedef struct journal journal;
 
@@ -43,10 +43,17 @@ int64_t journal_horizon(journal *self);
 /* The stored replies that have served a call, since each serves only one. */
 typedef struct {
     unsigned char *bits; /* One for each reply, by its number. It is NULL before the first call. */
-    table cursors; /* For each request with many replies: the address to go on searching from. */
+
+    /* The queues that are kept, and by a hash of what each was read for, its index plus 1. */
+    struct reply_queue *queues;
+    size_t queue_count;
+    size_t queue_capacity;
+    tally queue_indexes;
+
+    tally heirs; /* For each request, which row has taken over the replies of which other. */
 } served_replies;
 
-/* It starts zeroed, but for its two bounds. The journal's lock guards the rest.
+/* It starts zeroed, but for its first three members. The journal's lock guards the rest.
  *
  * Calls that may only be replayed count apart from the others. A backward pass may repeat a request
  * of a forward pass, as that of a fixpoint does, and must not use up the reply that a later row's
@@ -54,6 +61,8 @@ typedef struct {
 typedef struct {
     int64_t floor;   /* Only the replies after this number may serve, */
     int64_t horizon; /* up to and including this one. */
+    bool only_reads; /* Its calls are to change nothing in the journal. */
+    row_roster roster;
     served_replies to_replay_only;
     served_replies to_others;
 } replay_state;
@@ -61,21 +70,28 @@ typedef struct {
 /* A call that looks for a stored reply. */
 typedef struct {
     digest key;              /* Of the request. */
+    const digest *older_key; /* Another under which an older journal may have it, or NULL. */
     const sn_value *address; /* Text. It is borrowed. */
     bool failed_too;         /* A reply that failed its call may serve. */
     bool replay_only;        /* The call fails if no reply serves it. */
+
+    /* A call before it in its row has yet to be made, and may be the same. So only a reply that was
+     * stored for this very call may serve it now. If another would, the recall sets `must_wait`. */
+    bool is_early;
+    bool must_wait;
 } reply_query;
 
-/* Frees what a replay_state has gathered. */
-void replay_state_free(replay_state *replay);
+/* Frees what a replay_state has gathered. `self` is the journal, or NULL if this process has none.
+ */
+void replay_state_free(journal *self, replay_state *replay);
 
-/* Returns a reply to the call's request that has not served yet, and marks it as served. It prefers
- * one with the call's address, then one from the same row. With `failed_too`, a stored error comes
- * back as a failure with SN_FAULT_MODEL.
+/* Returns a reply to the call's request that has not served yet, and marks it as served. The
+ * reply is the row's own, or else one that no other row will want. With `failed_too`, a stored
+ * error comes back as a failure with SN_FAULT_MODEL.
  *
  * It returns NULL if there is no such reply, and a failure that ends the run if the file cannot be
  * made or read. */
-sn_value *journal_recall(journal *self, replay_state *replay, const reply_query *call);
+sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call);
 
 /* ---- Storing ---- */
 
@@ -92,12 +108,13 @@ typedef struct {
     const sn_value *about; /* Text: the start of the row's input. It may be NULL. */
     double seconds;        /* How long the request took. */
     double cost;
+    /* If the reply is good, it replaces those to the same request that its row has, or that no row
+     * has, up to this number. With 0 it replaces none. */
+    int64_t replaces;
 } journal_entry;
 
-/* Stores all the entries or none, and returns NULL or a failure that ends the run. A good entry
- * replaces the replies to the same request up to number `replaces`, which is 0 to replace none. */
-sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
-                        int64_t replaces);
+/* Stores all the entries or none, and returns NULL or a failure that ends the run. */
+sn_value *journal_store(journal *self, const journal_entry *entries, size_t count);
 
 /* Keeps the record of an optimisation for the report, in place of any with the same key. A journal
  * that is read-only or has no file keeps nothing. Returns NULL or a failure. */

@@ -1,16 +1,17 @@
 /* Writing to a journal: replies, and the records of optimisations. */
+#include "base/hash.h"
 #include "journal/connection.h"
 #include "os/clock.h"
 #include "value/json.h"
+#include <string.h>
 
 /* ---- Replies ---- */
 
 /* What the entries of one transaction have in common. */
 typedef struct {
     journal *journal;
-    int64_t replaces;
     double time;
-    buffer reply_json; /* Each entry uses it again. */
+    buffer text; /* Each entry uses it again. */
 } transaction;
 
 static void write_reply_json(buffer *out, const sn_value *reply) {
@@ -29,7 +30,7 @@ static void bind_optional_text(sqlite3_stmt *statement, int parameter, const sn_
 }
 
 static bool insert_row(const transaction *writing, const journal_entry *entry) {
-    const buffer *json = &writing->reply_json;
+    const buffer *json = &writing->text;
     sqlite3_stmt *insert = writing->journal->statements[INSERT_REPLY];
     sql_bind_digest(insert, INSERT_DIGEST, &entry->key);
     sql_bind_text(insert, INSERT_ADDRESS, entry->address->bytes, entry->address->length);
@@ -45,23 +46,52 @@ static bool insert_row(const transaction *writing, const journal_entry *entry) {
     return sql_run(insert);
 }
 
-static bool replace_older_replies(const transaction *writing, const digest *key) {
-    sqlite3_stmt *replace = writing->journal->statements[REPLACE_REPLIES];
-    sql_bind_digest(replace, REPLACE_DIGEST, key);
-    sqlite3_bind_int64(replace, REPLACE_UP_TO, writing->replaces);
-    return sql_run(replace);
+/* Replaces the older replies whose addresses lie between `from` and the last with `prefix`. */
+static bool replace_range(journal *self, const journal_entry *entry, const char *from,
+                          const char *prefix) {
+    /* To go through a range for each of its many replies would take quadratic time. */
+    enum { MANY_STEPS = 256 };
+    uint64_t range = hash_bytes((uint64_t)entry->replaces, entry->key.bytes, sizeof entry->key);
+    range = hash_bytes(range, from, strlen(from));
+    if (tally_get(&self->replaced, range) != 0)
+        return true;
+
+    sqlite3_stmt *replace = self->statements[REPLACE_REPLIES];
+    sql_bind_digest(replace, REPLACE_DIGEST, &entry->key);
+    sql_bind_text(replace, REPLACE_FROM, from, strlen(from));
+    sql_bind_text(replace, REPLACE_PREFIX, prefix, strlen(prefix));
+    sqlite3_bind_int64(replace, REPLACE_UP_TO, entry->replaces);
+    bool has_run = sql_run(replace);
+    if (sqlite3_stmt_status(replace, SQLITE_STMTSTATUS_VM_STEP, true) > MANY_STEPS)
+        tally_set(&self->replaced, range, 1);
+    return has_run;
+}
+
+/* Other rows keep their replies, since they may lie beyond the limit of this job. */
+static bool replace_older_replies(transaction *writing, const journal_entry *entry) {
+    journal *self = writing->journal;
+    call_address address = address_read(entry->address->bytes);
+    if (address.owner.row == 0)
+        return replace_range(self, entry, "", "");
+
+    buffer *own = &writing->text;
+    own->size = 0;
+    buffer_named_address(own, &address, UP_TO_ROW);
+    return !own->exhausted && replace_range(self, entry, own->bytes, own->bytes) &&
+           replace_range(self, entry, ADDRESSES_OF_NO_ROW, ADDRESSES_OF_NO_ROW) &&
+           replace_range(self, entry, AFTER_NAMED_ADDRESSES, "");
 }
 
 static bool write_entry(transaction *writing, const journal_entry *entry) {
-    writing->reply_json.size = 0;
-    write_reply_json(&writing->reply_json, entry->reply);
-    if (writing->reply_json.exhausted || !insert_row(writing, entry))
+    writing->text.size = 0;
+    write_reply_json(&writing->text, entry->reply);
+    if (writing->text.exhausted || !insert_row(writing, entry))
         return false;
 
     /* Only a good reply takes the place of what has been paid for. */
-    if (writing->replaces == 0 || entry->state != REPLY_GOOD)
+    if (entry->replaces == 0 || entry->state != REPLY_GOOD)
         return true;
-    return replace_older_replies(writing, &entry->key);
+    return replace_older_replies(writing, entry);
 }
 
 /* If this returns false, the transaction may still be open. */
@@ -72,7 +102,7 @@ static bool commit_entries(transaction *writing, const journal_entry *entries, s
         if (!write_entry(writing, &entries[i]))
             return false;
     }
-    return sql_run(writing->journal->statements[COMMIT_WRITING]);
+    return sql_run(writing->journal->statements[COMMIT]);
 }
 
 /* A commit outlives the process, but only a checkpoint outlives a power cut. That waits for the
@@ -85,15 +115,14 @@ static void sync_if_due(journal *self, double now) {
     self->last_sync_time = second;
 }
 
-static sn_value *store_locked(journal *self, const journal_entry *entries, size_t count,
-                              int64_t replaces) {
+static sn_value *store_locked(journal *self, const journal_entry *entries, size_t count) {
     if (self->db == NULL)
         return sn_fail(SN_FAULT_STOPPED, "the runtime is closed");
 
-    transaction writing = {.journal = self, .replaces = replaces, .time = unix_seconds()};
+    transaction writing = {.journal = self, .time = unix_seconds()};
     bool committed = commit_entries(&writing, entries, count);
-    bool lacked_memory = writing.reply_json.exhausted;
-    buffer_free(&writing.reply_json);
+    bool lacked_memory = writing.text.exhausted;
+    buffer_free(&writing.text);
     if (committed) {
         sync_if_due(self, writing.time);
         return NULL;
@@ -104,13 +133,13 @@ static sn_value *store_locked(journal *self, const journal_entry *entries, size_
     if (!lacked_memory)
         failure = journal_failure(self, SN_FAULT_STOPPED, "write");
     sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
+    tally_free(&self->replaced);
     return failure;
 }
 
-sn_value *journal_store(journal *self, const journal_entry *entries, size_t count,
-                        int64_t replaces) {
+sn_value *journal_store(journal *self, const journal_entry *entries, size_t count) {
     pthread_mutex_lock(&self->lock);
-    sn_value *failure = store_locked(self, entries, count, replaces);
+    sn_value *failure = store_locked(self, entries, count);
     pthread_mutex_unlock(&self->lock);
     return failure;
 }

@@ -1,5 +1,6 @@
 /* Loading the training and validation rows, and keeping the two apart. */
 #include "optimize/split.h"
+#include "eval/enrolment.h"
 #include "eval/samples.h"
 #include <inttypes.h>
 #include <string.h>
@@ -38,6 +39,7 @@ static void load_rows(search_state *search, sn_value *val_data) {
     if (val_data != NULL)
         val = load_samples(study, search->given_ir, study->labels, val_data, rows_read(&train));
     report_skipped(study, &train, &val);
+    enrol_rows(study);
 
     search->train = train.rows;
     search->val = val.rows;

@@ -1,5 +1,6 @@
 /* Going through every call of a journal once, and keeping only what the report needs of it. */
 #include "report/survey.h"
+#include "base/address.h"
 #include "model/reply.h"
 #include "report/match.h"
 #include "report/numbering.h"
@@ -47,8 +48,7 @@ static bool mark_as_latest(journal_survey *survey, int64_t number, void *row_ite
 /* Returns the row that a call belongs to, or NULL when memory runs out. Jobs over different data
  * sets may share a journal, so the input tells rows of the same number apart. */
 static surveyed_row *row_of_call(journal_survey *survey, const journal_row *stored) {
-    enum { DECIMAL = 10 };
-    int64_t number = strtoll(sn_as_text(stored->address), NULL, DECIMAL);
+    int64_t number = address_row_number(sn_as_text(stored->address));
     void *row_item = find_or_add_row(survey, number, stored->about);
     if (row_item == NULL || !mark_as_latest(survey, number, row_item))
         return NULL;

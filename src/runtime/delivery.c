@@ -81,20 +81,19 @@ void stage_reply(runtime_core *core, const model_call *call, sn_value *reply, re
                              .state = state,
                              .name = identity->name,
                              .about = identity->about,
-                             .seconds = now - call->sent_at};
+                             .seconds = now - call->sent_at,
+                             .replaces = identity->replaces};
     if (!failed(reply))
         entry->cost = call->cost;
 
     delivery->staged_count++;
-    delivery->replaces = identity->replaces;
 }
 
 void store_replies(runtime_core *core) {
     delivery_state *delivery = &core->loop.delivery;
     if (delivery->staged_count == 0)
         return;
-    sn_value *failure =
-        journal_store(core->journal, delivery->staged, delivery->staged_count, delivery->replaces);
+    sn_value *failure = journal_store(core->journal, delivery->staged, delivery->staged_count);
     if (failure != NULL)
         note_journal_failure(delivery, failure);
     release_staged(delivery);

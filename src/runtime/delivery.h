@@ -19,7 +19,6 @@ typedef struct {
     size_t staged_count;
     size_t staged_capacity;
     size_t held_capacity;
-    int64_t replaces; /* See journal_store. */
 
     /* Why a reply could not be stored, or NULL. From then on every call fails with it. */
     sn_value *journal_failure;

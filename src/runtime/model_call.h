@@ -20,7 +20,7 @@ typedef struct {
     sn_value *address; /* Text: where in the run the call is made. */
     sn_value *name;    /* Text: the name that the program gives the call, or NULL. */
     sn_value *about;   /* Text: the start of the row's input, or NULL. */
-    int64_t replaces;  /* See journal_store. */
+    int64_t replaces;  /* See journal_entry. */
 
     /* A call that fails without a reply is normally left out of the journal, so that the next run
      * asks again. But if the caller carries on after the failure, a replay must fail too. */
@@ -34,6 +34,7 @@ struct model_call {
         sn_request *request;  /* What to reply to. It is invalid once the call is abandoned. */
         model_call *previous; /* Its neighbours among the calls that the session awaits. */
         model_call *next;
+        bool must_wait; /* The journal has a reply for it, unless an earlier call takes that. */
     } session;
 
     /* The session has no use for the result. It sets this under the core's lock, and then no longer

@@ -1,11 +1,14 @@
 /* Looks for a call's reply in the journal, and else writes its body. */
 #include "runtime/prepare.h"
 #include "base/unicode.h"
+#include "exec/deferral.h"
 #include "exec/exec.h"
 #include "ir/ir.h"
 #include "model/reply.h"
+#include "model/usual_order.h"
 #include "provider/body.h"
 #include "runtime/forecast.h"
+#include "runtime/registrar.h"
 #include "value/repr.h"
 #include <string.h>
 
@@ -14,23 +17,43 @@ enum { MAX_ABOUT_BYTES = 200 };
 
 /* ---- The journal ---- */
 
-/* Sets what a call is looked up by. Returns NULL or a failure. */
-static sn_value *identify_call(const runtime_view *view, model_call *call) {
-    const sn_request *request = call->session.request;
-    call_identity *identity = &call->identity;
-
+/* Sets `*key` to the digest of a call with this request. Returns NULL or a failure. */
+static sn_value *digest_request(const model_call *call, const sn_value *request, digest *key) {
     /* Stored journals depend on this text, so it must never change. */
     buffer key_text = {0};
     buffer_string(&key_text, call->route->target.url->bytes);
     buffer_char(&key_text, '\n');
-    buffer_repr(&key_text, call->request.record);
-    if (key_text.exhausted) {
-        buffer_free(&key_text);
-        return out_of_memory();
-    }
-    identity->key = sha256(key_text.bytes, key_text.size);
+    buffer_repr(&key_text, request);
+    bool is_whole = !key_text.exhausted;
+    if (is_whole)
+        *key = sha256(key_text.bytes, key_text.size);
     buffer_free(&key_text);
+    if (!is_whole)
+        return out_of_memory();
+    return NULL;
+}
 
+/* Sets a call's key. Older journals have the digest of the request as it is written, so if that is
+ * another, it goes to `*older_key` and the query points there. Returns NULL or a failure. */
+static sn_value *set_keys(model_call *call, reply_query *query, digest *older_key) {
+    sn_value *written = call->request.record;
+    sn_value *usual = request_in_usual_order(written);
+    if (failed(usual))
+        return usual;
+
+    sn_value *failure = digest_request(call, usual, &call->identity.key);
+    if (failure == NULL && usual != written) {
+        failure = digest_request(call, written, older_key);
+        query->older_key = older_key;
+    }
+    release(usual);
+    return failure;
+}
+
+/* Sets the rest of what a call is looked up by. Returns NULL or a failure. */
+static sn_value *identify_call(const runtime_view *view, model_call *call) {
+    const sn_request *request = call->session.request;
+    call_identity *identity = &call->identity;
     sn_value *address = sn_request_address(request);
     if (failed(address))
         return address;
@@ -54,19 +77,27 @@ static bool is_unusable_reply(sn_value *result) {
 
 /* Returns the stored result of a call, or NULL if there is none, or a failure. */
 static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
-    sn_value *failure = identify_call(runtime->view, call);
+    reply_query query = {0};
+    digest older_key;
+    sn_value *failure = set_keys(call, &query, &older_key);
+    if (failure == NULL)
+        failure = register_rows(*runtime, call->session.request);
+    if (failure == NULL)
+        failure = identify_call(runtime->view, call);
     if (failure != NULL)
         return failure;
 
     runtime_core *core = runtime->core;
     const call_identity *identity = &call->identity;
-    reply_query query = {
-        .key = identity->key,
-        .address = identity->address,
-        .failed_too = identity->inside_attempt || identity->replay_failures,
-        .replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0,
-    };
-    sn_value *result = journal_recall(core->journal, &runtime->view->replay, &query);
+    query.key = identity->key;
+    query.address = identity->address;
+    query.failed_too = identity->inside_attempt || identity->replay_failures;
+    query.replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0;
+
+    replay_state *replay = &runtime->view->replay;
+    query.is_early = replay->horizon > replay->floor && request_is_early(call->session.request);
+    sn_value *result = journal_recall(core->journal, replay, &query);
+    call->session.must_wait = query.must_wait;
     while (!query.failed_too && is_unusable_reply(result))
         replace_value(&result, journal_recall(core->journal, &runtime->view->replay, &query));
 
@@ -153,7 +184,7 @@ static sn_value *withhold_call(const runtime_parts *runtime, const model_call *c
 sn_value *prepare_call(const runtime_parts *runtime, model_call *call) {
     if (runtime->core->journal != NULL) {
         sn_value *result = recall_result(runtime, call);
-        if (result != NULL)
+        if (result != NULL || call->session.must_wait)
             return result;
         label_call(call);
     }

@@ -3,10 +3,12 @@
  * It all runs on the caller's thread, and never waits for a reply. Each call is answered exactly
  * once: with its result, or as skipped when the session abandons it. */
 #include "runtime/session.h"
+#include "exec/deferral.h"
 #include "exec/exec.h"
 #include "os/fork.h"
 #include "runtime/mailbox.h"
 #include "runtime/prepare.h"
+#include "runtime/registrar.h"
 #include "value/repr.h"
 #include <poll.h>
 
@@ -22,7 +24,7 @@ struct sn_session {
     unsigned generation; /* The fork_generation of the process that the members below are for. */
 
     /* These are made when first needed, so a program without model calls pays for none of them. */
-    runtime_parts parts; /* Its `core` is NULL until the first model request. */
+    runtime_parts parts; /* Its `core` is NULL until the first request. */
     mailbox *mailbox;
     table routes; /* By the model's name, so that the environment is read once for each. */
 
@@ -135,7 +137,7 @@ static sn_value *connect_to_runtime(sn_session *session) {
 
 /* Sets the route of a call. Returns NULL or a failure. */
 static sn_value *assign_route(sn_session *session, model_call *call) {
-    if (session->parts.core == NULL) {
+    if (session->routes.count == 0) {
         sn_value *failure = connect_to_runtime(session);
         if (failure != NULL)
             return failure;
@@ -153,7 +155,8 @@ static sn_value *assign_route(sn_session *session, model_call *call) {
     return failure;
 }
 
-/* Returns NULL if a new call is ready for the loop, or else its result, which needed no asking. */
+/* Returns NULL if a new call is ready for the loop or must wait, or else its result, which needed
+ * no asking. */
 static sn_value *resolve_or_prepare(sn_session *session, model_call *call) {
     /* The loop's thread may free the request, so that must hold no host value. */
     if (call->request.record->holds != 0)
@@ -165,7 +168,7 @@ static sn_value *resolve_or_prepare(sn_session *session, model_call *call) {
     if (failure != NULL)
         return failure;
     sn_value *result = prepare_call(&session->parts, call);
-    if (result != NULL)
+    if (result != NULL || call->session.must_wait)
         return result;
 
     if (!open_mailbox(session))
@@ -185,6 +188,12 @@ static void start_call(sn_session *session, sn_request *request) {
     if (result != NULL) {
         answer_call(session, call, result);
         release(result);
+        return;
+    }
+    if (call->session.must_wait) {
+        remove_awaited(session, call);
+        call_free(call);
+        request_defer(request);
         return;
     }
     call->mailbox = mailbox_retain(session->mailbox);
@@ -325,6 +334,24 @@ static bool is_for_runtime(const sn_request *request) {
            (request->flags & SN_RUN_OWN_MODELS) == 0;
 }
 
+/* What the caller does for a request may go into the journal, as a tool's result does, so its rows
+ * need their names. If that fails, this answers the request and returns false. */
+static bool ready_for_caller(sn_session *session, sn_request *request) {
+    if (request == NULL || request->eqn == NULL || session->runtime == NULL)
+        return true;
+    sn_value *failure = NULL;
+    if (session->parts.core == NULL)
+        failure = runtime_open(session->runtime, &session->parts);
+    if (failure == NULL)
+        failure = register_rows(session->parts, request);
+    if (failure == NULL)
+        return true;
+
+    sn_exec_reply(session->exec, request, failure);
+    release(failure);
+    return false;
+}
+
 sn_request *sn_session_next(sn_session *session) {
     leave_parent_if_forked(session);
     for (;;) {
@@ -337,6 +364,8 @@ sn_request *sn_session_next(sn_session *session) {
                 flush_unsent(session);
             continue;
         }
+        if (!ready_for_caller(session, request))
+            continue;
 
         bool has_news = exchange_calls(session, request);
         if (request != NULL || !has_news)

@@ -105,11 +105,12 @@ static sn_value *store_entry(const runtime_parts *parts, const tool_call *call, 
     entry.model = &model;
     entry.name = &name;
     entry.reply = result;
+    entry.replaces = parts->view->replaces;
     entry.state = REPLY_GOOD;
     if (failed(result))
         entry.state = REPLY_FAILED;
 
-    return journal_store(parts->core->journal, &entry, 1, parts->view->replaces);
+    return journal_store(parts->core->journal, &entry, 1);
 }
 
 sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,

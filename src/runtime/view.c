@@ -66,7 +66,8 @@ static sn_value *find_core(shared_state *shared, runtime_core **found) {
 
 static void free_view(void *object) {
     runtime_view *view = object;
-    replay_state_free(&view->replay);
+    const runtime_core *core = ((shared_state *)view->shared->object)->core;
+    replay_state_free(belongs_to_this_process(core) ? core->journal : NULL, &view->replay);
     release(view->shared);
     mem_free(view);
 }
@@ -96,6 +97,11 @@ static void replace_replies_up_to(runtime_view *view, int64_t last) {
     view->replaces = last;
 }
 
+static void set_offline(runtime_view *view, bool offline) {
+    view->offline = offline;
+    view->replay.only_reads = offline;
+}
+
 sn_runtime *sn_runtime_new(sn_value *settings) {
     sn_value *shared = shared_state_new(settings);
     if (failed(shared))
@@ -105,7 +111,7 @@ sn_runtime *sn_runtime_new(sn_value *settings) {
     if (!failed(runtime)) {
         const runtime_config *config = &((shared_state *)shared->object)->config;
         runtime_view *view = runtime->object;
-        view->offline = config->offline || config->dry_run;
+        set_offline(view, config->offline || config->dry_run);
         if (config->fresh)
             replace_replies_up_to(view, view->replay.horizon);
     }
@@ -123,9 +129,32 @@ sn_runtime *sn_runtime_afresh(sn_runtime *runtime, sn_value *settings) {
         return result;
 
     runtime_view *view = result->object;
-    view->offline = original.view->offline || sn_as_int(sn_field(settings, "offline")) != 0;
+    set_offline(view, original.view->offline || sn_as_int(sn_field(settings, "offline")) != 0);
     view->replay_failures = sn_as_int(sn_field(settings, "replay_failures")) != 0;
     replace_replies_up_to(view, original.view->replaces);
+    return result;
+}
+
+sn_runtime *runtime_for_job(sn_runtime *runtime, const sn_job_options *options) {
+    runtime_parts original;
+    sn_value *failure = runtime_open(runtime, &original);
+    if (failure != NULL)
+        return failure;
+    if (original.core->journal == NULL && !options->dry_run)
+        return retain(runtime);
+    sn_runtime *result = view_new(original.view->shared);
+    if (failed(result))
+        return result;
+
+    runtime_view *view = result->object;
+    set_offline(view, original.view->offline || options->dry_run);
+    view->replay_failures = original.view->replay_failures;
+    if (original.core->config->fresh)
+        replace_replies_up_to(view, view->replay.horizon);
+
+    view->replay.roster.facts.may_spill = true;
+    /* Feedback may be on a few of the rows, whose names are to stay as their own job left them. */
+    view->replay.roster.is_unsaved = options->feedback != NULL;
     return result;
 }
 

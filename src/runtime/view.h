@@ -13,7 +13,7 @@ typedef struct {
     replay_state replay;  /* Which stored replies have served a call. */
     bool offline;         /* Send nothing: a call that the journal cannot answer is withheld. */
     bool replay_failures; /* Store failed calls too, and do not ask them again. */
-    int64_t replaces;     /* With the setting `fresh`, the last old reply. See journal_store. */
+    int64_t replaces;     /* With the setting `fresh`, the last old reply. See journal_entry. */
 } runtime_view;
 
 /* Both are borrowed from a runtime. */
@@ -25,5 +25,9 @@ typedef struct {
 /* Fills `parts` for a runtime, or for the process's own if `runtime` is NULL. In a forked child it
  * makes a new core. Returns NULL, or a failure, which is `runtime` itself if that is one. */
 sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts);
+
+/* Returns a runtime in which a job finds the journal as a new process would, or a failure. It is
+ * `runtime` itself, which may be NULL, if there is no journal and the job is no dry run. */
+sn_runtime *runtime_for_job(sn_runtime *runtime, const sn_job_options *options);
 
 #endif

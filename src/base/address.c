@@ -1,0 +1,127 @@
+/* Writing and reading the addresses of calls. */
+#include "base/address.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { DECIMAL = 10, HEXADECIMAL = 16, BITS_PER_DIGIT = 4, NAME_DIGITS = 16 };
+_Static_assert(sizeof ADDRESSES_OF_NO_ROW - sizeof NAMED_ADDRESSES ==
+                   NAME_DIGITS - (ROW_COUNT_BITS / BITS_PER_DIGIT),
+               "it has a zero for each digit of a family");
+
+/* ---- Writing ---- */
+
+static void add_hexadecimal(buffer *out, uint64_t number, size_t least_digits) {
+    char digits[NAME_DIGITS];
+    size_t start = NAME_DIGITS;
+    while (number != 0 || NAME_DIGITS - start < least_digits) {
+        start--;
+        digits[start] = "0123456789abcdef"[number % HEXADECIMAL];
+        number /= HEXADECIMAL;
+    }
+    buffer_add(out, digits + start, NAME_DIGITS - start);
+}
+
+void buffer_named_address(buffer *out, const call_address *address, address_extent extent) {
+    buffer_string(out, NAMED_ADDRESSES);
+    add_hexadecimal(out, address->owner.row, NAME_DIGITS);
+    buffer_char(out, '.');
+    if (extent == UP_TO_ROW)
+        return;
+
+    add_hexadecimal(out, address->owner.inner, 1);
+    buffer_char(out, '.');
+    if (extent == UP_TO_INNER)
+        return;
+
+    add_hexadecimal(out, address->owner.program, 1);
+    buffer_char(out, '@');
+    buffer_add(out, address->path.text, address->path.size);
+    buffer_char(out, ';');
+    if (extent == UP_TO_PATH)
+        return;
+
+    buffer_add(out, address->rows.text, address->rows.size);
+    buffer_char(out, ';');
+    add_hexadecimal(out, address->owner.turn, 1);
+    if (address->moved_after != 0) {
+        buffer_char(out, ';');
+        add_hexadecimal(out, address->former_row, 1);
+        buffer_char(out, ';');
+        add_hexadecimal(out, address->moved_after, 1);
+    }
+}
+
+void buffer_numbered_address(buffer *out, const call_address *address) {
+    buffer_add(out, address->rows.text, address->rows.size);
+    buffer_char(out, '@');
+    buffer_add(out, address->path.text, address->path.size);
+}
+
+/* ---- Reading ---- */
+
+/* Returns the text up to one of `ends`, or all that is left, and moves the cursor past that end. */
+static number_list read_part(const char **cursor, const char *ends) {
+    number_list part = {.text = *cursor, .size = strcspn(*cursor, ends)};
+    *cursor += part.size;
+    if (**cursor != '\0')
+        (*cursor)++;
+    return part;
+}
+
+static uint64_t read_hexadecimal(const char **cursor, const char *ends) {
+    return strtoull(read_part(cursor, ends).text, NULL, HEXADECIMAL);
+}
+
+call_address address_read(const char *text) {
+    call_address address = {0};
+    if (text[0] != NAMED_ADDRESSES[0]) {
+        address.rows = read_part(&text, "@");
+        address.path = read_part(&text, "");
+        return address;
+    }
+
+    text++;
+    address.owner.row = read_hexadecimal(&text, ".");
+    address.owner.inner = read_hexadecimal(&text, ".");
+    address.owner.program = read_hexadecimal(&text, "@");
+    address.path = read_part(&text, ";");
+    address.rows = read_part(&text, ";");
+    address.owner.turn = read_hexadecimal(&text, ";");
+    address.former_row = read_hexadecimal(&text, ";");
+    address.moved_after = read_hexadecimal(&text, "");
+    return address;
+}
+
+int64_t address_row_number(const char *text) {
+    return strtoll(address_read(text).rows.text, NULL, DECIMAL);
+}
+
+/* ---- Ordering ---- */
+
+/* Returns the first number of a list that is not empty, and takes it off the list. */
+static uint64_t take_number(number_list *list) {
+    uint64_t number = 0;
+    while (list->size > 0) {
+        char digit = list->text[0];
+        list->text++;
+        list->size--;
+        if (digit < '0' || digit > '9')
+            break;
+        number = (number * DECIMAL) + (uint64_t)(digit - '0');
+    }
+    return number;
+}
+
+int number_list_compare(number_list first, number_list second) {
+    while (first.size > 0 && second.size > 0) {
+        uint64_t one = take_number(&first);
+        uint64_t other = take_number(&second);
+        if (one != other)
+            return one < other ? -1 : 1;
+    }
+    if (first.size > 0)
+        return 1;
+    if (second.size > 0)
+        return -1;
+    return 0;
+}

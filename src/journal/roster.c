@@ -1,0 +1,281 @@
+/* Giving rows their names.
+ *
+ * The k-th row with some inputs is normally named for those inputs and k. But a row of a data set
+ * must keep its name when an equal one before it goes, or when the program starts to read another
+ * column. So the table row_names remembers two keys for each name: `cells`, from all the cells of
+ * the row that had it last, and `inputs`, which is the name that this row would normally have. */
+#include "journal/roster.h"
+#include "base/hash.h"
+#include "journal/connection.h"
+
+/* Another process waits while names are written, so they go in transactions of this many rows. */
+enum { ROWS_PER_COMMIT = 1 << 14 };
+
+/* ---- The facts in a roster's tally ---- */
+
+/* Those about a listed row. Their keys are small and rise, so they lie together on disk. */
+typedef enum { ROW_CELLS, ROW_INPUTS, ROW_NAME, ROW_STANDING, FACTS_PER_ROW } row_fact;
+
+/* The values of ROW_STANDING: what row_names has for the row's cells. */
+enum { ROW_UNKNOWN, ROW_KNOWN_WITH_OTHER_INPUTS, ROW_KNOWN };
+
+static uint64_t row_key(uint64_t number, row_fact fact) { return (number * FACTS_PER_ROW) + fact; }
+
+/* Those about a family of names lie together too. The key of a name that is on the roster is the
+ * name itself, and the two counts take keys that are as far from those as can be. */
+static uint64_t count_key(uint64_t family) { return family + (1U << ROW_COUNT_BITS) - 1; }
+static uint64_t cursor_key(uint64_t family) { return family + (1U << ROW_COUNT_BITS) - 2; }
+
+/* The names of family 0 are small numbers, which must not be taken for the keys of listed rows. */
+static uint64_t name_key(uint64_t name) { return ~name; }
+
+static uint64_t inner_key(uint64_t row, uint64_t inner) { return hash_number(row, inner); }
+
+static bool is_name_taken(row_roster *roster, uint64_t name) {
+    return tally_get(&roster->facts, name_key(name)) != 0;
+}
+
+bool roster_has_row(row_roster *roster, uint64_t row) {
+    return row_family(row) != 0 && is_name_taken(roster, row);
+}
+
+bool roster_has_inner(row_roster *roster, uint64_t row, uint64_t inner) {
+    return row_family(inner) != 0 && tally_get(&roster->facts, inner_key(row, inner)) != 0;
+}
+
+/* ---- The rows of maps, and runs that are rows of their own ---- */
+
+/* Equal rows are counted through all the runs of one program, so that each is a new draw. */
+static uint64_t name_outermost(row_roster *roster, uint64_t program, uint64_t inputs) {
+    uint64_t family = row_family(inputs);
+    uint64_t name = family + tally_count(&roster->facts, hash_number(program, family));
+    tally_set(&roster->facts, name_key(name), 1);
+    return name;
+}
+
+/* Inside a row, equal rows are counted for each map apart. */
+static uint64_t name_inner(row_roster *roster, const call_owner *around, uint64_t inputs) {
+    uint64_t family = 0;
+    if (inputs != 0)
+        family = row_family(hash_number(around->inner, inputs));
+    uint64_t name = family + tally_count(&roster->facts, hash_number(~roster->map_count, family));
+    tally_set(&roster->facts, inner_key(around->row, name), 1);
+    return name;
+}
+
+sn_value *roster_name_inputs(journal *self, row_roster *roster, call_owner *around, bool is_map,
+                             uint64_t *rows, size_t count) {
+    pthread_mutex_lock(&self->lock);
+    if (around->row != 0) {
+        roster->map_count++;
+    } else if (is_map) {
+        roster->turn_count++;
+        around->turn = roster->turn_count;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        if (around->row == 0)
+            rows[i] = name_outermost(roster, around->program, rows[i]);
+        else
+            rows[i] = name_inner(roster, around, rows[i]);
+    }
+    sn_value *failure = tally_failure(&roster->facts);
+    pthread_mutex_unlock(&self->lock);
+    return failure;
+}
+
+/* ---- Listing the rows of a data set ---- */
+
+/* Returns the key of the row that is number `count`, from 1, among those with these cells. A tally
+ * holds no 0, so the lowest bit is set. */
+static uint64_t key_of_cells(uint64_t cells, uint64_t count) {
+    return hash_number(cells, count) | 1;
+}
+
+sn_value *roster_list(journal *self, row_roster *roster, row_hashes row) {
+    pthread_mutex_lock(&self->lock);
+    tally *facts = &roster->facts;
+    uint64_t family = row_family(row.inputs);
+    uint64_t inputs_key = family + tally_count(facts, name_key(count_key(family)));
+    uint64_t cells_count = tally_count(facts, hash_number(family, row.cells));
+    uint64_t cells_key = key_of_cells(row.cells, cells_count);
+    tally_set(facts, row_key(roster->listed_count, ROW_CELLS), cells_key);
+    tally_set(facts, row_key(roster->listed_count, ROW_INPUTS), inputs_key);
+    roster->listed_count++;
+
+    sn_value *failure = tally_failure(facts);
+    pthread_mutex_unlock(&self->lock);
+    return failure;
+}
+
+void roster_complete(journal *self, row_roster *roster) {
+    pthread_mutex_lock(&self->lock);
+    roster->is_complete = true;
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* ---- Naming them ---- */
+
+typedef struct {
+    journal *journal;
+    row_roster *roster;
+    sn_value *failure;
+} naming;
+
+/* A line of row_names. It is all zero if there is none. */
+typedef struct {
+    uint64_t name;
+    uint64_t inputs;
+} saved_name;
+
+static saved_name look_up(naming *work, statement_name by, uint64_t key) {
+    saved_name found = {0};
+    if (work->journal->db == NULL || work->failure != NULL)
+        return found;
+
+    sqlite3_stmt *query = work->journal->statements[by];
+    sqlite3_bind_int64(query, NAME_KEY, (int64_t)key);
+    int status = sqlite3_step(query);
+    if (status == SQLITE_ROW) {
+        found.name = (uint64_t)sqlite3_column_int64(query, SAVED_NAME);
+        found.inputs = (uint64_t)sqlite3_column_int64(query, SAVED_INPUTS);
+    } else if (status != SQLITE_DONE) {
+        work->failure = journal_failure(work->journal, SN_FAULT_STOPPED, "read");
+    }
+    sqlite3_reset(query);
+    return found;
+}
+
+bool roster_knows_cells(journal *self, uint64_t cells) {
+    naming work = {.journal = self};
+    pthread_mutex_lock(&self->lock);
+    saved_name saved = look_up(&work, NAME_BY_CELLS, key_of_cells(cells, 1));
+    pthread_mutex_unlock(&self->lock);
+    release(work.failure); /* The next query meets it too. */
+    return saved.name != 0;
+}
+
+static uint64_t fact_of(row_roster *roster, uint64_t number, row_fact fact) {
+    return tally_get(&roster->facts, row_key(number, fact));
+}
+
+static void give_name(row_roster *roster, uint64_t number, uint64_t name) {
+    tally_set(&roster->facts, name_key(name), 1);
+    tally_set(&roster->facts, row_key(number, ROW_NAME), name);
+}
+
+/* A row in which no cell has changed keeps its name. */
+static void name_by_cells(naming *work, uint64_t number) {
+    row_roster *roster = work->roster;
+    saved_name saved = look_up(work, NAME_BY_CELLS, fact_of(roster, number, ROW_CELLS));
+    if (saved.name == 0 || is_name_taken(roster, saved.name))
+        return;
+
+    give_name(roster, number, saved.name);
+    uint64_t standing = ROW_KNOWN;
+    if (saved.inputs != fact_of(roster, number, ROW_INPUTS))
+        standing = ROW_KNOWN_WITH_OTHER_INPUTS;
+    tally_set(&roster->facts, row_key(number, ROW_STANDING), standing);
+}
+
+static bool is_unknown(row_roster *roster, uint64_t number) {
+    return number < roster->listed_count && fact_of(roster, number, ROW_STANDING) == ROW_UNKNOWN;
+}
+
+/* Whether a row may have the name of one with other cells. That one may be yet to come, unless all
+ * are listed. But a column that is added or renumbered changes a row's neighbours too. */
+static bool may_take_saved_name(row_roster *roster, uint64_t number) {
+    if (roster->is_complete || is_unknown(roster, number + 1))
+        return true;
+    return number > 0 && is_unknown(roster, number - 1);
+}
+
+/* Any other row gets the first free name among those with its inputs, in their latest order. */
+static void name_by_inputs(naming *work, uint64_t number) {
+    row_roster *roster = work->roster;
+    uint64_t family = row_family(fact_of(roster, number, ROW_INPUTS));
+    bool may_take_saved = may_take_saved_name(roster, number);
+    while (work->failure == NULL && !roster->facts.has_failed) {
+        uint64_t inputs_key = family + tally_count(&roster->facts, name_key(cursor_key(family)));
+        uint64_t name = look_up(work, NAME_BY_INPUTS, inputs_key).name;
+        if (name == 0)
+            name = inputs_key;
+        if (is_name_taken(roster, name))
+            continue;
+        if (may_take_saved || look_up(work, NAME_BY_NAME, name).name == 0) {
+            give_name(roster, number, name);
+            return;
+        }
+    }
+}
+
+static void name_waiting_rows(naming *work) {
+    row_roster *roster = work->roster;
+    if (roster->named_count == roster->listed_count)
+        return;
+
+    journal_begin_reading(work->journal);
+    for (uint64_t i = roster->named_count; i < roster->listed_count; i++)
+        name_by_cells(work, i);
+    for (uint64_t i = roster->named_count; i < roster->listed_count; i++) {
+        if (is_unknown(roster, i))
+            name_by_inputs(work, i);
+    }
+    journal_end_reading(work->journal);
+    roster->named_count = roster->listed_count;
+}
+
+sn_value *roster_name_listed(journal *self, row_roster *roster, uint64_t *rows, size_t count) {
+    naming work = {.journal = self, .roster = roster};
+    pthread_mutex_lock(&self->lock);
+    name_waiting_rows(&work);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = fact_of(roster, rows[i], ROW_NAME);
+    if (work.failure == NULL)
+        work.failure = tally_failure(&roster->facts);
+    pthread_mutex_unlock(&self->lock);
+    return work.failure;
+}
+
+/* ---- Saving their names ---- */
+
+static bool save_name(journal *self, row_roster *roster, uint64_t number) {
+    uint64_t name = fact_of(roster, number, ROW_NAME);
+    uint64_t cells_key = fact_of(roster, number, ROW_CELLS);
+    uint64_t inputs_key = fact_of(roster, number, ROW_INPUTS);
+    if (name == 0 || roster->facts.has_failed)
+        return false;
+
+    sqlite3_stmt *forget = self->statements[FORGET_INPUTS];
+    sqlite3_bind_int64(forget, NAME_KEY, (int64_t)inputs_key);
+    sqlite3_stmt *save = self->statements[SAVE_NAME];
+    sqlite3_bind_int64(save, SAVE_ROW_NAME, (int64_t)name);
+    sqlite3_bind_int64(save, SAVE_CELLS, (int64_t)cells_key);
+    sqlite3_bind_int64(save, SAVE_INPUTS, (int64_t)inputs_key);
+    return sql_run(forget) && sql_run(save);
+}
+
+/* Saves the next rows in one transaction, which may still be open if this returns false. */
+static bool save_some_names(journal *self, row_roster *roster) {
+    size_t written = 0;
+    for (; roster->saved_count < roster->named_count && written < ROWS_PER_COMMIT;
+         roster->saved_count++) {
+        if (fact_of(roster, roster->saved_count, ROW_STANDING) == ROW_KNOWN)
+            continue;
+        if (written == 0 && !sql_run(self->statements[BEGIN_WRITING]))
+            return false;
+        if (!save_name(self, roster, roster->saved_count))
+            return false;
+        written++;
+    }
+    return written == 0 || sql_run(self->statements[COMMIT]);
+}
+
+void roster_save(journal *self, row_roster *roster) {
+    while (!roster->is_unsaved && roster->saved_count < roster->named_count) {
+        if (!save_some_names(self, roster)) {
+            sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
+            roster->is_unsaved = true;
+        }
+    }
+}
