@@ -25,8 +25,8 @@ index.executemany("INSERT INTO pages VALUES (?, ?)", PAGES.items())
 
 
 # The model is shown the tool's name, parameters and docstring. The tool is serial because its
-# calls share one connection.
-@sn.tool(serial=True)
+# calls share one connection. A journal cannot see what is behind that, so the pages have a version.
+@sn.tool(serial=True, version="1")
 def search(query: str) -> list[str]:
     """Gives the two pages that match some words best."""
     # Quotes keep SQLite from reading a word as an operator. The empty phrase matches nothing.

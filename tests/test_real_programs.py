@@ -354,7 +354,7 @@ def test_a_serial_tool_keeps_its_turn_while_it_asks_a_model(server):
 
 def test_a_result_of_the_wrong_type_or_another_tool_of_a_factory_is_not_replayed():
     def made(answer):
-        @sn.tool
+        @sn.tool(version="1")
         def look(text: str) -> str:
             return next(results, answer)
 
@@ -365,6 +365,7 @@ def test_a_result_of_the_wrong_type_or_another_tool_of_a_factory_is_not_replayed
     assert "look" in first["error"] and (second["output"], third["output"]) == ("A", "B")
 
 
+@pytest.mark.filterwarnings("ignore:the tool flaky is called again")
 def test_an_agents_job_replays_whole_though_a_tool_failed(server):
     calls = []
 

@@ -58,6 +58,12 @@ bool sn_prim_has_flag(const sn_prim *prim, sn_prim_flag flag);
  * rules before other threads use the primitive. Fails for a built-in primitive. */
 sn_value *sn_prim_set_rule(sn_prim *prim, sn_rule rule, sn_value *function);
 
+/* Lets a host free what its rules need once no program uses them. `function` is a host function of
+ * no arguments. It is called for each new equation of the primitive or of its derivatives, and that
+ * equation holds the result for as long as it lives. Set it before the primitive is used. Fails for
+ * a built-in primitive. */
+sn_value *sn_prim_set_keeper(sn_prim *prim, sn_value *function);
+
 /* Returns a rule of a host primitive, borrowed, or NULL if it has none. */
 sn_value *sn_prim_rule(const sn_prim *prim, sn_rule rule);
 

@@ -26,6 +26,12 @@ sn_value *sn_runtime_check(sn_runtime *runtime, sn_value *models);
 /* Returns how many rows are worth keeping in flight on this runtime. */
 size_t sn_runtime_window(sn_runtime *runtime);
 
+/* Returns whether the runtime has a journal. */
+bool sn_runtime_has_journal(sn_runtime *runtime);
+
+/* Returns whether the runtime only replays its journal, as with `offline` or `dry_run`. */
+bool sn_runtime_is_offline(sn_runtime *runtime);
+
 /* Returns a record of what the runtime has done. docs/runtime.md lists its fields. */
 sn_value *sn_runtime_stats(sn_runtime *runtime);
 

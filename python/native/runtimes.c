@@ -6,6 +6,14 @@ static sn_value *runtime_stats(sn_value *runtime) {
     return sn_runtime_stats(null_if_none(runtime));
 }
 
+static sn_value *runtime_has_journal(sn_value *runtime) {
+    return sn_bool(sn_runtime_has_journal(null_if_none(runtime)));
+}
+
+static sn_value *runtime_is_offline(sn_value *runtime) {
+    return sn_bool(sn_runtime_is_offline(null_if_none(runtime)));
+}
+
 static sn_value *runtime_drain(sn_value *runtime, sn_value *milliseconds) {
     bool drained = sn_runtime_drain(runtime, (int)sn_as_int(milliseconds));
     return sn_bool(drained);
@@ -32,10 +40,12 @@ static sn_value *tool_store_failure(sn_value *runtime, sn_value *address, sn_val
     return status;
 }
 
-/* Each of these may wait for a lock or for the journal. */
+/* Those that release the GIL may wait for a lock or for the journal. */
 const binding runtime_bindings[] = {
     {BIND_AS("runtime_new", sn_runtime_new), .releases_gil = true},
     {BIND(runtime_stats), .releases_gil = true},
+    {BIND(runtime_has_journal)},
+    {BIND(runtime_is_offline)},
     {BIND(runtime_drain), .releases_gil = true},
     {BIND_AS("runtime_close", sn_runtime_close), .releases_gil = true},
     {BIND(tool_recall), .releases_gil = true},

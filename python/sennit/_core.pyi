@@ -273,6 +273,9 @@ def prim_set_flag(prim: Reference, flag: int, /) -> None:
 def prim_set_rule(prim: Reference, role: int, rule: object, /) -> None:
     """Sets the object for one RULE_ of a primitive."""
 
+def prim_set_owner(prim: Reference, weak_reference: object, /) -> None:
+    """Has each new equation of a primitive keep alive what a weak reference refers to."""
+
 def prim_compute(prim: Reference, tree: object, params: dict[str, Any], /) -> Any:
     """Applies a built-in primitive at once. It gives MISSING for one that needs a run."""
 
@@ -442,6 +445,12 @@ def runtime_new(settings: dict[str, Any], /) -> RuntimeHandle:
 
 def runtime_stats(runtime: RuntimeHandle | None, /) -> dict[str, Any]:
     """Gives the counts that docs/runtime.md lists."""
+
+def runtime_has_journal(runtime: RuntimeHandle | None, /) -> bool:
+    """Tells whether a runtime has a journal."""
+
+def runtime_is_offline(runtime: RuntimeHandle | None, /) -> bool:
+    """Tells whether a runtime only replays its journal."""
 
 def runtime_drain(runtime: RuntimeHandle, milliseconds: int, /) -> bool:
     """Waits for the replies on their way to the journal. It gives False if the time is up first."""

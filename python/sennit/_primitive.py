@@ -2,10 +2,14 @@
 
 `bind` hands a primitive to the active interpreter. Under a trace, that records an equation.
 Otherwise it is the evaluator, which computes the result at once.
+
+The engine never frees a primitive, so it refers to a `Prim` and its rules only weakly. Each
+equation holds its `Prim`, which is therefore freed with the last program that uses it.
 """
 
 from __future__ import annotations
 
+from _weakref import ref  # Unlike `weakref`, this module is always loaded.
 from contextvars import ContextVar
 
 from . import _core
@@ -28,7 +32,7 @@ if TYPE_CHECKING:
 class Rule:
     """A host primitive's function for one role, as sync and async twins. Either may be missing."""
 
-    __slots__ = ("asynchronous", "role", "synchronous", "tool")
+    __slots__ = ("__weakref__", "asynchronous", "role", "synchronous", "tool")
 
     def __init__(self, role: int) -> None:
         self.role = role  #: One of `_core.RULE_IMPL` and the like.
@@ -58,13 +62,16 @@ class Prim:
     that is not empty, or `TypeError` is raised.
     """
 
-    __slots__ = ("_flags", "_is_built_in", "_reference", "_rules", "name")
+    __slots__ = ("__weakref__", "_flags", "_is_built_in", "_reference", "_rules", "name")
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not name:
             raise ArgumentTypeError(f"a primitive's name must be a text, not {name!r}")
-        self._stand_for(_core.prim_new(name), is_built_in=False)
-        _prims[self._reference] = self
+        reference = _core.prim_new(name)
+        self._stand_for(reference, is_built_in=False)
+        _host_prims[reference] = ref(self, lambda _: _host_prims.pop(reference))
+        _core.prim_set_owner(reference, _host_prims[reference])
+        _newest_by_name[self.name] = self
 
     def _stand_for(self, reference: _core.Reference, *, is_built_in: bool) -> None:
         self.name = _core.prim_name(reference)
@@ -79,7 +86,7 @@ class Prim:
             raise NotImplementedError(f"the built-in primitive {self.name} has its rules in C")
         if role not in self._rules:
             self._rules[role] = Rule(role)
-            _core.prim_set_rule(self._reference, role, self._rules[role])
+            _core.prim_set_rule(self._reference, role, ref(self._rules[role]))
         return self._rules[role]
 
     def _add_flags(self, flags: int) -> None:
@@ -103,19 +110,24 @@ class Prim:
 
 
 # The one `Prim` for each of the engine's primitives, so that they can be compared with `is`.
-_prims: dict[_core.Reference, Prim] = {}
+_host_prims: dict[_core.Reference, ref[Prim]] = {}
+_other_prims: dict[_core.Reference, Prim] = {}
 _built_ins_by_name: dict[str, Prim] = {}
+
+# These stay alive, because a program that is loaded finds them by their names.
+_newest_by_name: dict[str, Prim] = {}
 
 
 def prim_for(reference: _core.Reference) -> Prim:
     """Returns the `Prim` for one of the engine's primitives."""
-    known = _prims.get(reference)
+    weak = _host_prims.get(reference)
+    known = _other_prims.get(reference) if weak is None else weak()
     if known is not None:
         return known
 
     prim = object.__new__(Prim)
     prim._stand_for(reference, is_built_in=True)
-    return _prims.setdefault(reference, prim)  # Another thread may have come first.
+    return _other_prims.setdefault(reference, prim)  # Another thread may have come first.
 
 
 def built_in(name: str) -> Prim:

@@ -143,6 +143,7 @@ struct sn_prim {
      * equation of a derived primitive, such as "NAME.push", which calls one at run time. */
 
     sn_value *rules[SN_RULE_COUNT];  /* The host's functions, or NULL for those that it lacks. */
+    sn_value *keeper;                /* See sn_prim_set_keeper. It may be NULL. */
     sn_prim *derived[SN_RULE_COUNT]; /* The derived primitive for each rule of a derivative. */
     sn_prim *base;                   /* In a derived primitive: the one that it is derived from. */
     sn_rule role;                    /* In a derived primitive: the rule of `base` that it runs. */

@@ -152,3 +152,29 @@ sn_value *sn_prim_set_rule(sn_prim *prim, sn_rule rule, sn_value *function) {
     replace_value(&prim->rules[rule], retain(function));
     return sn_none();
 }
+
+/* ---- Keeping the host's objects alive ---- */
+
+/* A `prepare` rule, whose result the equation holds and never reads. */
+static sn_value *ask_keeper(const sn_eqn *eqn) {
+    const sn_prim *prim = eqn->prim;
+    if (prim->base != NULL)
+        prim = prim->base;
+    return sn_host_call(prim->keeper, NULL, empty_tuple(), NULL);
+}
+
+sn_value *sn_prim_set_keeper(sn_prim *prim, sn_value *function) {
+    if (failed(function))
+        return retain(function);
+    if (!is_host_base(prim))
+        return sn_fail(SN_FAULT_UNSUPPORTED, "the built-in primitive %s cannot have a keeper",
+                       prim->name);
+    if (!is_host_function(function))
+        return sn_fail(SN_FAULT_TYPE, "a keeper must be a function, not %s", SHOW(function));
+
+    replace_value(&prim->keeper, retain(function));
+    prim->prepare = ask_keeper;
+    for (size_t i = 0; i < COUNT_OF(derivative_rules); i++)
+        prim->derived[derivative_rules[i]]->prepare = ask_keeper;
+    return sn_none();
+}

@@ -158,6 +158,19 @@ sn_runtime *runtime_for_job(sn_runtime *runtime, const sn_job_options *options) 
     return result;
 }
 
+bool sn_runtime_has_journal(sn_runtime *runtime) {
+    const runtime_view *view = sn_as_host(runtime, &view_class);
+    if (view == NULL)
+        return false;
+    const shared_state *shared = view->shared->object;
+    return shared->config.journal_path != NULL;
+}
+
+bool sn_runtime_is_offline(sn_runtime *runtime) {
+    const runtime_view *view = sn_as_host(runtime, &view_class);
+    return view != NULL && view->offline;
+}
+
 /* Returns the process's own runtime, which is never freed, or a failure that the caller owns. */
 static sn_runtime *default_runtime(void) {
     static _Atomic(sn_runtime *) the_default;

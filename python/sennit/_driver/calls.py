@@ -83,7 +83,7 @@ def _interpreter_call(interpreter: Interpreter, request: _core.Request) -> Call:
 
 def is_for_tool(request: _core.Request) -> bool:
     """Tells whether a request is for a tool to run."""
-    return request.kind == _core.REQUEST_HOST and request.rule.tool is not None
+    return request.kind == _core.REQUEST_HOST and request.rule().tool is not None
 
 
 def call_for(run: Run, request: _core.Request, *, in_event_loop: bool) -> Call:
@@ -93,7 +93,9 @@ def call_for(run: Run, request: _core.Request, *, in_event_loop: bool) -> Call:
     if request.kind == _core.REQUEST_EQUATION:
         assert run.interpreter is not None
         return _interpreter_call(run.interpreter, request)
-    if is_for_tool(request):
-        tool_call: Call = request.rule.tool.call_for(request, in_event_loop=in_event_loop)
+
+    rule: Rule = request.rule()  # The engine holds it by a weak reference.
+    if rule.tool is not None:
+        tool_call: Call = rule.tool.call_for(run, request, in_event_loop=in_event_loop)
         return tool_call
-    return _rule_call(request.rule, request)
+    return _rule_call(rule, request)

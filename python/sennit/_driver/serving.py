@@ -8,10 +8,8 @@ runs on a thread, and async code as a task. Only the driver's thread replies.
 from __future__ import annotations
 
 import contextvars
-import os
-import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from greenlet import GreenletExit, getcurrent, greenlet
 
@@ -19,6 +17,7 @@ from .. import _core
 from .._primitive import checkpoint_p
 from .._state.context import active_tags, context
 from .._state.errors import Stopped
+from . import background
 from .calls import Call, call_for, is_for_tool
 from .run import Run, SeenCheckpoint
 
@@ -30,23 +29,6 @@ _THREADS_PER_SESSION = 64
 
 # The flags of a request that hold for the runs which its host code starts.
 _INHERITED_FLAGS = _core.RUN_REPLAY | _core.RUN_ATTEMPTED
-
-# These go by process id, because a forked child has none of its parent's threads.
-_background_loops: dict[int, AbstractEventLoop] = {}
-_background_loops_lock = threading.Lock()
-
-
-def _background_loop() -> AbstractEventLoop:
-    """Returns the loop in which async code runs when the caller blocks."""
-    import asyncio
-
-    process = os.getpid()
-    with _background_loops_lock:
-        if process not in _background_loops:
-            loop = asyncio.new_event_loop()
-            _background_loops[process] = loop
-            threading.Thread(target=loop.run_forever, name="sennit", daemon=True).start()
-        return _background_loops[process]
 
 
 def _pass_checkpoint(run: Run, request: _core.Request) -> Any:
@@ -61,6 +43,20 @@ def _pass_checkpoint(run: Run, request: _core.Request) -> Any:
         seen = SeenCheckpoint(order, request.params.get("key"), value)
         run.context.checkpoint_logs[watcher].append(seen)
     return value
+
+
+class _Exit(NamedTuple):
+    """The result of a task whose code has raised `SystemExit` or `KeyboardInterrupt`."""
+
+    error: BaseException
+
+
+async def _run_in_task(call: Call) -> Any:
+    """asyncio lets these two exceptions end the whole loop, so they would never reach a caller."""
+    try:
+        return await call.arun()
+    except (SystemExit, KeyboardInterrupt) as error:
+        return _Exit(error)
 
 
 class DriverInterface(Protocol):
@@ -126,6 +122,8 @@ class Server:
             inside = inside.replace(order=_core.request_order(request.reference).data)
         variables = run.variables.copy()
         variables.run(context.set, inside)
+        if not in_event_loop:
+            background.avoid_blocked_loop(variables)
         if request.tags:
             variables.run(active_tags.set, variables.run(active_tags.get).union(request.tags))
 
@@ -183,18 +181,20 @@ class Server:
 
         self.driver.prepare_for_posts()
         if self.driver.loop is not None:
-            return self.driver.loop.create_task(call.arun(), context=variables)
-        return variables.run(asyncio.run_coroutine_threadsafe, call.arun(), _background_loop())
+            return self.driver.loop.create_task(_run_in_task(call), context=variables)
+        loop = background.loop_for(variables)
+        return variables.run(asyncio.run_coroutine_threadsafe, _run_in_task(call), loop)
 
     def _reply_when_done(self, run: Run, request: _core.Reference, future: Any) -> None:
-        def reply() -> None:
-            self._futures.discard(future)
-            run.futures.discard(future)
-            self._reply_from(future, request)
+        # If this closed over the future, the cycle would keep the run's program alive.
+        def reply(done: Any) -> None:
+            self._futures.discard(done)
+            run.futures.discard(done)
+            self._reply_from(done, request)
 
         self._futures.add(future)
         run.futures.add(future)
-        future.add_done_callback(lambda _: self.driver.post(reply))
+        future.add_done_callback(lambda done: self.driver.post(lambda: reply(done)))
 
     def _reply_from(self, future: Any, request: _core.Reference) -> None:
         session = self.driver.session
@@ -202,5 +202,7 @@ class Server:
             _core.reply_error(session, request, Stopped("the call was cancelled"))
         elif future.exception() is not None:
             _core.reply_error(session, request, future.exception())
+        elif isinstance(future.result(), _Exit):
+            _core.reply_error(session, request, future.result().error)
         else:
             _core.reply(session, request, future.result())

@@ -17,7 +17,8 @@ from .lists import or_default
 from .schema import Optional, parse, spec_of, spec_of_annotation
 from .specs import Spec
 from .text import format
-from .tool_call import ToolRunner, fingerprint_of
+from .tool_call import ToolRunner
+from .tool_keys import ToolKeys
 
 # These are part of requests, so a change to either makes users pay again.
 _FEEDBACK_TEMPLATE = "The tool {} was called with {} and gave {!r}. The feedback on that: {}"
@@ -50,11 +51,19 @@ class Tool:
     """
 
     def __init__(
-        self, function: Callable[..., Any], name: str | None, serial: bool, journal: bool
+        self,
+        function: Callable[..., Any],
+        name: str | None,
+        serial: bool,
+        journal: bool,
+        version: str | int | None = None,
     ) -> None:
+        if not isinstance(version, (str, int, type(None))):
+            raise TypeError(f"a tool's version must be a text or a whole number, not {version!r}")
         functools.update_wrapper(self, function)
         self.function = function
         self.name = name or function.__name__
+        self._version = None if version is None else str(version)
 
         self._signature = inspect.signature(function)
         hints = typing.get_type_hints(function, include_extras=True)
@@ -70,7 +79,8 @@ class Tool:
                 "parameters": self.schema.json,
             },
         }
-        self.prim = self._make_primitive(serial=serial, journal=journal)
+        keys = ToolKeys(function, self.name, hints, self._version)
+        self.prim = self._make_primitive(keys, serial=serial, journal=journal)
 
     def _read_parameters(self, hints: dict[str, Any]) -> dict[str, Spec]:
         parameters = self._signature.parameters
@@ -95,14 +105,15 @@ class Tool:
             fields[name] = spec
         return spec_of(fields)._with_keywords(required=required)
 
-    def _make_primitive(self, *, serial: bool, journal: bool) -> Prim:
+    def _make_primitive(self, keys: ToolKeys, *, serial: bool, journal: bool) -> Prim:
         runner = ToolRunner(
             self.name,
             self._call_function,
             self._result_spec,
+            keys,
             is_async=inspect.iscoroutinefunction(self.function),
             is_serial=serial,
-            fingerprint=fingerprint_of(self.function) if journal else None,
+            is_journalled=journal,
         )
         prim = Prim(self.name)
         prim._add_flags(_core.PRIM_TOOL)
@@ -187,7 +198,11 @@ class Tool:
 def tool(function: Callable[..., Any], /) -> Tool: ...
 @overload
 def tool(
-    *, name: str | None = None, serial: bool = False, journal: bool = True
+    *,
+    name: str | None = None,
+    serial: bool = False,
+    journal: bool = True,
+    version: str | int | None = None,
 ) -> Callable[[Callable[..., Any]], Tool]: ...
 def tool(
     function: Callable[..., Any] | None = None,
@@ -196,6 +211,7 @@ def tool(
     name: str | None = None,
     serial: bool = False,
     journal: bool = True,
+    version: str | int | None = None,
 ) -> Any:
     """Makes a `Tool` of a sync or async function, so that programs and models can call it.
 
@@ -205,9 +221,11 @@ def tool(
     The tool's calls overlap, on threads or as tasks. With `serial` they come one at a time, and
     under `call` on the caller's thread. Feedback on its result passes to its arguments.
 
-    A journal keeps its results, by its name, its source and its arguments. Use `journal=False` for
-    a tool that acts on the world: no call of it is then kept, shared or dropped.
+    A journal keeps its results, by its name, its arguments, its code and the values that it reads.
+    If it reads what sennit cannot know, such as a connection, it is called again in each run unless
+    it has a `version`, which you change when its answers do. Use `journal=False` for a tool that
+    acts on the world: no call of it is then kept, shared or dropped.
     """
     if function is None:
-        return lambda decorated: Tool(decorated, name, serial, journal)
-    return Tool(function, name, serial, journal)
+        return lambda decorated: Tool(decorated, name, serial, journal, version)
+    return Tool(function, name, serial, journal, version)

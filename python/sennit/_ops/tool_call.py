@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import hashlib
-import inspect
-import json
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from .. import _core
 from .._driver.calls import Call
-from .._state.context import context
-from .._state.errors import exception_for, fault_of, message_of
+from .._driver.run import Run
+from .._state.errors import Error, exception_for, fault_of, message_of
 from .._tracer import unpack_p
 from .specs import Spec
+from .tool_keys import ToolKeys
 
 # No `attempt` catches these, so no program goes on from them.
 _UNCAUGHT_FAULTS = (
@@ -28,29 +28,27 @@ _UNCAUGHT_FAULTS = (
 )
 
 
-def _source_of(function: Callable[..., Any]) -> str:
-    """Returns a function's source or, where there is none to be had, a text of its bytecode."""
-    try:
-        return inspect.getsource(function)
-    except (OSError, TypeError):
-        pass
+class _Turns:
+    """The locks by which the calls of a serial tool come one at a time."""
 
-    code = getattr(function, "__code__", None)
-    if code is None:
-        return repr(None)
-    # The repr of a nested function's code has its address, which differs between processes.
-    constants = [constant for constant in code.co_consts if not inspect.iscode(constant)]
-    return repr((code.co_code, code.co_names, constants))
+    def __init__(self) -> None:
+        # A forked child needs its own, since a thread of its parent may hold the parent's.
+        self._locks_by_process: dict[int, threading.RLock] = {}
+        self._locks_by_loop: weakref.WeakKeyDictionary[object, asyncio.Lock] = (
+            weakref.WeakKeyDictionary()
+        )
+
+    def thread_lock(self) -> threading.RLock:
+        """Returns what a sync call holds while the function runs."""
+        return self._locks_by_process.setdefault(os.getpid(), threading.RLock())
+
+    def task_lock(self) -> asyncio.Lock:
+        """Returns what an async call holds while the function runs."""
+        return self._locks_by_loop.setdefault(asyncio.get_running_loop(), asyncio.Lock())
 
 
-def fingerprint_of(function: Callable[..., Any]) -> str:
-    """Returns the digest by which a journal knows a tool. A change here orphans stored results."""
-    source = _source_of(function)
-    # The values that it closes over tell apart the tools that one factory makes.
-    for cell in getattr(function, "__closure__", None) or ():
-        with contextlib.suppress(TypeError, ValueError):
-            source += json.dumps(cell.cell_contents)
-    return hashlib.sha256(source.encode(errors="replace")).hexdigest()
+# For each serial tool that the running code is inside a call of, the turns of its further calls.
+_nested_turns: ContextVar[dict[ToolRunner, _Turns]] = ContextVar("nested_turns")
 
 
 class ToolRunner:
@@ -61,39 +59,55 @@ class ToolRunner:
         name: str,
         function: Callable[[dict[str, Any]], Any],
         result: Spec,
+        keys: ToolKeys,
         *,
         is_async: bool,
         is_serial: bool,
-        fingerprint: str | None,
+        is_journalled: bool,
     ) -> None:
         self.name = name
         self.function = function  #: It takes the arguments as the engine holds them.
         self.result = result
+        self.keys = keys
         self.is_async = is_async
         self.is_serial = is_serial
-        self.fingerprint = fingerprint  #: It is None for a tool whose results are not kept.
-        self._thread_lock = threading.RLock()
-        self._locks_by_loop: weakref.WeakKeyDictionary[object, asyncio.Lock] = (
-            weakref.WeakKeyDictionary()
-        )
+        self.is_journalled = is_journalled
+        self._turns = _Turns()
 
-    def call_for(self, request: _core.Request, *, in_event_loop: bool) -> Call:
-        """Returns the call that answers a request. The driver asks for it."""
-        call = _ToolCall(self, request)
+    def call_for(self, run: Run, request: _core.Request, *, in_event_loop: bool) -> Call:
+        """Returns the call that answers a request of a run. The driver asks for it."""
+        call = _ToolCall(self, run, request)
         if self.is_async:
             return Call(asynchronous=call.arun)
         # A serial tool runs on the caller's thread, unless that would block an event loop.
         return Call(synchronous=call.run, on_thread=in_event_loop or not self.is_serial)
 
-    def lock(self) -> contextlib.AbstractContextManager[Any]:
-        """Returns what a sync call holds while the function runs."""
-        return self._thread_lock if self.is_serial else contextlib.nullcontext()
-
-    def async_lock(self) -> contextlib.AbstractAsyncContextManager[Any]:
-        """Returns what an async call holds while the function runs."""
+    def call(self, args: dict[str, Any]) -> Any:
+        """Calls a sync function, when its turn has come."""
         if not self.is_serial:
-            return contextlib.nullcontext()
-        return self._locks_by_loop.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+            return self.function(args)
+        with self._turns_here().thread_lock(), self._new_turns_inside():
+            return self.function(args)
+
+    async def acall(self, args: dict[str, Any]) -> Any:
+        """Calls an async function, when its turn has come."""
+        if not self.is_serial:
+            return await self.function(args)
+        async with self._turns_here().task_lock():
+            with self._new_turns_inside():
+                return await self.function(args)
+
+    def _turns_here(self) -> _Turns:
+        return _nested_turns.get({}).get(self, self._turns)
+
+    @contextlib.contextmanager
+    def _new_turns_inside(self) -> Iterator[None]:
+        """The calls that a call leads to cannot wait for its end, and wait only for each other."""
+        token = _nested_turns.set(_nested_turns.get({}) | {self: _Turns()})
+        try:
+            yield
+        finally:
+            _nested_turns.reset(token)
 
     def as_result_type(self, value: Any) -> Any:
         """Returns a value as one of the tool's type of result, or raises."""
@@ -104,19 +118,22 @@ class ToolRunner:
 class _ToolCall:
     """One call. Its methods run in the context of the request, which has the run's runtime."""
 
-    def __init__(self, tool: ToolRunner, request: _core.Request) -> None:
+    def __init__(self, tool: ToolRunner, run: Run, request: _core.Request) -> None:
         self._tool = tool
+        self._run = run
+        self._runtime = run.context.runtime
         self._args = request.args
         self._flags = request.flags
         self._address = _core.request_address(request.reference)
+        self._is_kept = tool.is_journalled and _core.runtime_has_journal(self._runtime)
 
     def run(self) -> Any:
         """Returns the result of a sync tool."""
         stored = self._recall()
         if stored is not _core.MISSING:
             return stored
-        with self._tool.lock(), self._storing_failure():
-            result = self._tool.function(self._args)
+        with self._storing_failure():
+            result = self._tool.call(self._args)
         return self._store(result)
 
     async def arun(self) -> Any:
@@ -124,27 +141,44 @@ class _ToolCall:
         stored = self._recall()
         if stored is not _core.MISSING:
             return stored
-        async with self._tool.async_lock():
-            with self._storing_failure():
-                result = await self._tool.function(self._args)
+        with self._storing_failure():
+            result = await self._tool.acall(self._args)
         return self._store(result)
 
     def _recall(self) -> Any:
         """Returns the journal's result, or `_core.MISSING` if the tool is to be called."""
         tool = self._tool
-        if tool.fingerprint is None:
-            if self._flags & _core.RUN_REPLAY:
+        is_replay = bool(self._flags & _core.RUN_REPLAY)
+        if not tool.is_journalled:
+            if is_replay:
                 message = f"{tool.name} has journal=False, so it cannot be replayed"
                 raise exception_for(_core.FAULT_WITHHELD, message)
             return _core.MISSING
 
-        runtime = context.get().runtime
-        stored = _core.tool_recall(
-            runtime, self._address, tool.name, tool.fingerprint, self._args, self._flags
-        )
-        if stored is _core.MISSING:
-            return stored
-        return tool.as_result_type(stored)
+        replay_only = is_replay or _core.runtime_is_offline(self._runtime)
+        keys = tool.keys.to_recall(self._run, replay_only=replay_only) if self._is_kept else []
+        for key in keys:
+            stored = self._look_up(key)
+            if stored is not _core.MISSING:
+                tool.keys.note_replay(self._run, key)
+                return tool.as_result_type(stored)
+
+        if replay_only:
+            message = f"the journal has no result of this call of {tool.name}"
+            raise exception_for(_core.FAULT_WITHHELD, message)
+        return _core.MISSING
+
+    def _look_up(self, key: str) -> Any:
+        """Returns the result under one key, or `_core.MISSING`. It raises a stored failure."""
+        name = self._tool.name
+        try:
+            return _core.tool_recall(
+                self._runtime, self._address, name, key, self._args, self._flags
+            )
+        except Error as error:
+            if fault_of(error) == _core.FAULT_WITHHELD:
+                return _core.MISSING
+            raise
 
     def _store(self, result: Any) -> Any:
         """Returns the function's result as the engine holds it, and puts that in the journal."""
@@ -155,11 +189,9 @@ class _ToolCall:
         except (TypeError, ValueError):
             return result  # It is not stored, and the engine says what is wrong with it.
 
-        if tool.fingerprint is not None:
-            runtime = context.get().runtime
-            _core.tool_store(
-                runtime, self._address, tool.name, tool.fingerprint, self._args, result
-            )
+        if self._is_kept:
+            key = tool.keys.to_store(self._run)
+            _core.tool_store(self._runtime, self._address, tool.name, key, self._args, result)
         return result
 
     @contextlib.contextmanager
@@ -172,10 +204,9 @@ class _ToolCall:
             is_caught = (
                 self._flags & _core.RUN_ATTEMPTED and fault_of(error) not in _UNCAUGHT_FAULTS
             )
-            if tool.fingerprint is not None and is_caught:
-                runtime = context.get().runtime
-                message = message_of(error)
+            if self._is_kept and is_caught:
+                key = tool.keys.to_store(self._run)
                 _core.tool_store_failure(
-                    runtime, self._address, tool.name, tool.fingerprint, self._args, message
+                    self._runtime, self._address, tool.name, key, self._args, message_of(error)
                 )
             raise

@@ -5,8 +5,9 @@ A plain value is None, a handle, or exactly a bool, int, float, str, tuple, list
 
 from __future__ import annotations
 
+from _weakref import ref
+
 from .. import _core
-from .._primitive import Rule
 from .._state import types
 from .._state.errors import PACKAGE_FOLDER, exception_for, fault_of, message_of
 from .._state.trees import as_node
@@ -106,9 +107,10 @@ def call(function: Any, builder: _core.Builder | None, args: Any, params: dict[s
 
 
 def _call(function: Any, args: Any, params: dict[str, Any]) -> object:
-    """A rule takes one tree and params. A callback takes the items of a tuple."""
-    if isinstance(function, Rule):
-        return function.trace(args, params)
+    """A rule, which is held weakly, takes one tree and params. A callback takes a tuple's items."""
+    if isinstance(function, ref):
+        rule: Any = function()
+        return rule.trace(args, params)
     return function(*args)
 
 
