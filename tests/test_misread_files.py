@@ -277,6 +277,18 @@ def test_data_cannot_steer_the_terminal_through_the_command():
         assert_inert(done.stdout + done.stderr)
 
 
+def test_data_cannot_steer_the_terminal_through_python(capsys):
+    program = sn.trace(failing)("")
+    [row] = sn.run(program, [{"text": STEERING}], journal=None)
+    assert STEERING in row["error"]
+    assert_inert(capsys.readouterr().err)
+
+    with pytest.raises(OSError) as missing:
+        sn.run(program, f"{STEERING}.csv", journal=None)
+    assert_inert(str(missing.value))
+    assert STEERING in missing.value.args[0]
+
+
 # ---- Letter case ----
 
 
@@ -290,7 +302,7 @@ def test_upper_and_lower_are_pythons_for_each_character_and_beside_a_sigma():
         and old.category(letter) == unicodedata.category(letter)
         and all(old.category(other) != "Cn" for other in letter.upper() + letter.lower())
     ]
-    text = " ".join(f"{letter}Σ ΑΣ{letter} Α{letter}Σ" for letter in letters)
+    text = " ".join(f"{letter}Σ ΩΣ{letter} Ω{letter}Σ" for letter in letters)
     upper, lower = sn.trace(lambda text: (text.upper(), text.lower()))("").call(text)
     assert upper.split(" ") == text.upper().split(" ")
     assert lower.split(" ") == text.lower().split(" ")

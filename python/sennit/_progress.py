@@ -7,15 +7,16 @@ import time
 from typing import Any
 
 from . import _core
+from ._state.errors import inert
 
 _REDRAW_SECONDS = 0.2
 _CLEAR_LINE = "\r\033[K"
 
 
 def say(message: str) -> None:
-    """Prints a line, in place of any progress line."""
+    """Prints a line, in place of any progress line. What it quotes cannot steer a terminal."""
     prefix = _CLEAR_LINE if sys.stderr.isatty() else ""
-    print(prefix + message, file=sys.stderr, flush=True)
+    print(prefix + inert(message), file=sys.stderr, flush=True)
 
 
 def say_notice(message: str) -> None:
@@ -60,7 +61,7 @@ class Progress:
             return
         self._drawn_at = time.monotonic()
         line = _progress_line(self.counts())
-        print(f"\r{prefix}{line}  ", end="", file=sys.stderr, flush=True)
+        print(f"\r{inert(prefix)}{line}  ", end="", file=sys.stderr, flush=True)
 
 
 def _progress_line(counts: dict[str, Any]) -> str:

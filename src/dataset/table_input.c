@@ -57,9 +57,6 @@ static bool could_lines_be_rows(const table_reader *reader, const split_row *row
     size_t cells_in_line = 0;
     for (size_t i = 0; i < row->cells->length; i++) {
         const sn_value *cell = row->cells->items[i];
-        /* Text often ends with a line break, and a stray quote seldom starts a line. */
-        if (cell->length > 0 && cell->bytes[cell->length - 1] == '\n')
-            return false;
         cells_in_line++;
         for (size_t j = 0; j < cell->length; j++) {
             if (cell->bytes[j] == reader->splitter.dialect.separator)
