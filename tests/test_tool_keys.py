@@ -275,6 +275,20 @@ def test_a_tool_that_reads_a_connection_runs_again_and_says_so_once(server):
     assert "two" in str(server.requests[-1])
 
 
+def test_a_replay_goes_the_way_of_the_latest_run_even_if_that_failed():
+    database, price = shop()
+    tool = sn.tool(price)
+    ir = traced(lambda text: sn.attempt(tool, text).ok)
+
+    def succeeds(**settings):
+        return sn.run(ir, [{"text": "a"}], progress=False, **settings)[0]["output"]
+
+    with pytest.warns(UserWarning, match="called again"):
+        assert succeeds() is True
+    database.close()
+    assert succeeds() is succeeds(offline=True) is False
+
+
 def test_a_version_stands_for_what_cannot_be_known():
     database, price = shop()
     assert outputs(sn.tool(price, version="1")) == ["one"]

@@ -40,6 +40,20 @@ static sn_value *tool_store_failure(sn_value *runtime, sn_value *address, sn_val
     return status;
 }
 
+static sn_value *tool_replace(sn_value *runtime, sn_value *address, sn_value *name,
+                              sn_value *source, sn_value *args, sn_value *result) {
+    return sn_tool_replace(null_if_none(runtime), address, sn_as_text(name), sn_as_text(source),
+                           args, result);
+}
+
+static sn_value *tool_replace_by_failure(sn_value *runtime, sn_value *address, sn_value *name,
+                                         sn_value *source, sn_value *args, sn_value *message) {
+    sn_value *failure = sn_fail_with(SN_FAULT_HOST, sn_as_text(message), NULL);
+    sn_value *status = tool_replace(runtime, address, name, source, args, failure);
+    sn_release(failure);
+    return status;
+}
+
 /* Those that release the GIL may wait for a lock or for the journal. */
 const binding runtime_bindings[] = {
     {BIND_AS("runtime_new", sn_runtime_new), .releases_gil = true},
@@ -51,5 +65,7 @@ const binding runtime_bindings[] = {
     {BIND(tool_recall), .releases_gil = true},
     {BIND(tool_store), .releases_gil = true},
     {BIND(tool_store_failure), .releases_gil = true},
+    {BIND(tool_replace), .releases_gil = true},
+    {BIND(tool_replace_by_failure), .releases_gil = true},
     {0},
 };

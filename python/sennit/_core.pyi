@@ -474,6 +474,28 @@ def tool_store(
 ) -> None:
     """Puts a tool's result in the journal."""
 
+def tool_replace(
+    runtime: RuntimeHandle | None,
+    address: str,
+    name: str,
+    source: str,
+    args: object,
+    result: object,
+    /,
+) -> None:
+    """Stores a tool's result in place of those of earlier runs."""
+
+def tool_replace_by_failure(
+    runtime: RuntimeHandle | None,
+    address: str,
+    name: str,
+    source: str,
+    args: object,
+    message: str,
+    /,
+) -> None:
+    """Stores a tool's failure in place of the results of earlier runs."""
+
 def tool_store_failure(
     runtime: RuntimeHandle | None,
     address: str,

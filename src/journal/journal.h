@@ -111,6 +111,7 @@ typedef struct {
     /* If the reply is good, it replaces those to the same request that its row has, or that no row
      * has, up to this number. With 0 it replaces none. */
     int64_t replaces;
+    bool failure_replaces; /* It replaces them even if it is not good, as none was paid for. */
 } journal_entry;
 
 /* Stores all the entries or none, and returns NULL or a failure that ends the run. */

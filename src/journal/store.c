@@ -89,7 +89,8 @@ static bool write_entry(transaction *writing, const journal_entry *entry) {
         return false;
 
     /* Only a good reply takes the place of what has been paid for. */
-    if (entry->replaces == 0 || entry->state != REPLY_GOOD)
+    bool may_replace = entry->state == REPLY_GOOD || entry->failure_replaces;
+    if (entry->replaces == 0 || !may_replace)
         return true;
     return replace_older_replies(writing, entry);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *source; /* A digest of the tool's code. */
     sn_value *args;
     const sn_value *address; /* Anything but text stands for no address. */
+    bool supersedes;         /* Its result takes the place of those of earlier runs. */
 } tool_call;
 
 /* Returns a text that only borrows a C string. It must never be retained. */
@@ -106,6 +107,10 @@ static sn_value *store_entry(const runtime_parts *parts, const tool_call *call, 
     entry.name = &name;
     entry.reply = result;
     entry.replaces = parts->view->replaces;
+    if (call->supersedes) {
+        entry.replaces = parts->view->replay.horizon;
+        entry.failure_replaces = true;
+    }
     entry.state = REPLY_GOOD;
     if (failed(result))
         entry.state = REPLY_FAILED;
@@ -113,8 +118,7 @@ static sn_value *store_entry(const runtime_parts *parts, const tool_call *call, 
     return journal_store(parts->core->journal, &entry, 1);
 }
 
-sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,
-                        const char *source, sn_value *args, sn_value *result) {
+static sn_value *store_result(sn_runtime *runtime, const tool_call *call, sn_value *result) {
     runtime_parts parts;
     sn_value *failure = runtime_open(runtime, &parts);
     if (failure != NULL)
@@ -122,17 +126,29 @@ sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name
     if (parts.core->journal == NULL || parts.view->offline)
         return sn_none();
 
-    tool_call call = {.name = name, .source = source, .args = args, .address = address};
     buffer key_text = {0};
     journal_entry entry = {0};
-    failure = identify_call(&call, &key_text, &entry);
+    failure = identify_call(call, &key_text, &entry);
     if (failure == NULL)
-        failure = check_result(&call, result);
+        failure = check_result(call, result);
     if (failure == NULL)
-        failure = store_entry(&parts, &call, entry, result);
+        failure = store_entry(&parts, call, entry, result);
     buffer_free(&key_text);
 
     if (failure != NULL)
         return failure;
     return sn_none();
+}
+
+sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name,
+                        const char *source, sn_value *args, sn_value *result) {
+    tool_call call = {.name = name, .source = source, .args = args, .address = address};
+    return store_result(runtime, &call, result);
+}
+
+sn_value *sn_tool_replace(sn_runtime *runtime, sn_value *address, const char *name,
+                          const char *source, sn_value *args, sn_value *result) {
+    tool_call call = {
+        .name = name, .source = source, .args = args, .address = address, .supersedes = true};
+    return store_result(runtime, &call, result);
 }

@@ -190,8 +190,9 @@ class _ToolCall:
             return result  # It is not stored, and the engine says what is wrong with it.
 
         if self._is_kept:
-            key = tool.keys.to_store(self._run)
-            _core.tool_store(self._runtime, self._address, tool.name, key, self._args, result)
+            key, is_certain = tool.keys.to_store(self._run)
+            store = _core.tool_store if is_certain else _core.tool_replace
+            store(self._runtime, self._address, tool.name, key, self._args, result)
         return result
 
     @contextlib.contextmanager
@@ -205,8 +206,7 @@ class _ToolCall:
                 self._flags & _core.RUN_ATTEMPTED and fault_of(error) not in _UNCAUGHT_FAULTS
             )
             if self._is_kept and is_caught:
-                key = tool.keys.to_store(self._run)
-                _core.tool_store_failure(
-                    self._runtime, self._address, tool.name, key, self._args, message_of(error)
-                )
+                key, is_certain = tool.keys.to_store(self._run)
+                store = _core.tool_store_failure if is_certain else _core.tool_replace_by_failure
+                store(self._runtime, self._address, tool.name, key, self._args, message_of(error))
             raise

@@ -58,19 +58,19 @@ class ToolKeys:
             return [_UNCERTAIN]
         return [digest, self._source_key.digest] if reading.source_key_serves else [digest]
 
-    def to_store(self, run: object) -> str:
-        """Returns the key for the result of a call that has just ended."""
+    def to_store(self, run: object) -> tuple[str, bool]:
+        """Returns the key for the result of a call that has just ended, and if it is certain."""
         reading = self._reading_in(run)
         digest = self._digest(reading)
         if self._is_certain(reading):
-            return digest
+            return digest, True
         self._warn_once(
             "called again",
             f"the tool {self._name} is called again in each run, because sennit cannot know all "
             f'that it reads: {reading.doubt}. Give it a version="1" to have its results replayed '
             "until you change that, or journal=False to keep none",
         )
-        return _UNCERTAIN + digest
+        return _UNCERTAIN + digest, False
 
     def note_replay(self, run: object, key: str) -> None:
         """Warns if a result that has been found under that key may be out of date."""
