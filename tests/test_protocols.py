@@ -423,6 +423,27 @@ def test_a_pdf_goes_in_its_providers_form(server, model, part):
     assert turn["content"] == [part]
 
 
+def test_a_client_is_asked_as_chat_completions_is(server):
+    says = Says('{"n": 1}', tools=[("berth", "")])
+    asked = []
+
+    class Client:
+        def completion(self, **request):
+            asked.append(request)
+            return reply_for(PATHS[CHAT], says)
+
+    def ask():
+        messages = user("See", sn.Image(b"\x89PNG"), sn.Image(PDF))
+        extra = {"response_format": {"json_schema": {"strict": False}}}
+        return sn.lm_call(messages, model=CHAT, schema={"n": sn.Int()}, tools=[berth], extra=extra)
+
+    server.script(says)
+    with sn.lm_client(Client()):
+        from_client = ask()
+    assert from_client == ask()
+    assert json.loads(json.dumps(asked)) == [server.requests[0] | {"model": CHAT}]
+
+
 def test_mistral_has_its_own_name_for_the_seed(server):
     with every_provider(server):
         sn.lm_call("Hi.", model="mistral/any", seed=7)

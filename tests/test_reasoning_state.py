@@ -139,6 +139,22 @@ def test_chat_completions_gets_each_field_back_in_its_place(server):
     assert server.requests[1]["messages"][1] == message
 
 
+def test_a_client_gets_each_field_back_in_its_place():
+    reply, message = signed_reply()
+    requests = []
+
+    class Client:
+        def completion(self, **request):
+            requests.append(request)
+            return reply if len(requests) % 2 else as_chat_completion(Says("Done."))
+
+    with sn.lm_client(Client()):
+        agent("mine").call("A berth?")
+        second_turn(first_turn("A berth?", "mine"), "another")
+    assert requests[1]["messages"][1] == message
+    assert "c2VhbA" not in json.dumps(requests[3])
+
+
 def test_anthropic_gets_its_blocks_back_in_their_order(server):
     reply = as_message(Says("Looking.", tools=BERTH * 2, thought="thought-0"))
     reply["content"].insert(3, {"type": "redacted_thinking", "data": "c2VhbA=="})

@@ -65,7 +65,8 @@ def _rule_call(rule: Rule, request: _core.Request) -> Call:
 def _client_call(client: Any, request: _core.Request) -> Call:
     from .client import reply_from_response, request_as_keywords
 
-    call = Call(on_thread=request.overlaps, make_reply=reply_from_response)
+    call = Call(on_thread=request.overlaps)
+    call.make_reply = lambda response: reply_from_response(request.args, response)
     if hasattr(client, "completion"):
         call.synchronous = lambda: client.completion(**request_as_keywords(request.args))
     if hasattr(client, "acompletion"):
