@@ -97,9 +97,9 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     replay_state *replay = &runtime->view->replay;
     query.is_early = replay->horizon > replay->floor && request_is_early(call->session.request);
     sn_value *result = journal_recall(core->journal, replay, &query);
-    call->session.must_wait = query.must_wait;
     while (!query.failed_too && is_unusable_reply(result))
-        replace_value(&result, journal_recall(core->journal, &runtime->view->replay, &query));
+        replace_value(&result, journal_recall(core->journal, replay, &query));
+    call->session.must_wait = query.must_wait;
 
     /* A failure that ends the run is the journal's own, since no such failure is stored. */
     if (result != NULL && !(failed(result) && ends_run(result)))
