@@ -14,16 +14,16 @@ from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_ar
 import anthropic.types
 import openai.types.chat
 import openai.types.responses
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from anthropic.types.message_create_params import MessageCreateParams
+from openai.types.chat.completion_create_params import CompletionCreateParams
+from openai.types.responses.response_create_params import ResponseCreateParams
 from typing_extensions import get_type_hints, is_typeddict
 
-# By the end of an endpoint's path.
+# By the end of an endpoint's path. Each type of request is a union of the streamed and the whole.
 REQUEST_TYPES: dict[str, Any] = {
-    "/chat/completions": CompletionCreateParamsNonStreaming,
-    "/responses": ResponseCreateParamsNonStreaming,
-    "/messages": MessageCreateParamsNonStreaming,
+    "/chat/completions": CompletionCreateParams,
+    "/responses": ResponseCreateParams,
+    "/messages": MessageCreateParams,
 }
 REPLY_TYPES: dict[str, Any] = {
     "/chat/completions": openai.types.chat.ChatCompletion,

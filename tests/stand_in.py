@@ -17,11 +17,12 @@ import socketserver
 import ssl
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from stand_in_replies import Body, Says, reply_for
+from stand_in_streams import frames_for
 
 KEY = "sk-stand-in-0123456789"
 
@@ -35,9 +36,17 @@ class Http:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class Streamed:
+    """A body to send piece by piece. A generator of pieces may wait between them."""
+
+    pieces: Iterable[bytes]
+    is_cut: bool = False  # The connection closes before the body has ended.
+
+
 RESET = Http(0)  # closes the connection in mid-reply
 STALL = Http(-1)  # never answers
-Reply = str | Says | Http
+Reply = str | Says | Http | Streamed
 
 
 def error(status: int, code: str = "error", message: str = "", **headers: object) -> Http:
@@ -107,12 +116,14 @@ def echo(body: Body) -> str:
     return json.dumps(example_of(schema, prompt))
 
 
-def _as_http(reply: Reply, path: str) -> Http:
-    """Puts a reply in the protocol that the request's path belongs to."""
-    if isinstance(reply, Http):
+def _as_http(reply: Reply, path: str, body: Body) -> Http | Streamed:
+    """Puts a reply in the protocol that the request's path belongs to, as a stream if it asks."""
+    if isinstance(reply, (Http, Streamed)):
         return reply
     if isinstance(reply, str):
         reply = Says(reply)
+    if body.get("stream"):
+        return Streamed(frames_for(reply_for(path, reply), "stream_options" in body))
     return Http(200, reply_for(path, reply))
 
 
@@ -156,6 +167,9 @@ class _Connection(socketserver.StreamRequestHandler):
         if reply is RESET:
             self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{")
             return False
+        if isinstance(reply, Streamed):
+            self.write_stream(reply)
+            return not reply.is_cut
         self.write_reply(reply)
         return True
 
@@ -172,6 +186,14 @@ class _Connection(socketserver.StreamRequestHandler):
         fields = {"content-type": "application/json", "content-length": len(data), **reply.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         self.wfile.write(f"HTTP/1.1 {reply.status} -\r\n{head}\r\n".encode() + data)
+
+    def write_stream(self, reply: Streamed) -> None:
+        head = b"content-type: text/event-stream\r\ntransfer-encoding: chunked\r\n"
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n%s\r\n" % head)
+        for piece in filter(None, reply.pieces):
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
+        if not reply.is_cut:
+            self.wfile.write(b"0\r\n\r\n")
 
 
 class StandIn:
@@ -214,7 +236,7 @@ class StandIn:
         """Gives these replies to the next requests, one each, before `reply` is asked again."""
         self._script.extend(replies)
 
-    def _answer(self, path: str, headers: dict[str, str], body: Body) -> Http:
+    def _answer(self, path: str, headers: dict[str, str], body: Body) -> Http | Streamed:
         """Records a request, and returns the next scripted reply, or else that of `reply`."""
         with self._lock:
             self.headers.append(headers)
@@ -231,7 +253,7 @@ class StandIn:
                 reply = error(400, "stand_in_failed", repr(fault))
         with self._lock:
             self._busy -= 1
-        return _as_http(reply, path)
+        return _as_http(reply, path, body)
 
     def __enter__(self) -> StandIn:
         variables = {

@@ -52,7 +52,19 @@ typedef enum {
      */
     SN_REQUEST_TICK,
     /* The end of a run. `args` is its result or its failure. Reply with anything. */
-    SN_REQUEST_DONE
+    SN_REQUEST_DONE,
+    /* News of a call, which sn_session_next gives for a run that has SN_RUN_EVENTS. It needs no
+     * reply, and is valid until the next sn_session_next. `args` is a record of these fields.
+     *   "call"  The call's address. See sn_request_address.
+     *   "row"   Its row in the outermost batch, from 0, or none.
+     *   "name"  The tool's name, or the name that the program gives the model call, or none.
+     *   "kind"  One of the following texts, each of which has one more field.
+     *     "text"         "text" is the next piece of a model's reply.
+     *     "retry"        The call's text so far is void, for "reason", and it starts anew.
+     *     "tool_call"    A primitive with SN_PRIM_TOOL is about to be called on "arguments".
+     *     "tool_result"  That call has given "result".
+     *     "failure"      A model call or a tool has failed, for "reason". Its text is no answer. */
+    SN_REQUEST_EVENT
 } sn_request_kind;
 
 /* Something that the executor needs. The executor owns it, and it is valid until the reply. */
@@ -90,6 +102,8 @@ typedef enum {
     SN_RUN_REPLAY = 256,
     /* The caller carries on after a failure. An attempt adds this to its requests' flags. */
     SN_RUN_ATTEMPTED = 512,
+    /* A session streams the replies of models, and hands out SN_REQUEST_EVENT. */
+    SN_RUN_EVENTS = 1024,
 } sn_run_flag;
 
 /* How to start a run. Any field may be left zero. */

@@ -73,6 +73,16 @@ sn_value *sn_tool_replace(sn_runtime *runtime, sn_value *address, const char *na
  * parent, unless it is given its own. `options` may be NULL. */
 sn_value *sn_call(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options);
 
+/* Is given an event, which is a borrowed record that SN_REQUEST_EVENT describes, and the caller's
+ * own `data`. It returns false to cancel the run. */
+typedef bool sn_event_handler(sn_value *event, void *data);
+
+/* Does what sn_call does, but streams the replies of models, and calls `handler` on this thread
+ * with each event. The run makes no new calls meanwhile. If the handler cancels it, it fails with
+ * SN_FAULT_CANCELLED. A caller with a session of its own sets SN_RUN_EVENTS instead. */
+sn_value *sn_stream(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options,
+                    sn_event_handler *handler, void *data);
+
 /* Makes a session, for a caller that has an event loop of its own. Start, reply and cancel through
  * the session's executor, but take requests from sn_session_next. */
 sn_session *sn_session_new(sn_runtime *runtime);

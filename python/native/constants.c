@@ -87,6 +87,7 @@ static const named_constant constants[] = {
     {CONSTANT(REQUEST_EQUATION)},
     {CONSTANT(REQUEST_TICK)},
     {CONSTANT(REQUEST_DONE)},
+    {CONSTANT(REQUEST_EVENT)},
     /* sn_run_flag */
     {CONSTANT(RUN_KEEP)},
     {CONSTANT(RUN_SERIAL)},
@@ -98,6 +99,7 @@ static const named_constant constants[] = {
     {CONSTANT(RUN_ROW_BY_ROW)},
     {CONSTANT(RUN_REPLAY)},
     {CONSTANT(RUN_ATTEMPTED)},
+    {CONSTANT(RUN_EVENTS)},
 };
 
 int add_header_constants(PyObject *module) {

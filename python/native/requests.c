@@ -57,6 +57,10 @@ static void read_end_of_run(sn_session *session, sn_request *request, sn_value *
     sn_exec_reply(sn_session_exec(session), request, NULL);
 }
 
+static void read_event(const sn_request *request, sn_value **fields) {
+    fields[FIELD_ARGS] = sn_retain(request->args);
+}
+
 static void read_call(const sn_request *request, sn_value **fields) {
     fields[FIELD_RUN] = reference_new(request->run);
     fields[FIELD_ARGS] = sn_retain(request->args);
@@ -87,6 +91,8 @@ static bool read_next_request(const session_slot *slot, sn_value **fields) {
     fields[FIELD_KIND] = sn_int(request->kind);
     if (request->kind == SN_REQUEST_DONE)
         read_end_of_run(slot->session, request, fields);
+    else if (request->kind == SN_REQUEST_EVENT)
+        read_event(request, fields);
     else if (request->kind != SN_REQUEST_TICK)
         read_call(request, fields);
     return true;

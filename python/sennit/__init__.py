@@ -56,7 +56,7 @@ _LAZY_NAMES = {
     "_study": ("Evaluation", "Optimization", "Report", "evaluate", "optimize", "report"),
 }  # fmt: skip
 _LAZY_MODULES = (
-    "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "ray", "tree",
+    "events", "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "ray", "tree",
     "tree_util",
 )  # fmt: skip
 
@@ -74,7 +74,7 @@ def _import_public_name(name: str) -> object:
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
+    from . import events, extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
     from ._driver.runtime import Runtime
@@ -133,10 +133,11 @@ __all__ = [
     "Image", "Int", "List", "ModelError", "Optimization", "Optional", "PYTREE_NAMESPACE", "Report",
     "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt", "batch", "call", "check",
     "checkpoint", "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends",
-    "evaluate", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format", "handlers",
-    "inject", "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call", "lm_client",
-    "lm_schema_call", "load", "loads", "map", "match", "memoize", "metrics", "most_common", "numpy",
-    "optimize", "or_default", "param", "parse", "prob", "provenance", "pullback", "pushforward",
-    "range", "report", "run", "scan", "sched", "stop_gradient", "sum", "switch", "tag", "to_json",
-    "tool", "trace", "tree", "tree_util", "usage", "vjp", "weighted", "while_loop",
+    "evaluate", "events", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format",
+    "handlers", "inject", "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call",
+    "lm_client", "lm_schema_call", "load", "loads", "map", "match", "memoize", "metrics",
+    "most_common", "numpy", "optimize", "or_default", "param", "parse", "prob", "provenance",
+    "pullback", "pushforward", "range", "report", "run", "scan", "sched", "stop_gradient", "sum",
+    "switch", "tag", "to_json", "tool", "trace", "tree", "tree_util", "usage", "vjp", "weighted",
+    "while_loop",
 ]  # fmt: skip

@@ -96,6 +96,7 @@ REQUEST_HOST: Final[int]
 REQUEST_EQUATION: Final[int]
 REQUEST_TICK: Final[int]
 REQUEST_DONE: Final[int]
+REQUEST_EVENT: Final[int]
 
 # sn_run_flag
 RUN_KEEP: Final[int]
@@ -108,6 +109,7 @@ RUN_SEQUENTIAL: Final[int]
 RUN_ROW_BY_ROW: Final[int]
 RUN_REPLAY: Final[int]
 RUN_ATTEMPTED: Final[int]
+RUN_EVENTS: Final[int]
 
 # ---- Handles ----
 
@@ -514,7 +516,7 @@ class Request:
     """Something that a run asks of Python. A field that its kind does not have is None.
 
     A REQUEST_TICK has only `kind`. A REQUEST_DONE also has `run`, `failed` and `args`, and needs no
-    reply. Every other request needs exactly one.
+    reply. Nor does a REQUEST_EVENT, which has `args`. Every other request needs exactly one.
     """
 
     kind: int

@@ -61,6 +61,12 @@ const char *buffer_contents(const buffer *source) {
     return source->bytes;
 }
 
+void buffer_clear(buffer *out) {
+    out->size = 0;
+    if (out->bytes != NULL)
+        out->bytes[0] = '\0';
+}
+
 void buffer_free(buffer *out) {
     mem_free(out->bytes);
     *out = (buffer){0};

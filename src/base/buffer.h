@@ -36,6 +36,9 @@ void buffer_vprintf(buffer *out, const char *format, va_list args)
  * until the buffer changes. */
 const char *buffer_contents(const buffer *source);
 
+/* Empties a buffer, and keeps its room. One that is exhausted stays so. */
+void buffer_clear(buffer *out);
+
 /* Frees the bytes and zeroes the buffer, which may then be used again. */
 void buffer_free(buffer *out);
 

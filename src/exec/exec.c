@@ -174,7 +174,7 @@ sn_request *sn_exec_next(sn_exec *exec, bool new_rows) {
 }
 
 void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
-    if (request->kind == SN_REQUEST_TICK)
+    if (request->kind == SN_REQUEST_TICK || request->kind == SN_REQUEST_EVENT)
         return;
 
     task *asking = task_of_request(request);

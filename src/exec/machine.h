@@ -153,6 +153,7 @@ struct sn_exec {
     size_t setbacks; /* See exec_setbacks. */
     long fuel;       /* The number of equations that may run before the next tick. */
     sn_request tick;
+    struct request_observer *observer; /* See observer.h. It may be NULL. */
 };
 
 /* Whether a run has an sn_run_flag. */

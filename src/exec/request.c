@@ -3,6 +3,7 @@
 #include "exec/batch_barrier.h"
 #include "exec/gate.h"
 #include "exec/host_result.h"
+#include "exec/observer.h"
 #include "exec/sharing.h"
 #include "exec/task.h"
 
@@ -58,14 +59,22 @@ void request_send(task *self) {
 
 /* ---- Finishing ---- */
 
+static void tell_of_result(const task *self, sn_value *result) {
+    request_observer *observer = observer_of(&self->request);
+    if (observer != NULL)
+        observer->finished(observer, &self->request, self->reply, result);
+}
+
 /* Takes `result`, and finishes the task with it. The result of a model call was made by the
  * engine's own primitive, and any other must be checked. */
 static void deliver_result(task *self, sn_value *result) {
     if (self->request.kind == SN_REQUEST_MODEL) {
+        tell_of_result(self, result);
         task_finish_with(self, result);
         return;
     }
     self->failure = host_result_admit(self, result);
+    tell_of_result(self, self->failure != NULL ? self->failure : result);
     release(result);
     task_finish(self);
 }
@@ -209,6 +218,10 @@ void request_start(task *self) {
     }
 
     sn_value *result = prepare_request(self);
+    request_observer *observer = observer_of(request);
+    if (observer != NULL && request->args != NULL)
+        observer->started(observer, request);
+
     if (result != NULL)
         deliver_result(self, result);
     else if (comes_one_at_a_time(request))

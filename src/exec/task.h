@@ -15,12 +15,13 @@ void task_finish(task *self);
 /* Takes `result`, which is a tree of results or a failure, and ends the task with that instead. */
 void task_finish_with(task *self, sn_value *result);
 
-/* Whether a request is that of an equation, and not a tick or the end of a run. */
+/* Whether a request is that of an equation, and not a tick, an event or the end of a run. */
 static inline bool request_has_equation(const sn_request *request) {
-    return request->kind != SN_REQUEST_TICK && request->kind != SN_REQUEST_DONE;
+    return request->kind != SN_REQUEST_TICK && request->kind != SN_REQUEST_DONE &&
+           request->kind != SN_REQUEST_EVENT;
 }
 
-/* Returns the task of any request but a tick. */
+/* Returns the task of any request but a tick or an event. */
 static inline task *task_of_request(const sn_request *request) { return (task *)request; }
 
 /* Returns the executor that a task belongs to. */

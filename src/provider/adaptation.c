@@ -1,5 +1,6 @@
 /* The fields that a request can do without, and the words with which servers refuse them. */
 #include "provider/adaptation.h"
+#include "provider/stream_format.h"
 
 /* So many words in a row, in both the error and the request, are taken for a quote. A refusal needs
  * more than a field's name does, since a prompt may well say "is not supported" by chance. */
@@ -190,11 +191,35 @@ static const adaptation *find_state_adaptation(const complaint *said, const mode
     return NULL;
 }
 
+/* ---- Streams ---- */
+
+static const adaptation *find_stream_adaptation(const complaint *said, const model_target *target,
+                                                unsigned quirks) {
+    static const adaptation no_options = {QUIRK_NO_STREAM_OPTIONS, "stream_options", left_out};
+    static const adaptation no_stream = {QUIRK_NO_STREAM, "a request for a stream",
+                                         "its replies come in one piece"};
+    static const char *const option_names[] = {"stream options", "include usage", NULL};
+    static const char *const stream_names[] = {"stream", "streaming", NULL};
+
+    if (!(quirks & QUIRK_STREAMED))
+        return NULL;
+    bool sent_options =
+        target->protocol->stream->has_stream_options && !(quirks & QUIRK_NO_STREAM_OPTIONS);
+    if (sent_options && names(said, option_names))
+        return &no_options;
+    if (names(said, stream_names) && refuses(said))
+        return &no_stream;
+    return NULL;
+}
+
 /* ---- Any change ---- */
 
 const adaptation *find_adaptation(const complaint *said, const model_target *target,
                                   const model_request *request, unsigned quirks) {
-    const adaptation *found = find_schema_adaptation(said, request, quirks);
+    /* Giving up a stream changes no answer, so that is tried first. */
+    const adaptation *found = find_stream_adaptation(said, target, quirks);
+    if (found == NULL)
+        found = find_schema_adaptation(said, request, quirks);
     if (found == NULL)
         found = find_setting_adaptation(said, request, quirks);
     if (found == NULL)

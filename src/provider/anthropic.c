@@ -4,6 +4,7 @@
 #include "model/reasoning_state.h"
 #include "provider/anthropic_cache.h"
 #include "provider/protocol.h"
+#include "provider/stream_format.h"
 #include "provider/usage.h"
 #include "value/json.h"
 #include <string.h>
@@ -339,4 +340,5 @@ const protocol anthropic_protocol = {.providers = providers,
                                      .fixed_header = "anthropic-version: 2023-06-01",
                                      .has_default_cap = true,
                                      .write_body = write_body,
-                                     .read_reply = read_reply};
+                                     .read_reply = read_reply,
+                                     .stream = &anthropic_stream};

@@ -1,5 +1,6 @@
 /* What all protocols share on the way out: quirks, schemas, extra fields and corrections. */
 #include "provider/body.h"
+#include "provider/stream_format.h"
 #include "value/json.h"
 
 bool schema_needs_wrapper(const sn_value *schema) {
@@ -122,9 +123,19 @@ static sn_value *with_extra_fields(sn_value *body, const protocol *spoken, sn_va
     return body;
 }
 
+/* Takes `body`, and returns it with the fields that ask for a stream. */
+static sn_value *with_stream_fields(sn_value *body, const stream_format *format, unsigned quirks) {
+    body = with_field(body, "stream", sn_bool(true));
+    if (!format->has_stream_options || (quirks & QUIRK_NO_STREAM_OPTIONS))
+        return body;
+    return with_field(body, "stream_options", sn_build("{s:b}", "include_usage", true));
+}
+
 sn_value *request_body(const model_target *target, const model_request *request, unsigned quirks) {
     model_target in_use = target_in_use(target, quirks);
     sn_value *body = write_adapted(&in_use, request, quirks | in_use.protocol->quirks);
+    if (quirks & QUIRK_STREAMED)
+        body = with_stream_fields(body, in_use.protocol->stream, quirks);
     body = with_extra_fields(body, in_use.protocol, request->extra);
     sn_value *json = sn_to_json(body);
     release(body);

@@ -2,6 +2,7 @@
  * tools have this form, so most of a request passes through as it is. */
 #include "model/reasoning_state.h"
 #include "provider/openai_common.h"
+#include "provider/stream_format.h"
 #include "provider/usage.h"
 
 static const provider providers[] = {
@@ -303,4 +304,5 @@ const protocol openai_protocol = {.providers = providers,
                                   .path = "/chat/completions",
                                   .key_header = "Authorization: Bearer ",
                                   .write_body = write_body,
-                                  .read_reply = read_reply};
+                                  .read_reply = read_reply,
+                                  .stream = &openai_stream};

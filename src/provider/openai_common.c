@@ -56,17 +56,15 @@ sn_value *read_logprob(sn_value *entry) {
 }
 
 sn_value *without_reasoning(sn_value *text) {
-    static const char opening_tag[] = "<think>";
-    static const char closing_tag[] = "</think>";
     const char *start = sn_as_text(text);
     start += strspn(start, " \n");
-    if (!has_prefix(start, opening_tag))
+    if (!has_prefix(start, REASONING_START))
         return text;
 
     sn_value *answer = sn_none();
-    const char *closing = strstr(start, closing_tag);
+    const char *closing = strstr(start, REASONING_END);
     if (closing != NULL) {
-        const char *rest = closing + strlen(closing_tag);
+        const char *rest = closing + strlen(REASONING_END);
         rest += strspn(rest, " \r\n");
         answer = text_trusted(rest, (size_t)(text->bytes + text->length - rest));
     }

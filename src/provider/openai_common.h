@@ -8,6 +8,10 @@
 #define SCHEMA_NAME "answer"
 #define PDF_FILE_NAME "document.pdf"
 
+/* Some servers leave reasoning at the start of a text, between these. */
+#define REASONING_START "<think>"
+#define REASONING_END "</think>"
+
 /* Returns the data URL that holds an SN_BYTES. */
 NEVER_NULL sn_value *data_url(const sn_value *bytes);
 

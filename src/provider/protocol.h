@@ -76,7 +76,12 @@ typedef enum {
     /* These spellings are never learned. A provider's row has them. */
     QUIRK_RANDOM_SEED = 1 << 21,     /* The seed is called random_seed. */
     QUIRK_PDF_AS_DOCUMENT = 1 << 22, /* A PDF goes in a part of the type document_url. */
-    QUIRK_PDF_AS_IMAGE = 1 << 23     /* A PDF goes in a part of the type image_url. */
+    QUIRK_PDF_AS_IMAGE = 1 << 23,    /* A PDF goes in a part of the type image_url. */
+
+    /* The first is no quirk of a server: it marks an attempt that asks for a stream. */
+    QUIRK_STREAMED = 1 << 24,
+    QUIRK_NO_STREAM = 1 << 25,        /* The server refuses to stream. */
+    QUIRK_NO_STREAM_OPTIONS = 1 << 26 /* The server does not know stream_options. */
 } quirk;
 
 enum { MAX_VARIABLE_NAMES = 2, MAX_OPTIONAL_HEADERS = 2 };
@@ -149,6 +154,9 @@ typedef struct {
      * and any other passes. Set "state" to whatever must go back with the reply's tool calls. A
      * later write_body finds that with model/reasoning_state.h. */
     sn_value *(*read_reply)(const sn_value *json);
+
+    /* See provider/stream_format.h. If it is NULL, a reply always comes in one piece. */
+    const struct stream_format *stream;
 } protocol;
 
 /* ---- Helpers for protocols ----

@@ -8,10 +8,6 @@
 #include "value/json.h"
 #include <string.h>
 
-/* Shorter keys are not masked. A local server's key may be a stand-in such as "none", which could
- * be a word of an answer, so an answer has the higher bound. */
-enum { SHORTEST_KEY_MASKED_IN_ANSWERS = 16, SHORTEST_KEY_MASKED_IN_ERRORS = 4 };
-
 /* ---- The body ---- */
 
 /* Overwrites each copy of the key in a body with stars. */
@@ -32,7 +28,7 @@ static void mask_key(buffer *body, const sn_value *key, bool is_success) {
     }
 }
 
-static void replace_invalid_utf8(buffer *body) {
+void replace_invalid_utf8(buffer *body) {
     size_t done = 0;
     while (done < body->size) {
         done += utf8_valid_prefix(body->bytes + done, body->size - done);

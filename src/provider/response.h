@@ -6,6 +6,10 @@
 #include "provider/adaptation.h"
 #include "provider/target.h"
 
+/* Shorter keys are not masked. A local server's key may be a stand-in such as "none", which could
+ * be a word of an answer, so an answer has the higher bound. */
+enum { SHORTEST_KEY_MASKED_IN_ANSWERS = 16, SHORTEST_KEY_MASKED_IN_ERRORS = 4 };
+
 typedef enum {
     /* These three have a reply, which was paid for. */
     RESPONSE_ANSWERED,
@@ -54,6 +58,9 @@ typedef struct {
  * as the outcome's failure. The caller frees the outcome. */
 response_outcome classify_response(const model_target *target, const model_request *request,
                                    unsigned quirks, const http_response *response);
+
+/* Overwrites each byte of a body that is not valid UTF-8 with a question mark. */
+void replace_invalid_utf8(buffer *body);
 
 /* Releases what an outcome owns. */
 void response_outcome_free(response_outcome *outcome);

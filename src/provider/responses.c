@@ -6,6 +6,7 @@
 #include "provider/openai_common.h"
 #include "provider/responses_input.h"
 #include "provider/responses_output.h"
+#include "provider/stream_format.h"
 #include <string.h>
 
 /* ---- Tools and schemas ---- */
@@ -89,4 +90,5 @@ const protocol responses_protocol = {.path = "/responses",
                                      .quirks = QUIRK_NO_SEED | QUIRK_NO_STOP,
                                      .write_body = write_body,
                                      .write_extra_field = write_extra_field,
-                                     .read_reply = read_response};
+                                     .read_reply = read_response,
+                                     .stream = &responses_stream};

@@ -1,5 +1,6 @@
 /* Blocking calls, for callers without a loop of their own. */
 #include "runtime/call.h"
+#include "exec/exec.h"
 #include "ir/builder.h"
 
 /* What a call from inside a host function inherits from the run that called that function. */
@@ -22,7 +23,7 @@ static sn_value *compute_reply(const sn_request *request) {
 }
 
 void serve_request(sn_session *session, sn_runtime *runtime, sn_value *memo, sn_request *request) {
-    if (request->kind == SN_REQUEST_TICK)
+    if (request->kind == SN_REQUEST_TICK || request->kind == SN_REQUEST_EVENT)
         return;
 
     call_context outer = inherited;
@@ -51,8 +52,15 @@ static sn_run_options with_inherited(const sn_run_options *given) {
     return options;
 }
 
+/* Who is told of a run's events. It is all zero if nobody is. */
+typedef struct {
+    sn_event_handler *handler;
+    void *data;
+} event_listener;
+
 /* Serves a session that has one run, and returns that run's result. */
-static sn_value *serve_until_done(sn_session *session, sn_runtime *runtime, sn_value *memo) {
+static sn_value *serve_until_done(sn_session *session, sn_runtime *runtime, sn_value *memo,
+                                  event_listener listener) {
     enum { NO_TIME_LIMIT = -1 };
     for (;;) {
         sn_request *request = sn_session_next(session);
@@ -60,12 +68,15 @@ static sn_value *serve_until_done(sn_session *session, sn_runtime *runtime, sn_v
             sn_session_wait(session, NO_TIME_LIMIT);
         else if (request->kind == SN_REQUEST_DONE)
             return retain(request->args);
-        else
+        else if (request->kind != SN_REQUEST_EVENT)
             serve_request(session, runtime, memo, request);
+        else if (listener.handler != NULL && !listener.handler(request->args, listener.data))
+            return skipped();
     }
 }
 
-sn_value *sn_call(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options) {
+sn_value *sn_stream(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options,
+                    sn_event_handler *handler, void *data) {
     if (runtime == NULL)
         runtime = inherited.runtime;
     sn_session *session = sn_session_new(runtime);
@@ -73,11 +84,18 @@ sn_value *sn_call(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_o
         return out_of_memory();
 
     sn_run_options all_options = with_inherited(options);
+    if (handler != NULL)
+        all_options.flags |= SN_RUN_EVENTS;
+    event_listener listener = {.handler = handler, .data = data};
     sn_value *result = out_of_memory();
     if (sn_exec_start(sn_session_exec(session), ir, args, &all_options) != NULL)
-        result = serve_until_done(session, runtime, all_options.memo);
+        result = serve_until_done(session, runtime, all_options.memo, listener);
     sn_session_free(session);
     return result;
+}
+
+sn_value *sn_call(sn_runtime *runtime, sn_ir *ir, sn_value *args, const sn_run_options *options) {
+    return sn_stream(runtime, ir, args, options, NULL, NULL);
 }
 
 sn_value *sn_bind(sn_builder *builder, sn_prim *prim, sn_value *tree, sn_value *params) {

@@ -8,12 +8,14 @@
  * is cancelled in flight may linger before it is finished. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
+#include "runtime/call_stream.h"
 #include "runtime/forecast.h"
 #include "runtime/learning.h"
 #include "runtime/limits.h"
 #include "runtime/lingering.h"
 #include "runtime/probe.h"
 #include "runtime/retry.h"
+#include "runtime/stream_watch.h"
 #include "runtime/transport.h"
 #include <math.h>
 
@@ -63,7 +65,9 @@ static void finish_with_outcome(runtime_core *core, model_call *call,
     finish_call(core, call, retain(outcome->reply.record));
 }
 
-static void back_off(runtime_core *core, model_call *call, response_class cause) {
+static void back_off(runtime_core *core, model_call *call, const response_outcome *outcome) {
+    publish_retry(core, call, outcome);
+    response_class cause = outcome->kind;
     if (cause == RESPONSE_OFF_SCHEMA)
         replace_value(&call->body, NULL); /* The request has its correction. */
     if (cause != RESPONSE_THROTTLED)
@@ -81,14 +85,17 @@ void dispatch_response(runtime_core *core, model_call *call, const http_response
     if (response->status != 0)
         call->route->endpoint->was_reached = true;
 
+    unsigned quirks = call->quirks;
+    if (is_streaming(call))
+        quirks |= QUIRK_STREAMED;
     response_outcome outcome =
-        classify_response(&call->route->target, &call->request, call->quirks, response);
+        classify_response(&call->route->target, &call->request, quirks, response);
     bool will_retry = plan_retry(core, call, &outcome, response->retry_after, now);
     if (outcome.reply.record != NULL)
         keep_reply(core, call, &outcome, will_retry, now);
 
     if (will_retry)
-        back_off(core, call, outcome.kind);
+        back_off(core, call, &outcome);
     else
         finish_with_outcome(core, call, &outcome, now);
     response_outcome_free(&outcome);
@@ -109,7 +116,9 @@ static void update_body(model_call *call) {
 }
 
 /* Returns false when memory runs out. */
-static bool open_request(runtime_core *core, model_call *call) {
+static bool open_request(runtime_core *core, model_call *call, double now) {
+    if (!begin_streaming(core, call, now))
+        return false;
     make_room_for_request(core);
     return transport_send(core->transport, call);
 }
@@ -129,7 +138,7 @@ static bool send_first(runtime_core *core, call_queue *wave, double now) {
         finish_call(core, call, hit_cost_cap(core));
     else if (failed(call->body))
         finish_call(core, call, retain(call->body));
-    else if (!open_request(core, call))
+    else if (!open_request(core, call, now))
         finish_call(core, call, out_of_memory());
     else
         enter_flight(core, call, now);
@@ -240,6 +249,7 @@ static double requeue_due_calls(loop_state *loop, double now) {
 
 double dispatch_round(runtime_core *core, double now) {
     read_inbox(core);
+    double until_silence = watch_streams(core, now);
 
     /* This comes before delivery, so that a reply is stored before it is used. It comes before
      * sending too, so that a journal that cannot be written stops the spending. */
@@ -248,5 +258,5 @@ double dispatch_round(runtime_core *core, double now) {
     double until_retry = requeue_due_calls(&core->loop, now);
     double until_sending = send_calls(core, now);
     double until_delivery = deliver_calls(core, now);
-    return fmin(until_retry, fmin(until_sending, until_delivery));
+    return fmin(fmin(until_silence, until_retry), fmin(until_sending, until_delivery));
 }

@@ -35,6 +35,12 @@ void mailbox_deliver(mailbox *box, model_call *call) {
     queue_push(&box->arrived, call);
 }
 
+void mailbox_note_news(mailbox *box) {
+    if (!box->has_news)
+        wake_signal(&box->wake);
+    box->has_news = true;
+}
+
 void mailbox_note_fault(mailbox *box, const struct model_route *origin, sn_value *fault) {
     if (box->fault != NULL)
         return;

@@ -10,11 +10,12 @@
 
 typedef struct mailbox {
     _Atomic size_t refs;
-    wake_descriptor wake; /* It is signalled when `arrived` gets its first call. */
+    wake_descriptor wake; /* It is signalled when `arrived` gets its first call, and for news. */
     bool fault_stops_all; /* `fault` holds for calls on any route, and is never cleared. */
 
     /* ---- The core's lock guards these. ---- */
     call_queue arrived;
+    bool has_news;   /* The stream of some call has news. See call_stream.h. */
     sn_value *fault; /* The first fault of a whole run, such as a wrong key, or NULL. */
     const struct model_route *fault_route; /* Later calls on this route share the fault, unsent. */
 } mailbox;
@@ -28,10 +29,13 @@ mailbox *mailbox_retain(mailbox *box);
 /* Gives up a share. It accepts NULL, and any thread may call it. */
 void mailbox_release(mailbox *box);
 
-/* The caller of the next three holds the core's lock. */
+/* The caller of the next four holds the core's lock. */
 
 /* Hands over a finished call, and wakes the session. */
 void mailbox_deliver(mailbox *box, model_call *call);
+
+/* Notes that a call's stream has news, and wakes the session. */
+void mailbox_note_news(mailbox *box);
 
 /* Notes a fault of the whole run that a call on `origin` met, unless one is noted already. */
 void mailbox_note_fault(mailbox *box, const struct model_route *origin, sn_value *fault);

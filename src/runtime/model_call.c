@@ -1,6 +1,7 @@
 /* Making, freeing and queueing calls. */
 #include "runtime/model_call.h"
 #include "base/memory.h"
+#include "runtime/call_stream.h"
 #include "runtime/mailbox.h"
 
 model_call *call_new(sn_request *request) {
@@ -14,6 +15,7 @@ model_call *call_new(sn_request *request) {
 
 void call_free(model_call *call) {
     mailbox_release(call->mailbox);
+    call_stream_free(call->stream);
     release(call->identity.address);
     release(call->identity.name);
     release(call->identity.about);

@@ -47,7 +47,8 @@ struct model_call {
     struct mailbox *mailbox; /* The call has a share in it. NULL until it is queued. */
     struct model_route *route;
     call_identity identity;
-    uint64_t opening_hash; /* The same for prompts that are likely to start alike. */
+    struct call_stream *stream; /* The call owns it. It is NULL unless the run wants events. */
+    uint64_t opening_hash;      /* The same for prompts that are likely to start alike. */
 
     /* ---- These belong to whichever thread holds the call. It owns the values. ---- */
     model_call *next;      /* In the one queue or list that the call is in. */

@@ -58,6 +58,7 @@ typedef struct {
     model_call *backing_off; /* A list of the calls that wait to be tried again. */
     rate_limits rates;       /* For all the routes together. */
     uint64_t random_state;   /* For the jitter of retries. It is never 0. */
+    bool may_have_streams;   /* See stream_watch.h. */
     delivery_state delivery;
 } loop_state;
 

@@ -6,6 +6,7 @@
 #include "exec/deferral.h"
 #include "exec/exec.h"
 #include "os/fork.h"
+#include "runtime/events.h"
 #include "runtime/mailbox.h"
 #include "runtime/prepare.h"
 #include "runtime/registrar.h"
@@ -34,6 +35,9 @@ struct sn_session {
     call_queue unsent;        /* The calls that the loop has not been given yet. */
     size_t unsent_count;
 
+    event_queue events;
+    sn_request *held; /* It is from the executor, and waits for the events before it to be taken. */
+
     size_t seen_setbacks; /* exec_setbacks, when the session last looked for useless calls. */
     sn_value *fault;      /* See session_fault for these two. */
     bool fault_stops_all;
@@ -48,6 +52,7 @@ sn_session *sn_session_new(sn_runtime *runtime) {
         mem_free(session);
         return NULL;
     }
+    events_observe(&session->events, session->exec);
     session->runtime = retain(runtime);
     session->generation = fork_generation();
     return session;
@@ -116,6 +121,7 @@ static void answer_call(sn_session *session, model_call *call, sn_value *result)
         if (failed(result) && ends_run(result) && session->fault == NULL)
             session->fault = retain(result);
         remove_awaited(session, call);
+        events_add_reply(&session->events, call, result);
         sn_exec_reply(session->exec, call->session.request, result);
     }
     call_free(call);
@@ -164,6 +170,8 @@ static sn_value *resolve_or_prepare(sn_session *session, model_call *call) {
                        "a request can hold only text, numbers, bytes, lists and dicts: %s",
                        SHOW(call->request.record));
 
+    if (!events_follow_call(call))
+        return out_of_memory();
     sn_value *failure = assign_route(session, call);
     if (failure != NULL)
         return failure;
@@ -223,13 +231,23 @@ static bool may_have_sent_calls(const sn_session *session) {
     return session->parts.core != NULL && session->mailbox != NULL;
 }
 
-/* Answers the calls that have come back. */
+/* The caller holds the core's lock. */
+static void collect_news(sn_session *session) {
+    if (!session->mailbox->has_news)
+        return;
+    session->mailbox->has_news = false;
+    for (model_call *call = session->awaited; call != NULL; call = call->session.next)
+        events_add_news(&session->events, call);
+}
+
+/* Answers the calls that have come back, and takes the news of the others. */
 static bool collect_arrived(sn_session *session) {
     if (!may_have_sent_calls(session))
         return false;
     call_queue arrived = {0};
     pthread_mutex_lock(&session->parts.core->lock);
     queue_move_all(&arrived, &session->mailbox->arrived);
+    collect_news(session);
     pthread_mutex_unlock(&session->parts.core->lock);
 
     bool any_arrived = !queue_is_empty(&arrived);
@@ -237,7 +255,7 @@ static bool collect_arrived(sn_session *session) {
         model_call *call = queue_pop(&arrived);
         answer_call(session, call, call->result);
     }
-    return any_arrived;
+    return any_arrived || events_are_waiting(&session->events);
 }
 
 typedef enum { USELESS_CALLS, ALL_CALLS } call_selection;
@@ -352,12 +370,38 @@ static bool ready_for_caller(sn_session *session, sn_request *request) {
     return false;
 }
 
+static sn_request *ask_executor(sn_session *session) {
+    bool may_start_rows =
+        session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
+    sn_request *request = sn_exec_next(session->exec, may_start_rows);
+    if (request != NULL && request->kind == SN_REQUEST_DONE && session->events.has_lost_event)
+        replace_value(&request->args, out_of_memory());
+    return request;
+}
+
+/* Returns the next event, or else the executor's next request, or NULL. */
+static sn_request *next_in_order(sn_session *session) {
+    if (events_are_waiting(&session->events))
+        return events_take(&session->events);
+
+    sn_request *held = session->held;
+    session->held = NULL;
+    if (held != NULL && sn_request_needed(held))
+        return held;
+    if (held != NULL)
+        sn_exec_reply(session->exec, held, skipped());
+
+    sn_request *request = ask_executor(session);
+    if (!events_are_waiting(&session->events))
+        return request;
+    session->held = request;
+    return events_take(&session->events);
+}
+
 sn_request *sn_session_next(sn_session *session) {
     leave_parent_if_forked(session);
     for (;;) {
-        bool may_start_rows =
-            session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
-        sn_request *request = sn_exec_next(session->exec, may_start_rows);
+        sn_request *request = next_in_order(session);
         if (is_for_runtime(request)) {
             start_call(session, request);
             if (session->unsent_count >= CALLS_PER_FLUSH)
@@ -385,6 +429,7 @@ void sn_session_free(sn_session *session) {
     collect_arrived(session);
 
     sn_exec_free(session->exec);
+    events_free(&session->events);
     mailbox_release(session->mailbox);
     table_free(&session->routes, NULL);
     release(session->fault);

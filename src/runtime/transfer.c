@@ -5,7 +5,10 @@
 #include "runtime/transfer.h"
 #include "base/ascii.h"
 #include "os/clock.h"
+#include "provider/server_error.h"
+#include "runtime/call_stream.h"
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -47,9 +50,25 @@ static const char *after_prefix(const char *text, const char *prefix) {
 
 /* ---- Receiving ---- */
 
+/* An error comes whole, even if the request asks for a stream. */
+static bool may_get_stream(const transfer *self) {
+    if (!is_streaming(self->call))
+        return false;
+    long status = 0;
+    curl_easy_getinfo(self->handle, CURLINFO_RESPONSE_CODE, &status);
+    return is_success_status(status);
+}
+
 static size_t on_body(char *bytes, size_t item_size, size_t count, void *data) {
     transfer *self = data;
     size_t size = item_size * count;
+    if (may_get_stream(self)) {
+        stream_reader *reader = &self->call->stream->reader;
+        if (!stream_read(reader, bytes, size))
+            return 0;
+        if (reader->event_count > 0)
+            return size; /* Until then, the server may be answering whole. */
+    }
     buffer_add(&self->body, bytes, size);
     if (self->body.exhausted || self->body.size > MAX_BODY_BYTES)
         return 0; /* libcurl then ends the transfer with CURLE_WRITE_ERROR. */
@@ -184,7 +203,6 @@ static struct curl_slist *make_header_list(const sn_value *headers) {
 static void set_route_options(transfer *self, const model_route *route) {
     CURL *handle = self->handle;
     const char *url = route->target.url->bytes;
-    long timeout_ms = (long)ceil(fmin(route->config.timeout, MAX_TIMEOUT_SECONDS) * MS_PER_SECOND);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, route->transfers.headers);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
@@ -195,7 +213,6 @@ static void set_route_options(transfer *self, const model_route *route) {
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, timeout_ms);
     if (is_loopback(url))
         curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
     if (after_prefix(url, "https") != NULL)
@@ -213,6 +230,19 @@ static bool set_url(transfer *self, const model_call *call) {
         return false;
     self->url = url;
     return true;
+}
+
+/* Sets what to post, and how long that may take. A stream has no such limit: see stream_watch.h. */
+static void set_request(transfer *self, const model_call *call) {
+    double seconds = fmin(call->route->config.timeout, MAX_TIMEOUT_SECONDS);
+    const sn_value *body = call->body;
+    if (is_streaming(call)) {
+        seconds = 0;
+        body = call->stream->body;
+    }
+    curl_easy_setopt(self->handle, CURLOPT_TIMEOUT_MS, (long)ceil(seconds * MS_PER_SECOND));
+    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->length);
+    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDS, body->bytes);
 }
 
 static void transfer_free(transfer *self) {
@@ -257,9 +287,7 @@ void transfer_pool_free(transfer_pool *pool) {
 static void clear_response(transfer *self) {
     if (self->body.capacity > MAX_KEPT_BUFFER_BYTES || self->body.exhausted)
         buffer_free(&self->body);
-    self->body.size = 0;
-    if (self->body.bytes != NULL)
-        self->body.bytes[0] = '\0';
+    buffer_clear(&self->body);
     self->retry_after = 0;
     self->has_retry_after_ms = false;
     self->retry_advice = RETRY_UNSAID;
@@ -290,8 +318,7 @@ bool transfer_start(CURLM *multi, model_call *call) {
     self->call = call;
     call->transfer = self;
 
-    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body->length);
-    curl_easy_setopt(self->handle, CURLOPT_POSTFIELDS, call->body->bytes);
+    set_request(self, call);
     if (!set_url(self, call) || curl_multi_add_handle(multi, self->handle) != CURLM_OK) {
         return_to_pool(multi, self);
         return false;
@@ -356,11 +383,7 @@ static const char *describe_curl_error(const transfer *self, CURLcode error) {
     return curl_easy_strerror(error);
 }
 
-model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response *response) {
-    transfer *self = NULL;
-    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &self);
-    CURLcode result = message->data.result;
-
+static void end_transfer(CURLM *multi, transfer *self, CURLcode result, http_response *response) {
     *response = (http_response){
         .body = &self->body, .retry_after = self->retry_after, .retry_advice = self->retry_advice};
     if (result == CURLE_OK)
@@ -369,6 +392,21 @@ model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response 
         response->error_class = class_of_curl_error(self, result);
         response->error_message = describe_curl_error(self, result);
     }
+    if (may_get_stream(self))
+        stream_conclude(&self->call->stream->reader, response);
     return_to_pool(multi, self);
+}
+
+model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response *response) {
+    transfer *self = NULL;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &self);
+    end_transfer(multi, self, message->data.result, response);
     return self->call;
+}
+
+void transfer_time_out(CURLM *multi, model_call *call, http_response *response) {
+    transfer *self = call->transfer;
+    snprintf(self->error, sizeof self->error, "its stream timed out, after %g seconds of silence",
+             call->route->config.timeout);
+    end_transfer(multi, self, CURLE_OPERATION_TIMEDOUT, response);
 }

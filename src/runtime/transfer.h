@@ -18,6 +18,9 @@ bool transfer_start(CURLM *multi, model_call *call);
 NEVER_NULL model_call *transfer_finish(CURLM *multi, const CURLMsg *message,
                                        http_response *response);
 
+/* Ends the transfer of a call whose stream is silent, and fills `response` in the same way. */
+void transfer_time_out(CURLM *multi, model_call *call, http_response *response);
+
 /* Ends the transfer of a call in flight, without a response. */
 void transfer_abort(CURLM *multi, model_call *call);
 

@@ -57,6 +57,14 @@ void transport_abort(transport *self, model_call *call) {
     pthread_mutex_unlock(&self->curl_lock);
 }
 
+void transport_time_out(transport *self, model_call *call, double now) {
+    http_response response;
+    pthread_mutex_lock(&self->curl_lock);
+    transfer_time_out(self->multi, call, &response);
+    pthread_mutex_unlock(&self->curl_lock);
+    dispatch_response(self->core, call, &response, now);
+}
+
 /* Lets libcurl do what it can on a socket, or what is due if that is CURL_SOCKET_TIMEOUT. */
 static void let_curl_work(transport *self, curl_socket_t socket, int flags) {
     int running;

@@ -17,11 +17,14 @@ void transport_wake(transport *self);
  * and does not hold its lock. */
 void transport_stop(transport *self);
 
-/* The next two are for the loop's thread. */
+/* The next three are for the loop's thread. */
 
 /* Starts to post a call's body. It returns false when memory runs out. Otherwise dispatch_response
  * gets the call in a later round, unless it is aborted. */
 bool transport_send(transport *self, model_call *call);
+
+/* Ends a streaming call's request as one whose time is up, and gives dispatch_response the call. */
+void transport_time_out(transport *self, model_call *call, double now);
 
 /* Drops the request of a call in flight. */
 void transport_abort(transport *self, model_call *call);

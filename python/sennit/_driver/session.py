@@ -35,6 +35,8 @@ class Driver:
         self.loop: AbstractEventLoop | None = None
         #: How often the engine has paused in a long computation.
         self.ticks = 0
+        #: The records of the events that have come, if a run has asked for any.
+        self.events: list[dict[str, Any]] = []
         self._posted: list[Callable[[], object]] = []
         self._server: Server | None = None
         self._hosting: Entry | None = None
@@ -55,6 +57,8 @@ class Driver:
 
         if request.kind == _core.REQUEST_TICK:
             self.ticks += 1
+        elif request.kind == _core.REQUEST_EVENT:
+            self.events.append(request.args)
         elif request.kind == _core.REQUEST_DONE:
             finished = self.runs.pop(request.run)
             finished.finish(request.args, failed=request.failed)
@@ -74,16 +78,16 @@ class Driver:
                 hosting_runtimes.add(self._hosting)
         return self._server
 
-    def step(self, seconds_left: float = 1, is_over: Callable[[], bool] | None = None) -> None:
-        """Does what has been posted, and deals with one request.
-
-        If there is none, it waits a moment for one, unless `is_over` says that none will come.
-        """
+    def advance(self) -> bool:
+        """Does what has been posted, and deals with one request. Returns False if it must wait."""
         while self._posted:
             action = self._posted.pop(0)
             action()
+        return self.serve_next() or bool(self._posted)
 
-        if self.serve_next() or self._posted:
+    def step(self, seconds_left: float = 1, is_over: Callable[[], bool] | None = None) -> None:
+        """Advances, or else waits a moment, unless `is_over` says that no request will come."""
+        if self.advance():
             return
         if is_over is not None and is_over():
             return

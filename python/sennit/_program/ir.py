@@ -14,9 +14,10 @@ from .tracing import Tracing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Generator, Iterable, Sequence
+    from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
     from typing import Any, Literal
 
+    from .._driver.events import Event
     from .._driver.runtime import Runtime
     from .._state.context import Trace
     from .equation import IREqn
@@ -92,6 +93,35 @@ class IR(_core.Handle):
         if tracing is not None:
             return _inline(tracing, self, args)
         return await acomplete(Run(self, args, runtime, on_error), timeout)
+
+    def stream(
+        self,
+        *args: Any,
+        runtime: Runtime | None = None,
+        timeout: float | None = None,
+        on_error: Literal["raise", "keep"] = "raise",
+    ) -> Generator[Event, None, None]:
+        """Does what `call` does, as a generator of the classes in `sennit.events`.
+
+        It yields the text of each model call as it comes, and each tool's call and result. The last
+        event is a `Result`. The run makes new calls only while you ask for an event, and closing
+        the generator stops it. It raises `TypeError` under a trace.
+        """
+        from .._driver.streaming import run_with_events, stream
+
+        return stream(run_with_events(self, args, runtime, on_error), timeout)
+
+    def astream(
+        self,
+        *args: Any,
+        runtime: Runtime | None = None,
+        timeout: float | None = None,
+        on_error: Literal["raise", "keep"] = "raise",
+    ) -> AsyncGenerator[Event, None]:
+        """Does what `stream` does, for `async for`, and does not block the event loop."""
+        from .._driver.streaming import astream, run_with_events
+
+        return astream(run_with_events(self, args, runtime, on_error), timeout)
 
     def walk(self, *args: Any) -> Generator[tuple[IREqn | None, Any], Any, None]:
         """Returns a generator that runs the program on `args`, with you answering each equation.
