@@ -12,21 +12,27 @@ from contextlib import contextmanager
 
 from . import server, weights
 
-MODEL = f"openai/{weights.MODEL_NAME}"
+MODEL = f"openai/{weights.SMALL.name}"
+LARGE_MODEL = f"openai/{weights.LARGE.name}"
 
 
 @contextmanager
-def serve(*, port: int = server.DEFAULT_PORT) -> Iterator[str]:
+def serve(*, large: bool = False, port: int | None = None) -> Iterator[str]:
     """Run the model, point OPENAI_BASE_URL at it, and yield its model string.
 
+    It is SmolLM2-360M, or with `large` SmolLM3-3B, which can write and call tools.
     OPENAI_API_KEY is unset inside the block, so a real key is never sent to the server.
     """
+    model = weights.LARGE if large else weights.SMALL
+    if port is None:
+        port = model.port
+
     overrides = {"OPENAI_BASE_URL": server.base_url(port), "OPENAI_API_KEY": None}
-    with server.running(port):
+    with server.running(model, port):
         previous = {name: os.environ.get(name) for name in overrides}
         try:
             _update_environment(overrides)
-            yield MODEL
+            yield f"openai/{model.name}"
         finally:
             _update_environment(previous)
 

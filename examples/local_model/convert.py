@@ -1,22 +1,27 @@
-"""Convert a SmolLM2 checkpoint from safetensors to 8-bit GGUF, without torch."""
+"""Convert a SmolLM checkpoint from safetensors to quantised GGUF, without torch."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
 import ml_dtypes  # noqa: F401 (importing it teaches numpy the checkpoint's bfloat16)
 import numpy as np
+from gguf import GGMLQuantizationType as Storage
 from numpy.typing import NDArray
 from safetensors import safe_open
 
 
-def convert(checkpoint: Path, target: Path) -> None:
+def convert(
+    checkpoint: Path, target: Path, *, architecture: str, pre_tokenizer: str, quantisation: str
+) -> None:
     config = json.loads((checkpoint / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, architecture)
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     _add_sizes(writer, config)
-    _add_tokenizer(writer, checkpoint)
-    _add_tensors(writer, checkpoint, config)
+    _add_tokenizer(writer, checkpoint, pre_tokenizer)
+    _add_tensors(writer, checkpoint, config, Storage[quantisation])
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -24,7 +29,6 @@ def convert(checkpoint: Path, target: Path) -> None:
 
 
 def _add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -35,35 +39,49 @@ def _add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, pre_tokenizer: str) -> None:
     tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
-    ids = tokenizer["model"]["vocab"]
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids = tokenizer["model"]["vocab"] | added
     tokens = sorted(ids, key=ids.get)
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_add_bos_token(False)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
+    kinds = dict.fromkeys(added, gguf.TokenType.USER_DEFINED)
+    kinds |= dict.fromkeys(special, gguf.TokenType.CONTROL)
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(writer)
 
 
-def _add_tensors(writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any]) -> None:
+def _tensors(checkpoint: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    for file in sorted(checkpoint.glob("model*.safetensors")):
+        with safe_open(file, framework="numpy") as tensors:
+            for name in sorted(tensors.keys()):
+                yield name, tensors.get_tensor(name).astype(np.float32)
+
+
+def _add_tensors(
+    writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any], for_matrices: Storage
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    with safe_open(checkpoint / "model.safetensors", framework="numpy") as tensors:
-        for name in sorted(tensors.keys()):
-            gguf_name = names.get_name(name, try_suffixes=[".weight"])
-            if gguf_name is None:
-                raise ValueError(f"tensor {name} has no place in a llama model")
-            values = tensors.get_tensor(name).astype(np.float32)
-            if name.endswith(("q_proj.weight", "k_proj.weight")):
-                values = _pair_rotary_rows(values, head_size)
-            types = gguf.GGMLQuantizationType
-            storage = types.Q8_0 if values.ndim == 2 else types.F32
-            writer.add_tensor(gguf_name, gguf.quantize(values, storage), raw_dtype=storage)
+    for name, stored in _tensors(checkpoint):
+        gguf_name = names.get_name(name, try_suffixes=[".weight"])
+        if gguf_name is None:
+            raise ValueError(f"tensor {name} has no place in a llama model")
+
+        values = stored
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            values = _pair_rotary_rows(stored, head_size)
+
+        storage = for_matrices
+        if values.ndim == 1:
+            storage = Storage.F32
+        elif name.endswith("embed_tokens.weight"):  # It also picks each token, so it keeps 8 bits.
+            storage = Storage.Q8_0
+        writer.add_tensor(gguf_name, gguf.quantize(values, storage), raw_dtype=storage)
 
 
 def _pair_rotary_rows(matrix: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:

@@ -13,8 +13,6 @@ from . import cache, install, weights
 from .progress import failure, say
 
 HOST = "127.0.0.1"
-# Fixed, because the endpoint is part of the key under which sennit's journal keeps a reply.
-DEFAULT_PORT = 8360
 START_SECONDS = 120
 STOP_SECONDS = 5
 
@@ -24,11 +22,11 @@ def base_url(port: int) -> str:
 
 
 @contextmanager
-def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
+def running(model: weights.Model, port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Yield a server that is ready for requests. Raise on exit if it died meanwhile."""
     if not 0 < port < 65536:
         raise ValueError(f"port must be from 1 to 65535, not {port}")
-    command = _command(port)
+    command = _command(model, port)
     environment = _environment()
     log = cache.directory() / f"server-{port}.log"
 
@@ -54,15 +52,15 @@ def running(port: int) -> Iterator[subprocess.Popen[bytes]]:
         _stop(process)
 
 
-def _command(port: int) -> list[str]:
+def _command(model: weights.Model, port: int) -> list[str]:
     """Return the server's command line. The first call fetches the model and the program."""
-    model = weights.gguf_file()
-    command = [str(install.llama_server()), "--model", str(model), "--alias", weights.MODEL_NAME]
+    file = weights.gguf_file(model)
+    command = [str(install.llama_server()), "--model", str(file), "--alias", model.name]
     command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
     command += ["--parallel", "1", "--ctx-size", "8192"]
     command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
     command += ["--threads", str(min(os.cpu_count() or 1, 4))]
-    return command
+    return [*command, *model.server_options]
 
 
 def _environment() -> dict[str, str]:

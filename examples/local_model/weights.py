@@ -1,29 +1,74 @@
-"""Get the model's weights as a GGUF file."""
+"""The models that can be served, and getting their weights as a GGUF file."""
 
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from . import cache
 from .progress import say
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
-MODEL_NAME = "smollm2-360m-instruct"
+
+class Model(NamedTuple):
+    """A checkpoint on Hugging Face, and how it is converted and served."""
+
+    name: str
+    repository: str
+    download_size: str
+    #: llama.cpp's names for the network, for the way that text is split, and for the weights' form.
+    architecture: str
+    pre_tokenizer: str
+    quantisation: str
+    #: Fixed, because the endpoint is part of the key under which sennit's journal keeps a reply.
+    port: int
+    server_options: tuple[str, ...] = ()
 
 
-def gguf_file() -> Path:
-    return cache.get(f"{MODEL_NAME}-q8_0.gguf", _download_and_convert)
+#: Quick enough for a demo. It can label, but it cannot write or call tools.
+SMALL = Model(
+    name="smollm2-360m-instruct",
+    repository="HuggingFaceTB/SmolLM2-360M-Instruct",
+    download_size="730 MB",
+    architecture="llama",
+    pre_tokenizer="smollm",
+    quantisation="Q8_0",
+    port=8360,
+)
+
+#: It writes sensible prose and calls tools, at a few tokens a second on two cores.
+LARGE = Model(
+    name="smollm3-3b",
+    repository="HuggingFaceTB/SmolLM3-3B",
+    download_size="6 GB",
+    architecture="smollm3",
+    pre_tokenizer="llama-bpe",
+    quantisation="Q4_0",
+    port=8363,
+    server_options=("--chat-template-kwargs", '{"enable_thinking": false}'),
+)
 
 
-def _download_and_convert(target: Path) -> None:
+def gguf_file(model: Model) -> Path:
+    name = f"{model.name}-{model.quantisation.lower()}.gguf"
+    return cache.get(name, partial(_download_and_convert, model))
+
+
+def _download_and_convert(model: Model, target: Path) -> None:
     # Imported late: they are slow to load, and only the first run needs them.
     from huggingface_hub import snapshot_download
 
     from .convert import convert
 
-    say(f"downloading {REPOSITORY} (about 730 MB) into {cache.directory()}")
+    say(f"downloading {model.repository} (about {model.download_size}) into {cache.directory()}")
     checkpoint = snapshot_download(
-        REPOSITORY,
-        allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"],
+        model.repository,
+        allow_patterns=["config.json", "tokenizer*.json", "chat_template*", "model*.safetensors"],
         cache_dir=cache.directory() / "huggingface",
     )
     say("converting it to GGUF")
-    convert(Path(checkpoint), target)
+    convert(
+        Path(checkpoint),
+        target,
+        architecture=model.architecture,
+        pre_tokenizer=model.pre_tokenizer,
+        quantisation=model.quantisation,
+    )
