@@ -98,7 +98,7 @@ int64_t address_row_number(const char *text) {
 
 /* ---- Ordering ---- */
 
-/* Returns the first number of a list that is not empty, and takes it off the list. */
+/* Returns the first number of a list, or 0, and takes it off the list. */
 static uint64_t take_number(number_list *list) {
     uint64_t number = 0;
     while (list->size > 0) {
@@ -111,6 +111,8 @@ static uint64_t take_number(number_list *list) {
     }
     return number;
 }
+
+uint64_t number_list_first(number_list list) { return take_number(&list); }
 
 int number_list_compare(number_list first, number_list second) {
     while (first.size > 0 && second.size > 0) {

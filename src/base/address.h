@@ -74,6 +74,9 @@ call_address address_read(const char *text);
 /* Returns the place of an address's outermost row, from 1, or 0 if it has none. */
 int64_t address_row_number(const char *text);
 
+/* Returns the first number of a list, or 0 if it is empty. */
+uint64_t number_list_first(number_list list);
+
 /* Orders two lists as strcmp orders strings, but number by number, so that 10 comes after 9. */
 int number_list_compare(number_list first, number_list second);
 

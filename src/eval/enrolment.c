@@ -31,8 +31,7 @@ sn_value *hash_source_rows(study_state *study, row_source *from, sn_value *(*rew
     *first_listed = hashed_count(study) + 1;
     if (study->row_hashes != NULL)
         buffer_add(&work.hashes, study->row_hashes->bytes, study->row_hashes->length);
-    source_preview preview = {
-        .visit = add_row, .data = &work, .rewind = rewind, .goes_past_limit = true};
+    source_preview preview = {.visit = add_row, .data = &work, .rewind = rewind};
     failure = preview_rows(from, &preview);
 
     sn_value *all = out_of_memory();

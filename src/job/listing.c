@@ -76,16 +76,23 @@ static sn_value *add_row(void *data, const job_row *row) {
     return listing_add(listing, hashes);
 }
 
+/* Trying a program again and again on the first rows of a long file must not read it all. */
+static bool may_others_have_replies(void *data) {
+    const row_listing *listing = data;
+    roster_note_limit(listing->journal, listing->roster);
+    return journal_horizon(listing->journal) > 0 &&
+           !roster_is_as_saved(listing->journal, listing->roster);
+}
+
 sn_value *listing_look_ahead(row_listing *listing, row_source *from,
                              sn_value *(*rewind)(void *data)) {
     if (listing->roster == NULL || listing->count > 0)
         return NULL;
 
-    /* The rows beyond the limit matter only if they may have replies. */
     source_preview preview = {.visit = add_row,
                               .data = listing,
                               .rewind = rewind,
-                              .goes_past_limit = journal_horizon(listing->journal) > 0};
+                              .goes_past_limit = may_others_have_replies};
     sn_value *failure = preview_rows(from, &preview);
     if (preview.saw_all)
         listing_complete(listing);

@@ -23,11 +23,15 @@ static sn_value *read_row(row_source *from, job_row *row) {
     return NULL;
 }
 
+static bool goes_past_limit(const source_preview *preview) {
+    return preview->goes_past_limit == NULL || preview->goes_past_limit(preview->data);
+}
+
 static sn_value *visit_rows(row_source *from, source_preview *preview) {
     uint64_t limit = from->options->limit;
     for (uint64_t index = 0;; index++) {
         bool is_past_limit = limit != 0 && index >= limit;
-        if (is_past_limit && !preview->goes_past_limit)
+        if (is_past_limit && index == limit && !goes_past_limit(preview))
             return NULL;
 
         job_row row = {.index = index};

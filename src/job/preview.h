@@ -10,7 +10,8 @@ typedef struct {
     void *data;
     /* For rows from a function: as for sn_job_preview, or NULL if they can be read only once. */
     sn_value *(*rewind)(void *data);
-    bool goes_past_limit;
+    /* It is asked when the limit is reached. With NULL the preview always goes on. */
+    bool (*goes_past_limit)(void *data);
     bool saw_all; /* Afterwards: whether it was shown all the rows that there are. */
 } source_preview;
 

@@ -49,7 +49,7 @@ _Static_assert(REPLY_REPLACED == 2, "REPLACE_REPLIES spells it out");
  * The last character of Unicode sorts after all that is in an address. So the range from a prefix
  * to that prefix with this character has all that start with it, and the index can find those. */
 static const char *const statement_sql[STATEMENT_COUNT] = {
-    [FIND_REPLIES] = ("SELECT id, address, state FROM replies"
+    [FIND_REPLIES] = ("SELECT id, address, state, about FROM replies"
                       " WHERE digest = ?1 AND address >= ?2 AND address < ?2 || char(1114111)"),
     [FIND_ANY_REPLY] = "SELECT 1 FROM replies WHERE digest = ?1 LIMIT 1",
     [READ_REPLY] = "SELECT reply FROM replies WHERE id = ?1",

@@ -29,7 +29,7 @@ typedef enum {
 
 /* Their parameters, and the columns that they give. connection.c has the SQL. */
 enum { FIND_DIGEST = 1, FIND_PREFIX };
-enum { FOUND_ID, FOUND_ADDRESS, FOUND_STATE };
+enum { FOUND_ID, FOUND_ADDRESS, FOUND_STATE, FOUND_ABOUT };
 enum { READ_ID = 1 };
 enum { MOVE_ID = 1, MOVE_DIGEST, MOVE_ADDRESS };
 enum {

@@ -72,6 +72,7 @@ typedef struct {
     digest key;              /* Of the request. */
     const digest *older_key; /* Another under which an older journal may have it, or NULL. */
     const sn_value *address; /* Text. It is borrowed. */
+    const sn_value *about;   /* As in a journal_entry. */
     bool failed_too;         /* A reply that failed its call may serve. */
     bool replay_only;        /* The call fails if no reply serves it. */
 

@@ -1,11 +1,19 @@
 /* Reading and sorting queues of stored replies. */
 #include "journal/queue.h"
+#include "base/hash.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* To read more addresses than this again for each call would take too long. */
 enum { MANY_REPLIES = 32 };
 
 /* ---- Reading ---- */
+
+uint64_t hash_about(const char *about) {
+    if (about == NULL || about[0] == '\0')
+        return 0;
+    return hash_bytes(0, about, strlen(about));
+}
 
 /* Adds the reply at which a query stands, if it belongs. Returns NULL or a failure. */
 static sn_value *consider_reply(const queue_source *source, sqlite3_stmt *query,
@@ -23,6 +31,8 @@ static sn_value *consider_reply(const queue_source *source, sqlite3_stmt *query,
     if (failed(reply.text))
         return reply.text;
     reply.address = address_read(reply.text->bytes);
+    if (reply.address.owner.row == 0)
+        reply.about = hash_about((const char *)sqlite3_column_text(query, FOUND_ABOUT));
     if (!source->admit(source->data, queue, &reply)) {
         release(reply.text);
         return NULL;

@@ -13,6 +13,7 @@ typedef struct {
     reply_state state;
     sn_value *text;       /* Its address, owned, */
     call_address address; /* and the parts of that. */
+    uint64_t about;       /* If its address is numbered, the hash_about of its input. Else 0. */
     uint64_t rank;        /* Replies are sorted by this first. */
 } candidate;
 
@@ -42,6 +43,9 @@ typedef struct {
     int64_t floor; /* Their numbers are above this, and at most the horizon. */
     int64_t horizon;
 } queue_source;
+
+/* Returns a hash of the start of a row's input, or 0 if that is NULL or empty. */
+uint64_t hash_about(const char *about);
 
 /* Fills a zeroed queue, which the caller frees in any case, and says whether it is worth keeping.
  * Returns NULL or a failure. */

@@ -169,6 +169,7 @@ sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call)
     reply_search search = {.journal = self,
                            .replay = replay,
                            .call = address_read(call->address->bytes),
+                           .about = hash_about(sn_as_text(call->about)),
                            .worst_state = REPLY_GOOD,
                            .is_early = call->is_early};
     search.served = call->replay_only ? &replay->to_replay_only : &replay->to_others;

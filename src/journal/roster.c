@@ -108,6 +108,12 @@ sn_value *roster_list(journal *self, row_roster *roster, row_hashes row) {
     return failure;
 }
 
+void roster_note_limit(journal *self, row_roster *roster) {
+    pthread_mutex_lock(&self->lock);
+    roster->limit = roster->listed_count;
+    pthread_mutex_unlock(&self->lock);
+}
+
 void roster_complete(journal *self, row_roster *roster) {
     pthread_mutex_lock(&self->lock);
     roster->is_complete = true;
@@ -157,6 +163,19 @@ bool roster_knows_cells(journal *self, uint64_t cells) {
 
 static uint64_t fact_of(row_roster *roster, uint64_t number, row_fact fact) {
     return tally_get(&roster->facts, row_key(number, fact));
+}
+
+bool roster_is_as_saved(journal *self, row_roster *roster) {
+    naming work = {.journal = self, .roster = roster};
+    pthread_mutex_lock(&self->lock);
+    bool is_same =
+        self->db != NULL && journal_query_number(self, "SELECT count(*) FROM row_names") ==
+                                (int64_t)roster->listed_count;
+    for (uint64_t i = 0; is_same && i < roster->listed_count; i++)
+        is_same = look_up(&work, NAME_BY_CELLS, fact_of(roster, i, ROW_CELLS)).name != 0;
+    pthread_mutex_unlock(&self->lock);
+    release(work.failure); /* The next query meets it too. */
+    return is_same;
 }
 
 static void give_name(row_roster *roster, uint64_t number, uint64_t name) {
@@ -255,12 +274,20 @@ static bool save_name(journal *self, row_roster *roster, uint64_t number) {
     return sql_run(forget) && sql_run(save);
 }
 
+/* A new row that is not run will have no replies, and so needs no name in the journal. */
+static bool needs_saving(row_roster *roster, uint64_t number) {
+    uint64_t standing = fact_of(roster, number, ROW_STANDING);
+    if (standing == ROW_UNKNOWN)
+        return roster->limit == 0 || number < roster->limit;
+    return standing != ROW_KNOWN;
+}
+
 /* Saves the next rows in one transaction, which may still be open if this returns false. */
 static bool save_some_names(journal *self, row_roster *roster) {
     size_t written = 0;
     for (; roster->saved_count < roster->named_count && written < ROWS_PER_COMMIT;
          roster->saved_count++) {
-        if (fact_of(roster, roster->saved_count, ROW_STANDING) == ROW_KNOWN)
+        if (!needs_saving(roster, roster->saved_count))
             continue;
         if (written == 0 && !sql_run(self->statements[BEGIN_WRITING]))
             return false;

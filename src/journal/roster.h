@@ -20,6 +20,7 @@ typedef struct {
     uint64_t listed_count;
     uint64_t named_count;
     uint64_t saved_count;
+    uint64_t limit;   /* Unless this is 0, the rows from this number on are not run. */
     bool is_complete; /* All the rows of the data set are listed. */
     bool is_unsaved;  /* The names of its rows are to stay out of the journal. */
 } row_roster;
@@ -37,6 +38,12 @@ sn_value *roster_list(struct journal *self, row_roster *roster, row_hashes row);
 
 /* Whether the journal has a name for a row with the hash `cells`. */
 bool roster_knows_cells(struct journal *self, uint64_t cells);
+
+/* Whether the listed rows are all those, and only those, that the journal has names for. */
+bool roster_is_as_saved(struct journal *self, row_roster *roster);
+
+/* Says that the rows which are listed from now on will not be run. */
+void roster_note_limit(struct journal *self, row_roster *roster);
 
 /* Says that no more rows will be listed, and that the data set has no others. */
 void roster_complete(struct journal *self, row_roster *roster);

@@ -16,11 +16,14 @@ typedef enum {
     OTHER_ROW      /* A row that is not on the roster, or no row. */
 } scope;
 
+/* When the first spare replies are kept for others, a call looks no further than this. */
+enum { MAX_SPARES_TRIED = 64 };
+
 /* One look into a scope. */
 typedef struct {
     reply_search *search;
     scope scope;
-    uint64_t holder; /* The outermost row that stands for the call's own. */
+    call_owner holder; /* The rows that stand for the call's own. */
 } look;
 
 /* ---- Which replies have served ---- */
@@ -47,21 +50,36 @@ static bool is_over(const reply_search *search) {
 
 /* ---- Which row has taken over the replies of which ---- */
 
-typedef enum { FORERUNNER_OF, HEIR_OF } relation;
+typedef enum { FORERUNNER_ROW, FORERUNNER_INNER, HEIR_ROW } relation;
 
-static uint64_t relation_key(const reply_search *search, relation kind, uint64_t row) {
-    return hash_bytes(hash_number(kind, row), search->key->bytes, sizeof *search->key);
+static uint64_t rows_key(uint64_t kind, uint64_t row, uint64_t inner) {
+    return hash_number(hash_number(kind, row), inner);
 }
 
-static uint64_t related_row(const reply_search *search, relation kind, uint64_t row) {
-    return tally_get(&search->served->heirs, relation_key(search, kind, row));
+static uint64_t relation_key(const reply_search *search, relation kind, const call_owner *owner) {
+    uint64_t hash = rows_key(kind, owner->row, owner->inner);
+    return hash_bytes(hash, search->key->bytes, sizeof *search->key);
+}
+
+static uint64_t related(const reply_search *search, relation kind, const call_owner *owner) {
+    return tally_get(&search->served->heirs, relation_key(search, kind, owner));
 }
 
 /* If memory runs out here, rows only share out the spare replies in another way. */
-static void inherit(const reply_search *search, uint64_t forerunner) {
-    uint64_t heir = search->call.owner.row;
-    tally_set(&search->served->heirs, relation_key(search, FORERUNNER_OF, heir), forerunner);
-    tally_set(&search->served->heirs, relation_key(search, HEIR_OF, forerunner), heir);
+static void inherit(const reply_search *search, const call_owner *forerunner) {
+    const call_owner *heir = &search->call.owner;
+    tally *heirs = &search->served->heirs;
+    tally_set(heirs, relation_key(search, FORERUNNER_ROW, heir), forerunner->row);
+    /* A tally holds no 0. */
+    tally_set(heirs, relation_key(search, FORERUNNER_INNER, heir), ~forerunner->inner);
+    tally_set(heirs, relation_key(search, HEIR_ROW, forerunner), heir->row);
+}
+
+/* Returns the rows whose replies the call's have taken over. Its row is 0 if there are none. */
+static call_owner forerunner_of(const reply_search *search) {
+    const call_owner *heir = &search->call.owner;
+    return (call_owner){.row = related(search, FORERUNNER_ROW, heir),
+                        .inner = ~related(search, FORERUNNER_INNER, heir)};
 }
 
 /* ---- What each scope holds ---- */
@@ -83,19 +101,23 @@ static bool is_free(const look *into, const candidate *reply) {
             return owner->program != caller->program;
         return !roster_has_inner(roster, caller->row, owner->inner);
     case OTHER_ROW:
-        return !roster_has_row(roster, owner->row) && related_row(search, HEIR_OF, owner->row) == 0;
+        return !roster_has_row(roster, owner->row) && related(search, HEIR_ROW, owner) == 0;
     default:
         return true;
     }
 }
 
 /* The rank of another row's reply is the first turn in which that row would have shown up. It is 0
- * if the reply has no row to wait for. */
+ * if the reply has no named row to wait for. */
 static void rank_spare(reply_queue *queue, candidate *reply) {
     uint64_t family = row_family(reply->address.owner.row);
+    if (family != 0)
+        reply->rank = max_size(reply->address.owner.turn, 1);
+    else
+        family = reply->about;
     if (family == 0)
         return;
-    reply->rank = max_size(reply->address.owner.turn, 1);
+
     if (queue->family != 0 && queue->family != family)
         queue->has_many_rows = true;
     queue->family = family;
@@ -110,22 +132,55 @@ static bool admit(void *data, reply_queue *queue, candidate *reply) {
     return is_free(into, reply);
 }
 
-static uint64_t place_key(number_list rows) { return hash_bytes(0, rows.text, rows.size); }
+/* What a call and a spare reply may have in common, with the best sign that they belong together
+ * first. */
+typedef enum {
+    HAD_BEFORE,      /* The call's row has had the reply. */
+    INPUT,           /* The reply's address is numbered, and its input starts as the call's. */
+    PLACE_AND_INNER, /* The same inner row, of an outermost one in the same place. */
+    INNER,           /* The same inner row. */
+    PLACE,           /* Their rows stand in the same places. */
+    LIKENESS_COUNT
+} likeness;
 
-/* Sorts spare replies, and notes the first for each place and for each row that has had one. */
+/* Returns a key that is the same for a call and a reply that are alike in this way, or 0 if nothing
+ * is. `row` is the call's row, or the one that has had the reply. */
+static uint64_t likeness_key(likeness kind, const call_address *address, uint64_t row,
+                             uint64_t about) {
+    uint64_t inner = address->owner.inner;
+    switch (kind) {
+    case HAD_BEFORE:
+        return row == 0 ? 0 : rows_key(kind, row, inner);
+    case INPUT:
+        return about;
+    case PLACE_AND_INNER:
+        return inner == 0 ? 0 : rows_key(kind, number_list_first(address->rows), inner);
+    case INNER:
+        return inner;
+    default:
+        return hash_bytes(kind, address->rows.text, address->rows.size);
+    }
+}
+
+/* Sorts spare replies, and notes the first with each key of likeness. */
 static void arrange_spare(reply_queue *queue) {
     queue_sort_by_row(queue);
     for (size_t i = queue->count; i > 0; i--) {
-        const call_address *address = &queue->items[i - 1].address;
-        tally_set(&queue->places, place_key(address->rows), i);
-        tally_set(&queue->places, address->former_row, i);
+        const candidate *reply = &queue->items[i - 1];
+        for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
+            uint64_t key =
+                likeness_key(kind, &reply->address, reply->address.former_row, reply->about);
+            if (key != 0)
+                tally_set(&queue->places, key, i);
+        }
     }
 }
 
 /* Appends what the addresses in a scope start with. */
 static void add_prefix(buffer *out, const look *into) {
     call_address address = into->search->call;
-    address.owner.row = into->holder;
+    address.owner.row = into->holder.row;
+    address.owner.inner = into->holder.inner;
     switch (into->scope) {
     case SAME_CALL:
         buffer_named_address(out, &address, UP_TO_PATH);
@@ -168,39 +223,43 @@ static bool lies_ahead(const reply_search *search, const candidate *reply) {
 /* Whether the row that has a reply, and is not on the roster, can be taken to have gone. */
 static bool has_gone(const reply_search *search, const reply_queue *queue, const candidate *reply) {
     const call_owner *caller = &search->call.owner;
+    /* A numbered row is on no roster, so only its input can tell that it is the caller's. */
+    if (reply->about != 0 && search->about != 0)
+        return reply->about == search->about || !queue->has_many_rows;
     if (search->replay->roster.is_complete || reply->rank <= caller->turn || caller->row == 0)
         return true;
     /* A request that only one row has made is about that row, so the caller is that row, edited. */
     return !queue->has_many_rows && queue->family != row_family(caller->row);
 }
 
-/* Returns the spare reply with a key among the queue's places, if the call may have it. */
-static const candidate *spare_at(const look *into, reply_queue *queue, uint64_t key) {
-    uint64_t place = tally_get(&queue->places, key);
-    if (place == 0)
-        return NULL;
-    const candidate *reply = &queue->items[place - 1];
-    if (!is_free(into, reply) || !has_gone(into->search, queue, reply))
-        return NULL;
-    return reply;
+static bool may_have_spare(const look *into, const reply_queue *queue, const candidate *reply) {
+    const reply_search *search = into->search;
+    if (!is_free(into, reply) || !has_gone(search, queue, reply))
+        return false;
+
+    /* An edited row may still hold the inner row that had the reply. */
+    const call_owner *caller = &search->call.owner;
+    uint64_t inner = reply->address.owner.inner;
+    return inner == caller->inner || !roster_has_inner(&search->replay->roster, caller->row, inner);
 }
 
-/* A row prefers a reply that it has had before, and then that of the row which stood in its place.
- */
 static const candidate *best_spare(const look *into, reply_queue *queue) {
-    const call_address *call = &into->search->call;
-    const candidate *reply = NULL;
-    if (call->owner.row != 0)
-        reply = spare_at(into, queue, call->owner.row);
-    if (reply == NULL)
-        reply = spare_at(into, queue, place_key(call->rows));
-    if (reply != NULL)
-        return reply;
+    const reply_search *search = into->search;
+    for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
+        uint64_t key = likeness_key(kind, &search->call, search->call.owner.row, search->about);
+        uint64_t place = tally_get(&queue->places, key);
+        if (place != 0 && may_have_spare(into, queue, &queue->items[place - 1]))
+            return &queue->items[place - 1];
+    }
 
-    reply = first_free(into, queue);
-    if (reply == NULL || !has_gone(into->search, queue, reply))
+    if (first_free(into, queue) == NULL)
         return NULL;
-    return reply;
+    size_t end = min_size(queue->count, queue->next + MAX_SPARES_TRIED);
+    for (size_t i = queue->next; i < end; i++) {
+        if (may_have_spare(into, queue, &queue->items[i]))
+            return &queue->items[i];
+    }
+    return NULL;
 }
 
 /* Returns the reply of a queue that is best for the call, or NULL. */
@@ -310,39 +369,43 @@ static finding look_into(look into) {
 }
 
 /* Chooses the best reply of a scope, if it has one, and returns whether the search is over. */
-static bool take_from(reply_search *search, scope which, uint64_t holder) {
+static bool take_from(reply_search *search, scope which, call_owner holder) {
     finding found = look_into((look){.search = search, .scope = which, .holder = holder});
     if (found.reply.id != 0)
         choose(search, which, &found.reply);
     return is_over(search);
 }
 
-static bool take_from_row(reply_search *search, uint64_t holder) {
-    if (holder == 0)
+static bool take_from_row(reply_search *search, call_owner holder) {
+    if (holder.row == 0)
         return false;
-    return take_from(search, SAME_CALL, holder) || take_from(search, OTHER_PROGRAM, holder) ||
-           take_from(search, OTHER_INNER, holder);
+    return take_from(search, SAME_CALL, holder) || take_from(search, OTHER_PROGRAM, holder);
 }
 
-bool search_own_row(reply_search *search) { return take_from_row(search, search->call.owner.row); }
+bool search_own_row(reply_search *search) {
+    call_owner own = search->call.owner;
+    if (own.row == 0)
+        return false;
+    return take_from_row(search, own) || take_from(search, OTHER_INNER, own);
+}
 
 bool search_own_place(reply_search *search) {
-    return take_from(search, SAME_NUMBERS, 0) || take_from(search, SAME_PLACE, 0);
+    call_owner own = search->call.owner;
+    return take_from(search, SAME_NUMBERS, own) || take_from(search, SAME_PLACE, own);
 }
 
 /* A row takes over all that another has for a request, so that its samples stay together. */
 bool search_spare(reply_search *search) {
-    uint64_t row = search->call.owner.row;
-    if (take_from_row(search, related_row(search, FORERUNNER_OF, row)))
+    if (take_from_row(search, forerunner_of(search)))
         return true;
 
     finding found = look_into((look){.search = search, .scope = OTHER_ROW});
     if (found.reply.id == 0)
         return is_over(search);
 
-    uint64_t forerunner = found.reply.address.owner.row;
-    if (found.had_choice && row != 0 && forerunner != 0) {
-        inherit(search, forerunner);
+    call_owner forerunner = found.reply.address.owner;
+    if (found.had_choice && search->call.owner.row != 0 && forerunner.row != 0) {
+        inherit(search, &forerunner);
         if (take_from_row(search, forerunner))
             return true;
     }

@@ -13,6 +13,7 @@ typedef struct {
     served_replies *served;  /* The part of `replay` that this call counts in. It has its bits. */
     const digest *key;       /* That of the replies to look among. */
     call_address call;       /* Where the call is made. */
+    uint64_t about;          /* The hash_about of its row's input. */
     reply_state worst_state; /* The last state in which a reply may serve. */
     bool is_early;           /* See reply_query. */
 

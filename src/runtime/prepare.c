@@ -17,6 +17,32 @@ enum { MAX_ABOUT_BYTES = 200 };
 
 /* ---- The journal ---- */
 
+/* Returns the start of some UTF-8, up to a NUL and in whole characters, or NULL for want of memory.
+ */
+static sn_value *excerpt_of(const char *utf8, size_t size) {
+    size = strnlen(utf8, min_size(size, MAX_ABOUT_BYTES));
+    sn_value *excerpt = text_trusted(utf8, utf8_valid_prefix(utf8, size));
+    if (failed(excerpt))
+        return NULL;
+    return excerpt;
+}
+
+/* Returns the start of a row's input as text, or NULL if there is no input or no memory. */
+static sn_value *describe_input(const sn_value *row) {
+    if (row == NULL)
+        return NULL;
+    if (row->kind == SN_TUPLE && row->length == 1)
+        row = row->items[0];
+    if (row->kind == SN_TEXT)
+        return excerpt_of(row->bytes, row->length);
+
+    repr writer = {.limit = MAX_ABOUT_BYTES, .plain_nodes = true};
+    repr_value(&writer, row);
+    sn_value *excerpt = excerpt_of(buffer_contents(&writer.out), writer.out.size);
+    buffer_free(&writer.out);
+    return excerpt;
+}
+
 /* Sets `*key` to the digest of a call with this request. Returns NULL or a failure. */
 static sn_value *digest_request(const model_call *call, const sn_value *request, digest *key) {
     /* Stored journals depend on this text, so it must never change. */
@@ -58,6 +84,7 @@ static sn_value *identify_call(const runtime_view *view, model_call *call) {
     if (failed(address))
         return address;
     identity->address = address;
+    identity->about = describe_input(run_options(request->run)->about);
     identity->replaces = view->replaces;
     identity->inside_attempt = (request->flags & SN_RUN_ATTEMPTED) != 0;
     identity->replay_failures = view->replay_failures;
@@ -91,6 +118,7 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     const call_identity *identity = &call->identity;
     query.key = identity->key;
     query.address = identity->address;
+    query.about = identity->about;
     query.failed_too = identity->inside_attempt || identity->replay_failures;
     query.replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0;
 
@@ -107,39 +135,12 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     return result;
 }
 
-/* Returns the start of some UTF-8, up to a NUL and in whole characters, or NULL for want of memory.
- */
-static sn_value *excerpt_of(const char *utf8, size_t size) {
-    size = strnlen(utf8, min_size(size, MAX_ABOUT_BYTES));
-    sn_value *excerpt = text_trusted(utf8, utf8_valid_prefix(utf8, size));
-    if (failed(excerpt))
-        return NULL;
-    return excerpt;
-}
-
-/* Returns the start of a row's input as text, or NULL if there is no input or no memory. */
-static sn_value *describe_input(const sn_value *row) {
-    if (row == NULL)
-        return NULL;
-    if (row->kind == SN_TUPLE && row->length == 1)
-        row = row->items[0];
-    if (row->kind == SN_TEXT)
-        return excerpt_of(row->bytes, row->length);
-
-    repr writer = {.limit = MAX_ABOUT_BYTES, .plain_nodes = true};
-    repr_value(&writer, row);
-    sn_value *excerpt = excerpt_of(buffer_contents(&writer.out), writer.out.size);
-    buffer_free(&writer.out);
-    return excerpt;
-}
-
 /* Sets what the journal keeps only for people to read. A replayed call is spared this. */
 static void label_call(model_call *call) {
     const sn_request *request = call->session.request;
     sn_value *name = eqn_param(request->eqn, "name");
     if (name != NULL && name->kind == SN_TEXT)
         call->identity.name = retain(name);
-    call->identity.about = describe_input(run_options(request->run)->about);
 }
 
 /* ---- Calls that the journal cannot answer ---- */
