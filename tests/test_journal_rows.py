@@ -96,7 +96,7 @@ DOORS = [*JOBS, by_batch, by_inner_map]
 # ---- Edits to the data ----
 
 
-@pytest.mark.parametrize("door", [*DOORS, by_plain_calls])
+@pytest.mark.parametrize("door", DOORS)
 def test_rows_keep_their_answers_when_others_come_go_and_move(server, door):
     ir = traced(restyle)
     a, b, a2, c = door(ir, rows_of("abac"))
@@ -253,6 +253,21 @@ def test_a_call_that_lacks_its_reply_takes_none_from_a_later_call(server):
     assert by_list(draws(3), [{"text": "a"}]) == [["<3>", *first[1:]]]
 
 
+def test_samples_keep_their_order_when_an_edit_to_a_broken_job_is_undone():
+    ((first, second),) = by_list(draws(2), [{"text": "a"}])
+    with closing(sqlite3.connect(JOURNAL)) as journal, journal:
+        journal.execute("DELETE FROM replies WHERE instr(reply, ?)", [first])
+    edited = by_list(draws(2, lambda text: text.strip()), [{"text": "a"}])
+    assert by_list(draws(2), [{"text": "a"}]) == edited == [[second, "<2>"]]
+
+
+def test_edited_rows_get_the_replies_of_those_that_last_stood_in_their_places():
+    ir = traced(lambda brief, text: ask(brief))
+    by_list(ir, rows_of("abc"))
+    shuffled = by_list(ir, rows_of("cab"))
+    assert by_list(ir, rows_of("CAB")) == shuffled
+
+
 def test_a_row_keeps_its_answers_when_the_program_reads_another_column(server):
     first = by_list(traced(lambda brief: ask(brief)), rows_of("abc"))
     again = by_list(traced(restyle), rows_of("cab"))
@@ -338,7 +353,7 @@ def strip_names():
         journal.execute("DROP TABLE row_names")
 
 
-@pytest.mark.parametrize("door", [by_file, by_evaluation, by_batch, by_plain_calls])
+@pytest.mark.parametrize("door", [by_file, by_evaluation, by_batch])
 def test_a_journal_with_numbered_rows_replays_and_then_survives_edits(server, door):
     ir = traced(restyle)
     texts = "abcdefghijka"

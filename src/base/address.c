@@ -43,11 +43,11 @@ void buffer_named_address(buffer *out, const call_address *address, address_exte
     buffer_add(out, address->rows.text, address->rows.size);
     buffer_char(out, ';');
     add_hexadecimal(out, address->owner.turn, 1);
-    if (address->moved_after != 0) {
+    if (address->seniority != 0) {
         buffer_char(out, ';');
         add_hexadecimal(out, address->former_row, 1);
         buffer_char(out, ';');
-        add_hexadecimal(out, address->moved_after, 1);
+        add_hexadecimal(out, address->seniority, 1);
     }
 }
 
@@ -88,7 +88,7 @@ call_address address_read(const char *text) {
     address.rows = read_part(&text, ";");
     address.owner.turn = read_hexadecimal(&text, ";");
     address.former_row = read_hexadecimal(&text, ";");
-    address.moved_after = read_hexadecimal(&text, "");
+    address.seniority = read_hexadecimal(&text, "");
     return address;
 }
 
@@ -112,7 +112,14 @@ static uint64_t take_number(number_list *list) {
     return number;
 }
 
-uint64_t number_list_first(number_list list) { return take_number(&list); }
+uint64_t address_place(const call_address *address) {
+    number_list rows = address->rows;
+    uint64_t first = take_number(&rows);
+    bool is_in_chunk = address->owner.row != 0 && address->owner.inner == 0 && rows.size > 0;
+    if (!is_in_chunk)
+        return first;
+    return first + take_number(&rows) - 1;
+}
 
 int number_list_compare(number_list first, number_list second) {
     while (first.size > 0 && second.size > 0) {

@@ -4,7 +4,7 @@
  * map at equation 3, for row 2 of that map and row 7 of the data set. A named address also says
  * whose the call is, in hexadecimal, and starts with that so that an index can find it:
  *
- *     #ROW.INNER.PROGRAM@3.1;7/2/;TURN        and perhaps ;FORMER_ROW;MOVED_AFTER
+ *     #ROW.INNER.PROGRAM@3.1;7/2/;TURN        and perhaps ;FORMER_ROW;SENIORITY
  *
  * Journals hold both kinds, so neither may change. docs/journal-format.md describes them. */
 #ifndef SN_BASE_ADDRESS_H
@@ -48,8 +48,8 @@ typedef struct {
     number_list rows; /* The place of the call's row in the data set and in each map. */
 
     /* These are 0 but for a reply that was paid for by another call than the one that has it. */
-    uint64_t former_row;  /* The name of the row that had it before, if it had one. */
-    uint64_t moved_after; /* The number of the journal's latest reply when it changed hands. */
+    uint64_t former_row; /* The name of the row that had it before, if it had one. */
+    uint64_t seniority;  /* It orders a row's replies from different programs, lowest first. */
 } call_address;
 
 /* How much of a named address to write. Each part includes those before it. */
@@ -74,8 +74,9 @@ call_address address_read(const char *text);
 /* Returns the place of an address's outermost row, from 1, or 0 if it has none. */
 int64_t address_row_number(const char *text);
 
-/* Returns the first number of a list, or 0 if it is empty. */
-uint64_t number_list_first(number_list list);
+/* The same for an address that has been read, but for a row of a chunk it is that row's own place,
+ * and not that of the chunk. */
+uint64_t address_place(const call_address *address);
 
 /* Orders two lists as strcmp orders strings, but number by number, so that 10 comes after 9. */
 int number_list_compare(number_list first, number_list second);

@@ -39,10 +39,10 @@ _Static_assert(REPLY_REPLACED == 2, "REPLACE_REPLIES spells it out");
 /* A journal may have been made without this table. `inputs` is NULL where it equals `name`. */
 #define CREATE_ROW_NAMES(schema)                                                                   \
     "CREATE TABLE IF NOT EXISTS " schema ".row_names ("                                            \
-    "name INTEGER PRIMARY KEY, cells INTEGER UNIQUE NOT NULL, inputs INTEGER);"                    \
+    "name INTEGER PRIMARY KEY, cells INTEGER UNIQUE NOT NULL, inputs INTEGER, place INTEGER);"     \
     "CREATE INDEX IF NOT EXISTS " schema ".by_inputs ON row_names (inputs) WHERE inputs NOT NULL"
 
-#define SELECT_NAME "SELECT name, coalesce(inputs, name) FROM row_names WHERE "
+#define SELECT_NAME "SELECT name, coalesce(inputs, name), place FROM row_names WHERE "
 
 /* The order of the parameters and the columns is that of their names in connection.h.
  *
@@ -62,7 +62,7 @@ static const char *const statement_sql[STATEMENT_COUNT] = {
     [NAME_BY_INPUTS] = (SELECT_NAME "inputs = ?1"),
     [NAME_BY_NAME] = (SELECT_NAME "name = ?1"),
     [FORGET_INPUTS] = "UPDATE row_names SET inputs = NULL WHERE inputs = ?1",
-    [SAVE_NAME] = "REPLACE INTO row_names VALUES (?1, ?2, nullif(?3, ?1))",
+    [SAVE_NAME] = "REPLACE INTO row_names VALUES (?1, ?2, nullif(?3, ?1), ?4)",
     [BEGIN_READING] = "BEGIN",
     [BEGIN_WRITING] = "BEGIN IMMEDIATE",
     [COMMIT] = "COMMIT"};

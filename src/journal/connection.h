@@ -47,8 +47,8 @@ enum {
 };
 enum { REPLACE_DIGEST = 1, REPLACE_FROM, REPLACE_PREFIX, REPLACE_UP_TO };
 enum { NAME_KEY = 1 };
-enum { SAVED_NAME, SAVED_INPUTS };
-enum { SAVE_ROW_NAME = 1, SAVE_CELLS, SAVE_INPUTS };
+enum { SAVED_NAME, SAVED_INPUTS, SAVED_PLACE };
+enum { SAVE_ROW_NAME = 1, SAVE_CELLS, SAVE_INPUTS, SAVE_PLACE };
 
 struct journal {
     pthread_mutex_t lock; /* SQLite is called only under it, so no fork comes then. */

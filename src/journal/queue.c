@@ -7,6 +7,9 @@
 /* To read more addresses than this again for each call would take too long. */
 enum { MANY_REPLIES = 32 };
 
+/* This leaves room for a reply to be put ahead of its neighbours by many edits to a program. */
+enum { SENIORITY_SHIFT = 20 };
+
 /* ---- Reading ---- */
 
 uint64_t hash_about(const char *about) {
@@ -68,10 +71,10 @@ sn_value *queue_read(journal *self, const queue_source *source, reply_queue *que
     sqlite3_reset(query);
 
     *is_worth_keeping = read_count > MANY_REPLIES;
-    if (failure == NULL && queue->count > 1)
+    if (failure == NULL && queue->count > 0)
         source->arrange(queue);
     if (failure == NULL)
-        failure = tally_failure(&queue->places);
+        failure = tally_failure(&queue->notes);
     return failure;
 }
 
@@ -79,7 +82,7 @@ void queue_clear(reply_queue *queue) {
     for (size_t i = 0; i < queue->count; i++)
         release(queue->items[i].text);
     mem_free(queue->items);
-    tally_free(&queue->places);
+    tally_free(&queue->notes);
     *queue = (reply_queue){0};
 }
 
@@ -106,25 +109,26 @@ static int compare_as_drawn(const void *first, const void *second) {
     return order;
 }
 
-/* Returns a number that rises with the time at which a reply's row got it. It is not 0. */
-static uint64_t time_of(const candidate *reply) {
-    if (reply->address.moved_after != 0)
-        return (2 * reply->address.moved_after) + 1;
-    return 2 * (uint64_t)reply->id;
+uint64_t seniority_of_id(int64_t id) { return (uint64_t)id << SENIORITY_SHIFT; }
+
+static uint64_t seniority_of(const candidate *reply) {
+    if (reply->address.seniority != 0)
+        return reply->address.seniority;
+    return seniority_of_id(reply->id);
 }
 
 void queue_sort_as_drawn(reply_queue *queue) {
-    /* Programs are ranked by the time of their first replies. */
-    tally *first_times = &queue->places;
+    /* Programs are ranked by their most senior replies. */
+    tally *least_by_program = &queue->notes;
     for (size_t i = 0; i < queue->count; i++) {
         const candidate *reply = &queue->items[i];
-        uint64_t first_time = tally_get(first_times, reply->address.owner.program);
-        if (first_time == 0 || time_of(reply) < first_time)
-            tally_set(first_times, reply->address.owner.program, time_of(reply));
+        uint64_t least = tally_get(least_by_program, reply->address.owner.program);
+        if (least == 0 || seniority_of(reply) < least)
+            tally_set(least_by_program, reply->address.owner.program, seniority_of(reply));
     }
     for (size_t i = 0; i < queue->count; i++) {
         candidate *reply = &queue->items[i];
-        reply->rank = tally_get(first_times, reply->address.owner.program);
+        reply->rank = tally_get(least_by_program, reply->address.owner.program);
     }
     qsort(queue->items, queue->count, sizeof *queue->items, compare_as_drawn);
 }
@@ -133,6 +137,8 @@ static int compare_by_row(const void *first, const void *second) {
     const candidate *one = first;
     const candidate *other = second;
     int order = compare_numbers(one->rank, other->rank);
+    if (order == 0)
+        order = compare_numbers(one->place, other->place);
     if (order == 0)
         order = number_list_compare(one->address.rows, other->address.rows);
     if (order == 0)

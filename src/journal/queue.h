@@ -14,6 +14,7 @@ typedef struct {
     sn_value *text;       /* Its address, owned, */
     call_address address; /* and the parts of that. */
     uint64_t about;       /* If its address is numbered, the hash_about of its input. Else 0. */
+    uint64_t place;       /* For a spare reply: where its outermost row stood when last seen. */
     uint64_t rank;        /* Replies are sorted by this first. */
 } candidate;
 
@@ -24,7 +25,7 @@ typedef struct reply_queue {
     size_t next; /* Those before this one can serve no more. */
 
     /* What the queue's user has found out about the replies. */
-    tally places;       /* By any key: an index, plus 1. */
+    tally notes;
     uint64_t family;    /* That of the rows whose replies were read, if there is only one. */
     bool has_many_rows; /* There is more than one. */
 } reply_queue;
@@ -55,7 +56,11 @@ sn_value *queue_read(journal *self, const queue_source *source, reply_queue *que
 /* Frees a queue's replies, and zeroes it. */
 void queue_clear(reply_queue *queue);
 
-/* Sorts replies as they were drawn: program by program, and within each in that program's order. */
+/* Returns the seniority of a reply that has the address under which it was stored. */
+uint64_t seniority_of_id(int64_t id);
+
+/* Sorts replies as they were drawn: program by program, and within each in that program's order.
+ * Their rank becomes the seniority of their program. */
 void queue_sort_as_drawn(reply_queue *queue);
 
 /* Sorts replies by rank, and then by the place of their rows. */

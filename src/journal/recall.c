@@ -84,29 +84,38 @@ static sn_value *read_reply(const reply_search *search) {
     return reply;
 }
 
-/* ---- Changing hands ---- */
+/* ---- Giving a reply to another call ---- */
 
 static bool may_write(const journal *self, const replay_state *replay) {
     return !self->read_only && !replay->only_reads;
 }
 
-static bool changes_hands(const reply_search *search) {
+static bool needs_new_address(const reply_search *search) {
     const call_owner *caller = &search->call.owner;
+    const call_owner *owner = &search->found.owner;
     if (caller->row == 0 || !may_write(search->journal, search->replay))
         return false;
     /* Where some calls may only be replayed, the others leave each reply where those will look. */
     const served_replies *replayed = &search->replay->to_replay_only;
     if (search->served != replayed && replayed->bits != NULL)
         return false;
-    return search->owner.row != caller->row || search->owner.inner != caller->inner;
+    return owner->row != caller->row || owner->inner != caller->inner ||
+           owner->program != caller->program;
 }
 
-/* Gives the chosen reply the call's address and digest, so that the row has it from now on. If the
+/* Gives the chosen reply the call's address and digest, so that the call has it from now on. If the
  * file cannot be written, the reply still serves. */
 static void adopt_reply(const reply_search *search, const digest *key) {
     call_address moved = search->call;
-    moved.former_row = search->owner.row;
-    moved.moved_after = (uint64_t)search->replay->horizon;
+    if (search->program_seniority > 1) {
+        /* The replies that a program takes stay ahead of those that it leaves. */
+        moved.former_row = search->found.former_row;
+        moved.seniority = search->program_seniority - 1;
+    } else {
+        /* Another row's reply comes after all that this row has already. */
+        moved.former_row = search->found.owner.row;
+        moved.seniority = seniority_of_id(search->replay->horizon + 1) - 1;
+    }
     buffer address = {0};
     buffer_named_address(&address, &moved, WHOLE_ADDRESS);
     if (!address.exhausted) {
@@ -132,7 +141,7 @@ static sn_value *find_reply(reply_search *search, const reply_query *call) {
     journal_end_reading(search->journal);
 
     bool has_reply = reply != NULL && !(failed(reply) && ends_run(reply));
-    if (has_reply && changes_hands(search))
+    if (has_reply && needs_new_address(search))
         adopt_reply(search, &call->key);
     return reply;
 }

@@ -17,7 +17,7 @@ enum { ROWS_PER_COMMIT = 1 << 14 };
 typedef enum { ROW_CELLS, ROW_INPUTS, ROW_NAME, ROW_STANDING, FACTS_PER_ROW } row_fact;
 
 /* The values of ROW_STANDING: what row_names has for the row's cells. */
-enum { ROW_UNKNOWN, ROW_KNOWN_WITH_OTHER_INPUTS, ROW_KNOWN };
+enum { ROW_UNKNOWN, ROW_OUTDATED, ROW_KNOWN };
 
 static uint64_t row_key(uint64_t number, row_fact fact) { return (number * FACTS_PER_ROW) + fact; }
 
@@ -132,6 +132,7 @@ typedef struct {
 typedef struct {
     uint64_t name;
     uint64_t inputs;
+    uint64_t place; /* From 1. */
 } saved_name;
 
 static saved_name look_up(naming *work, statement_name by, uint64_t key) {
@@ -145,6 +146,7 @@ static saved_name look_up(naming *work, statement_name by, uint64_t key) {
     if (status == SQLITE_ROW) {
         found.name = (uint64_t)sqlite3_column_int64(query, SAVED_NAME);
         found.inputs = (uint64_t)sqlite3_column_int64(query, SAVED_INPUTS);
+        found.place = (uint64_t)sqlite3_column_int64(query, SAVED_PLACE);
     } else if (status != SQLITE_DONE) {
         work->failure = journal_failure(work->journal, SN_FAULT_STOPPED, "read");
     }
@@ -159,6 +161,13 @@ bool roster_knows_cells(journal *self, uint64_t cells) {
     pthread_mutex_unlock(&self->lock);
     release(work.failure); /* The next query meets it too. */
     return saved.name != 0;
+}
+
+uint64_t roster_saved_place(journal *self, uint64_t name) {
+    naming work = {.journal = self};
+    saved_name saved = look_up(&work, NAME_BY_NAME, name);
+    release(work.failure); /* A place is only a hint. */
+    return saved.place;
 }
 
 static uint64_t fact_of(row_roster *roster, uint64_t number, row_fact fact) {
@@ -192,8 +201,8 @@ static void name_by_cells(naming *work, uint64_t number) {
 
     give_name(roster, number, saved.name);
     uint64_t standing = ROW_KNOWN;
-    if (saved.inputs != fact_of(roster, number, ROW_INPUTS))
-        standing = ROW_KNOWN_WITH_OTHER_INPUTS;
+    if (saved.inputs != fact_of(roster, number, ROW_INPUTS) || saved.place != number + 1)
+        standing = ROW_OUTDATED;
     tally_set(&roster->facts, row_key(number, ROW_STANDING), standing);
 }
 
@@ -271,6 +280,7 @@ static bool save_name(journal *self, row_roster *roster, uint64_t number) {
     sqlite3_bind_int64(save, SAVE_ROW_NAME, (int64_t)name);
     sqlite3_bind_int64(save, SAVE_CELLS, (int64_t)cells_key);
     sqlite3_bind_int64(save, SAVE_INPUTS, (int64_t)inputs_key);
+    sqlite3_bind_int64(save, SAVE_PLACE, (int64_t)number + 1);
     return sql_run(forget) && sql_run(save);
 }
 

@@ -63,6 +63,9 @@ sn_value *roster_name_inputs(struct journal *self, row_roster *roster, call_owne
 bool roster_has_row(row_roster *roster, uint64_t row);
 bool roster_has_inner(row_roster *roster, uint64_t row, uint64_t inner);
 
+/* Returns the place, from 1, at which a job last saw the row of this name, or 0 if none has. */
+uint64_t roster_saved_place(struct journal *self, uint64_t name);
+
 /* Writes the names that the journal lacks. If it cannot, later jobs go by the order of the rows. */
 void roster_save(struct journal *self, row_roster *roster);
 

@@ -41,7 +41,9 @@ static void choose(reply_search *search, scope from, const candidate *reply) {
     search->served->bits[reply->id / CHAR_BIT] |= 1U << (reply->id % CHAR_BIT);
     search->id = reply->id;
     search->state = reply->state;
-    search->owner = reply->address.owner;
+    search->found = reply->address;
+    if (from == OTHER_PROGRAM && reply->address.owner.row == search->call.owner.row)
+        search->program_seniority = reply->rank;
 }
 
 static bool is_over(const reply_search *search) {
@@ -129,7 +131,14 @@ static bool admit(void *data, reply_queue *queue, candidate *reply) {
         rank_spare(queue, reply);
     if (into->scope == SAME_NUMBERS)
         return number_list_compare(reply->address.path, into->search->call.path) == 0;
-    return is_free(into, reply);
+    if (!is_free(into, reply))
+        return false;
+
+    if (into->scope == OTHER_ROW && reply->address.owner.row != 0)
+        reply->place = roster_saved_place(into->search->journal, reply->address.owner.row);
+    if (reply->place == 0)
+        reply->place = address_place(&reply->address);
+    return true;
 }
 
 /* What a call and a spare reply may have in common, with the best sign that they belong together
@@ -137,26 +146,26 @@ static bool admit(void *data, reply_queue *queue, candidate *reply) {
 typedef enum {
     HAD_BEFORE,      /* The call's row has had the reply. */
     INPUT,           /* The reply's address is numbered, and its input starts as the call's. */
-    PLACE_AND_INNER, /* The same inner row, of an outermost one in the same place. */
+    PLACE_AND_INNER, /* Their outermost rows stand in one place, and any inner ones are the same. */
     INNER,           /* The same inner row. */
-    PLACE,           /* Their rows stand in the same places. */
+    PLACES,          /* The reply was stored for rows in the same places. */
     LIKENESS_COUNT
 } likeness;
 
-/* Returns a key that is the same for a call and a reply that are alike in this way, or 0 if nothing
- * is. `row` is the call's row, or the one that has had the reply. */
-static uint64_t likeness_key(likeness kind, const call_address *address, uint64_t row,
-                             uint64_t about) {
-    uint64_t inner = address->owner.inner;
+/* Returns a key that is the same for two replies that are alike in this way, or 0 if none is. */
+static uint64_t likeness_key(likeness kind, const candidate *reply) {
+    const call_address *address = &reply->address;
     switch (kind) {
     case HAD_BEFORE:
-        return row == 0 ? 0 : rows_key(kind, row, inner);
+        if (address->former_row == 0)
+            return 0;
+        return rows_key(kind, address->former_row, address->owner.inner);
     case INPUT:
-        return about;
+        return reply->about;
     case PLACE_AND_INNER:
-        return inner == 0 ? 0 : rows_key(kind, number_list_first(address->rows), inner);
+        return rows_key(kind, reply->place, address->owner.inner);
     case INNER:
-        return inner;
+        return address->owner.inner;
     default:
         return hash_bytes(kind, address->rows.text, address->rows.size);
     }
@@ -168,10 +177,9 @@ static void arrange_spare(reply_queue *queue) {
     for (size_t i = queue->count; i > 0; i--) {
         const candidate *reply = &queue->items[i - 1];
         for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
-            uint64_t key =
-                likeness_key(kind, &reply->address, reply->address.former_row, reply->about);
+            uint64_t key = likeness_key(kind, reply);
             if (key != 0)
-                tally_set(&queue->places, key, i);
+                tally_set(&queue->notes, key, i);
         }
     }
 }
@@ -245,11 +253,13 @@ static bool may_have_spare(const look *into, const reply_queue *queue, const can
 
 static const candidate *best_spare(const look *into, reply_queue *queue) {
     const reply_search *search = into->search;
+    candidate ideal = {
+        .address = search->call, .about = search->about, .place = address_place(&search->call)};
+    ideal.address.former_row = search->call.owner.row;
     for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
-        uint64_t key = likeness_key(kind, &search->call, search->call.owner.row, search->about);
-        uint64_t place = tally_get(&queue->places, key);
-        if (place != 0 && may_have_spare(into, queue, &queue->items[place - 1]))
-            return &queue->items[place - 1];
+        uint64_t index = tally_get(&queue->notes, likeness_key(kind, &ideal));
+        if (index != 0 && may_have_spare(into, queue, &queue->items[index - 1]))
+            return &queue->items[index - 1];
     }
 
     if (first_free(into, queue) == NULL)
@@ -360,9 +370,12 @@ static finding look_into(look into) {
         best = best_in(&into, queue);
 
     finding found = {.had_choice = queue->count > 1};
-    if (best != NULL)
-        found.reply =
-            (candidate){.id = best->id, .state = best->state, .address.owner = best->address.owner};
+    if (best != NULL) {
+        found.reply = *best;
+        found.reply.text = NULL;
+        found.reply.address.path = (number_list){0};
+        found.reply.address.rows = (number_list){0};
+    }
     queue_clear(&passing);
     buffer_free(&prefix);
     return found;

@@ -22,7 +22,9 @@ typedef struct {
     sn_value *failure; /* The caller owns it. */
     int64_t id;        /* The reply that was chosen, and marked as served, or 0. */
     reply_state state;
-    call_owner owner; /* Whose that reply has been. */
+    call_address found; /* The address of that reply, without its path and its rows. */
+    /* If it was the row's own in another program, the seniority of that program. Else 0. */
+    uint64_t program_seniority;
 } reply_search;
 
 /* Each of these returns whether the search is over, with a reply, a failure or a wait. */
