@@ -58,6 +58,14 @@ sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *valu
     return emit_one(builder, &spread_prim, VALUES(feedback, value), about_params(builder, about));
 }
 
+sn_value *emit_lined_up(sn_builder *builder, sn_value *feedback, sn_value *list) {
+    sn_type *about = type_primal(sn_type_of(list));
+    if (!type_is(about, SN_TYPE_LIST))
+        return emit_presented(builder, feedback, list);
+    sn_value *params = params_with_flag(builder, about_params(builder, about), "shallow");
+    return emit_one(builder, &spread_prim, VALUES(feedback, list), params);
+}
+
 sn_value *emit_fitted(sn_builder *builder, sn_value *feedback, sn_value *value) {
     sn_type *about = type_primal(sn_type_of(value));
     sn_type *present = type_present(about);

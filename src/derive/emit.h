@@ -26,6 +26,9 @@ sn_value *emit_retyped(sn_builder *builder, sn_value *feedback, sn_type *about);
  * stand for a whole container, but in this form the feedback on a list has the list's length. */
 sn_value *emit_presented(sn_builder *builder, sn_value *feedback, sn_value *value);
 
+/* Does what emit_presented does, but takes no time over feedback that has the list's length. */
+sn_value *emit_lined_up(sn_builder *builder, sn_value *feedback, sn_value *list);
+
 /* Returns feedback on another value of the same type as feedback on `value`. Each list in it is
  * cut, or filled with zeros, to the length that `value` has there. */
 sn_value *emit_fitted(sn_builder *builder, sn_value *feedback, sn_value *value);

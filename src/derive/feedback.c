@@ -1,5 +1,6 @@
 /* Looking into feedback at run time. */
 #include "derive/feedback.h"
+#include "value/sparse.h"
 
 bool says_nothing(const sn_value *feedback) {
     if (feedback->kind == SN_TEXT)
@@ -63,7 +64,10 @@ sn_type *type_of_item_in(sn_type *about, const sn_value *container, size_t index
 }
 
 sn_value *feedback_by_rows(sn_value *feedback) {
-    if (feedback->kind == SN_ARRAY)
-        return type_admit(type_list(TYPE_ANY), feedback);
-    return retain(feedback);
+    sn_value *rows = retain(feedback);
+    if (as_sparse(rows) != NULL)
+        rows = made_dense(rows);
+    if (rows->kind == SN_ARRAY)
+        replace_value(&rows, type_admit(type_list(TYPE_ANY), rows));
+    return rows;
 }

@@ -2,7 +2,7 @@
  *
  * A piece of feedback is a zero or none, a note (text), a derivative (a number or an array), a
  * host's object, or a container with feedback on each item. What is not a container applies to all
- * the items of the value that it is about. */
+ * the items of the value that it is about. Only the joins take sparse feedback as well. */
 #ifndef SN_DERIVE_FEEDBACK_H
 #define SN_DERIVE_FEEDBACK_H
 
@@ -31,8 +31,8 @@ sn_value *feedback_part_for(sn_value *feedback, const sn_value *container, size_
 /* Returns the type of item `index` of a container of type `about`, or TYPE_ANY if it has none. */
 sn_type *type_of_item_in(sn_type *about, const sn_value *container, size_t index);
 
-/* Returns feedback with an array turned into the list of its rows, and any other as it is. It fails
- * as type_admit does. */
+/* Returns feedback with an array turned into the list of its rows, and any other as it is. Sparse
+ * feedback counts as its dense form. It fails as type_admit does. */
 sn_value *feedback_by_rows(sn_value *feedback);
 
 /* ---- Feedback as words: notes.c. Models read this text, so it is part of their requests. ---- */
@@ -55,12 +55,15 @@ sn_value *join_distinct_notes(sn_value *const *pieces, size_t count);
  * has no repeats. It fails if a piece is a failure, or if the pieces cannot be joined. */
 sn_value *join_feedback(sn_value *const *pieces, size_t count, sn_type *about, bool distinct);
 
+/* Does the same, but takes the pieces, and so may make the result out of one of them. */
+sn_value *join_taken_feedback(sn_value *const *pieces, size_t count, sn_type *about, bool distinct);
+
 /* Returns the feedback on a note that stood for a whole tree, from the feedback on that tree: the
  * join of all its leaves. It fails as join_feedback does. */
 sn_value *join_feedback_leaves(sn_value *tree, bool distinct);
 
 /* Returns the sum of numbers, arrays and zeros. It is an int if they all are and it fits one, and
- * else a float or an array of floats. It fails if two arrays with axes differ in size. */
+ * else a float or an array of floats. It fails if two arrays with axes differ in shape. */
 sn_value *sum_derivatives(sn_value *const *terms, size_t count);
 
 #endif

@@ -1,6 +1,5 @@
 /* The primitives on feedback that derivatives emit: join, spread, steer and same_feedback. */
 #include "derive/rule.h"
-#include <string.h>
 
 sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *operands) {
     (void)operands;
@@ -15,35 +14,18 @@ static sn_type *result_about(const sn_eqn *eqn) { return type_primal(eqn_result_
 
 /* ---- join ---- */
 
-/* Takes the first note, and returns it with the others at its end. It grows in place, so that
- * joining along a chain of equations takes linear time. */
-static sn_value *append_notes(sn_value *const *notes, size_t count) {
-    size_t added_size = 0;
-    for (size_t i = 1; i < count; i++)
-        added_size += notes[i]->length;
-
-    size_t offset = notes[0]->length;
-    sn_value *joined = text_grow(notes[0], added_size);
-    if (failed(joined))
-        return joined;
-    for (size_t i = 1; i < count; i++) {
-        memcpy(joined->bytes + offset, notes[i]->bytes, notes[i]->length);
-        offset += notes[i]->length;
-    }
-    return joined;
-}
-
-/* Takes its first operand. */
+/* Takes its operands. The result grows out of one of them where it can, so that joining along a
+ * chain of equations, or in a loop, takes linear time. */
 static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
     size_t count = eqn->in_count;
     /* Most joins have no param but "about", and are spared the search for another. */
     bool distinct = eqn->params->length > 1 && eqn_flag(eqn, "distinct");
-    if (count > 1 && !distinct && are_all_text(pieces, count))
-        return append_notes(pieces, count);
+    if (count <= 1 || distinct || !are_all_text(pieces, count))
+        return join_taken_feedback(pieces, count, result_about(eqn), distinct);
 
-    sn_value *joined = join_feedback(pieces, count, result_about(eqn), distinct);
-    if (count > 0)
-        release(pieces[0]);
+    sn_value *joined = text_append(pieces[0], pieces + 1, count - 1);
+    for (size_t i = 1; i < count; i++)
+        release(pieces[i]);
     return joined;
 }
 
@@ -52,6 +34,8 @@ sn_prim join_prim = {
     .type = feedback_type,
     .eval = join_eval,
     .takes_first = true,
+    .takes_others = true,
+    .takes_sparse = true,
     .takes_failed_rows = true,
     .push = push_same,
     .pull = pull_each,
@@ -92,6 +76,9 @@ static sn_value *spread_over(sn_value *feedback, sn_value *value, sn_type *about
 static sn_value *spread_eval(const sn_eqn *eqn, sn_value *const *operands) {
     sn_value *feedback = operands[0];
     sn_value *value = operands[1];
+    if (feedback->kind == SN_LIST && value->kind == SN_LIST && feedback->length == value->length &&
+        eqn_flag(eqn, "shallow"))
+        return retain(feedback);
     return spread_over(feedback, value, result_about(eqn), eqn_flag(eqn, "whole"));
 }
 

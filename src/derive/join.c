@@ -4,15 +4,9 @@
  * use may give a note and another a derivative. So join_feedback first looks at what it has, and
  * then chooses how to join it. */
 #include "derive/feedback.h"
+#include "derive/join_sparse.h"
+#include "value/sparse.h"
 #include "value/tree.h"
-
-/* One join. */
-typedef struct {
-    sn_value *const *pieces;
-    size_t count;
-    sn_type *about;
-    bool distinct;
-} joining;
 
 /* What there is among the pieces, leaving out zeros and none. The values are borrowed, or NULL. */
 typedef struct {
@@ -22,6 +16,7 @@ typedef struct {
     size_t count;
     size_t derivative_count;
     bool has_array;
+    bool has_sparse;
 } piece_summary;
 
 static piece_summary summarize_pieces(sn_value *const *pieces, size_t count) {
@@ -42,6 +37,8 @@ static piece_summary summarize_pieces(sn_value *const *pieces, size_t count) {
             found.derivative_count++;
         if (piece->kind == SN_ARRAY)
             found.has_array = true;
+        if (holds_sparse(piece))
+            found.has_sparse = true;
         if (is_container(piece) &&
             (found.longest_container == NULL || piece->length > found.longest_container->length))
             found.longest_container = piece;
@@ -175,30 +172,52 @@ static sn_value *join_host_objects(const joining *join, const sn_host_class *hos
     return joined;
 }
 
-sn_value *join_feedback(sn_value *const *pieces, size_t count, sn_type *about, bool distinct) {
-    piece_summary found = summarize_pieces(pieces, count);
+static sn_value *join_pieces(const joining *join) {
+    piece_summary found = summarize_pieces(join->pieces, join->count);
     if (found.failure != NULL)
         return retain(found.failure);
-
-    joining join = {
-        .pieces = pieces, .count = count, .about = type_primal(about), .distinct = distinct};
     if (found.first == NULL)
-        return sn_zero(join.about);
+        return sn_zero(join->about);
+
+    if (found.has_sparse) {
+        sn_value *joined = join_sparse(join);
+        if (joined != NULL)
+            return joined;
+    }
 
     if (found.longest_container != NULL) {
-        if (join.about == TYPE_TEXT)
-            return join_containers_about_text(&join);
+        if (join->about == TYPE_TEXT)
+            return join_containers_about_text(join);
         if (found.has_array)
-            return join_containers_and_arrays(&join);
+            return join_containers_and_arrays(join);
         if (found.first->kind != SN_HOST)
-            return join_containers(&join, &found);
+            return join_containers(join, &found);
     }
 
     if (found.count == 1)
         return retain(found.first);
     if (found.first->kind == SN_HOST)
-        return join_host_objects(&join, class_of(found.first));
+        return join_host_objects(join, class_of(found.first));
     if (found.derivative_count == found.count)
-        return sum_derivatives(pieces, count);
-    return join_as_note(pieces, count, distinct);
+        return sum_derivatives(join->pieces, join->count);
+    return join_as_note(join->pieces, join->count, join->distinct);
+}
+
+sn_value *join_feedback(sn_value *const *pieces, size_t count, sn_type *about, bool distinct) {
+    joining join = {
+        .pieces = pieces, .count = count, .about = type_primal(about), .distinct = distinct};
+    return join_pieces(&join);
+}
+
+sn_value *join_taken_feedback(sn_value *const *pieces, size_t count, sn_type *about,
+                              bool distinct) {
+    joining join = {.pieces = pieces,
+                    .count = count,
+                    .about = type_primal(about),
+                    .distinct = distinct,
+                    .owns_pieces = true};
+    sn_value *joined = join_pieces(&join);
+    for (size_t i = 0; i < count; i++)
+        release(pieces[i]);
+    return joined;
 }

@@ -13,8 +13,9 @@ sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *operands);
 /* join (feedback...) {about, distinct}: the pieces, joined as join_feedback does. */
 extern sn_prim join_prim;
 
-/* spread (feedback, value) {about, whole}: the feedback in the shape of the value, so that a note
- * on a list becomes that note for each of its items. With `whole`, such a note stays one note. */
+/* spread (feedback, value) {about, whole, shallow}: the feedback in the shape of the value, so that
+ * a note on a list becomes that note for each of its items. With `whole`, such a note stays one
+ * note. With `shallow`, a list of the right length stays as it is, whatever its items are. */
 extern sn_prim spread_prim;
 
 /* steer (decision, feedback...) {about, loop}: a note for the value that chose a branch or ended a

@@ -154,6 +154,7 @@ sn_prim join_rows_prim = {
     .shape = one_operand,
     .type = feedback_type,
     .eval = join_rows_eval,
+    .takes_sparse = true,
     .takes_failed_rows = true,
     .push = push_same,
     .pull = join_rows_pull,

@@ -51,6 +51,16 @@ static void add_to_cells(sn_value *total, const sn_value *term) {
     }
 }
 
+static bool have_same_shape(const sn_value *left, const sn_value *right) {
+    if (array_rank(left) != array_rank(right))
+        return false;
+    for (size_t axis = 0; axis < array_rank(left); axis++) {
+        if (array_dim(left, axis) != array_dim(right, axis))
+            return false;
+    }
+    return true;
+}
+
 sn_value *sum_derivatives(sn_value *const *terms, size_t count) {
     const sn_value *widest = widest_array(terms, count);
     if (widest == NULL)
@@ -61,7 +71,7 @@ sn_value *sum_derivatives(sn_value *const *terms, size_t count) {
         return total;
     for (size_t i = 0; i < count; i++) {
         const sn_value *term = terms[i];
-        if (array_has_rows(term) && term->length != total->length) {
+        if (array_has_rows(term) && !have_same_shape(term, total)) {
             release(total);
             return sn_fail(SN_FAULT_VALUE, "derivatives of types %s and %s cannot be added",
                            SHOW(carried_type(widest)), SHOW(carried_type(term)));

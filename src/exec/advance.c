@@ -8,11 +8,12 @@
 #include "exec/request.h"
 #include "exec/task.h"
 #include "exec/waits.h"
+#include "value/sparse.h"
 
 /* ---- Operands ---- */
 
 /* Borrows the operands into `scratch`, in a frame where nothing waits, so that all of them exist.
- * Returns whether any has a failed row. */
+ * Returns whether any has a failed row or sparse feedback, which not every primitive takes. */
 static inline bool load_operands(frame *self, const sn_eqn *eqn) {
     unsigned holds = 0;
     for (uint32_t i = 0; i < eqn->in_count; i++) {
@@ -20,7 +21,7 @@ static inline bool load_operands(frame *self, const sn_eqn *eqn) {
         self->scratch[i] = operand;
         holds |= operand->holds;
     }
-    return (holds & HOLDS_FAILURE) != 0;
+    return (holds & (HOLDS_FAILURE | HOLDS_SPARSE)) != 0;
 }
 
 /* Borrows the operands into `scratch` and returns true, or else makes the equation wait. */
@@ -51,13 +52,48 @@ static bool load_operands_or_wait(frame *self, const sn_eqn *eqn, uint32_t eqn_i
     return true;
 }
 
+/* Control flow hands sparse feedback on, unless it goes through its rows. */
+static bool may_stay_sparse(const frame *self, const sn_eqn *eqn, size_t operand) {
+    const sn_prim *prim = eqn->prim;
+    if (eqn_needs_request(self, eqn))
+        return false;
+    if (prim->control == CONTROL_SCAN || prim->control == CONTROL_MAP)
+        return operand < carry_count(eqn) || operand >= eqn->own_count;
+    if (prim->control != CONTROL_NONE)
+        return true;
+    return prim->takes_sparse && (prim->passes == NULL || prim->passes(eqn, operand) == PASSES_ALL);
+}
+
+/* Gives the operands in `scratch` their dense form where the equation needs it. The frame keeps
+ * that form for later uses. Returns NULL, or a failure. */
+static sn_value *make_operands_dense(frame *self, const sn_eqn *eqn) {
+    bool has_changed = false;
+    for (uint32_t i = 0; i < eqn->in_count; i++) {
+        sn_value *operand = frame_read(self, eqn->in[i]);
+        if (!holds_sparse(operand) || may_stay_sparse(self, eqn, i))
+            continue;
+        sn_value *dense = made_dense(retain(operand));
+        if (failed(dense))
+            return dense;
+        replace_value(&self->slots[eqn->in[i]], dense); /* No constant is sparse. */
+        has_changed = true;
+    }
+    if (has_changed)
+        load_operands(self, eqn);
+    return NULL;
+}
+
 /* Returns the first failed row in the operands, if that fails the equation, or else NULL. */
 static sn_value *failure_among_operands(const sn_eqn *eqn, sn_value *const *operands) {
     if (eqn->prim->takes_failed_rows || eqn->prim->control != CONTROL_NONE)
         return NULL;
     for (uint32_t i = 0; i < eqn->in_count; i++) {
-        if ((operands[i]->holds & HOLDS_FAILURE) != 0)
-            return retain(first_failure(operands[i]));
+        if ((operands[i]->holds & HOLDS_FAILURE) == 0)
+            continue;
+        sn_value *dense = made_dense(retain(operands[i]));
+        sn_value *failure = retain(first_failure(dense));
+        release(dense);
+        return failure;
     }
     return NULL;
 }
@@ -78,14 +114,20 @@ static void consume_operands(frame *self, const sn_eqn *eqn) {
 
 /* ---- Pure equations ---- */
 
-/* Makes the primitive an owner of its first operand. At the operand's last use the frame gives up
- * its own share, so that the primitive can grow the value in place. */
-static inline void hand_over_first_operand(frame *self, const sn_eqn *eqn) {
-    atom first = eqn->in[0];
-    if (!atom_is_constant(first) && self->uses_left[first] == 1)
-        self->slots[first] = NULL;
+/* Makes the primitive an owner of an operand. At the operand's last use the frame gives up its own
+ * share, so that the primitive can change the value in place. */
+static inline void hand_over_operand(frame *self, const sn_eqn *eqn, uint32_t position) {
+    atom operand = eqn->in[position];
+    if (!atom_is_constant(operand) && self->uses_left[operand] == 1)
+        self->slots[operand] = NULL;
     else
-        retain(self->scratch[0]);
+        retain(self->scratch[position]);
+}
+
+static inline void hand_over_operands(frame *self, const sn_eqn *eqn) {
+    hand_over_operand(self, eqn, 0);
+    for (uint32_t i = 1; eqn->prim->takes_others && i < eqn->in_count; i++)
+        hand_over_operand(self, eqn, i);
 }
 
 /* Whether a result can go straight into its slot: it is one value that is used, is neither a zero
@@ -100,7 +142,7 @@ static inline bool can_store_directly(const frame *self, const sn_eqn *eqn,
 /* Evaluates an equation whose operands are in `scratch`. */
 static inline void compute_eqn(frame *self, const sn_eqn *eqn, uint32_t eqn_index) {
     if (eqn->prim->takes_first && eqn->in_count > 0)
-        hand_over_first_operand(self, eqn);
+        hand_over_operands(self, eqn);
     sn_value *result = eqn->prim->eval(eqn, self->scratch);
     consume_operands(self, eqn);
 
@@ -125,8 +167,8 @@ static void compute_pure_stretch(frame *self) {
         const sn_eqn *eqn = &frame_code->eqns[eqn_index];
         if (eqn->effects != 0 || eqn->subs != NULL)
             return;
-        bool has_failed_row = load_operands(self, eqn);
-        if (has_failed_row)
+        bool needs_checks = load_operands(self, eqn);
+        if (needs_checks)
             return;
 
         self->next_eqn++;
@@ -173,6 +215,8 @@ static void try_eqn(frame *self, uint32_t eqn_index) {
         return;
 
     sn_value *failure = failure_among_operands(eqn, self->scratch);
+    if (failure == NULL)
+        failure = make_operands_dense(self, eqn);
     if (failure != NULL)
         frame_fail(self, eqn_index, failure);
     else if (eqn_needs_request(self, eqn))

@@ -2,6 +2,7 @@
 #include "exec/run.h"
 #include "exec/scope.h"
 #include "exec/task.h"
+#include "value/sparse.h"
 
 const sn_run_options *run_options(const sn_run *run) { return &run->options; }
 
@@ -46,7 +47,7 @@ void run_finish(frame *outermost) {
     sn_value *result = retain(outermost->failure);
     if (result == NULL)
         result = tree_map(outermost->code->out_shape, output_for_hole, outermost);
-    announce_done(outermost->run, result);
+    announce_done(outermost->run, made_dense(result));
     frame_free(outermost);
 }
 

@@ -77,6 +77,16 @@ static sn_value *set_inputs(frame *inner) {
     return NULL;
 }
 
+/* A switch, a call and an attempt have one frame. Once they let go of their operands, that frame
+ * can grow a text or a list in place. */
+static void release_spent_operands(task *owner) {
+    const sn_eqn *eqn = owner->request.eqn;
+    if (repeats_body(eqn))
+        return;
+    for (size_t i = key_count(eqn); i < eqn->in_count; i++)
+        replace_value(&owner->operands[i], NULL);
+}
+
 bool subframe_run(task *owner, size_t sub, size_t index) {
     frame *inner = frame_new(code_of(sub_of(owner->request.eqn, sub)), owner, sub, index);
     if (inner == NULL) {
@@ -90,6 +100,7 @@ bool subframe_run(task *owner, size_t sub, size_t index) {
         return true;
     }
 
+    release_spent_operands(owner);
     owner->frames_live++;
     if (task_exec(owner)->fuel < 0) {
         /* A tick is due. Going through the queue lets even an endless loop pause for it. */

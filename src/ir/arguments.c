@@ -15,11 +15,12 @@ sn_value *failure_in_arguments(sn_value *failure, const code *program) {
     size_t argument = info->first_step.index;
     const char *after_step = sn_failure_message(failure) + info->first_step.size;
     const sn_value *name = sn_item(program->names, argument);
+    failure_info lasting = {.cause = info->cause, .source = info->source, .reason = info->reason};
     sn_value *named;
     if (name != NULL)
-        named = sn_fail(fault, "argument %s%s", name->bytes, after_step);
+        named = failure_new(fault, &lasting, "argument %s%s", name->bytes, after_step);
     else
-        named = sn_fail(fault, "argument %zu%s", argument + 1, after_step);
+        named = failure_new(fault, &lasting, "argument %zu%s", argument + 1, after_step);
     release(failure);
     return named;
 }

@@ -1,5 +1,6 @@
 /* Computing one built-in primitive at once, without an executor. */
 #include "ir/ir.h"
+#include "value/sparse.h"
 
 /* Evaluates the one equation of a program that sn_ir_of made. */
 static sn_value *eval_only_equation(const sn_ir *program) {
@@ -9,7 +10,9 @@ static sn_value *eval_only_equation(const sn_ir *program) {
     sn_value *const *operands = body->constants;
     if (eqn->prim->takes_first && body->constant_count > 0)
         retain(operands[0]);
-    return eqn->prim->eval(eqn, operands);
+    for (size_t i = 1; eqn->prim->takes_others && i < body->constant_count; i++)
+        retain(operands[i]);
+    return made_dense(eqn->prim->eval(eqn, operands));
 }
 
 sn_value *sn_compute(sn_prim *prim, sn_value *tree, sn_value *params) {

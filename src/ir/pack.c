@@ -28,6 +28,7 @@ sn_prim pack_prim = {
     .name = "pack",
     .type = pack_type,
     .eval = eqn_tree,
+    .takes_sparse = true,
     .takes_failed_rows = true,
 };
 
@@ -48,15 +49,21 @@ static sn_value *unpack_leaf(sn_type *type, sn_value *value) {
     return type_admit(type, value);
 }
 
-/* Whether a value stands for each leaf of any tree, as a zero or a note does. */
-static bool covers_whole_tree(const sn_value *value) {
+static bool gives_feedback(const sn_eqn *eqn) {
+    return type_is(eqn_result_type(eqn, 0), SN_TYPE_FEEDBACK);
+}
+
+/* Whether a value stands for each leaf of any tree, as a zero, a note or one derivative does. */
+static bool covers_whole_tree(const sn_eqn *eqn, const sn_value *value) {
+    if (is_plain_number(value))
+        return gives_feedback(eqn);
     return is_zero(value) || value->kind == SN_TEXT;
 }
 
 /* Whether items for the container `shape` can be looked for in a value. Any container of the right
  * length will do for a list or a tuple, and a record may have more fields than are wanted. */
-static bool can_supply_items(const sn_value *shape, const sn_value *value) {
-    if (covers_whole_tree(value))
+static bool can_supply_items(const sn_eqn *eqn, const sn_value *shape, const sn_value *value) {
+    if (covers_whole_tree(eqn, value))
         return true;
     if (!is_container(value))
         return false;
@@ -66,14 +73,14 @@ static bool can_supply_items(const sn_value *shape, const sn_value *value) {
 /* Returns what such a value has for item `index` of `shape`, borrowed, or NULL if it is missing. */
 static sn_value *supplied_item(const sn_eqn *eqn, const sn_value *shape, size_t index,
                                sn_value *value) {
-    if (covers_whole_tree(value))
+    if (covers_whole_tree(eqn, value))
         return value;
     if (!is_keyed(shape))
         return value->items[index];
 
     /* Feedback may leave out the fields that it says nothing about. */
     sn_value *field = sn_lookup(value, record_key(shape, index));
-    if (field == NULL && type_is(eqn_result_type(eqn, 0), SN_TYPE_FEEDBACK))
+    if (field == NULL && gives_feedback(eqn))
         return sn_zero(TYPE_ANY);
     return field;
 }
@@ -85,7 +92,7 @@ static sn_value *unpack_tree(const sn_eqn *eqn, const sn_value *shape, sn_value 
         return unpack_leaf(eqn_result_type(eqn, (size_t)shape->integer), value);
     if (shape_size(shape) == 0)
         return retain((sn_value *)shape);
-    if (!can_supply_items(shape, value))
+    if (!can_supply_items(eqn, shape, value))
         return sn_fail(SN_FAULT_VALUE, ": expected a tree like %s, got %s", SHOW(shape),
                        SHOW(value));
 

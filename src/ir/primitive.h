@@ -115,6 +115,13 @@ struct sn_prim {
      * place when nobody else holds it. */
     bool takes_first;
 
+    /* With `takes_first`: `eval` takes all the other operands too. */
+    bool takes_others;
+
+    /* `eval` accepts sparse feedback in the operands that have PASSES_ALL. Otherwise it gets the
+     * dense form. See value/sparse.h. */
+    bool takes_sparse;
+
     /* `eval` accepts an operand that has a failed row in it. Otherwise the equation fails with that
      * row's failure, and `eval` is not called. */
     bool takes_failed_rows;

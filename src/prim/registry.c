@@ -74,6 +74,7 @@
     PRIM(range) \
     PRIM(contains) \
     PRIM(scatter) \
+    PRIM(scatter_span) \
     PRIM(places) \
     PRIM(item) \
     PRIM(sublist) \

@@ -1,4 +1,5 @@
 /* What lists, tuples, records and nodes have in common. record.c has what concerns keys. */
+#include "value/list_view.h"
 #include "value/repr.h"
 #include <string.h>
 
@@ -115,7 +116,7 @@ sn_value *sn_with_items(sn_value *like, sn_value *const *items) {
 /* Takes a container. Returns a list of its items that the caller alone holds and that has room for
  * one more, or NULL when memory runs out. */
 static sn_value *with_room_for_item(sn_value *list) {
-    if (!is_unshared(list) || list->kind != SN_LIST) {
+    if (!is_unshared(list) || list->kind != SN_LIST || shares_items(list)) {
         sn_value *copy = unsealed_copy(empty_list(), list->items, list->length);
         release(list);
         list = container_seal_rows(copy);

@@ -16,8 +16,12 @@
 enum {
     HOLDS_FAILURE = 1, /* A failure. Inside a container, that is a failed row. */
     HOLDS_TRACER = 2,
-    HOLDS_HOST = 4 /* A host value or a node. Only the thread that runs the program may free it. */
+    HOLDS_HOST = 4, /* A host value or a node. Only the thread that runs the program may free it. */
+    HOLDS_SPARSE = 8 /* Sparse feedback: see sparse.h. */
 };
+
+/* The `room_log2` of values that share their payload: see list_view.h and characters.c. */
+enum { ROOM_OF_VIEW = 254, ROOM_OF_STORE = 255 };
 
 /* `kind` says which member of each union is in use. Code outside this folder reads the last union
  * through the functions below and in type.h, and sets it only in a value that it is making. */
@@ -47,16 +51,17 @@ struct sn_value {
     };
     /* One more value that this one owns, or NULL. */
     union {
-        sn_value *keys;           /* SN_RECORD: a tuple of its keys. */
-        sn_value *class_and_keys; /* SN_NODE: read it with sn_node_class and sn_keys. */
-        sn_type *type;            /* SN_ARRAY, SN_ZERO, SN_TRACER, and a typed SN_HOLE. */
-        sn_value *constant;       /* SN_HOLE, while a program is read: the operand in its place. */
-        sn_value *media_type;     /* SN_BYTES: text, such as "image/png". */
-        sn_value *parts;          /* SN_TEXT or SN_BYTES: a list of what it was made from. */
-        sn_value *attachment;     /* SN_TEXT: a text, in place of that list. See sn_attach. */
-        sn_value *type_detail;    /* SN_TYPE: what sn_type_tag describes for its tag. */
-        sn_value *defaults;       /* SN_PROGRAM: a tuple with a default for each extra input. */
-        sn_value *owned;          /* Whichever it is, for code that frees, copies or compares. */
+        sn_value *keys;            /* SN_RECORD: a tuple of its keys. */
+        sn_value *class_and_keys;  /* SN_NODE: read it with sn_node_class and sn_keys. */
+        sn_type *type;             /* SN_ARRAY, SN_ZERO, SN_TRACER, and a typed SN_HOLE. */
+        sn_value *constant;        /* SN_HOLE, while a program is read: the operand in its place. */
+        sn_value *media_type;      /* SN_BYTES: text, such as "image/png". */
+        sn_value *parts;           /* SN_TEXT or SN_BYTES: a list of what it was made from. */
+        sn_value *attachment;      /* SN_TEXT: a text, in place of that list. See sn_attach. */
+        sn_value *_Atomic support; /* SN_TEXT: either, or what characters.c keeps there. */
+        sn_value *type_detail;     /* SN_TYPE: what sn_type_tag describes for its tag. */
+        sn_value *defaults;        /* SN_PROGRAM: a tuple with a default for each extra input. */
+        sn_value *owned;           /* Whichever it is, for code that frees, copies or compares. */
     };
 };
 
@@ -145,9 +150,10 @@ static inline sn_value *hole_constant(const sn_value *hole) { return hole->const
 
 /* Returns the list that a text or a block of bytes was made from, or NULL if it keeps none. */
 static inline sn_value *kept_parts(const sn_value *value) {
-    if (sn_attachment(value) != NULL)
+    sn_value *support = atomic_load_explicit(&value->support, memory_order_acquire);
+    if (support == NULL || support->kind != SN_LIST)
         return NULL;
-    return value->parts;
+    return support;
 }
 
 /* Returns a program's tuple of defaults, one for each extra input. */

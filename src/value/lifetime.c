@@ -1,4 +1,5 @@
 /* Allocating, growing and freeing the block of a value. */
+#include "value/list_view.h"
 #include "value/value.h"
 #include <string.h>
 
@@ -40,7 +41,9 @@ sn_value *value_grow(sn_value *value, size_t used, size_t size) {
 }
 
 void value_free(sn_value *value) {
-    if (is_container(value)) {
+    if (is_container(value) && shares_items(value)) {
+        release_shared_items(value);
+    } else if (is_container(value)) {
         for (size_t i = 0; i < value->length; i++)
             release(item_in_pass(value, i));
     } else if (value->kind == SN_HOST || value->kind == SN_PROGRAM) {

@@ -1,5 +1,6 @@
 /* Text, and bytes with a media type. */
 #include "base/unicode.h"
+#include "value/characters.h"
 #include "value/value.h"
 #include <string.h>
 
@@ -37,7 +38,7 @@ sn_value *text_trusted(const char *utf8, size_t size) {
 
 /* Whether a text may be changed, and either has room for `size` bytes or deserves more. */
 static bool grows_in_place(const sn_value *text, size_t size) {
-    if (!is_unshared(text) || text->owned != NULL)
+    if (!text_is_private(text))
         return false;
     return text->length >= WORTH_DOUBLING || size < (size_t)1 << text->room_log2;
 }
@@ -54,7 +55,8 @@ static sn_value *grow_by_copying(sn_value *text, size_t size) {
     return grown;
 }
 
-sn_value *text_grow(sn_value *text, size_t more) {
+/* Takes `text`, and returns it as a private one with `more` unset bytes at its end. */
+static sn_value *text_grow(sn_value *text, size_t more) {
     size_t size = text->length + more;
     if (!grows_in_place(text, size))
         return grow_by_copying(text, size);
@@ -67,6 +69,30 @@ sn_value *text_grow(sn_value *text, size_t more) {
     grown->length = size;
     grown->bytes[size] = '\0';
     return grown;
+}
+
+sn_value *text_append(sn_value *text, sn_value *const *more, size_t count) {
+    size_t added_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (more[i]->kind == SN_TEXT)
+            added_size += more[i]->length;
+    }
+
+    size_t old_size = text->length;
+    text = text_grow(text, added_size);
+    if (failed(text))
+        return text;
+
+    char *out = text->bytes + old_size;
+    for (size_t i = 0; i < count; i++) {
+        if (more[i]->kind != SN_TEXT)
+            continue;
+        memcpy(out, more[i]->bytes, more[i]->length);
+        out += more[i]->length;
+    }
+    if (text->owned != NULL)
+        text_index_growth(text, old_size);
+    return text;
 }
 
 sn_value *buffer_finish(buffer *source) {
@@ -116,9 +142,9 @@ sn_value *sn_attach(sn_value *text, sn_value *attachment) {
 sn_value *sn_attachment(const sn_value *text) {
     if (text == NULL || text->kind != SN_TEXT)
         return NULL;
-    if (text->attachment == NULL || text->attachment->kind != SN_TEXT)
+    if (text->room_log2 == ROOM_OF_VIEW)
         return NULL;
-    return text->attachment;
+    return text_support(text, SN_TEXT);
 }
 
 sn_value *sn_bytes(const void *data, size_t size, const char *media_type) {

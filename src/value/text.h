@@ -11,9 +11,9 @@ sn_value *text_new(size_t size);
 /* Returns a text with a copy of these bytes, which it does not check. It fails only for memory. */
 NEVER_NULL sn_value *text_trusted(const char *utf8, size_t size);
 
-/* Takes `text`, and returns it with `more` unset bytes at its end for the caller to fill. It grows
- * in place if nobody else holds it. It fails only for memory. */
-NEVER_NULL sn_value *text_grow(sn_value *text, size_t more);
+/* Takes `text`, and returns it with `count` more texts at its end. One that is no text counts as
+ * empty. It grows in place if nobody else holds it. It fails only for memory. */
+NEVER_NULL sn_value *text_append(sn_value *text, sn_value *const *more, size_t count);
 
 /* Frees a buffer, and returns its bytes as text without checking them. It fails only for memory,
  * which includes a buffer that was exhausted. */

@@ -42,7 +42,7 @@ static sn_value *gather_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *ty
     size_t row_count = from.dims[axis];
     size_t row_size = extent_span(&from, axis + 1, from.rank);
 
-    cell_reader source = cells_of(in[X], reading_for(type_cell(type)));
+    move_source source = move_source_of(eqn, in[X], type);
     cell_reader indices = cells_of(in[INDICES], AS_STORED);
     size_t index_count = type_cell_count(number_type(in[INDICES]));
     for (size_t i = 0; i < index_count; i++) {
@@ -59,7 +59,7 @@ static sn_value *gather_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *ty
             size_t source_start = (block * row_count + row) * row_size;
             size_t out_start = (block * index_count + i) * row_size;
             for (size_t j = 0; j < row_size; j++)
-                out[out_start + j] = read_cell(&source, source_start + j);
+                out[out_start + j] = read_moved(&source, source_start + j);
         }
     }
     return NULL;

@@ -2,6 +2,15 @@
 #include "prim/array/move.h"
 #include "derive/emit.h"
 #include "prim/array/scale.h"
+#include "value/sparse.h"
+
+move_source move_source_of(const sn_eqn *eqn, const sn_value *moved, sn_type *type) {
+    sn_type *cell = type_cell(type);
+    return (move_source){
+        .cells = cells_of(moved, reading_for(cell)),
+        .gives_places = is_zero(moved) && cell == TYPE_INT && eqn_flag(eqn, "places"),
+    };
+}
 
 /* ---- pick (feedback, places) {about} and scatter_add (feedback, places) {about} ----
  *
@@ -71,6 +80,34 @@ static sn_value *placed_eval(const sn_eqn *eqn, sn_value *const *in) {
     return op_eval(eqn, in);
 }
 
+/* Does what scatter_add_fill does, for `count` valid places. */
+static sn_value *scatter_sparsely(sn_value *const *in, sn_type *type, size_t count) {
+    sparse_feedback *sparse = sparse_new(type, type_cell_count(type), count);
+    if (sparse == NULL)
+        return out_of_memory();
+
+    cell_reader feedback = cells_of(in[FEEDBACK], AS_FLOATS);
+    cell_reader places = cells_of(in[PLACES], AS_STORED);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = (size_t)read_cell(&places, i).integer;
+        sparse_add(sparse, (sparse_entry){.place = place, .term = read_cell(&feedback, i).real});
+    }
+    return sparse_seal(sparse);
+}
+
+static sn_value *scatter_add_eval(const sn_eqn *eqn, sn_value *const *in) {
+    sn_type *type = derivative_type(eqn);
+    if (!type_is(type, SN_TYPE_ARRAY) || !is_numeric(in[FEEDBACK]) || !is_numeric(in[PLACES]))
+        return placed_eval(eqn, in);
+
+    size_t count = type_cell_count(number_type(in[FEEDBACK]));
+    size_t cell_count = type_cell_count(type);
+    if (is_worth_keeping_sparse(count, cell_count) &&
+        are_valid_places(in[PLACES], count, cell_count))
+        return scatter_sparsely(in, type, count);
+    return placed_eval(eqn, in);
+}
+
 static sn_value *emit_placed(sn_builder *builder, sn_prim *prim, sn_value *feedback,
                              sn_value *places, sn_value *about) {
     return emit_one(builder, prim, VALUES(feedback, places),
@@ -115,7 +152,7 @@ number_op pick_op = {
 number_op scatter_add_op = {
     .prim = {.name = "scatter_add",
              .type = feedback_op_type,
-             .eval = placed_eval,
+             .eval = scatter_add_eval,
              .passes = passes_first,
              .push = placed_push,
              .pull = scatter_add_pull},
@@ -149,10 +186,14 @@ sn_value *emit_cell_numbers(sn_builder *builder, sn_value *like) {
 
 /* Returns, for each cell of the result, the place in the first operand that it comes from. */
 static sn_value *emit_sources(derivation *rule) {
-    sn_value *numbers = emit_cell_numbers(rule->builder, values_get(rule->in, MOVED));
-    values others = values_slice(rule->in, MOVED + 1, rule->in.count);
-    values operands = values_concat(rule->builder->pool, VALUES(numbers), others);
-    return emit_one(rule->builder, rule->eqn->prim, operands, rule->eqn->params);
+    sn_builder *builder = rule->builder;
+    extent shape = number_extent(values_get(rule->in, MOVED));
+    shape.is_array = true;
+    values operands = copy_of_values(builder, rule->in);
+    values_set(operands, MOVED, builder_take(builder, sn_zero(extent_type(&shape, TYPE_INT))));
+
+    sn_value *params = record_with(rule->eqn->params, "places", sn_bool(true));
+    return emit_one(builder, rule->eqn->prim, operands, builder_take(builder, params));
 }
 
 void move_push(derivation *rule) {

@@ -1,11 +1,27 @@
 /* The derivative rules of the operations that only move the cells of their first operand about.
  *
- * The rules need not know what an operation does. Applied to an array of the cells' numbers, it
- * tells where each cell of its result comes from, and tangents and feedback follow those places. */
+ * The rules need not know what an operation does. With the flag `places` it tells where each cell
+ * of its result comes from, and tangents and feedback follow those places. Its first operand is
+ * then the zero of an array of ints, which only gives the shape. */
 #ifndef SN_PRIM_ARRAY_MOVE_H
 #define SN_PRIM_ARRAY_MOVE_H
 
 #include "prim/array/op.h"
+
+/* What such an operation reads: the cells of its first operand, or their numbers. */
+typedef struct {
+    cell_reader cells;
+    bool gives_places;
+} move_source;
+
+/* Returns the source for a result of this type. */
+move_source move_source_of(const sn_eqn *eqn, const sn_value *moved, sn_type *type);
+
+static inline sn_cell read_moved(const move_source *source, size_t number) {
+    if (source->gives_places)
+        return (sn_cell){.integer = (int64_t)number};
+    return read_cell(&source->cells, number);
+}
 
 /* Moves the first operand's tangent as the operation moves its cells. */
 void move_push(derivation *rule);

@@ -94,7 +94,7 @@ static sn_value *product_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *t
         sn_cell *product = &out[folding.in_result->cell];
         sn_cell factor = read_cell(&factors, folding.in_x->cell);
         if (reading == AS_FLOATS)
-            product->real = 0.0 + factor.real * product->real; /* The sum makes -0.0 into 0.0. */
+            product->real *= factor.real;
         else
             product->integer = checked_mul(factor.integer, product->integer, &fault);
         sweep_step(&folding.cells);

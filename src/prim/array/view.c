@@ -36,12 +36,12 @@ static sn_value *copy_view(const sn_eqn *eqn, sn_value *const *in, view_planner 
     if (failure != NULL)
         return failure;
 
-    cell_reader source = cells_of(in[X], reading_for(type_cell(type)));
+    move_source source = move_source_of(eqn, in[X], type);
     sweep cells = {.space = view.shape};
     const sweep_cursor *in_source = sweep_add_cursor(&cells, view.source);
     size_t count = extent_cells(&view.shape);
     for (size_t i = 0; i < count; i++) {
-        out[i] = read_cell(&source, in_source->cell);
+        out[i] = read_moved(&source, in_source->cell);
         sweep_step(&cells);
     }
     return NULL;

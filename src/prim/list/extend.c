@@ -1,5 +1,6 @@
 /* extend (head, tail): two lists, end to end. A zero counts as an empty list. */
 #include "prim/list/list.h"
+#include "value/list_view.h"
 
 enum { HEAD, TAIL, OPERAND_COUNT };
 
@@ -23,8 +24,7 @@ static sn_value *as_list(sn_value *container) {
     return list;
 }
 
-/* It owns the head, and appends to it in place if nobody else holds it. So a loop that extends a
- * list takes linear time. */
+/* It owns the head, so that it can append to it in place. */
 static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
     for (size_t i = 0; i < OPERAND_COUNT; i++) {
@@ -35,19 +35,25 @@ static sn_value *extend_eval(const sn_eqn *eqn, sn_value *const *in) {
         return failure;
     }
 
-    const sn_value *tail = in[TAIL];
-    sn_value *list = as_list(in[HEAD]);
-    for (size_t i = 0; i < item_count(tail); i++)
-        list = list_append(list, retain(tail->items[i]));
-    return list;
+    sn_value *head = as_list(in[HEAD]);
+    sn_value *tail = as_list(retain(in[TAIL]));
+    return list_concat(head, tail);
 }
 
 /* Each tangent first gets the length of its list, so that the two line up with the result. */
 static void extend_push(derivation *rule) {
     for (size_t i = 0; i < rule->given.count; i++)
         rule->given.items[i] =
-            emit_presented(rule->builder, rule->given.items[i], values_get(rule->in, i));
+            emit_lined_up(rule->builder, rule->given.items[i], values_get(rule->in, i));
     push_same(rule);
+}
+
+/* The backward pass needs only the head's length, and so need not keep the head. */
+static void extend_save(derivation *rule) {
+    sn_value *seam =
+        emit_one(rule->builder, &length_prim, VALUES(values_get(rule->in, HEAD)), NULL);
+    values_push(rule->builder->pool, &rule->saved, seam);
+    primal(rule);
 }
 
 /* Returns the feedback on the result's items from `start` up to `stop`. */
@@ -61,8 +67,7 @@ static sn_value *emit_feedback_between(derivation *rule, sn_value *start, sn_val
 
 static void extend_pull(derivation *rule) {
     sn_value *start = builder_take(rule->builder, sn_int(0));
-    sn_value *seam =
-        emit_one(rule->builder, &length_prim, VALUES(values_get(rule->in, HEAD)), NULL);
+    sn_value *seam = values_get(rule->saved, 0);
     sn_value *end = builder_take(rule->builder, sn_int(INT64_MAX));
     if (rule->wanted[HEAD])
         values_set(rule->derived, HEAD, emit_feedback_between(rule, start, seam));
@@ -77,5 +82,6 @@ sn_prim extend_prim = {
     .eval = extend_eval,
     .takes_first = true,
     .push = extend_push,
+    .save = extend_save,
     .pull = extend_pull,
 };

@@ -29,10 +29,24 @@ static sn_value *filter_eval(const sn_eqn *eqn, sn_value *const *in) {
     return kept;
 }
 
+/* The same filter on the list 0, 1, ... tells where each item came from. */
+static void filter_pull(derivation *rule) {
+    values where = copy_of_values(rule->builder, rule->in);
+    if (rule->wanted[LIST]) {
+        sn_value *list = values_get(rule->in, LIST);
+        sn_value *flags = values_get(rule->in, FLAGS);
+        sn_value *places = emit_one(rule->builder, &places_prim, VALUES(list), NULL);
+        sn_value *kept = emit_one(rule->builder, rule->eqn->prim, VALUES(places, flags), NULL);
+        values_set(where, FLAGS, kept);
+    }
+    selection_pull(rule, &scatter_prim, where);
+}
+
 sn_prim filter_prim = {
     .name = "filter",
     .shape = two_operands,
     .type = filter_type,
     .eval = filter_eval,
     SELECTION_RULES,
+    .pull = filter_pull,
 };

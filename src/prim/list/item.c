@@ -20,16 +20,14 @@ static sn_value *item_eval(const sn_eqn *eqn, sn_value *const *in) {
         return retain(list);
     }
 
-    int64_t index = int_operand(in[INDEX]);
-    size_t place = (size_t)index;
-    if (index < 0)
-        place += sn_length(list);
-    sn_value *item = sn_item(list, place);
+    sn_value *item = sn_item(list, place_of_index(in[INDEX], sn_length(list)));
     if (item == NULL)
         return sn_fail(SN_FAULT_INDEX, "a list of %zu items has no item %lld", sn_length(list),
-                       (long long)index);
+                       (long long)int_operand(in[INDEX]));
     return retain(item);
 }
+
+static void item_pull(derivation *rule) { selection_pull(rule, &scatter_prim, rule->in); }
 
 sn_prim item_prim = {
     .name = "item",
@@ -37,4 +35,5 @@ sn_prim item_prim = {
     .type = item_type,
     .eval = item_eval,
     SELECTION_RULES,
+    .pull = item_pull,
 };

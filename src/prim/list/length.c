@@ -1,6 +1,6 @@
 /* length (list or text): the number of items, or of characters. */
-#include "base/unicode.h"
 #include "prim/list/list.h"
+#include "value/characters.h"
 
 enum { SEQUENCE };
 
@@ -16,9 +16,9 @@ static sn_value *length_type(const sn_eqn *eqn, sn_value *const *in) {
 
 static sn_value *length_eval(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
-    const sn_value *sequence = in[SEQUENCE];
+    sn_value *sequence = in[SEQUENCE];
     if (sequence->kind == SN_TEXT)
-        return sn_int((int64_t)character_count(sequence->bytes, sequence->length));
+        return sn_int((int64_t)text_character_count(sequence));
     return sn_int((int64_t)sn_length(sequence));
 }
 

@@ -46,6 +46,27 @@ int64_t int_operand(const sn_value *operand) {
     return 0;
 }
 
+/* Returns a bound as a place from 0 to `length`. A negative one counts from the end. */
+static size_t clamp_bound(int64_t bound, size_t length) {
+    if (bound >= 0)
+        return min_size((size_t)bound, length);
+    size_t from_end = -(size_t)bound;
+    return length - min_size(from_end, length);
+}
+
+item_span span_between(const sn_value *start, const sn_value *stop, size_t length) {
+    size_t first = clamp_bound(int_operand(start), length);
+    size_t end = clamp_bound(int_operand(stop), length);
+    return (item_span){.start = first, .count = max_size(first, end) - first};
+}
+
+size_t place_of_index(const sn_value *index, size_t length) {
+    int64_t number = int_operand(index);
+    if (number < 0)
+        return (size_t)number + length;
+    return (size_t)number;
+}
+
 sn_value *range_list(int64_t count) {
     if (count > MAX_CELLS)
         return sn_fail(SN_FAULT_VALUE, "a range may have at most %d items", MAX_CELLS);

@@ -30,6 +30,18 @@ bool stands_for_each_item(const sn_eqn *eqn, const sn_value *list);
  * any other value, gives 0. */
 int64_t int_operand(const sn_value *operand);
 
+typedef struct {
+    size_t start;
+    size_t count;
+} item_span;
+
+/* Returns the part of a sequence of `length` items that Python's [start:stop] takes. */
+item_span span_between(const sn_value *start, const sn_value *stop, size_t length);
+
+/* Returns the place that an index chooses among `length` items. A negative one counts from the end.
+ * If there is no such item, the place is at least `length`. */
+size_t place_of_index(const sn_value *index, size_t length);
+
 /* Returns the list 0, 1, ... of `count` ints. It fails if that would be unreasonably long. */
 NEVER_NULL sn_value *range_list(int64_t count);
 

@@ -1,6 +1,7 @@
 /* sublist (list or text, start, stop): the items or characters that Python's [start:stop] takes. */
-#include "base/unicode.h"
 #include "prim/list/selection.h"
+#include "value/characters.h"
+#include "value/list_view.h"
 
 enum { SEQUENCE, START, STOP };
 
@@ -18,49 +19,29 @@ static sn_value *sublist_type(const sn_eqn *eqn, sn_value *const *in) {
     return list_like_type(in[SEQUENCE]);
 }
 
-/* Returns a bound as a place from 0 to `length`. A negative one counts from the end. */
-static size_t clamp_bound(int64_t bound, size_t length) {
-    if (bound >= 0)
-        return min_size((size_t)bound, length);
-    size_t from_end = -(size_t)bound;
-    return length - min_size(from_end, length);
-}
-
-typedef struct {
-    size_t start;
-    size_t count;
-} item_span;
-
-/* Returns the part of a sequence of `length` items that the operands choose. */
-static item_span chosen_span(sn_value *const *in, size_t length) {
-    size_t start = clamp_bound(int_operand(in[START]), length);
-    size_t stop = clamp_bound(int_operand(in[STOP]), length);
-    return (item_span){.start = start, .count = max_size(start, stop) - start};
-}
-
-static sn_value *subtext(const sn_value *text, item_span characters) {
-    size_t offset = character_offset(text->bytes, text->length, characters.start);
-    size_t size = character_offset(text->bytes + offset, text->length - offset, characters.count);
-    return text_trusted(text->bytes + offset, size);
-}
-
+/* It owns the sequence, so that a text can be cut in place. */
 static sn_value *sublist_eval(const sn_eqn *eqn, sn_value *const *in) {
     sn_value *sequence = in[SEQUENCE];
     if (is_container(sequence)) {
-        item_span items = chosen_span(in, sequence->length);
-        return sn_list(sequence->items + items.start, items.count);
+        item_span items = span_between(in[START], in[STOP], sequence->length);
+        replace_value(&sequence, list_slice(sequence, items.start, items.count));
+        return sequence;
     }
     if (sequence->kind != SN_TEXT || stands_for_each_item(eqn, sequence))
-        return retain(sequence);
+        return sequence;
 
-    size_t length = character_count(sequence->bytes, sequence->length);
-    return subtext(sequence, chosen_span(in, length));
+    item_span characters = span_between(in[START], in[STOP], text_character_count(sequence));
+    return text_slice(sequence, characters.start, characters.count);
 }
+
+static void sublist_pull(derivation *rule) { selection_pull(rule, &scatter_span_prim, rule->in); }
 
 sn_prim sublist_prim = {
     .name = "sublist",
     .shape = three_operands,
     .type = sublist_type,
     .eval = sublist_eval,
+    .takes_first = true,
     SELECTION_RULES,
+    .pull = sublist_pull,
 };

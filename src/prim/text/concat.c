@@ -1,6 +1,5 @@
 /* concat (texts...): any number of texts, end to end. */
 #include "prim/text/text.h"
-#include <string.h>
 
 enum { FIRST, SECOND };
 
@@ -9,25 +8,6 @@ static sn_value *concat_type(const sn_eqn *eqn, sn_value *const *in) {
     if (failure != NULL)
         return failure;
     return TYPE_TEXT;
-}
-
-/* Takes `text`, and returns it with the operands after the first at its end. */
-static inline sn_value *append_others(sn_value *text, sn_value *const *in, size_t count) {
-    size_t added_size = 0;
-    for (size_t i = SECOND; i < count; i++)
-        added_size += text_operand(in[i])->length;
-
-    size_t size = text->length;
-    text = text_grow(text, added_size);
-    if (failed(text))
-        return text;
-
-    for (size_t i = SECOND; i < count; i++) {
-        const sn_value *part = text_operand(in[i]);
-        memcpy(text->bytes + size, part->bytes, part->length);
-        size += part->length;
-    }
-    return text;
 }
 
 /* Does the work of concat_eval when some operand is not text. */
@@ -49,7 +29,7 @@ static sn_value *concat_mixed(const sn_eqn *eqn, sn_value *const *in) {
         replace_value(&text, sn_string(""));
     if (failed(text))
         return text;
-    return append_others(text, in, eqn->in_count);
+    return text_append(text, in + SECOND, eqn->in_count - SECOND);
 }
 
 /* It owns the first operand, and appends to it in place if nobody else holds it. So a loop that
@@ -59,7 +39,7 @@ static sn_value *concat_eval(const sn_eqn *eqn, sn_value *const *in) {
         return sn_string("");
     if (!are_all_text(in, eqn->in_count))
         return concat_mixed(eqn, in);
-    return append_others(in[FIRST], in, eqn->in_count);
+    return text_append(in[FIRST], in + SECOND, eqn->in_count - SECOND);
 }
 
 sn_prim concat_prim = {

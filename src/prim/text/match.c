@@ -28,6 +28,9 @@ static sn_value *match_eval(const sn_eqn *eqn, sn_value *const *in) {
     (void)eqn;
     sn_value *left = in[LEFT];
     sn_value *right = in[RIGHT];
+    if (is_container(left) || is_container(right))
+        return sn_bool(sn_equal(left, right)); /* Its type would take a pass over its items. */
+
     bool both_numbers = type_is_number(sn_type_of(left)) && type_is_number(sn_type_of(right));
     /* Two ints are compared exactly, since a float cannot hold every int. */
     bool both_ints = left->kind == SN_INT && right->kind == SN_INT;

@@ -11,6 +11,9 @@
 /* The items of the tuple that holds the operands. */
 enum { POSITIONAL, NAMED, TEMPLATE };
 
+/* A text of fewer bytes is quicker to copy than to add to. */
+enum { SHORTEST_GROWN = 1024 };
+
 static bool has_template_operand(const sn_eqn *eqn) { return eqn->in_shape->length > TEMPLATE; }
 
 /* Returns how many operands are leaves of arguments. A template operand has the next position. */
@@ -154,6 +157,13 @@ static sn_value *fill_template_operand(const sn_eqn *eqn, sn_value *const *in) {
     return text;
 }
 
+/* Returns the pieces of a fixed template. */
+static const sn_value *fixed_pieces(const sn_eqn *eqn) {
+    if (is_paste_block(eqn->prepared))
+        return kept_parts(eqn->prepared);
+    return eqn->prepared;
+}
+
 static bool all_arguments_are_zero(const sn_eqn *eqn, sn_value *const *in) {
     for (size_t i = 0; i < argument_leaf_count(eqn); i++) {
         if (!is_zero(in[i]))
@@ -162,7 +172,7 @@ static bool all_arguments_are_zero(const sn_eqn *eqn, sn_value *const *in) {
     return true;
 }
 
-static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
+static sn_value *fill_template(const sn_eqn *eqn, sn_value *const *in) {
     const sn_value *prepared = eqn->prepared;
     if (is_paste_block(prepared) && eqn->own_count > 0) {
         sn_value *text = paste_operands(prepared, in);
@@ -175,9 +185,40 @@ static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
         return sn_zero(TYPE_TEXT);
     if (has_template_operand(eqn))
         return fill_template_operand(eqn, in);
-    if (is_paste_block(prepared))
-        return fill_pieces(eqn, in, kept_parts(prepared));
-    return fill_pieces(eqn, in, prepared);
+    return fill_pieces(eqn, in, fixed_pieces(eqn));
+}
+
+/* Whether the template only adds to a long text that nothing else holds. */
+static bool continues_first_operand(const sn_eqn *eqn, const sn_value *first) {
+    if (first->kind != SN_TEXT || first->length < SHORTEST_GROWN || !is_unshared(first))
+        return false;
+    return !has_template_operand(eqn) && starts_with_first_operand(fixed_pieces(eqn));
+}
+
+/* Takes the first operand, and returns it with the rest of the template at its end. */
+static sn_value *append_to_first_operand(const sn_eqn *eqn, sn_value *const *in) {
+    const sn_value *pieces = fixed_pieces(eqn);
+    sn_value others = {.kind = SN_LIST, .items = pieces->items + 1, .length = pieces->length - 1};
+    sn_value *rest = fill_pieces(eqn, in, &others);
+    if (failed(rest)) {
+        release(in[0]);
+        return rest;
+    }
+    sn_value *text = text_append(in[0], &rest, 1);
+    release(rest);
+    return text;
+}
+
+/* It owns the first operand, so that a loop that adds to a text takes linear time. */
+static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
+    if (eqn->in_count == 0)
+        return fill_template(eqn, in);
+    if (continues_first_operand(eqn, in[0]))
+        return append_to_first_operand(eqn, in);
+
+    sn_value *text = fill_template(eqn, in);
+    release(in[0]);
+    return text;
 }
 
 /* ---- Derivatives ---- */
@@ -205,6 +246,7 @@ sn_prim format_prim = {
     .prepare = format_prepare,
     .type = format_type,
     .eval = format_eval,
+    .takes_first = true,
     .push = format_push,
     .pull = pull_each,
 };

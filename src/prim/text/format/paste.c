@@ -33,6 +33,13 @@ static bool is_pasted_piece(const sn_value *piece) {
            field.spec->length == 0;
 }
 
+bool starts_with_first_operand(const sn_value *pieces) {
+    const sn_value *first = sn_item(pieces, 0);
+    if (first == NULL || is_literal_piece(first) || !is_pasted_piece(first))
+        return false;
+    return template_field_of(first).argument->integer == 0;
+}
+
 static bool only_pastes(const sn_value *pieces) {
     for (size_t i = 0; i < pieces->length; i++) {
         if (!is_pasted_piece(pieces->items[i]))

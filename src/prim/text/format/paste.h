@@ -13,6 +13,9 @@ NEVER_NULL sn_value *paste_block_of(sn_value *pieces);
 /* Whether what paste_block_of returned is a paste block. */
 static inline bool is_paste_block(const sn_value *prepared) { return prepared->kind == SN_BYTES; }
 
+/* Whether the first of a template's pieces only pastes operand 0. */
+bool starts_with_first_operand(const sn_value *pieces);
+
 /* Returns the template filled in with an equation's operands, or NULL if one that it pastes is not
  * text. It fails only for memory. */
 sn_value *paste_operands(const sn_value *block, sn_value *const *in);
