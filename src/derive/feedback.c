@@ -42,9 +42,8 @@ bool holds_only_derivatives(const sn_value *feedback) {
 sn_value *feedback_part_for(sn_value *feedback, const sn_value *container, size_t index) {
     if (!is_container(feedback))
         return feedback;
-    /* Records that share their tuple of keys are in one order, and are spared the search. */
-    if (is_keyed(container) && is_keyed(feedback) && sn_keys(container) != sn_keys(feedback))
-        return sn_lookup(feedback, record_key(container, index));
+    if (is_keyed(container) && is_keyed(feedback))
+        return record_item_like(feedback, container, index);
     return sn_item(feedback, index);
 }
 
@@ -54,7 +53,7 @@ sn_type *type_of_item_in(sn_type *about, const sn_value *container, size_t index
     if (!type_is(whole, SN_TYPE_TREE))
         item = type_row(whole);
     else if (is_keyed(container))
-        item = sn_lookup(type_members(whole), record_key(container, index));
+        item = record_item_like(type_members(whole), container, index);
     else
         item = sn_item(type_members(whole), index);
 

@@ -63,7 +63,7 @@ static sn_value *with_fields_of(sn_value *record, const sn_value *other) {
 
     for (size_t i = 0; i < keys->length && !failed(record); i++) {
         const sn_value *key = keys->items[i];
-        if (key->kind == SN_TEXT && sn_lookup(record, key) == NULL)
+        if (key->kind == SN_TEXT && record_item_like(record, other, i) == NULL)
             replace_value(&record, record_with(record, key->bytes, sn_none()));
     }
     return record;

@@ -79,7 +79,7 @@ static sn_value *supplied_item(const sn_eqn *eqn, const sn_value *shape, size_t 
         return value->items[index];
 
     /* Feedback may leave out the fields that it says nothing about. */
-    sn_value *field = sn_lookup(value, record_key(shape, index));
+    sn_value *field = record_item_like(value, shape, index);
     if (field == NULL && gives_feedback(eqn))
         return sn_zero(TYPE_ANY);
     return field;

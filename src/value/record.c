@@ -89,6 +89,13 @@ sn_value *sn_lookup(const sn_value *record, const sn_value *key) {
     return sn_item(record, record_index(record, key));
 }
 
+sn_value *record_item_like(const sn_value *record, const sn_value *like, size_t index) {
+    const sn_value *key = record_key(like, index);
+    if (sn_equal(sn_item(sn_keys(record), index), key))
+        return record->items[index];
+    return sn_lookup(record, key);
+}
+
 sn_value *sn_field(const sn_value *record, const char *name) {
     /* This key only borrows the name, so that a look-up allocates nothing. */
     sn_value key = {.kind = SN_TEXT, .bytes = (char *)name, .length = strlen(name)};
@@ -190,27 +197,35 @@ sn_value *container_aligned(sn_value *container, const sn_value *like) {
     return retain(container);
 }
 
-sn_value *record_padded(sn_value *record, const sn_value *like) {
-    if (record->length >= like->length)
-        return record_aligned(retain(record), like);
-
+/* Returns a record like `like` with the items in `by_key`, and none for the others. It returns NULL
+ * if `like` has no place for one of them. */
+static sn_value *pad_by_key(const table *by_key, const sn_value *like) {
     sn_value *padded = container_new(like, like->length);
     if (padded == NULL)
         return out_of_memory();
     size_t found_count = 0;
     for (size_t i = 0; i < like->length; i++) {
-        sn_value *item = sn_lookup(record, record_key(like, i));
-        if (item == NULL) {
-            padded->items[i] = sn_none();
-            continue;
-        }
-        padded->items[i] = retain(item);
-        found_count++;
+        padded->items[i] = table_get(by_key, record_key(like, i));
+        if (padded->items[i] != NULL)
+            found_count++;
     }
+    container_retain_items(padded);
 
-    if (found_count != record->length) {
+    if (found_count != by_key->count) {
         release(padded);
         return NULL;
     }
     return container_seal_rows(padded);
+}
+
+sn_value *record_padded(sn_value *record, const sn_value *like) {
+    if (record->length >= like->length)
+        return record_aligned(retain(record), like);
+
+    table by_key = {0};
+    sn_value *padded = out_of_memory();
+    if (index_by_key(record, &by_key))
+        padded = pad_by_key(&by_key, like);
+    table_free(&by_key, NULL);
+    return padded;
 }

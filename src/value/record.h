@@ -13,6 +13,10 @@ NEVER_NULL sn_value *record_key(const sn_value *record, size_t index);
 /* Returns the index of the item with this key, or the record's length if there is none. */
 size_t record_index(const sn_value *record, const sn_value *key);
 
+/* Returns what sn_lookup gives for key number `index` of the keyed container `like`. It needs no
+ * search if the key has the same place in both, as it mostly has. */
+sn_value *record_item_like(const sn_value *record, const sn_value *like, size_t index);
+
 /* Returns the field `name`, borrowed, or NULL if it is absent or none. `record` may be NULL. */
 static inline sn_value *given_field(const sn_value *record, const char *name) {
     sn_value *value = sn_field(record, name);

@@ -14,19 +14,33 @@
 
 /* ---- Which inputs get feedback ---- */
 
-/* Returns the shape of the param or argument of this name, with its holes numbered as the inputs
- * are, or NULL if there is none. `arg_names` is a tuple. A param goes before an argument. */
-static sn_value *find_input_shape(const code *program, const sn_value *arg_names,
-                                  const sn_value *name) {
+static void release_item(void *item) { release(item); }
+
+/* Takes `shape`, and lists it under a name, unless the name has one. Returns false when memory runs
+ * out. */
+static bool add_named_shape(table *shapes, sn_value *name, sn_value *shape) {
+    void **slot = NULL;
+    if (!failed(shape))
+        slot = table_slot(shapes, name);
+    if (slot != NULL && *slot == NULL)
+        *slot = retain(shape);
+    release(shape);
+    return slot != NULL;
+}
+
+/* Lists the shape of each param and argument by its name, with the holes numbered as the inputs
+ * are. A param goes before an argument. Returns false when memory runs out. */
+static bool index_input_shapes(table *shapes, const code *program, const sn_value *arg_names) {
     for (size_t i = program->arg_count; i < program->input_count; i++) {
-        if (sn_equal(program->inputs[i].name, name))
-            return hole_new(i, NULL);
+        sn_value *name = program->inputs[i].name;
+        if (name != NULL && !add_named_shape(shapes, name, hole_new(i, NULL)))
+            return false;
     }
     for (size_t i = 0; i < arg_names->length; i++) {
-        if (sn_equal(arg_names->items[i], name))
-            return retain(program->in_shape->items[i]);
+        if (!add_named_shape(shapes, arg_names->items[i], retain(program->in_shape->items[i])))
+            return false;
     }
-    return NULL;
+    return true;
 }
 
 static sn_value *unknown_input(sn_ir *ir, const sn_value *arg_names, const sn_value *name) {
@@ -40,28 +54,43 @@ static sn_value *unknown_input(sn_ir *ir, const sn_value *arg_names, const sn_va
     return failure;
 }
 
+/* Returns a record with the shape that `known` lists for each of the names, or a failure. */
+static sn_value *look_up_shapes(const table *known, sn_ir *ir, const sn_value *arg_names,
+                                values names) {
+    table seen = {0};
+    sn_value *keys = empty_list();
+    sn_value *shapes = empty_list();
+    for (size_t i = 0; i < names.count && !failed(shapes); i++) {
+        sn_value *name = names.items[i];
+        sn_value *shape = table_get(known, name);
+        if (table_slot(&seen, name) == NULL)
+            shape = out_of_memory();
+        else if (seen.count <= i)
+            shape = sn_fail(SN_FAULT_VALUE, "wrt names %s twice", SHOW(name));
+        else if (shape == NULL)
+            shape = unknown_input(ir, arg_names, name);
+        else
+            retain(shape);
+        keys = list_append(keys, retain(name));
+        shapes = list_append(shapes, shape);
+    }
+    table_free(&seen, NULL);
+    return record_of(keys, shapes);
+}
+
 /* Returns a record with the shape of the input that each of the names stands for, or a failure. */
 static sn_value *shapes_by_name(sn_ir *ir, values names) {
     sn_value *arg_names = sn_ir_names(ir);
     if (failed(arg_names))
         return arg_names;
 
-    sn_value *keys = empty_list();
-    sn_value *shapes = empty_list();
-    for (size_t i = 0; i < names.count; i++) {
-        sn_value *name = names.items[i];
-        sn_value *shape;
-        if (has_item(keys, name))
-            shape = sn_fail(SN_FAULT_VALUE, "wrt names %s twice", SHOW(name));
-        else
-            shape = find_input_shape(code_of(ir), arg_names, name);
-        if (shape == NULL)
-            shape = unknown_input(ir, arg_names, name);
-        keys = list_append(keys, retain(name));
-        shapes = list_append(shapes, shape);
-    }
+    table known = {0};
+    sn_value *shapes = out_of_memory();
+    if (index_input_shapes(&known, code_of(ir), arg_names))
+        shapes = look_up_shapes(&known, ir, arg_names, names);
+    table_free(&known, release_item);
     release(arg_names);
-    return record_of(keys, shapes);
+    return shapes;
 }
 
 /* Returns the tree of the feedback that `wrt` asks for. Each leaf is a hole with the number of an
