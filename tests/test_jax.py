@@ -179,7 +179,7 @@ def test_a_context_that_is_no_tree_cannot_be_carried():
     assert through(jax.jit(jnp.sin), sin=count)(Tally(), jnp.ones(3))[1] == Tally(1)
     with pytest.raises(TypeError, match="context is no array.*register"):
         through(sines, sin=count)(Tally(), jnp.ones(3))
-    with pytest.raises(TypeError, match="a Tally holds traced values; register it"):
+    with pytest.raises(TypeError, match="the Tally holds traced values; register it"):
         through(jax.jit(jnp.sin), sin=count)(Tally(jnp.int32(0)), jnp.ones(3))
 
 

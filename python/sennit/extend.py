@@ -78,11 +78,11 @@ class Registry:
                 f"expected a Prim and a function, got {prim!r} and {function!r}"
             )
         if prim._is_built_in:
-            raise AssertionError(f"{prim} already has a {self._name} rule, which is built in")
+            raise AssertionError(f"{prim} already has its {self._name} rule, which is built in")
 
         rule = prim._rule(self._role)
         if getattr(rule, twin) is not None and not replace:
-            raise AssertionError(f"{prim} already has a {self._name} rule; pass replace=True")
+            raise AssertionError(f"{prim} already has its {self._name} rule; pass replace=True")
         setattr(rule, twin, function)
         return function
 

@@ -70,7 +70,7 @@ def _refuse_hidden_tracers(leaf: Any) -> None:
     """JAX cannot see into an object that is no tree, so its values would be lost with the trace."""
     attributes = list(getattr(leaf, "__dict__", {}).values())
     if any(isinstance(value, jax.core.Tracer) for value in jax.tree.leaves(attributes)):
-        raise TypeError(f"a {type(leaf).__name__} holds traced values; register it as a tree")
+        raise TypeError(f"the {type(leaf).__name__} holds traced values; register it as a tree")
 
 
 def stage(

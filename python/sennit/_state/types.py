@@ -217,8 +217,8 @@ def refuse_untraceable(value: object) -> None:
     if class_name in ("int", "str"):
         raise UntraceableError("an int must fit 64 bits, and a text have no lone surrogate")
     raise UntraceableError(
-        f"a {class_name} cannot be traced: mark it static, make its class a tree with "
-        "sennit.tree_util.register_dataclass, or a type with sennit.extend.register_trace_type"
+        f"a value of class {class_name} cannot be traced: mark it static, make its class a tree "
+        "with sennit.tree_util.register_dataclass, or a type with sennit.extend.register_trace_type"
     )
 
 
