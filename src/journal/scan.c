@@ -1,9 +1,9 @@
-/* The queries that read a journal through. They are rare, so each is prepared when it is needed. */
+/* The queries that read a journal through. */
 #include "journal/scan.h"
 #include "base/unicode.h"
-#include "journal/connection.h"
+#include "journal/query.h"
 
-#define SELECT_ROW "SELECT id, state, time, seconds, cost, address, model, name, about, reply, "
+/* The columns of SELECT_REPLY. */
 enum {
     COLUMN_ID,
     COLUMN_STATE,
@@ -18,17 +18,7 @@ enum {
     COLUMN_REQUEST
 };
 
-/* A query with one parameter, and the visitor of its results. One of the two visitors is set. */
-typedef struct {
-    const char *sql;
-    int64_t parameter;
-    journal_row_visitor visit_row;
-    journal_record_visitor visit_record;
-    void *data;
-} journal_query;
-
-/* Returns a cell as text, or none for SQL's NULL. It fails only for memory. */
-static sn_value *text_in_column(sqlite3_stmt *statement, int column) {
+sn_value *text_in_column(sqlite3_stmt *statement, int column) {
     const char *text = (const char *)sqlite3_column_text(statement, column);
     if (text == NULL)
         return sn_none();
@@ -36,7 +26,8 @@ static sn_value *text_in_column(sqlite3_stmt *statement, int column) {
     return text_trusted(text, utf8_valid_prefix(text, size));
 }
 
-static sn_value *visit_current_row(const journal_query *query, sqlite3_stmt *statement) {
+sn_value *visit_reply(void *visitor, sqlite3_stmt *statement) {
+    const reply_visitor *given = visitor;
     journal_row row;
     row.id = sqlite3_column_int64(statement, COLUMN_ID);
     row.state = (reply_state)sqlite3_column_int(statement, COLUMN_STATE);
@@ -58,19 +49,10 @@ static sn_value *visit_current_row(const journal_query *query, sqlite3_stmt *sta
             failure = out_of_memory();
     }
     if (failure == NULL)
-        failure = query->visit_row(query->data, &row);
+        failure = given->visit(given->data, &row);
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         release(texts[i]);
-    return failure;
-}
-
-static sn_value *visit_current_record(const journal_query *query, sqlite3_stmt *statement) {
-    sn_value *json = text_in_column(statement, 0);
-    if (failed(json))
-        return json;
-    sn_value *failure = query->visit_record(query->data, json);
-    release(json);
     return failure;
 }
 
@@ -82,59 +64,58 @@ static sn_value *visit_results(journal *self, const journal_query *query, sqlite
         if (status != SQLITE_ROW)
             return journal_failure(self, SN_FAULT_IO, "read");
 
-        sn_value *failure;
-        if (query->visit_record != NULL)
-            failure = visit_current_record(query, statement);
-        else
-            failure = visit_current_row(query, statement);
+        sn_value *failure = query->visit(query->data, statement);
         if (failure != NULL)
             return failure;
     }
 }
 
-static sn_value *run_query_locked(journal *self, const journal_query *query) {
+sn_value *run_query_locked(journal *self, const journal_query *query) {
     if (self->db == NULL)
         return NULL;
 
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(self->db, query->sql, -1, &statement, NULL) != SQLITE_OK)
         return journal_failure(self, SN_FAULT_IO, "read");
-    sqlite3_bind_int64(statement, 1, query->parameter);
+    for (int i = 0; i < MAX_QUERY_NUMBERS; i++)
+        sqlite3_bind_int64(statement, i + 1, query->numbers[i]);
+    sqlite3_bind_text(statement, MAX_QUERY_NUMBERS + 1, query->text, -1, SQLITE_STATIC);
+
     sn_value *failure = visit_results(self, query, statement);
     sqlite3_finalize(statement);
     return failure;
 }
 
-static sn_value *run_query(journal *self, const journal_query *query) {
+sn_value *run_query(journal *self, const journal_query *query) {
     pthread_mutex_lock(&self->lock);
     sn_value *failure = run_query_locked(self, query);
     pthread_mutex_unlock(&self->lock);
     return failure;
 }
 
-sn_value *journal_visit_rows(journal *self, bool with_requests, journal_row_visitor visit,
-                             void *data) {
-    journal_query query = {.sql =
-                               SELECT_ROW "CASE WHEN ? THEN request END FROM replies ORDER BY id",
-                           .parameter = with_requests,
-                           .visit_row = visit,
-                           .data = data};
-    return run_query(self, &query);
-}
+/* ---- Optimisations ---- */
 
-sn_value *journal_visit_row(journal *self, int64_t id, journal_row_visitor visit, void *data) {
-    journal_query query = {.sql = SELECT_ROW "request FROM replies WHERE id = ?",
-                           .parameter = id,
-                           .visit_row = visit,
-                           .data = data};
-    return run_query(self, &query);
+typedef struct {
+    journal_record_visitor visit;
+    void *data;
+} record_visitor;
+
+static sn_value *visit_record(void *data, sqlite3_stmt *statement) {
+    const record_visitor *visitor = data;
+    sn_value *json = text_in_column(statement, 0);
+    if (failed(json))
+        return json;
+    sn_value *failure = visitor->visit(visitor->data, json);
+    release(json);
+    return failure;
 }
 
 sn_value *journal_visit_optimisations(journal *self, int64_t count, journal_record_visitor visit,
                                       void *data) {
-    journal_query query = {.sql = "SELECT record FROM optimisations ORDER BY rowid DESC LIMIT ?",
-                           .parameter = count,
-                           .visit_record = visit,
-                           .data = data};
+    record_visitor visitor = {.visit = visit, .data = data};
+    journal_query query = {.sql = "SELECT record FROM optimisations ORDER BY rowid DESC LIMIT ?1",
+                           .numbers = {count},
+                           .visit = visit_record,
+                           .data = &visitor};
     return run_query(self, &query);
 }

@@ -27,14 +27,6 @@ typedef struct {
 typedef sn_value *(*journal_row_visitor)(void *data, const journal_row *row);
 typedef sn_value *(*journal_record_visitor)(void *data, sn_value *record_json);
 
-/* Visits each reply, in the order stored. Requests are most of a journal's bytes, so they are read
- * only `with_requests`. */
-sn_value *journal_visit_rows(journal *self, bool with_requests, journal_row_visitor visit,
-                             void *data);
-
-/* Visits the reply with this number, if there is one, and its request. */
-sn_value *journal_visit_row(journal *self, int64_t id, journal_row_visitor visit, void *data);
-
 /* Visits the records of the latest `count` optimisations, the latest first. */
 sn_value *journal_visit_optimisations(journal *self, int64_t count, journal_record_visitor visit,
                                       void *data);

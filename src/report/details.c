@@ -87,9 +87,16 @@ static const char *field_for_messages(const sn_value *request) {
     return "messages";
 }
 
+static size_t bytes_written(const report_details *details) {
+    return details->rows.size + details->messages.size;
+}
+
 /* Writes a call. A model's request is split into its messages, by index, and its other settings. */
 static sn_value *write_call(void *data, const journal_row *stored) {
     report_details *details = data;
+    if (bytes_written(details) >= HARD_MAX_BYTES)
+        return NULL;
+
     sn_value *request = parse_for_page(stored->request_json);
     const char *messages_field = field_for_messages(request);
     sn_value *messages = NULL;
@@ -103,15 +110,17 @@ static sn_value *write_call(void *data, const journal_row *stored) {
         replace_value(&request, record_with(request, messages_field, NULL));
 
     sn_value *reply = parse_for_page(stored->reply_json);
-    sn_value *call = sn_build("{s:i, s:f, s:f, s:f, s:v, s:v, s:o, s:o, s:o}", //
-                              "state", (int64_t)stored->state,                 //
-                              "end", stored->time,                             //
-                              "seconds", stored->seconds,                      //
-                              "cost", stored->cost,                            //
-                              "model", stored->model,                          //
-                              "name", stored->name,                            //
-                              "reply", reply,                                  //
-                              "messages", indexes,                             //
+    sn_value *call = sn_build("{s:i, s:b, s:b, s:f, s:f, s:f, s:v, s:v, s:o, s:o, s:o}", //
+                              "state", (int64_t)stored->state,                           //
+                              "is_tool", is_tool_result(stored),                         //
+                              "is_feedback", is_feedback_call(stored),                   //
+                              "end", stored->time,                                       //
+                              "seconds", stored->seconds,                                //
+                              "cost", stored->cost,                                      //
+                              "model", stored->model,                                    //
+                              "name", stored->name,                                      //
+                              "reply", reply,                                            //
+                              "messages", indexes,                                       //
                               "request", request);
     start_item(&details->rows);
     buffer_take_json(&details->rows, call);
@@ -123,38 +132,24 @@ static sn_value *write_call(void *data, const journal_row *stored) {
 typedef struct {
     report_details *details;
     journal *source;
-    const journal_survey *survey;
     size_t rows_written;
+    int64_t last_notable; /* The notable rows up to this id have been written. */
 } row_writer;
 
-static size_t bytes_written(const row_writer *writer) {
-    return writer->details->rows.size + writer->details->messages.size;
-}
-
-static sn_value *write_calls_of_row(row_writer *writer, const surveyed_row *row) {
-    size_t count = min_size(row->call_count, MAX_CALLS_PER_ROW);
-    size_t call_index = row->first_call;
-    for (size_t i = 0; i < count && bytes_written(writer) < HARD_MAX_BYTES; i++) {
-        const surveyed_call *call = &writer->survey->calls[call_index];
-        sn_value *failure =
-            journal_visit_row(writer->source, call->id, write_call, writer->details);
-        if (failure != NULL)
-            return failure;
-        call_index = call->next_in_row;
-    }
-    return NULL;
-}
-
-static sn_value *write_row(row_writer *writer, const surveyed_row *row) {
+static sn_value *write_row(row_writer *writer, const indexed_row *row) {
     buffer *out = &writer->details->rows;
     start_item(out);
     buffer_printf(out, "{\"number\":%lld,\"count\":%zu,\"about\":", (long long)row->number,
                   row->call_count);
     buffer_json(out, row->about);
     buffer_string(out, ",\"calls\":[");
-    sn_value *failure = write_calls_of_row(writer, row);
+    sn_value *failure = journal_visit_calls_of_row(writer->source, row->id, MAX_CALLS_PER_ROW,
+                                                   write_call, writer->details);
     buffer_string(out, "]}");
+
     writer->rows_written++;
+    if (row->is_notable)
+        writer->last_notable = row->id;
     return failure;
 }
 
@@ -162,32 +157,22 @@ static sn_value *write_row(row_writer *writer, const surveyed_row *row) {
  * some ordinary rows show too. */
 enum { ALL_FIFTHS = 5, NOTABLE_FIFTHS = 4 };
 
-static bool has_room(const row_writer *writer, size_t fifths) {
+static bool has_room(const row_writer *writer, bool only_notable) {
+    size_t fifths = only_notable ? NOTABLE_FIFTHS : ALL_FIFTHS;
     return writer->rows_written < MAX_ROWS_SHOWN / ALL_FIFTHS * fifths &&
-           bytes_written(writer) < MAX_BYTES_SHOWN / ALL_FIFTHS * fifths;
+           bytes_written(writer->details) < MAX_BYTES_SHOWN / ALL_FIFTHS * fifths;
 }
 
-static sn_value *write_rows(row_writer *writer) {
-    const journal_survey *survey = writer->survey;
-
-    size_t first_pass_end = 0;
-    while (first_pass_end < survey->row_count && has_room(writer, NOTABLE_FIFTHS)) {
-        const surveyed_row *row = &survey->rows[first_pass_end];
-        first_pass_end++;
-        if (!row->matches || !row->is_notable)
-            continue;
-        sn_value *failure = write_row(writer, row);
-        if (failure != NULL)
-            return failure;
-    }
-
-    for (size_t i = 0; i < survey->row_count && has_room(writer, ALL_FIFTHS); i++) {
-        const surveyed_row *row = &survey->rows[i];
-        bool is_written = row->is_notable && i < first_pass_end;
-        if (!row->matches || is_written)
-            continue;
-        sn_value *failure = write_row(writer, row);
-        if (failure != NULL)
+/* Writes the earliest of the rows that are not written yet, while there is room. */
+static sn_value *write_rows(row_writer *writer, bool only_notable) {
+    indexed_row row = {0};
+    while (has_room(writer, only_notable)) {
+        sn_value *failure = journal_next_row(writer->source, row.id, only_notable, &row);
+        bool is_written = row.is_notable && row.id <= writer->last_notable;
+        if (failure == NULL && row.id != 0 && !is_written)
+            failure = write_row(writer, &row);
+        release(row.about);
+        if (failure != NULL || row.id == 0)
             return failure;
     }
     return NULL;
@@ -200,9 +185,11 @@ static sn_value *write_optimisation(void *data, sn_value *record_json) {
     return NULL;
 }
 
-sn_value *details_write(report_details *details, journal *source, const journal_survey *survey) {
-    row_writer writer = {.details = details, .source = source, .survey = survey};
-    sn_value *failure = write_rows(&writer);
+sn_value *details_write(report_details *details, journal *source) {
+    row_writer writer = {.details = details, .source = source};
+    sn_value *failure = write_rows(&writer, true);
+    if (failure == NULL)
+        failure = write_rows(&writer, false);
     if (failure != NULL)
         return failure;
     return journal_visit_optimisations(source, MAX_OPTIMISATIONS, write_optimisation, details);

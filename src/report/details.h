@@ -13,10 +13,11 @@ typedef struct {
     table message_indexes; /* By message. */
 } report_details;
 
-/* Writes as many of the survey's matching rows as a page has room for, the notable ones first, and
- * the latest optimisations. Returns NULL or a failure, and the caller frees `details` either way.
+/* Writes as many of the matching rows in the journal's index as a page has room for, the notable
+ * ones first, and the latest optimisations. Returns NULL or a failure, and the caller frees
+ * `details` either way.
  */
-sn_value *details_write(report_details *details, journal *source, const journal_survey *survey);
+sn_value *details_write(report_details *details, journal *source);
 
 /* Frees what has been written. */
 void details_free(report_details *details);

@@ -38,15 +38,6 @@ static sn_value *list_model_totals(const journal_survey *survey) {
     return list;
 }
 
-static size_t count_matching_rows(const journal_survey *survey) {
-    size_t count = 0;
-    for (size_t i = 0; i < survey->row_count; i++) {
-        if (survey->rows[i].matches)
-            count++;
-    }
-    return count;
-}
-
 /* A report may be passed on, so it names the journal without its folder. */
 static sn_value *file_name_of(const char *path) {
     const char *name = path;
@@ -56,21 +47,20 @@ static sn_value *file_name_of(const char *path) {
     return text_trusted(name, utf8_valid_prefix(name, strlen(name)));
 }
 
-/* It sorts the survey's calls for the timeline, so it must come after the details are written. */
-static sn_value *make_overview(journal_survey *survey, const char *path) {
+static sn_value *make_overview(const journal_survey *survey, journal *source, const char *path) {
     sn_value *name = file_name_of(path);
     sn_value *match = sn_none();
     if (survey->match != NULL)
         match = sn_string(survey->match);
     sn_value *models = list_model_totals(survey);
-    sn_value *timeline = timeline_of_calls(survey->calls, survey->call_count);
+    sn_value *timeline = timeline_of_calls(source);
 
-    return sn_build("{s:o, s:o, s:i, s:i, s:o, s:o}",                //
-                    "journal", name,                                 //
-                    "match", match,                                  //
-                    "rows", (int64_t)survey->row_count,              //
-                    "matches", (int64_t)count_matching_rows(survey), //
-                    "models", models,                                //
+    return sn_build("{s:o, s:o, s:i, s:i, s:o, s:o}",          //
+                    "journal", name,                           //
+                    "match", match,                            //
+                    "rows", (int64_t)survey->rows.all,         //
+                    "matches", (int64_t)survey->rows.matching, //
+                    "models", models,                          //
                     "timeline", timeline);
 }
 
@@ -124,11 +114,14 @@ static sn_value *page_of_journal(journal *source, const char *path, const char *
     sn_value *outcome = survey_journal(&survey, source);
     if (outcome != NULL)
         goto done;
-    outcome = details_write(&details, source, &survey);
+    outcome = details_write(&details, source);
     if (outcome != NULL)
         goto done;
+    outcome = make_overview(&survey, source, path);
+    if (failed(outcome))
+        goto done;
 
-    write_data(&json, make_overview(&survey, path), &details);
+    write_data(&json, outcome, &details);
     outcome = fill_template(&json);
 
 done:

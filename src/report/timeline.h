@@ -10,8 +10,7 @@
  *   calls   (start, seconds, kind) for each call, if there are few enough to draw
  *   bins    for each equal part of the span, the number of calls of each kind that end in it
  *
- * It fails only for memory. It sorts `calls` and changes their times, so indexes into them mean
- * nothing afterwards. */
-sn_value *timeline_of_calls(surveyed_call *calls, size_t count);
+ * It reads the journal's index, and fails if it cannot. */
+sn_value *timeline_of_calls(journal *source);
 
 #endif

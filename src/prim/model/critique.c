@@ -5,6 +5,7 @@
  *
  * The prompt is a key of users' journals. If one byte of it changes, they pay for it again. */
 #include "base/ascii.h"
+#include "model/critique_mark.h"
 #include "prim/model/model.h"
 #include "prim/model/notes.h"
 #include "value/json.h"
@@ -130,7 +131,7 @@ static void write_exchange(critique_prompt *prompt, const sn_value *messages, sn
     buffer_string(&prompt->text, "\nThis was its reply.\n\n<reply>\n");
     write_part(prompt, reply);
 
-    buffer_string(&prompt->text, "\n</reply>\n\nThe reply got this feedback.\n\n<feedback>\n");
+    buffer_string(&prompt->text, "\n</reply>\n\n" CRITIQUE_MARK "\n\n<feedback>\n");
     buffer prose = {0};
     buffer_feedback(&prose, feedback);
     write_quoted_buffer(prompt, &prose);
