@@ -1,4 +1,4 @@
-"""Measures how the time of each workload grows with its size. Ten would be linear.
+"""Measures how many times as long each workload takes at ten times the size. Ten is linear.
 
 python bench/growth.py            # each at its size, and at 10 and 100 times that
 python bench/growth.py --small    # on little work, to see that they all still run
@@ -185,7 +185,7 @@ def on_text(function: Callable[[int, Any], Any], n: int) -> Work:
     return partial(sn.trace(partial(function, n))("").call, PHRASE * n)
 
 
-# ---- Wide programs. Each is traced, differentiated, saved, loaded and called. ----
+# ---- Wide programs. Tracing and transforming them is part of the work. ----
 
 
 def many_params(n: int) -> Work:
@@ -226,12 +226,19 @@ def many_closed_over(n: int) -> Work:
     return partial(through_all_steps, program, "", "Less.")
 
 
+def many_messages(n: int) -> Work:
+    def program(text: Any) -> Any:
+        return sn.lm_call([{"role": "user", "content": text + "!"} for _ in range(n)], model="a/b")
+
+    return lambda: sn.pullback(sn.trace(program)(""))
+
+
 def through_all_steps(program: Any, argument: Any, feedback: Any, wrt: Any = None) -> None:
     pulled = sn.pullback(sn.trace(program)(argument), wrt=wrt)
     sn.loads(str(pulled)).call((argument,), feedback)
 
 
-WIDE = (many_params, many_outputs, many_inputs, wide_records, many_closed_over)
+WIDE = (many_params, many_outputs, many_inputs, wide_records, many_closed_over, many_messages)
 
 
 # ---- Measuring ----

@@ -1,6 +1,8 @@
 """The report, in headless Chromium with no network."""
 
 import html
+import json
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -121,3 +123,43 @@ def test_a_conversation_through_responses_shows_its_turns(server, opened):
     expect(page.locator(".message", has_text="May I sail?").first).to_be_visible()
     expect(page.locator(".message", has_text="function_call_output")).to_contain_text("rising fast")
     assert "sealed" not in page.inner_text("body")
+
+
+def data_of(report):
+    return json.loads(re.search('type="application/json">(.*?)</script>', report.html)[1])
+
+
+@pytest.mark.parametrize("name", ["tool", "feedback", "judge"])
+def test_a_calls_name_does_not_decide_its_kind(server, name):
+    @sn.tool
+    def shout(text: str) -> str:
+        return text.upper()
+
+    ir = traced(lambda text: shout(ask(text, sn.param("guide", "Be kind."), name=name)))
+    rows = [{"text": "rope", "note": "Shorter."}]
+    sn.run(ir, rows, progress=False)
+    sn.run(ir, rows, feedback="note", progress=False)
+    data = data_of(sn.report())
+    (row,) = data["rows"]
+    kinds = [(call["is_tool"], call["is_feedback"]) for call in row["calls"]]
+    assert kinds == [(False, False), (True, False), (False, True)]
+    assert sorted(kind for _, _, kind in data["overview"]["timeline"]["calls"]) == [0, 0, 1]
+    assert [model["input"] for model in data["overview"]["models"]] == [20, 0]
+
+
+def test_a_row_that_has_moved_is_one_row_with_its_latest_number(server):
+    sn.run(traced(lambda text: ask(text)), [{"text": "b"}, {"text": "c"}], progress=False)
+    rows = [{"text": text} for text in "abc"]
+    sn.run(traced(lambda text: ask(ask(text) + text)), rows, progress=False)
+    shown = [(row["number"], row["about"], row["count"]) for row in data_of(sn.report())["rows"]]
+    assert sorted(shown) == [(1, "a", 2), (2, "b", 2), (3, "c", 2)]
+
+
+def test_a_journal_of_version_1_is_shown_by_row():
+    shutil.copy(Path(__file__).parent / "fixtures" / "version_1.journal", "old.journal")
+    with sqlite3.connect("old.journal") as journal:
+        expected = journal.execute(
+            "SELECT CAST(address AS INTEGER), count(*) FROM replies GROUP BY 1 ORDER BY 1"
+        ).fetchall()
+    rows = data_of(sn.report("old.journal"))["rows"]
+    assert sorted((row["number"], row["count"]) for row in rows) == expected

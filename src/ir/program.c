@@ -102,21 +102,20 @@ static sn_value *check_param_names(const sn_value *params, sn_value *record) {
         return sn_fail(SN_FAULT_TYPE, "params must be a record");
 
     for (size_t i = 0; i < record->length; i++) {
-        const sn_value *name = record_key(record, i);
-        if (sn_lookup(params, name) == NULL)
-            return no_such_param(name, params);
+        if (record_item_like(params, record, i) == NULL)
+            return no_such_param(record_key(record, i), params);
     }
     return NULL;
 }
 
 /* Returns the value that `record` has for an extra, as its type admits it, or else its old default.
  */
-static sn_value *new_default(sn_ir *ir, size_t extra, const sn_value *record) {
+static sn_value *new_default(sn_ir *ir, size_t extra, const table *record) {
     const code *program = code_of(ir);
     const sn_value *name = extra_name(program, extra);
     sn_value *given = NULL;
     if (name != NULL)
-        given = sn_lookup(record, name);
+        given = table_get(record, name);
     if (given == NULL)
         return retain(extra_default(ir, extra));
 
@@ -126,9 +125,13 @@ static sn_value *new_default(sn_ir *ir, size_t extra, const sn_value *record) {
 
 static sn_ir *replace_defaults(sn_ir *ir, const sn_value *record) {
     const code *program = code_of(ir);
+    table by_name = {0};
     sn_value *defaults = empty_list();
+    if (!record_index_by_key(record, &by_name))
+        defaults = out_of_memory();
     for (size_t i = 0; i < extra_count(program); i++)
-        defaults = list_append(defaults, new_default(ir, i, record));
+        defaults = list_append(defaults, new_default(ir, i, &by_name));
+    table_free(&by_name, NULL);
     defaults = list_to_tuple(defaults);
 
     sn_ir *changed = program_new(program, defaults);

@@ -133,8 +133,7 @@ sn_value *record_with(sn_value *record, const char *name, sn_value *item) {
 
 /* ---- Aligning ---- */
 
-/* Fills `by_key` with the record's items, borrowed. Returns false when memory runs out. */
-static bool index_by_key(const sn_value *record, table *by_key) {
+bool record_index_by_key(const sn_value *record, table *by_key) {
     for (size_t i = 0; i < record->length; i++) {
         void **slot = table_slot(by_key, record_key(record, i));
         if (slot == NULL)
@@ -171,7 +170,7 @@ sn_value *record_aligned(sn_value *record, const sn_value *like) {
     /* A record may have a key for each row of a batch, so searching for each would be slow. */
     table by_key = {0};
     sn_value *aligned = out_of_memory();
-    if (index_by_key(record, &by_key))
+    if (record_index_by_key(record, &by_key))
         aligned = gather_by_key(&by_key, like);
     table_free(&by_key, NULL);
     release(record);
@@ -224,7 +223,7 @@ sn_value *record_padded(sn_value *record, const sn_value *like) {
 
     table by_key = {0};
     sn_value *padded = out_of_memory();
-    if (index_by_key(record, &by_key))
+    if (record_index_by_key(record, &by_key))
         padded = pad_by_key(&by_key, like);
     table_free(&by_key, NULL);
     return padded;

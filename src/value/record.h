@@ -5,13 +5,16 @@
 #ifndef SN_VALUE_RECORD_H
 #define SN_VALUE_RECORD_H
 
-#include "value/layout.h"
+#include "value/table.h"
 
 /* Returns the key of item `index`, borrowed, of a record or a node that has such an item. */
 NEVER_NULL sn_value *record_key(const sn_value *record, size_t index);
 
 /* Returns the index of the item with this key, or the record's length if there is none. */
 size_t record_index(const sn_value *record, const sn_value *key);
+
+/* Fills `by_key` with a record's items, borrowed. Returns false when memory runs out. */
+bool record_index_by_key(const sn_value *record, table *by_key);
 
 /* Returns what sn_lookup gives for key number `index` of the keyed container `like`. It needs no
  * search if the key has the same place in both, as it mostly has. */

@@ -26,19 +26,49 @@ static bool shape_has_operand(const sn_value *shape, size_t operand) {
     return false;
 }
 
-static bool is_said_in_messages(const sn_value *messages, size_t operand) {
-    if (!is_container(messages))
-        return shape_has_operand(messages, operand);
+/* Returns the lowest number of an operand in a shape, or SIZE_MAX if it has none. */
+static size_t lowest_operand(const sn_value *shape) {
+    if (shape->kind == SN_HOLE)
+        return (size_t)shape->integer;
+    size_t lowest = SIZE_MAX;
+    for (size_t i = 0; i < item_count(shape); i++)
+        lowest = min_size(lowest, lowest_operand(shape->items[i]));
+    return lowest;
+}
 
-    for (size_t i = 0; i < messages->length; i++) {
-        /* A message that is one operand, or has only tool calls, counts as a whole. */
-        const sn_value *said = sn_field(messages->items[i], "content");
-        if (said == NULL)
-            said = messages->items[i];
-        if (shape_has_operand(said, operand))
-            return true;
+/* Returns the only message that may have this operand, or NULL. A list's items are numbered in
+ * order, so a long conversation is searched by halves. */
+static const sn_value *message_around(const sn_value *messages, size_t operand) {
+    const sn_value *found = NULL;
+    size_t start = 0;
+    size_t end = messages->length;
+    while (start < end) {
+        size_t middle = start + (end - start) / 2;
+        size_t next = middle;
+        while (next + 1 < end && lowest_operand(messages->items[next]) == SIZE_MAX)
+            next++;
+        if (lowest_operand(messages->items[next]) <= operand) {
+            found = messages->items[next];
+            start = next + 1;
+        } else {
+            end = middle;
+        }
     }
-    return false;
+    return found;
+}
+
+static bool is_said_in_messages(const sn_value *messages, size_t operand) {
+    if (!is_container(messages) || is_keyed(messages))
+        return shape_has_operand(messages, operand);
+    const sn_value *message = message_around(messages, operand);
+    if (message == NULL)
+        return false;
+
+    /* A message that is one operand, or has only tool calls, counts as a whole. */
+    const sn_value *said = sn_field(message, "content");
+    if (said == NULL)
+        said = message;
+    return shape_has_operand(said, operand);
 }
 
 passage lm_call_passes(const sn_eqn *eqn, size_t operand) {

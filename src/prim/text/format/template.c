@@ -21,6 +21,7 @@ bool are_digits(const char *string, size_t size) { return strspn(string, "012345
 typedef struct {
     template_arguments arguments;
     size_t automatic_count; /* How many fields so far had no name, as {} has none. */
+    size_t next_named;      /* The named argument after the latest that a field named. */
     bool has_numbered;      /* Whether any had a number, as {0} has. */
     bool *used; /* A flag for each positional argument and then each named one. It may be NULL. */
 } template_parser;
@@ -63,9 +64,13 @@ static sn_value *find_positional(template_parser *parser, byte_range digits) {
 static sn_value *find_named(template_parser *parser, byte_range name) {
     template_arguments arguments = parser->arguments;
     sn_value key = {.kind = SN_TEXT, .bytes = (char *)name.start, .length = range_size(name)};
-    for (size_t i = 0; i < arguments.named->length; i++) {
+    /* Fields mostly name the arguments in their order, so the search goes on where it ended. */
+    size_t count = arguments.named->length;
+    for (size_t step = 0; step < count; step++) {
+        size_t i = (parser->next_named + step) % count;
         if (!sn_equal(sn_item(arguments.keys, i), &key))
             continue;
+        parser->next_named = i + 1;
         if (parser->used != NULL)
             parser->used[arguments.positional->length + i] = true;
         return retain(arguments.named->items[i]);
