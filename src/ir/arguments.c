@@ -135,7 +135,7 @@ static sn_value *admit_inputs(const sn_ir *ir, const sn_value *leaves) {
         sn_value *admitted = admit_leaf(program, i, leaves->items[i]);
         if (failed(admitted)) {
             release(inputs);
-            /* Naming the argument would lose the cause, which is the host's own exception. */
+            /* The message is that of the host's own exception, and not about the argument. */
             if (failed_with(admitted, SN_FAULT_HOST))
                 return admitted;
             return failure_in_arguments(admitted, program);

@@ -112,10 +112,8 @@ void draft_add_text(draft *owner, const char *name, const sn_value *piece) {
         return;
     }
 
-    size_t old_size = field->value->length;
-    field->value = text_grow(field->value, piece->length);
-    if (!failed(field->value))
-        memcpy(field->value->bytes + old_size, piece->bytes, piece->length);
+    sn_value *more = (sn_value *)piece;
+    field->value = text_append(field->value, &more, 1);
 }
 
 void draft_add_to_list(draft *owner, const char *name, sn_value *item) {
