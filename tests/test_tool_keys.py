@@ -79,6 +79,9 @@ READS = {
     "subclass of dict": ("class D(dict): pass\nT = D(a=@)", "T['a']"),
     "cycle": ("T = [@]\nT.append(T)", "T[1][0]"),
     "large": ("T = [{'n': i} for i in range(2000)]\nT[1500]['n'] = @", "T[1500]"),
+    "key of a dict": ("T = [{'k@': 1}]", "T"),
+    "object as a key": ("T = [{decimal.Decimal(@): 1}]", "T"),
+    "shape of an array": ("T = [[np.zeros(2).reshape(@, -1)]]", "T"),
     "defaultdict": ("T = collections.defaultdict(list, a=[@])", "T['a']"),
     "named tuple": ("T = collections.namedtuple('T', 'n')(@)", "T"),
     "dataclass": (

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import copyreg
 import functools
+import gc
 import hashlib
 import importlib
 import io
@@ -18,7 +19,7 @@ import pathlib
 import pickle
 import re
 import types
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Protocol
 
 from ... import _core
@@ -34,12 +35,17 @@ _MARSHAL_VERSION = 2
 _PICKLE_PROTOCOL = 5
 # A value is large if it takes more steps than this to walk. One step is an object, or some bytes.
 _MOST_STEPS = 256
-_BYTES_PER_STEP = 512
+_BYTES_PER_STEP = 64
 _CODES_REMEMBERED = 4096
 # A longer file counts by its size and its time of change.
 _LONGEST_FILE_READ = 16 << 20
 
 _ATOMS = frozenset((type(None), type(...), bool, int, float, complex, str, bytes))
+_PLAIN_COLLECTIONS = frozenset((list, tuple, dict))
+# These bounds keep cycles, and items that are shared many times, away from `marshal`.
+_DEEPEST_PLAIN_DATA = 6
+_WIDEST_PLAIN_DATA = 1 << 23
+
 _BUILT_INS_THAT_READ_ANYTHING = ("eval", "exec", "globals", "__import__")
 # A new key to an account is no reason to run a tool again, and a replay must work without one.
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
@@ -79,8 +85,20 @@ def _code_digest(code: types.CodeType) -> bytes:
     return _constant_digest((code.co_code, code.co_exceptiontable, code.co_consts, names, counts))
 
 
-def _are_atoms(items: Iterable[Any]) -> bool:
-    return _ATOMS.issuperset(map(type, items))
+def _is_plain_data(collection: Any) -> bool:
+    """Tells whether `marshal` may write a collection at once, which is much faster than a walk."""
+    level = [collection]
+    for _ in range(_DEEPEST_PLAIN_DATA):
+        items = gc.get_referents(*level)
+        classes = set(map(type, items)) - _ATOMS
+        if not classes:
+            return True
+        if not classes <= _PLAIN_COLLECTIONS:
+            return False
+        level = [item for item in items if type(item) in classes]
+        if sum(map(len, level)) > _WIDEST_PLAIN_DATA:
+            return False
+    return False
 
 
 def _is_special(name: str) -> bool:
@@ -204,12 +222,10 @@ class Walk:
             if {str}.issuperset(map(type, items)):
                 return _join(kind, self._plain(sorted(items)))
             return _join(kind, *sorted(map(self.value, items)))
-        if isinstance(items, dict):
-            if _are_atoms(items) and _are_atoms(items.values()):
-                return self._plain(items)
-            return self._all(kind, list(items), list(items.values()))
-        if _are_atoms(items):
+        if _is_plain_data(items):
             return self._plain(items)
+        if isinstance(items, dict):
+            return self._all(kind, list(items), list(items.values()))
         return self._all(kind, *items)
 
     def _file(self, path: pathlib.Path) -> bytes:
