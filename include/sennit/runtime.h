@@ -62,7 +62,7 @@ sn_value *sn_tool_store(sn_runtime *runtime, sn_value *address, const char *name
                         const char *source, sn_value *args, sn_value *result);
 
 /* Does what sn_tool_store does, for a tool that was called although the journal may have a result.
- * The new result, even a failure, takes the place of those that earlier runs stored for the call. */
+ * The new result, even a failure, replaces those that earlier runs stored for the call. */
 sn_value *sn_tool_replace(sn_runtime *runtime, sn_value *address, const char *name,
                           const char *source, sn_value *args, sn_value *result);
 
