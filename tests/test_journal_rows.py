@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import sennit as sn
+from sennit._block_journals import BlockJournals
 from support import MODEL, ask, command, traced
 
 JOURNAL = "answers.db"
@@ -167,6 +168,24 @@ def test_two_data_sets_that_share_a_journal_each_keep_their_answers(server):
     assert by_list(ir, rows_of("cab")) == ours
     assert by_list(ir, rows_of("yx")) == theirs[::-1]
     assert paid(server) == 0
+
+
+def test_rows_keep_their_answers_when_the_blocks_of_a_cluster_change(server):
+    def run_blocks(*blocks):
+        """Does what a worker of Ray does with each block."""
+        journals, done = BlockJournals(Path("journals").absolute()), []
+        for ids in blocks:
+            rows = [{"id": i, "brief": "A style?", "text": "a"} for i in ids]
+            done += sn.run(ir, rows, journal=journals.journal_for(rows), progress=False)
+        return {row["id"]: row["output"] for row in done}
+
+    ir = traced(restyle)
+    first = run_blocks([1, 2, 3], [4, 5, 6])
+    paid(server)
+    second = run_blocks([0, 4, 1], [6, 2], [3, 5])
+    assert second == first | {0: second[0]}
+    assert run_blocks([5, 0, 1, 2], [3, 4, 6]) == second
+    assert paid(server) == 2
 
 
 def test_a_batch_takes_nothing_from_a_later_one(server):

@@ -5,7 +5,6 @@ It needs `pip install 'sennit[ray]'`.
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,13 @@ import pyarrow
 from ray.data import ActorPoolStrategy, Dataset
 
 from . import _job
+from ._block_journals import BlockJournals
 from ._driver.runtime import Runtime
 from ._program import IR, loads
 
 __all__ = ["run"]
 
 _DEFAULT_CONCURRENCY = 64  # This is for the whole cluster, unless it has more workers than that.
-_JOURNAL_NAME_LENGTH = 32
 
 # The settings that are divided among the workers.
 _WHOLE_LIMITS = ("concurrency", "max_calls")
@@ -60,25 +59,17 @@ class _Worker:
     ) -> None:
         # A program that is read from its text gives plain values, which a table can hold.
         self._ir = loads(str(make_program()))
-        self._journals = journals
+        self._journals = None if journals is None else BlockJournals(journals)
         self._inputs = inputs
         self._settings = settings
-        if journals is not None:
-            journals.mkdir(parents=True, exist_ok=True)
 
     def __call__(self, shard: pyarrow.Table) -> pyarrow.Table:
         rows = shard.to_pylist()
-        with Runtime(journal=self._journal_for(rows), **self._settings) as runtime:
+        journal = None if self._journals is None else self._journals.journal_for(rows)
+        with Runtime(journal=journal, **self._settings) as runtime:
             finished = _job.run(self._ir, rows, inputs=self._inputs, progress=False)
         self._charge_budgets(runtime.stats)
         return _with_added_columns(shard, finished)
-
-    def _journal_for(self, rows: list[dict[str, Any]]) -> Path | None:
-        """A journal is named by its shard's rows, so that any worker's retry finds it."""
-        if self._journals is None:
-            return None
-        digest = hashlib.sha256(repr(rows).encode()).hexdigest()
-        return self._journals / f"{digest[:_JOURNAL_NAME_LENGTH]}.journal"
 
     def _charge_budgets(self, stats: dict[str, Any]) -> None:
         """Each shard has a runtime of its own, which gets what the earlier ones have left."""
