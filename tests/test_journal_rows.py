@@ -97,7 +97,7 @@ DOORS = [*JOBS, by_batch, by_inner_map]
 # ---- Edits to the data ----
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("door", [*DOORS, by_plain_calls])
 def test_rows_keep_their_answers_when_others_come_go_and_move(server, door):
     ir = traced(restyle)
     a, b, a2, c = door(ir, rows_of("abac"))
@@ -209,6 +209,15 @@ def test_more_rows_than_the_roster_holds_in_memory_keep_their_answers(server):
     a, b, a2 = by_file(ir, rows)[-3:]
     assert by_file(ir, rows[:-3] + rows_of("nbaa"))[-3:] == [b, a, a2]
     assert paid(server) == 4
+
+
+def test_rows_that_run_in_chunks_for_a_batch_rule_keep_their_answers(server):
+    shout = Shout()
+    ir = traced(lambda brief, text: restyle(brief, shout(text)))
+    first = by_file(ir, rows_of("abc"))
+    paid(server)
+    assert by_file(ir, rows_of("ncba"))[1:] == first[::-1]
+    assert paid(server) == 2
 
 
 def test_the_results_of_a_tool_stay_with_their_rows():
@@ -372,7 +381,7 @@ def strip_names():
         journal.execute("DROP TABLE row_names")
 
 
-@pytest.mark.parametrize("door", [by_file, by_evaluation, by_batch])
+@pytest.mark.parametrize("door", [by_file, by_evaluation, by_batch, by_plain_calls])
 def test_a_journal_with_numbered_rows_replays_and_then_survives_edits(server, door):
     ir = traced(restyle)
     texts = "abcdefghijka"

@@ -96,9 +96,11 @@ class BlockJournals:
         name = hashlib.sha256(repr(rows).encode()).hexdigest()[:_JOURNAL_NAME_LENGTH]
         path = self._folder / f"{name}.journal"
         digests = [_digest_of(row) for row in rows]
-        if not path.exists():
-            self._gather(path, digests)
-        path.with_suffix(".rows").write_bytes(b"".join(digests))
+        # A folder that cannot be written still replays, and the runtime says so if it must write.
+        with suppress(OSError, sqlite3.OperationalError):
+            if not path.exists():
+                self._gather(path, digests)
+            path.with_suffix(".rows").write_bytes(b"".join(digests))
         return path
 
     def _gather(self, path: Path, digests: list[bytes]) -> None:

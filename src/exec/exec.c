@@ -180,7 +180,6 @@ void sn_exec_reply(sn_exec *exec, sn_request *request, sn_value *reply) {
     task *asking = task_of_request(request);
     if (request->kind == SN_REQUEST_DONE) {
         task_list_remove(&exec->handed_out, asking);
-        mem_free(request->run->naming.listed);
         run_free(request->run);
         return;
     }

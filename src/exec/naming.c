@@ -86,7 +86,7 @@ static bool has_map(const code *program) {
 static sn_value *name_run(sn_run *run, const row_registrar *registrar) {
     run_naming *naming = &run->naming;
     content_hash content = {0};
-    if (naming->args != NULL && !has_map(code_of(run->ir)))
+    if (!has_map(code_of(run->ir)))
         content_add(&content, naming->args);
 
     uint64_t row = content_of_row(content);

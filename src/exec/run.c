@@ -59,6 +59,8 @@ void run_free(sn_run *run) {
     release(run->options.memo);
     release(run->options.parent);
     release(run->options.about);
+    release(run->naming.args);
+    mem_free(run->naming.listed);
     mem_free((void *)run->gate.held);
     mem_free(run->root);
     mem_free(run);
@@ -103,7 +105,11 @@ static sn_value *queue_first_frame(sn_run *run, sn_value *args) {
     if (failed(inputs))
         return inputs;
 
+    /* Only a run that makes requests is ever named. */
     const code *program = code_of(run->ir);
+    if (program->effects != 0 || run_has_flag(run, SN_RUN_EQUATIONS))
+        run->naming.args = retain(args);
+
     frame *outermost = frame_new(program, run->root, 0, 0);
     if (outermost == NULL) {
         release(inputs);
