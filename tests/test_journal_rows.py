@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import sennit as sn
 from sennit._block_journals import BlockJournals
-from support import MODEL, ask, command, traced
+from support import MODEL, Probe, ask, command, traced
 
 JOURNAL = "answers.db"
 
@@ -212,8 +212,8 @@ def test_more_rows_than_the_roster_holds_in_memory_keep_their_answers(server):
 
 
 def test_rows_that_run_in_chunks_for_a_batch_rule_keep_their_answers(server):
-    shout = Shout()
-    ir = traced(lambda brief, text: restyle(brief, shout(text)))
+    batched = Probe()
+    ir = traced(lambda brief, text: restyle(brief, batched(text)))
     first = by_file(ir, rows_of("abc"))
     paid(server)
     assert by_file(ir, rows_of("ncba"))[1:] == first[::-1]
