@@ -30,6 +30,7 @@ static const flag model_flag_items[] = {
      .setting = "price"},
     {FLAG_BASE_URL, FORM_TEXT, "base-url", "URL",
      "the server, instead of the provider's own or its variable", .setting = "base_url"},
+    {FLAG_HEADER, FORM_TEXTS, "header", "NAME:VALUE", "send this header too, and keep it secret"},
     {FLAG_MODELS, FORM_TEXT, "models", "JSON", "settings by model: {\"openai/x\": {\"rpm\": 500}}"},
 };
 

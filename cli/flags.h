@@ -15,6 +15,7 @@ typedef enum {
     FLAG_ENCODING,
     FLAG_FEEDBACK,
     FLAG_FRESH,
+    FLAG_HEADER,
     FLAG_INPUT,
     FLAG_JOURNAL,
     FLAG_JSON,

@@ -154,12 +154,32 @@ static void add_settings(sn_value **settings, const flag_table *flags, const arg
     }
 }
 
+/* Returns the record for the texts of --header, or a failure, which quotes none of them. */
+static sn_value *read_headers(const sn_value *lines) {
+    sn_value *headers = sn_build("{}");
+    for (size_t i = 0; i < sn_length(lines) && !sn_failed(headers); i++) {
+        const char *line = sn_as_text(sn_item(lines, i));
+        const char *colon = strchr(line, ':');
+        if (colon == NULL) {
+            sn_release(headers);
+            return sn_fail(SN_FAULT_CONFIG, "--header takes a name, a colon and a value");
+        }
+        sn_value *name = text_before(line, colon);
+        const char *value = colon + 1 + strspn(colon + 1, " ");
+        set_field(&headers, sn_as_text(name), sn_string(value));
+        sn_release(name);
+    }
+    return headers;
+}
+
 sn_runtime *open_runtime(const arguments *args, sn_value *journal) {
     raise_open_file_limit();
 
     sn_value *settings = sn_build("{s:v}", "journal", journal);
     add_settings(&settings, &model_flags, args);
     add_settings(&settings, &args->command->flags, args);
+    if (has_flag(args, FLAG_HEADER))
+        set_field(&settings, "headers", read_headers(args->flags[FLAG_HEADER]));
     const char *models_json = flag_text(args, FLAG_MODELS);
     if (models_json != NULL)
         set_field(&settings, "models", sn_from_json(models_json, strlen(models_json)));

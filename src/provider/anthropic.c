@@ -18,6 +18,7 @@ static const provider providers[] = {
      .key_variables = {"ANTHROPIC_API_KEY"},
      .base_variables = {"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"},
      .default_base = "https://api.anthropic.com",
+     .headers_variable = "ANTHROPIC_CUSTOM_HEADERS",
      .token_variable = "ANTHROPIC_AUTH_TOKEN"},
 };
 

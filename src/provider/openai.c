@@ -12,6 +12,7 @@ static const provider providers[] = {
      .default_base = "https://api.openai.com/v1",
      .has_responses = true,
      .official_quirks = QUIRK_LONG_CAP_NAME,
+     .headers_variable = "OPENAI_CUSTOM_HEADERS",
      .optional_headers = {{"OpenAI-Organization: ", {"OPENAI_ORG_ID", "OPENAI_ORGANIZATION"}},
                           {"OpenAI-Project: ", {"OPENAI_PROJECT_ID"}}}},
     {.prefix = "azure",

@@ -118,6 +118,7 @@ typedef struct {
 
     const char *token_variable; /* Without a key, a bearer token from this variable is sent. */
     optional_header optional_headers[MAX_OPTIONAL_HEADERS];
+    const char *headers_variable; /* It may have more headers, one on each line. */
 } provider;
 
 /* The functions may run on any thread. They have no state, and do no I/O. */

@@ -1,32 +1,14 @@
-/* What all protocols share on the way back: masking the key, parsing, and checking the answer. */
+/* What all protocols share on the way back: masking secrets, parsing, and checking the answer. */
 #include "provider/response.h"
 #include "base/unicode.h"
 #include "model/answer.h"
 #include "provider/body.h"
 #include "provider/read_reply.h"
+#include "provider/secrets.h"
 #include "provider/server_error.h"
 #include "value/json.h"
-#include <string.h>
 
 /* ---- The body ---- */
-
-/* Overwrites each copy of the key in a body with stars. */
-static void mask_key(buffer *body, const sn_value *key, bool is_success) {
-    size_t shortest = SHORTEST_KEY_MASKED_IN_ERRORS;
-    if (is_success)
-        shortest = SHORTEST_KEY_MASKED_IN_ANSWERS;
-    if (key->length < shortest)
-        return;
-
-    size_t done = 0;
-    while (done < body->size) {
-        char *found = memmem(body->bytes + done, body->size - done, key->bytes, key->length);
-        if (found == NULL)
-            return;
-        memset(found, '*', key->length);
-        done = (size_t)(found - body->bytes) + key->length;
-    }
-}
 
 void replace_invalid_utf8(buffer *body) {
     size_t done = 0;
@@ -132,7 +114,7 @@ response_outcome classify_response(const model_target *target, const model_reque
         return classify_missing_response(&in_use, response);
 
     bool is_success = is_success_status(response->status);
-    mask_key(response->body, target->key, is_success);
+    mask_secrets(response->body, target, is_success);
     replace_invalid_utf8(response->body);
     sn_value *json = parse_body(response->body);
     if (json == out_of_memory())

@@ -6,10 +6,6 @@
 #include "provider/adaptation.h"
 #include "provider/target.h"
 
-/* Shorter keys are not masked. A local server's key may be a stand-in such as "none", which could
- * be a word of an answer, so an answer has the higher bound. */
-enum { SHORTEST_KEY_MASKED_IN_ANSWERS = 16, SHORTEST_KEY_MASKED_IN_ERRORS = 4 };
-
 typedef enum {
     /* These three have a reply, which was paid for. */
     RESPONSE_ANSWERED,
@@ -54,8 +50,8 @@ typedef struct {
 } response_outcome;
 
 /* Returns the meaning of the response to `request`, which was sent with these quirks. It first
- * masks the key in the body, so neither a reply nor a failure can quote it. A lack of memory shows
- * as the outcome's failure. The caller frees the outcome. */
+ * masks the secrets in the body, so neither a reply nor a failure can quote one. A lack of memory
+ * shows as the outcome's failure. The caller frees the outcome. */
 response_outcome classify_response(const model_target *target, const model_request *request,
                                    unsigned quirks, const http_response *response);
 

@@ -1,6 +1,7 @@
-/* Holds back reasoning, keys and stop sequences. See without_reasoning for the first. */
+/* Holds back reasoning, secrets and stop sequences. See without_reasoning for the first. */
 #include "provider/shown_text.h"
 #include "provider/openai_common.h"
+#include "provider/secrets.h"
 #include <string.h>
 
 /* Whether the text has `sought` at a position, or ends there with a start of it. */
@@ -47,7 +48,12 @@ static bool must_wait(const shown_text *self, const buffer *text) {
         if (may_have_text_at(text, self->position, self->stops->items[i]))
             return true;
     }
-    return may_have_text_at(text, self->position, self->key);
+    for (size_t i = 0; i < item_count(self->secrets); i++) {
+        const sn_value *secret = self->secrets->items[i];
+        if (may_have_text_at(text, self->position, secret) && is_masked_in_answers(secret))
+            return true;
+    }
+    return false;
 }
 
 void show_more_text(shown_text *self, const buffer *text, buffer *out) {

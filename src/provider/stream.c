@@ -12,9 +12,7 @@ enum {
 
 stream_reader stream_reader_for(const model_target *target, const model_request *request) {
     const stream_format *format = target->protocol->stream;
-    shown_text shown = {.may_think_aloud = format->may_think_aloud};
-    if (target->key->length >= SHORTEST_KEY_MASKED_IN_ANSWERS)
-        shown.key = target->key;
+    shown_text shown = {.may_think_aloud = format->may_think_aloud, .secrets = target->secrets};
     if (target->protocol->quirks & QUIRK_NO_STOP)
         shown.stops = request->stop;
 

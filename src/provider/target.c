@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/base64.h"
 #include "base/sha256.h"
+#include "provider/custom_headers.h"
 #include "provider/registry.h"
 #include "value/repr.h"
 #include <stdlib.h>
@@ -176,6 +177,21 @@ NEVER_NULL static sn_value *make_headers(const model_target *target, const provi
     return headers;
 }
 
+/* Adds the user's headers, from the weakest to the strongest. Returns NULL or a failure. */
+static sn_value *add_users_headers(model_target *target, const provider *service,
+                                   const target_settings *settings) {
+    target->secrets = sn_build("[v]", target->key);
+    if (failed(target->secrets))
+        return retain(target->secrets);
+
+    sn_value *failure = add_headers_of_variable(target, service->headers_variable);
+    if (failure == NULL)
+        failure = add_custom_headers(target, settings->headers);
+    if (failure == NULL)
+        failure = add_custom_headers(target, settings->model_headers);
+    return failure;
+}
+
 /* ---- Targets ---- */
 
 /* Returns the URL of Responses that lies beside a target's own. */
@@ -264,8 +280,7 @@ static sn_value *fill_target(model_target *target, const provider *service, cons
     return NULL;
 }
 
-sn_value *target_init(model_target *target, sn_value *name, const sn_value *base_url,
-                      const sn_value *api_key) {
+sn_value *target_init(model_target *target, sn_value *name, const target_settings *settings) {
     *target = (model_target){0};
     const provider *service = provider_of_model(name, &target->protocol);
     if (service == NULL)
@@ -275,19 +290,21 @@ sn_value *target_init(model_target *target, sn_value *name, const sn_value *base
                        "protocol, write \"openai/NAME\" and set OPENAI_BASE_URL",
                        SHOW(name));
 
-    const char *base = from_setting_or_environment(base_url, service->base_variables);
+    const char *base = from_setting_or_environment(settings->base_url, service->base_variables);
     if (base == NULL)
         base = service->default_base;
     if (base == NULL)
         return sn_fail(SN_FAULT_CONFIG, "%s needs its endpoint in %s", name->bytes,
                        service->base_variables[0]);
-    const char *key = from_setting_or_environment(api_key, service->key_variables);
+    const char *key = from_setting_or_environment(settings->api_key, service->key_variables);
     if (key == NULL)
         key = "";
 
     target->name = retain(name);
     target->server_model = name->bytes + strlen(service->prefix) + strlen("/");
     sn_value *failure = fill_target(target, service, base, key);
+    if (failure == NULL)
+        failure = add_users_headers(target, service, settings);
     if (failure != NULL)
         target_free(target);
     return failure;
@@ -307,6 +324,7 @@ void target_free(model_target *target) {
     release(target->url);
     release(target->key);
     release(target->headers);
+    release(target->secrets);
     release(target->responses_url);
     release(target->maker);
     *target = (model_target){0};

@@ -4,8 +4,8 @@
 
 #include "provider/protocol.h"
 
-/* A model as one runtime reaches it. It owns its values. `key`, `headers` and the query of `url`
- * may hold secrets, so they must never go into a message or the journal. */
+/* A model as one runtime reaches it. It owns its values. `key`, `headers`, `secrets` and the query
+ * of `url` must never go into a message or the journal. */
 typedef struct {
     const protocol *protocol;
     sn_value *name;           /* The model as the program names it: "openai/NAME". */
@@ -13,6 +13,7 @@ typedef struct {
     sn_value *url;            /* Text: where to post. */
     sn_value *key;            /* Text, which is empty if there is no key. */
     sn_value *headers;        /* A list of texts, the key's included. */
+    sn_value *secrets;        /* A list of texts: the key, and the values of the user's headers. */
     unsigned known_quirks;    /* Those that the server is known to have before it is asked. */
     const char *missing_key;  /* If a key is needed and there is none: the variable to set. */
 
@@ -23,11 +24,17 @@ typedef struct {
     sn_value *maker;
 } model_target;
 
-/* Fills `target` for a model. `base_url` and `api_key` are texts from the settings. Where one is
- * NULL, the environment is read. Returns NULL, after which the caller frees the target, or else a
+/* What a runtime's settings say of a target. Each is borrowed, and is NULL if it is not set. */
+typedef struct {
+    const sn_value *base_url; /* These two are texts. Without one, the environment is read. */
+    const sn_value *api_key;
+    const sn_value *headers;       /* A record that check_custom_headers has passed. */
+    const sn_value *model_headers; /* Another, which wins over that one. */
+} target_settings;
+
+/* Fills `target` for a model. Returns NULL, after which the caller frees the target, or else a
  * failure, which is an SN_FAULT_CONFIG unless memory ran out. */
-sn_value *target_init(model_target *target, sn_value *name, const sn_value *base_url,
-                      const sn_value *api_key);
+sn_value *target_init(model_target *target, sn_value *name, const target_settings *settings);
 
 /* Returns the target with the protocol and the URL that requests with these quirks use. It borrows
  * all its values from `target`. The journal goes by the URL of `target` itself, so a call keeps its

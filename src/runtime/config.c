@@ -1,5 +1,6 @@
 /* Checks a record of settings, and reads it into a runtime_config. */
 #include "runtime/config.h"
+#include "provider/custom_headers.h"
 #include "value/record.h"
 #include "value/repr.h"
 #include <math.h>
@@ -61,6 +62,8 @@ static const value_form price_form = {
               "read from and written to a cache"};
 static const value_form text_form = {is_text_without_nul, "text", .may_hold_secret = true};
 static const value_form flag_form = {is_bool, "true or false", .may_hold_secret = true};
+static const value_form headers_form = {is_record, "a record from headers' names to their values",
+                                        .may_hold_secret = true};
 static const value_form models_form = {is_record, "a record from models' names to their settings",
                                        .may_hold_secret = true};
 
@@ -83,6 +86,7 @@ static const known_setting known_settings[] = {
     {"price", &price_form, .by_model = true},
     {"base_url", &text_form, .by_model = true},
     {"api_key", &text_form, .by_model = true},
+    {"headers", &headers_form, .by_model = true},
     {"max_calls", &count_form},
     {"max_cost", &amount_form},
     {"journal", &text_form},
@@ -131,6 +135,8 @@ static sn_value *check_setting(const sn_value *name, const sn_value *value, sett
         return NULL;
     if (!setting->form->accepts(value))
         return wrong_form(setting, value);
+    if (setting->form == &headers_form)
+        return check_custom_headers(value);
     if (setting->form == &models_form)
         return check_models(value);
     return NULL;
@@ -199,8 +205,8 @@ static model_config with_inheritable(model_config config, const sn_value *settin
     config.concurrency = number_or(settings, "concurrency", config.concurrency);
     config.timeout = number_or(settings, "timeout", config.timeout);
     config.retries = number_or(settings, "retries", config.retries);
-    config.base_url = value_or(settings, "base_url", config.base_url);
-    config.api_key = value_or(settings, "api_key", config.api_key);
+    config.target.base_url = value_or(settings, "base_url", config.target.base_url);
+    config.target.api_key = value_or(settings, "api_key", config.target.api_key);
 
     const sn_value *price = value_or(settings, "price", NULL);
     if (price != NULL)
@@ -233,6 +239,7 @@ static runtime_config read_checked(sn_value *settings) {
         .dry_run = is_on(settings, "dry_run"),
         .defaults = with_inheritable(built_in, settings),
         .models = models};
+    config.defaults.target.headers = value_or(settings, "headers", NULL);
 
     const sn_value *journal_path = value_or(settings, "journal", NULL);
     if (journal_path != NULL)
@@ -260,6 +267,7 @@ void config_free(runtime_config *config) { release(config->settings); }
 model_config config_for_model(const runtime_config *config, const sn_value *model) {
     const sn_value *own = sn_lookup(config->models, model);
     model_config result = with_inheritable(config->defaults, own);
+    result.target.model_headers = value_or(own, "headers", NULL);
 
     /* The runtime's rates are for all its models together, so a model does not inherit them. */
     result.requests_per_minute = number_or(own, "rpm", 0);

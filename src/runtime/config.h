@@ -13,8 +13,7 @@ typedef struct {
     double requests_per_minute; /* 0 for no limit. */
     double tokens_per_minute;   /* 0 for no limit. */
     token_price price;          /* Unknown unless it is given. A route adds a list price. */
-    const sn_value *base_url;   /* Text, or NULL. */
-    const sn_value *api_key;    /* Text, or NULL. */
+    target_settings target;
 } model_config;
 
 /* It never changes once it is read, so any thread may use it. */

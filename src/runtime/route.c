@@ -69,7 +69,7 @@ sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
     *found = NULL;
     model_config config = config_for_model(core->config, model);
     model_target target;
-    sn_value *failure = target_init(&target, model, config.base_url, config.api_key);
+    sn_value *failure = target_init(&target, model, &config.target);
     if (failure != NULL)
         return failure;
 
