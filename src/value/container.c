@@ -54,6 +54,7 @@ static sn_value *limit_depth(sn_value *container) {
     return sn_fail(SN_FAULT_VALUE, "values may be nested at most %d deep", SN_MAX_DEPTH);
 }
 
+/* A lack of memory is no row's own failure, and fails the whole container under either. */
 typedef enum { FAILED_ITEM_FAILS_ALL, FAILED_ITEM_IS_ROW } failed_item_policy;
 
 static sn_value *seal(sn_value *container, failed_item_policy policy) {
@@ -69,7 +70,7 @@ static sn_value *seal(sn_value *container, failed_item_policy policy) {
 
     for (size_t i = 0; i < container->length; i++) {
         sn_value *item = item_in_pass(container, i);
-        if (item->kind == SN_FAILURE && policy == FAILED_ITEM_FAILS_ALL) {
+        if (failed(item) && (policy == FAILED_ITEM_FAILS_ALL || item == out_of_memory())) {
             sn_value *failure = retain(item);
             release(container);
             return failure;

@@ -40,6 +40,10 @@ sn_value *sparse_seal(sparse_feedback *sparse) {
     value->depth = 1;
     for (size_t i = 0; i < sparse->count; i++) {
         const sn_value *item = sparse->entries[i].item;
+        if (item == out_of_memory()) {
+            release(value);
+            return out_of_memory();
+        }
         value->holds |= item->holds;
         if (item->depth >= value->depth)
             value->depth = item->depth + 1;
@@ -69,13 +73,8 @@ static sn_value *dense_array(const sparse_feedback *sparse) {
 /* Takes a container that is filled with borrowed items, and seals it with their dense forms. */
 static sn_value *seal_dense(sn_value *container) {
     container_retain_items(container);
-    for (size_t i = 0; i < container->length; i++) {
+    for (size_t i = 0; i < container->length; i++)
         container->items[i] = made_dense(container->items[i]);
-        if (container->items[i] == out_of_memory()) {
-            release(container);
-            return out_of_memory();
-        }
-    }
     return container_seal_rows(container);
 }
 

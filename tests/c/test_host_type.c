@@ -49,7 +49,28 @@ static void a_type_with_its_own_join(void **state) {
     sn_release(ir);
 }
 
+/* The object is the cause to fail with. */
+static sn_type *refuse_a_type(void *cause) {
+    return sn_fail_with(SN_FAULT_VALUE, ": it has no type", cause);
+}
+
+static void naming_a_wrong_argument_keeps_the_cause(void **state) {
+    (void)state;
+    static const sn_host_class typeless_class = {.name = "typeless", .type = refuse_a_type};
+    sn_ir *ir = trace(use_twice, votes(0));
+    sn_value *cause = votes(1);
+
+    sn_value *result = call(ir, sn_build("(o)", sn_host(&typeless_class, cause)));
+    assert_string_equal(sn_failure_message(result), "argument x: it has no type");
+    assert_ptr_equal(sn_failure_cause(result), cause);
+
+    sn_release(result);
+    sn_release(cause);
+    sn_release(ir);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_type_with_its_own_join)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_type_with_its_own_join),
+                                       cmocka_unit_test(naming_a_wrong_argument_keeps_the_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
