@@ -251,8 +251,8 @@ def all_workloads() -> dict[str, Workload]:
             for way in ("call", "pushforward", "pullback", "notes"):
                 name = f"{kind}, {function.__name__}, {way}"
                 workloads[name] = partial(on_numbers, function, kind == "array", way)
-    for function in ON_TEXTS:
-        workloads[f"text, {function.__name__}"] = partial(on_text, function)
+    for loop in ON_TEXTS:
+        workloads[f"text, {loop.__name__}"] = partial(on_text, loop)
     for workload in WIDE:
         workloads[f"program, {workload.__name__}"] = workload
     return workloads

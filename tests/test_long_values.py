@@ -1,4 +1,7 @@
-"""Loops over lists, arrays and texts long enough to be shared, indexed and given sparse feedback."""
+"""Loops over lists, arrays and texts that are long enough to be shared, indexed or sparse."""
+
+# A traced list cannot be unpacked with a star, so items are added with +.
+# ruff: noqa: RUF005
 
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -70,7 +73,7 @@ def test_a_loop_over_a_list_and_its_derivatives_give_what_python_does(name):
     slopes = []
     for place in range(N):
         items, total = looped(Plain, step, [float(i == place) for i in range(N)])
-        slopes.append(2 * total + sum(item * weight for item, weight in zip(items, weights)))
+        slopes.append(2 * total + sum(item * weights[i] for i, item in enumerate(items)))
     pulled = sn.loads(str(sn.pullback(ir)))
     (feedback,) = pulled.call((NUMBERS,), (weights, 2.0))[1]
     assert [0.0 if is_zero(item) else item for item in feedback] == slopes
@@ -198,7 +201,7 @@ def test_threads_share_a_long_text():
 
 def test_each_message_of_a_long_conversation_can_get_a_note():
     def chat(roles, texts):
-        messages = [{"role": role, "content": text} for role, text in zip(roles, texts)]
+        messages = [{"role": roles[i], "content": texts[i]} for i in range(9)]
         return sn.lm_call(messages, model="openai/m")
 
     ir = sn.trace(chat)([""] * 9, [""] * 9)

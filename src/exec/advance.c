@@ -141,7 +141,7 @@ static inline bool can_store_directly(const frame *self, const sn_eqn *eqn,
 
 /* Evaluates an equation whose operands are in `scratch`. */
 static inline void compute_eqn(frame *self, const sn_eqn *eqn, uint32_t eqn_index) {
-    if (eqn->prim->takes_first && eqn->in_count > 0)
+    if (eqn->in_count > 0 && takes_first_operand(eqn->prim, self->scratch[0]))
         hand_over_operands(self, eqn);
     sn_value *result = eqn->prim->eval(eqn, self->scratch);
     consume_operands(self, eqn);

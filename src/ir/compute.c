@@ -8,7 +8,7 @@ static sn_value *eval_only_equation(const sn_ir *program) {
     const sn_eqn *eqn = &body->eqns[0];
     /* The program's constants are the equation's operands, in order, and nothing else. */
     sn_value *const *operands = body->constants;
-    if (eqn->prim->takes_first && body->constant_count > 0)
+    if (body->constant_count > 0 && takes_first_operand(eqn->prim, operands[0]))
         retain(operands[0]);
     for (size_t i = 1; eqn->prim->takes_others && i < body->constant_count; i++)
         retain(operands[i]);

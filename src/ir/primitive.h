@@ -115,6 +115,10 @@ struct sn_prim {
      * place when nobody else holds it. */
     bool takes_first;
 
+    /* Like `takes_first`, but only if that operand is_long_text. Owning has a cost, which a
+     * primitive that is mostly given short texts is spared. */
+    bool takes_long_text;
+
     /* With `takes_first`: `eval` takes all the other operands too. */
     bool takes_others;
 
@@ -162,6 +166,17 @@ extern const char *const rule_names[SN_RULE_COUNT];
 /* Whether a primitive is a host's, or is derived from one. */
 static inline bool is_host(const sn_prim *prim) {
     return prim->base != NULL || prim->derived[SN_RULE_PUSH] != NULL;
+}
+
+/* Whether a value is a text that is quicker to add to than to copy. */
+static inline bool is_long_text(const sn_value *value) {
+    enum { SHORTEST_LONG_TEXT = 1024 };
+    return value->kind == SN_TEXT && value->length >= SHORTEST_LONG_TEXT;
+}
+
+/* Whether a primitive's `eval` takes this first operand. */
+static inline bool takes_first_operand(const sn_prim *prim, const sn_value *first) {
+    return prim->takes_first || (prim->takes_long_text && is_long_text(first));
 }
 
 /* ---- For `shape` rules ---- */

@@ -11,9 +11,6 @@
 /* The items of the tuple that holds the operands. */
 enum { POSITIONAL, NAMED, TEMPLATE };
 
-/* A text of fewer bytes is quicker to copy than to add to. */
-enum { SHORTEST_GROWN = 1024 };
-
 static bool has_template_operand(const sn_eqn *eqn) { return eqn->in_shape->length > TEMPLATE; }
 
 /* Returns how many operands are leaves of arguments. A template operand has the next position. */
@@ -188,9 +185,9 @@ static sn_value *fill_template(const sn_eqn *eqn, sn_value *const *in) {
     return fill_pieces(eqn, in, fixed_pieces(eqn));
 }
 
-/* Whether the template only adds to a long text that nothing else holds. */
+/* Whether the template only adds to a text that nothing else holds. */
 static bool continues_first_operand(const sn_eqn *eqn, const sn_value *first) {
-    if (first->kind != SN_TEXT || first->length < SHORTEST_GROWN || !is_unshared(first))
+    if (!is_unshared(first))
         return false;
     return !has_template_operand(eqn) && starts_with_first_operand(fixed_pieces(eqn));
 }
@@ -209,9 +206,9 @@ static sn_value *append_to_first_operand(const sn_eqn *eqn, sn_value *const *in)
     return text;
 }
 
-/* It owns the first operand, so that a loop that adds to a text takes linear time. */
+/* It owns a long text in first place, so that a loop that adds to a text takes linear time. */
 static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
-    if (eqn->in_count == 0)
+    if (eqn->in_count == 0 || !is_long_text(in[0]))
         return fill_template(eqn, in);
     if (continues_first_operand(eqn, in[0]))
         return append_to_first_operand(eqn, in);
@@ -246,7 +243,7 @@ sn_prim format_prim = {
     .prepare = format_prepare,
     .type = format_type,
     .eval = format_eval,
-    .takes_first = true,
+    .takes_long_text = true,
     .push = format_push,
     .pull = pull_each,
 };
