@@ -4,7 +4,10 @@ python bench/long_runs.py [soak] [memory] [stall] [limit]
 python bench/long_runs.py --small      # to see that they all still run
 """
 
+import contextlib
+import csv
 import random
+import sqlite3
 import subprocess
 import sys
 import time
@@ -12,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sennit as sn
-from loopback import MODEL, Behaviour, provider
+from loopback import MODEL, Behaviour, provider, reply_to
 
 COMMAND = str(Path(sys.executable).with_name("sennit"))
 DEFAULT_CONCURRENCY = 64
@@ -23,15 +26,9 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def prepare(rows: int, calls: int = 1) -> None:
-    """Writes a job into the current folder: so many rows, and a chain of calls for each."""
-
-    def program(text: str) -> Any:
-        for _ in range(calls):
-            text = sn.lm_call(text, model=MODEL)
-        return text
-
-    sn.trace(program)("").save("job.sennit")
+def prepare(rows: int) -> None:
+    """Writes a job into the current folder: so many rows, and one call for each."""
+    sn.trace(lambda text: sn.lm_call(text, model=MODEL))("").save("job.sennit")
     with open("in.csv", "w") as file:
         file.write("text\n")
         file.writelines(f"row {i}\n" for i in range(rows))
@@ -70,33 +67,100 @@ def finish() -> Cost:
     return Cost(time.monotonic() - began, peak_mb)
 
 
-def soak(rows: int = 100_000, kills: int = 20) -> str:
-    """Kills a job again and again under faults, and compares it with an undisturbed one."""
-    calls_per_row = 2
-    needed = calls_per_row * rows
-    with provider(Behaviour()):
-        prepare(rows, calls_per_row)
-        finish()
-        undisturbed = Path("out.csv").read_bytes()
+def require(holds: bool, complaint: str) -> None:
+    if not holds:
+        sys.exit(f"the soak failed: {complaint}")
 
-    with provider(Behaviour(faults=0.1)) as answered:
-        prepare(rows, calls_per_row)
-        # A moment is a count of answers. None is near the end, where the job might finish first.
-        moments = random.Random(1).sample(range(needed - 1000), kills)
-        for moment in sorted(moments):
-            child = start()
-            while answered.value < moment and child.poll() is None:
-                time.sleep(0.002)
-            child.kill()
-            child.wait()
-        finish()
+
+class Soak:
+    """A job whose data grows and is shuffled. Each row draws a style, and then a text in it.
+
+    All rows ask for their style in the same words, so only the journal can tell whose is whose.
+    """
+
+    BRIEF = "Name a style."
+    CALLS_PER_ROW = 2
+
+    def __init__(self, answered: Any) -> None:
+        self.answered = answered
+        self.dice = random.Random(1)
+        self.texts: list[str] = []
+        self.answers: dict[str, dict[str, str]] = {}  # The output row that each text has had.
+
+        def restyle(brief: str, text: str) -> Any:
+            style = sn.lm_call(brief, model=MODEL)
+            prompt = sn.format("{} as {}", text, style)
+            return {"style": style, "restyled": sn.lm_call(prompt, model=MODEL)}
+
+        sn.trace(restyle)("", "").save("job.sennit")
+
+    def insert_and_shuffle(self, count: int) -> None:
+        self.texts += [f"row {len(self.texts) + i}" for i in range(count)]
+        self.dice.shuffle(self.texts)
+        with open("in.csv", "w") as file:
+            file.write("brief,text\n")
+            file.writelines(f"{self.BRIEF},{text}\n" for text in self.texts)
+
+    def run_and_kill(self, new_rows: int) -> None:
+        """Kills the job at a random count of answers, well before it could finish."""
+        moment = self.answered.value + self.dice.randint(1, new_rows)
+        child = start()
+        while self.answered.value < moment and child.poll() is None:
+            time.sleep(0.002)
+        child.kill()
+        require(child.wait() < 0, "a run ended before its kill")
+
+    def run_to_end(self) -> Cost:
+        """Checks that each row has answers of its own, and the same that it had before."""
+        cost = finish()
+        with open("out.csv", encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        require([row["text"] for row in rows] == self.texts, "rows are lost or out of order")
+        require(len({row["style"] for row in rows}) == len(rows), "two rows share a sample")
+        for row in rows:
+            expected = reply_to(f"{row['text']} as {row['style']}")
+            require(row["restyled"].startswith(expected), f"{row['text']} has another's answer")
+            before = self.answers.setdefault(row["text"], row)
+            require(row == before, f"{before} has become {row}")
+        return cost
+
+    def stored_count(self) -> int:
+        with contextlib.closing(sqlite3.connect("out.csv.journal")) as journal:
+            count: int = journal.execute("SELECT count(*) FROM replies").fetchone()[0]
+        return count
+
+
+def soak(rows: int = 100_000, kills: int = 20) -> str:
+    """Kills a job again and again under faults. Before each run it inserts and shuffles rows."""
+    new_rows = rows * 4 // 5 // kills
+    with provider(Behaviour(faults=0.1, samples=True)) as answered:
+        job = Soak(answered)
+        job.insert_and_shuffle(rows - kills * new_rows)
+        job.run_to_end()
+        for kill in range(1, kills + 1):
+            job.insert_and_shuffle(new_rows)
+            job.run_and_kill(new_rows)
+            if kill == kills // 2:
+                job.run_to_end()
+        old_rows = len(job.answers)
+        job.run_to_end()
+
+        # Whatever was paid for and not stored was in flight at a kill.
         paid = answered.value
-        is_same = Path("out.csv").read_bytes() == undisturbed
-        rerun = finish()
+        needed = job.CALLS_PER_ROW * rows
+        in_flight = kills * DEFAULT_CONCURRENCY
+        require(job.stored_count() == needed, "a stored answer was paid for again")
+        require(paid - needed <= in_flight, f"{paid - needed} answers were lost")
+
+        output = Path("out.csv").read_bytes()
+        rerun = job.run_to_end()
+        require(answered.value == paid, "one more run sent requests")
+        require(Path("out.csv").read_bytes() == output, "one more run wrote other bytes")
         return (
-            f"same bytes: {is_same}; {paid - needed} answers paid twice over {kills} kills "
-            f"(at most {kills * DEFAULT_CONCURRENCY} were in flight); "
-            f"one more run sent {answered.value - paid} and took {rerun.seconds:.1f} s"
+            f"all {old_rows} rows that had come out kept their samples; "
+            f"{paid - needed} answers were lost over {kills} kills "
+            f"(at most {in_flight} were in flight), and no other was paid for twice; "
+            f"one more run sent nothing and took {rerun.seconds:.1f} s"
         )
 
 

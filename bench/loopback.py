@@ -39,6 +39,7 @@ class Behaviour:
     per_second: float = 0  # Requests beyond this rate get a 429.
     stall: float = 0  # STALLED_PROMPT takes so many seconds.
     spread: float = 0  # This is the standard deviation of the latency's logarithm.
+    samples: bool = False  # Each answer ends in "-" and a number that no other answer has.
 
     def delay(self, prompt: str) -> float:
         """Returns a log-normal latency that depends only on the prompt, so it can be foreseen."""
@@ -113,6 +114,8 @@ class Connection(asyncio.Protocol):
         """Sends the reply. Each field of a schema gets the reply to the row the prompt names."""
         self.answered.value += 1
         text = reply_to(prompt)
+        if self.behaviour.samples:
+            text += f"-{self.answered.value}"
         json_schema = request.get("response_format", {}).get("json_schema")
         if json_schema:
             match = re.search(r"row \d+", prompt)
