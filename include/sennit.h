@@ -35,6 +35,7 @@ extern "C" {
 #include "sennit/transform.h"
 #include "sennit/exec.h"
 #include "sennit/runtime.h"
+#include "sennit/hook.h"
 #include "sennit/job.h"
 #include "sennit/study.h"
 // clang-format on

@@ -202,7 +202,8 @@ def python_module(module: ModuleType, first_names: dict[int, str]) -> Iterator[s
 def public_modules() -> list[ModuleType]:
     members = [getattr(sennit, name) for name in sorted(sennit.__all__)]
     submodules = [member for member in members if inspect.ismodule(member)]
-    return [sennit, *submodules, importlib.import_module("sennit.ray")]
+    extras = [importlib.import_module(f"sennit.{name}") for name in ("otel", "ray")]
+    return [sennit, *submodules, *extras]
 
 
 def python_reference() -> Iterator[str]:

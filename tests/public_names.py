@@ -12,7 +12,7 @@ import subprocess
 import sennit as sn
 from support import ROOT, command
 
-MODULES = ["sennit", "sennit.ray"]
+MODULES = ["sennit", "sennit.otel", "sennit.ray"]
 MODULES += [f"sennit.{name}" for name in sn.__all__ if inspect.ismodule(getattr(sn, name))]
 
 # A declaration runs to a semicolon outside braces, which nest at most two deep.

@@ -65,6 +65,20 @@ def assert_journal_has(texts):
     database.close()
 
 
+def test_a_child_and_its_parent_both_go_on_with_a_runtime_that_was_in_use(server):
+    code = """
+    def work():
+        assert ASK.call("child") == "child"
+
+    with sn.Runtime(journal="j.db"):
+        assert ASK.call("before") == "before"
+        join(fork(work))
+        assert ASK.call("parent") == "parent"
+    """
+    finish(start(code))
+    assert_journal_has(["before", "child", "parent"])
+
+
 @pytest.mark.parametrize("child_starts_first", [True, False])
 @pytest.mark.parametrize("runtime", ["shared", "sn.Runtime(journal='j.db')"])
 def test_a_child_keeps_its_replies_when_the_parent_closes_first(

@@ -214,7 +214,7 @@ def test_a_rate_limit_holds_calls_back(server):
     assert server.prompts == ["a", "c"]
 
 
-def test_blocking_calls_work_from_threads_a_running_loop_and_a_forked_child(server):
+def test_blocking_calls_work_from_threads_and_a_running_loop(server):
     async def in_a_notebook():
         return ASK.call("n")
 
@@ -224,9 +224,6 @@ def test_blocking_calls_work_from_threads_a_running_loop_and_a_forked_child(serv
                 map(str, range(40))
             )
         assert asyncio.run(in_a_notebook()) == "n"
-        if not (child := os.fork()):
-            os._exit(0 if ASK.call("child", timeout=20) == "child" else 1)
-        assert os.waitpid(child, 0)[1] == 0 and ASK.call("parent") == "parent"
 
 
 def test_ctrl_c_raises_and_keeps_the_replies_received(server):

@@ -8,6 +8,7 @@
  * python/sennit/_core.pyi. */
 #include "binding.h"
 #include "constants.h"
+#include "ended_calls.h"
 #include "handle.h"
 #include "hooks.h"
 #include "requests.h"
@@ -26,6 +27,7 @@ static PyMethodDef object_functions[] = {
         .ml_flags = METH_VARARGS | METH_KEYWORDS,
     },
     {.ml_name = "next_request", .ml_meth = next_python_request, .ml_flags = METH_O},
+    {.ml_name = "with_ended_calls", .ml_meth = with_ended_calls, .ml_flags = METH_VARARGS},
     {0},
 };
 

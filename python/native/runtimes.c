@@ -1,6 +1,7 @@
 /* The functions of _core on runtimes, and on the results of tools in their journals. Where a
  * runtime may be none, that stands for the process's own. */
 #include "binding.h"
+#include "ended_calls.h"
 
 static sn_value *runtime_stats(sn_value *runtime) {
     return sn_runtime_stats(null_if_none(runtime));
@@ -12,6 +13,10 @@ static sn_value *runtime_has_journal(sn_value *runtime) {
 
 static sn_value *runtime_is_offline(sn_value *runtime) {
     return sn_bool(sn_runtime_is_offline(null_if_none(runtime)));
+}
+
+static sn_value *runtime_gather_calls(sn_value *runtime) {
+    return sn_runtime_on_call(runtime, gather_ended_call, NULL);
 }
 
 static sn_value *runtime_drain(sn_value *runtime, sn_value *milliseconds) {
@@ -60,6 +65,7 @@ const binding runtime_bindings[] = {
     {BIND(runtime_stats), .releases_gil = true},
     {BIND(runtime_has_journal)},
     {BIND(runtime_is_offline)},
+    {BIND(runtime_gather_calls)},
     {BIND(runtime_drain), .releases_gil = true},
     {BIND_AS("runtime_close", sn_runtime_close), .releases_gil = true},
     {BIND(tool_recall), .releases_gil = true},

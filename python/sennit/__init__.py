@@ -31,6 +31,7 @@ _old_paths.register()
 _LAZY_NAMES = {
     "_agent": ("agent",),
     "_analysis": ("provenance", "usage"),
+    "_driver.hook": ("Call",),
     "_driver.runtime": ("Runtime",),
     "_job": ("run",),
     "_ops.control": (
@@ -56,8 +57,8 @@ _LAZY_NAMES = {
     "_study": ("Evaluation", "Optimization", "Report", "evaluate", "optimize", "report"),
 }  # fmt: skip
 _LAZY_MODULES = (
-    "events", "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "prob", "ray", "tree",
-    "tree_util",
+    "events", "extend", "handlers", "interpreter", "lax", "metrics", "numpy", "otel", "prob", "ray",
+    "tree", "tree_util",
 )  # fmt: skip
 
 
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from . import events, extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
+    from ._driver.hook import Call
     from ._driver.runtime import Runtime
     from ._job import run
     from ._ops.control import (
@@ -129,7 +131,8 @@ else:
 
 
 __all__ = [
-    "Array", "Attempt", "Bool", "ConfigError", "Doc", "Enum", "Error", "Evaluation", "Float", "IR",
+    "Array", "Attempt", "Bool", "Call", "ConfigError", "Doc", "Enum", "Error", "Evaluation",
+    "Float", "IR",
     "Image", "Int", "List", "ModelError", "Optimization", "Optional", "PYTREE_NAMESPACE", "Report",
     "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt", "batch", "call", "check",
     "checkpoint", "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends",

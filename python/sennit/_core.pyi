@@ -154,6 +154,7 @@ _Bytes: TypeAlias = Any
 _Program: TypeAlias = Any
 _Type: TypeAlias = Any
 _Zero: TypeAlias = Any
+_Result = TypeVar("_Result")
 _SameProgram = TypeVar("_SameProgram", bound=Handle)
 
 #: A reference to an equation, and the value that keeps the equation alive.
@@ -454,6 +455,9 @@ def runtime_has_journal(runtime: RuntimeHandle | None, /) -> bool:
 def runtime_is_offline(runtime: RuntimeHandle | None, /) -> bool:
     """Tells whether a runtime only replays its journal."""
 
+def runtime_gather_calls(runtime: RuntimeHandle, /) -> None:
+    """Has a new runtime's calls listed by `with_ended_calls`."""
+
 def runtime_drain(runtime: RuntimeHandle, milliseconds: int, /) -> bool:
     """Waits for the replies on their way to the journal. It gives False if the time is up first."""
 
@@ -563,6 +567,11 @@ def cancel_run(session: Session, run: Reference, /) -> None:
 
 def next_request(session: Session, /) -> Request | None:
     """Computes until there is a request. It gives None if none can come before a wait."""
+
+def with_ended_calls(
+    function: Callable[[Session], _Result], session: Session, /
+) -> tuple[_Result, list[tuple[Reference, dict[str, Any], BaseException | None]]]:
+    """Gives `function(session)`, and the run, record and error of each call that ended in it."""
 
 def reply(session: Session, request: Reference, result: object, /) -> None:
     """Answers a request. A result that cannot be converted fails the request."""

@@ -57,7 +57,7 @@ def drive(job: _core.Job, contexts: Run, show_progress: bool, prefix: str = "") 
     """
     runtime = contexts.context.runtime
     driver = Driver(job, runtime)
-    driver.job_run = contexts
+    driver.serve_job(contexts)
 
     def is_over() -> bool:
         return _core.job_is_over(job)
@@ -189,7 +189,7 @@ def run(
 
     with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
         contexts = Run(ir, (), runtime)
-        is_dry_run = runtime is not None and bool(runtime._dry_run)
+        is_dry_run = contexts.context.dry_run
         options: _core.JobOptions = {
             "input": input_path,
             "encoding": encoding,

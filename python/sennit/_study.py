@@ -150,7 +150,7 @@ def _run_study(
     """Calls `_core.evaluate` or `_core.optimize`, and works on each job that it starts."""
 
     def work(job: _core.Job, job_runtime: _core.RuntimeHandle | None, doing: str) -> None:
-        contexts = Run(ir, ())
+        contexts = Run(ir, (), runtime)
         contexts.context = contexts.context.replace(runtime=job_runtime, memo=None)
         drive(job, contexts, progress, f"{doing}: ")
 

@@ -73,6 +73,7 @@ struct task {
     sn_value *order;      /* Its sn_request_order, once a gate has held it. */
     sn_value *shared_key; /* What the run's memo knows it by, or NULL. See sharing.c. */
     sn_value *reply;
+    struct request_watcher *watcher; /* See observer.h. It may be NULL. */
     bool is_batched;   /* A batch rule answers it, together with the same call in other rows. */
     bool was_deferred; /* See deferral.h. */
 

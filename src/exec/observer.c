@@ -11,6 +11,12 @@ request_observer *observer_of(const sn_request *request) {
     return request->run->exec->observer;
 }
 
+void request_set_watcher(sn_request *request, request_watcher *watcher) {
+    task_of_request(request)->watcher = watcher;
+}
+
+request_watcher *watcher_of(const sn_request *request) { return task_of_request(request)->watcher; }
+
 sn_value *request_batch_row(const sn_request *request) {
     const frame *outermost_row = NULL;
     for (const frame *at = task_of_request(request)->frame; at != NULL; at = at->owner->frame) {

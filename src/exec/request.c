@@ -60,6 +60,9 @@ void request_send(task *self) {
 /* ---- Finishing ---- */
 
 static void tell_of_result(const task *self, sn_value *result) {
+    if (self->watcher != NULL)
+        self->watcher->settled(self->watcher, &self->request, self->reply, result);
+
     request_observer *observer = observer_of(&self->request);
     if (observer != NULL)
         observer->finished(observer, &self->request, self->reply, result);

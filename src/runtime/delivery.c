@@ -125,13 +125,14 @@ static bool has_backlog(const runtime_core *core) {
 }
 
 /* The caller holds the lock, so the session cannot abandon the call meanwhile. */
-static void deliver_call(const delivery_state *delivery, model_call *call) {
+static void deliver_call(const delivery_state *delivery, model_call *call, double now) {
     if (call->is_abandoned) {
         call_free(call);
         return;
     }
     if (delivery->journal_failure != NULL)
         replace_value(&call->result, retain(delivery->journal_failure));
+    call->tally.ended_at = now;
     mailbox_deliver(call->mailbox, call);
 }
 
@@ -145,7 +146,7 @@ double deliver_calls(runtime_core *core, double now) {
 
     pthread_mutex_lock(&core->lock);
     while (!queue_is_empty(&delivery->finished)) {
-        deliver_call(delivery, queue_pop(&delivery->finished));
+        deliver_call(delivery, queue_pop(&delivery->finished), now);
         core->pending_count--;
     }
     if (core->pending_count == 0)

@@ -9,12 +9,12 @@
 
 /* ---- The queue ---- */
 
-static bool is_for_tool(const sn_request *request) {
+bool is_for_tool(const sn_request *request) {
     return request->kind == SN_REQUEST_HOST && request->rule == SN_RULE_IMPL &&
            (request->prim->flags & SN_PRIM_TOOL) != 0;
 }
 
-static sn_value *name_of_call(const sn_request *request) {
+sn_value *name_of_call(const sn_request *request) {
     if (is_for_tool(request))
         return sn_string(request->prim->name);
     sn_value *name = eqn_param(request->eqn, "name");

@@ -19,6 +19,12 @@ typedef struct {
     bool has_lost_event; /* Memory ran out, so no run with events may end as if all was well. */
 } event_queue;
 
+/* Whether a request is for a tool to run. */
+bool is_for_tool(const sn_request *request);
+
+/* Returns the name of a request's tool, or the name that the program gives its call, or none. */
+sn_value *name_of_call(const sn_request *request);
+
 /* Makes a zeroed queue observe an executor. The queue may not move afterwards. */
 void events_observe(event_queue *self, sn_exec *exec);
 

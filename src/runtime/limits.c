@@ -85,7 +85,11 @@ void enter_flight(runtime_core *core, model_call *call, double now) {
     loop->in_flight_count++;
     loop->reserved_cost += call->cost;
     charge_rates(core, call->route, 1, call->estimated_tokens);
-    core_count(core, &core->stats.calls);
+
+    pthread_mutex_lock(&core->lock);
+    core->stats.calls++;
+    tally_attempt(&call->tally, now);
+    pthread_mutex_unlock(&core->lock);
 }
 
 void leave_flight(runtime_core *core, model_call *call) {
@@ -117,5 +121,7 @@ void account_for_reply(runtime_core *core, model_call *call, const response_outc
     core->stats.cost += call->cost;
     if (!is_cost_known(price, &usage))
         core->stats.unpriced++;
+    tally_reply(&call->tally, token_usage_of(reply->usage), call->cost,
+                is_cost_known(price, &usage));
     pthread_mutex_unlock(&core->lock);
 }

@@ -9,6 +9,7 @@
 #include "base/sha256.h"
 #include "model/request.h"
 #include "provider/adaptation.h"
+#include "runtime/call_tally.h"
 
 enum { MAX_ADAPTATIONS = 8 };
 
@@ -42,6 +43,9 @@ struct model_call {
     _Atomic bool is_abandoned;
     /* It was abandoned by the caller's wish, and not for a failure. This is set first. */
     bool is_cancelled;
+
+    /* While the loop holds the call, the core's lock guards this. */
+    call_tally tally;
 
     /* ---- The session sets these, and they do not change afterwards. ---- */
     struct mailbox *mailbox; /* The call has a share in it. NULL until it is queued. */

@@ -130,7 +130,8 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     call->session.must_wait = query.must_wait;
 
     /* A failure that ends the run is the journal's own, since no such failure is stored. */
-    if (result != NULL && !(failed(result) && ends_run(result)))
+    call->tally.was_replayed = result != NULL && !(failed(result) && ends_run(result));
+    if (call->tally.was_replayed)
         core_count(core, &core->stats.replayed);
     return result;
 }

@@ -35,6 +35,7 @@ struct sn_session {
     call_queue unsent;        /* The calls that the loop has not been given yet. */
     size_t unsent_count;
 
+    call_hook hook;
     event_queue events;
     sn_request *held; /* It is from the executor, and waits for the events before it to be taken. */
 
@@ -54,6 +55,7 @@ sn_session *sn_session_new(sn_runtime *runtime) {
     }
     events_observe(&session->events, session->exec);
     session->runtime = retain(runtime);
+    session->hook = runtime_call_hook(runtime);
     session->generation = fork_generation();
     return session;
 }
@@ -122,6 +124,7 @@ static void answer_call(sn_session *session, model_call *call, sn_value *result)
             session->fault = retain(result);
         remove_awaited(session, call);
         events_add_reply(&session->events, call, result);
+        call_hook_note_tally(call->session.request, &call->tally);
         sn_exec_reply(session->exec, call->session.request, result);
     }
     call_free(call);
@@ -276,6 +279,7 @@ static bool abandon_calls(sn_session *session, call_selection which) {
         if (which == ALL_CALLS || !sn_request_needed(request)) {
             call->is_cancelled = which == ALL_CALLS || run_is_cancelled(request->run);
             remove_awaited(session, call);
+            call_hook_note_tally(request, &call->tally);
             sn_exec_reply(session->exec, request, skipped());
             call->is_abandoned = true;
             any_abandoned = true;
@@ -398,10 +402,22 @@ static sn_request *next_in_order(sn_session *session) {
     return events_take(&session->events);
 }
 
+/* Has the hook follow a request. If that fails, this answers the request and returns false. */
+static bool ready_for_hook(sn_session *session, sn_request *request) {
+    if (request == NULL || session->hook.handler == NULL)
+        return true;
+    if (call_hook_follow(session->hook, request))
+        return true;
+    sn_exec_reply(session->exec, request, out_of_memory());
+    return false;
+}
+
 sn_request *sn_session_next(sn_session *session) {
     leave_parent_if_forked(session);
     for (;;) {
         sn_request *request = next_in_order(session);
+        if (!ready_for_hook(session, request))
+            continue;
         if (is_for_runtime(request)) {
             start_call(session, request);
             if (session->unsent_count >= CALLS_PER_FLUSH)

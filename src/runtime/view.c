@@ -7,6 +7,7 @@
 
 typedef struct {
     runtime_config config;
+    call_hook hook;
     _Atomic(runtime_core *) core; /* NULL at first. After a fork it is the parent's for a while. */
 } shared_state;
 
@@ -169,6 +170,26 @@ bool sn_runtime_has_journal(sn_runtime *runtime) {
 bool sn_runtime_is_offline(sn_runtime *runtime) {
     const runtime_view *view = sn_as_host(runtime, &view_class);
     return view != NULL && view->offline;
+}
+
+sn_value *sn_runtime_on_call(sn_runtime *runtime, sn_call_handler *handler, void *data) {
+    if (runtime == NULL)
+        return sn_fail(SN_FAULT_CONFIG, "the process's own runtime takes no hook");
+    runtime_parts parts;
+    sn_value *failure = runtime_open(runtime, &parts);
+    if (failure != NULL)
+        return failure;
+    shared_state *shared = parts.view->shared->object;
+    shared->hook = (call_hook){.handler = handler, .data = data};
+    return sn_none();
+}
+
+call_hook runtime_call_hook(sn_runtime *runtime) {
+    const runtime_view *view = sn_as_host(runtime, &view_class);
+    if (view == NULL)
+        return (call_hook){0};
+    const shared_state *shared = view->shared->object;
+    return shared->hook;
 }
 
 /* Returns the process's own runtime, which is never freed, or a failure that the caller owns. */

@@ -5,6 +5,7 @@
 #ifndef SN_RUNTIME_VIEW_H
 #define SN_RUNTIME_VIEW_H
 
+#include "runtime/call_hook.h"
 #include "runtime/runtime_core.h"
 
 /* Only `replay` changes once a view is made, and the journal guards that. */
@@ -25,6 +26,9 @@ typedef struct {
 /* Fills `parts` for a runtime, or for the process's own if `runtime` is NULL. In a forked child it
  * makes a new core. Returns NULL, or a failure, which is `runtime` itself if that is one. */
 sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts);
+
+/* Returns the hook of a runtime, which may be NULL or a failure. */
+call_hook runtime_call_hook(sn_runtime *runtime);
 
 /* Returns a runtime in which a job finds the journal as a new process would, or a failure. It is
  * `runtime` itself, which may be NULL, if there is no journal and the job is no dry run. */

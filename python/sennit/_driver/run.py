@@ -75,7 +75,7 @@ class Run:
         if self._own_logs:
             now = now.replace(checkpoint_logs=now.checkpoint_logs | self._own_logs)
         if runtime is not None:
-            now = now.replace(runtime=runtime._handle)
+            now = now.replace(**runtime._context_fields)
         if self.client is None and _may_be_stray(now.runtime):
             from .strays import warn_of_stray_run
 
@@ -90,6 +90,8 @@ class Run:
         self.reference: _core.Reference | None = None
         #: The tasks and futures that are at work on its requests.
         self.futures: set[Any] = set()
+        #: The addresses of tools' calls that the journal has answered, until the hook is told.
+        self.replayed_tools: set[str] = set()
         #: It is called when the run is done.
         self.on_done: Callable[[], object] | None = None
         self.is_done = False
@@ -111,6 +113,15 @@ class Run:
             if watcher.replacements:
                 flags |= _core.RUN_SEQUENTIAL  # Its values must be used in a fixed order.
         return flags
+
+    def tell_hook(self, record: dict[str, Any], error: BaseException | None) -> None:
+        """Tells the runtime's hook of a call that has ended, given the engine's record of it."""
+        # The engine cannot know where the result of a tool has come from.
+        if record["call"] in self.replayed_tools:
+            self.replayed_tools.remove(record["call"])
+            record.update(replayed=True, attempts=0, cost=0.0)
+        if self.context.hook is not None:
+            self.context.hook.tell(self.variables, record, error)
 
     def finish(self, result: Any, *, failed: bool) -> None:
         """Records the run's result, which is an exception if it has failed."""

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
 from .._state.context import Context, Entry, RoutingBlock, context, open_runtimes
 from .._state.errors import warn_user
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .hook import Call, Hook
 
 # `close` waits in steps of this length, so that Ctrl-C can come between them.
 _DRAIN_STEP_MS = 100
@@ -22,11 +27,19 @@ def _is_cancellation(kind: type[BaseException] | None) -> bool:
     return asyncio is not None and kind is not None and issubclass(kind, asyncio.CancelledError)
 
 
-def _block_of(handle: _core.RuntimeHandle, listed_in: set[Entry]) -> RoutingBlock[None]:
-    def use_runtime(outer: Context) -> Context:
-        return outer.replace(runtime=handle)
+def _hook_for(on_call: Callable[[Call], object] | None) -> Hook | None:
+    if on_call is None:
+        return None
+    from .hook import Hook
 
-    return RoutingBlock(None, (context, use_runtime), "Runtime", listed_in, handle)
+    return Hook(on_call)
+
+
+def _block_of(fields: dict[str, Any], listed_in: set[Entry]) -> RoutingBlock[None]:
+    def use_runtime(outer: Context) -> Context:
+        return outer.replace(**fields)
+
+    return RoutingBlock(None, (context, use_runtime), "Runtime", listed_in, fields["runtime"])
 
 
 class Runtime:
@@ -54,6 +67,7 @@ class Runtime:
     - `offline` only replays the journal, and a call that it lacks fails its row.
     - `dry_run` is like `offline`, but the journal may be missing.
     - `models` maps a model's name to its own limits, price, URL and key.
+    - `on_call` is given a `Call` for each call of a model or a tool, when that has ended.
     """
 
     def __init__(
@@ -74,7 +88,9 @@ class Runtime:
         offline: bool = False,
         dry_run: bool = False,
         models: dict[str, dict[str, Any]] | None = None,
+        on_call: Callable[[Call], object] | None = None,
     ) -> None:
+        hook = _hook_for(on_call)
         self.journal = None if journal is None else os.path.abspath(journal)
         settings = {
             "journal": self.journal,
@@ -94,8 +110,11 @@ class Runtime:
             "models": models,
         }
         self._handle = _core.runtime_new(settings)
-        self._dry_run = dry_run
-        self._block = _block_of(self._handle, open_runtimes)
+        if hook is not None:
+            _core.runtime_gather_calls(self._handle)
+        #: The fields of the `Context` of whatever uses this runtime.
+        self._context_fields = {"runtime": self._handle, "hook": hook, "dry_run": bool(dry_run)}
+        self._block = _block_of(self._context_fields, open_runtimes)
         self._notices_shown = 0
 
     @property
@@ -157,5 +176,5 @@ class Runtime:
 def runtime_of_one_job(settings: dict[str, Any]) -> Runtime:
     """Returns a runtime whose block is no concern of other threads, since no user has opened it."""
     runtime = Runtime(**settings)
-    runtime._block = _block_of(runtime._handle, set())
+    runtime._block = _block_of(runtime._context_fields, set())
     return runtime

@@ -12,10 +12,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeVar
 
     from .run import Run
     from .serving import Server
+
+    Result = TypeVar("Result")
 
 # A signal may go to another thread, and then ends no wait. So no wait is longer than this.
 _LONGEST_WAIT_MS = 100
@@ -29,14 +31,14 @@ class Driver:
         self.runtime = runtime
         #: The runs that were started here and are not done.
         self.runs: dict[_core.Reference, Run] = {}
-        #: For a job's session: it has the contexts for the runs that the job itself starts.
-        self.job_run: Run | None = None
         #: The caller's event loop, if it has one. `event_loop.LoopDriver` sets it.
         self.loop: AbstractEventLoop | None = None
         #: How often the engine has paused in a long computation.
         self.ticks = 0
         #: The records of the events that have come, if a run has asked for any.
         self.events: list[dict[str, Any]] = []
+        self._job_run: Run | None = None
+        self._has_hook = False
         self._posted: list[Callable[[], object]] = []
         self._server: Server | None = None
         self._hosting: Entry | None = None
@@ -48,10 +50,32 @@ class Driver:
             self.session, run.ir, run.args, run.flags, now.memo, now.parent
         )
         self.runs[run.reference] = run
+        if now.hook is not None:
+            self._has_hook = True
+
+    def serve_job(self, contexts: Run) -> None:
+        """Gives the runs that the session's job starts the contexts of a run that never starts."""
+        self._job_run = contexts
+        self._has_hook = contexts.context.hook is not None
+
+    def _run_for(self, reference: _core.Reference) -> Run:
+        run = self.runs.get(reference, self._job_run)
+        assert run is not None
+        return run
+
+    def _telling_hook(self, work: Callable[[_core.Session], Result]) -> Result:
+        """Has the engine work on the session, and tells the hook of the calls that end in that."""
+        result, ended_calls = _core.with_ended_calls(work, self.session)
+        for reference, record, error in ended_calls:
+            self._run_for(reference).tell_hook(record, error)
+        return result
 
     def serve_next(self) -> bool:
         """Deals with one request. Returns False if there is none for now."""
-        request = _core.next_request(self.session)
+        if self._has_hook:
+            request = self._telling_hook(_core.next_request)
+        else:
+            request = _core.next_request(self.session)
         if request is None:
             return False
 
@@ -63,9 +87,7 @@ class Driver:
             finished = self.runs.pop(request.run)
             finished.finish(request.args, failed=request.failed)
         else:
-            run = self.runs.get(request.run, self.job_run)
-            assert run is not None
-            self._get_server().serve(run, request)
+            self._get_server().serve(self._run_for(request.run), request)
         return True
 
     def _get_server(self) -> Server:
@@ -111,8 +133,11 @@ class Driver:
             if self._server is not None:
                 self._server.close()
         finally:
-            _core.session_close(self.session)
             self._server = None
+            if self._has_hook:
+                self._telling_hook(_core.session_close)
+            else:
+                _core.session_close(self.session)
 
 
 def timeout_error(timeout: float | None) -> TimeoutError:

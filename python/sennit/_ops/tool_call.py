@@ -172,13 +172,22 @@ class _ToolCall:
         """Returns the result under one key, or `_core.MISSING`. It raises a stored failure."""
         name = self._tool.name
         try:
-            return _core.tool_recall(
+            stored = _core.tool_recall(
                 self._runtime, self._address, name, key, self._args, self._flags
             )
         except Error as error:
             if fault_of(error) == _core.FAULT_WITHHELD:
                 return _core.MISSING
+            if fault_of(error) not in _UNCAUGHT_FAULTS:
+                self._note_replay()
             raise
+        if stored is not _core.MISSING:
+            self._note_replay()
+        return stored
+
+    def _note_replay(self) -> None:
+        if self._run.context.hook is not None:
+            self._run.replayed_tools.add(self._address)
 
     def _store(self, result: Any) -> Any:
         """Returns the function's result as the engine holds it, and puts that in the journal."""

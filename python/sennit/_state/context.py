@@ -37,6 +37,11 @@ if TYPE_CHECKING:
         def can_wait_for(self, run: Any) -> bool: ...
         def wait_for(self, run: Any) -> None: ...
 
+    class CallHook(Protocol):
+        """A runtime's hook. `_driver.hook.Hook` implements and describes it."""
+
+        def tell(self, variables: Any, record: Any, error: BaseException | None) -> None: ...
+
 else:
     T = None
 
@@ -198,6 +203,9 @@ class Context:
     serial = False
     #: None stands for the process's own runtime.
     runtime: _core.RuntimeHandle | None = None
+    #: The runtime's `on_call` hook, and its setting `dry_run`.
+    hook: CallHook | None = None
+    dry_run = False
     memo: _core.Memo | None = None
     #: The `collect` and `inject` blocks, the innermost last.
     watchers: tuple[Watcher, ...] = ()
