@@ -4,10 +4,11 @@
 
 #include "base/buffer.h"
 
-/* The 64 digits in the order of their values, as a C string. */
-extern const char base64_digits[];
-
 /* Appends `size` bytes in base64, with padding and without line breaks. */
 void buffer_base64(buffer *out, const void *bytes, size_t size);
+
+/* Appends the bytes that `size` characters of base64 stand for. Padding is optional. It returns
+ * false if they are not base64, and may then have appended some. */
+bool buffer_from_base64(buffer *out, const char *text, size_t size);
 
 #endif

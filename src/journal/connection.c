@@ -52,6 +52,8 @@ static const char *const statement_sql[STATEMENT_COUNT] = {
     [FIND_REPLIES] = ("SELECT id, address, state, about FROM replies"
                       " WHERE digest = ?1 AND address >= ?2 AND address < ?2 || char(1114111)"),
     [FIND_ANY_REPLY] = "SELECT 1 FROM replies WHERE digest = ?1 LIMIT 1",
+    [FIND_LATEST_REPLY] = ("SELECT id, address, state FROM replies WHERE digest = ?1 AND id > ?2"
+                           " AND state <= ?3 ORDER BY state, id DESC LIMIT 1"),
     [READ_REPLY] = "SELECT reply FROM replies WHERE id = ?1",
     [MOVE_REPLY] = "UPDATE replies SET digest = ?2, address = ?3 WHERE id = ?1",
     [INSERT_REPLY] = ("INSERT INTO replies (digest, address, state, time, seconds, cost, model,"

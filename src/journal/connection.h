@@ -12,6 +12,7 @@
 typedef enum {
     FIND_REPLIES,
     FIND_ANY_REPLY,
+    FIND_LATEST_REPLY,
     READ_REPLY,
     MOVE_REPLY,
     INSERT_REPLY,
@@ -30,6 +31,7 @@ typedef enum {
 /* Their parameters, and the columns that they give. connection.c has the SQL. */
 enum { FIND_DIGEST = 1, FIND_PREFIX };
 enum { FOUND_ID, FOUND_ADDRESS, FOUND_STATE, FOUND_ABOUT };
+enum { LATEST_DIGEST = 1, LATEST_FLOOR, LATEST_WORST_STATE };
 enum { READ_ID = 1 };
 enum { MOVE_ID = 1, MOVE_DIGEST, MOVE_ADDRESS };
 enum {

@@ -94,6 +94,12 @@ void replay_state_free(journal *self, replay_state *replay);
  * made or read. */
 sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call);
 
+/* Recalls a reply that may serve any number of calls, as an embedding does. It is the latest good
+ * one to the request, whoever asked for it and however recently, or else the latest that has failed
+ * if `worst_state` allows that. Only those after the number `floor` count. It returns what
+ * journal_recall does. */
+sn_value *journal_find(journal *self, const digest *key, int64_t floor, reply_state worst_state);
+
 /* ---- Storing ---- */
 
 /* A reply to be stored. It borrows all that it points to. */

@@ -146,16 +146,22 @@ static sn_value *find_reply(reply_search *search, const reply_query *call) {
     return reply;
 }
 
-static sn_value *recall_locked(reply_search *search, const reply_query *call) {
-    /* A call that is not recalled will be stored, so this is where a missing file is made. A path
-     * that cannot be written then fails before anything is paid for. */
-    journal *self = search->journal;
-    if (self->file_is_missing && !self->read_only) {
-        sn_value *failure = journal_connect(self);
-        if (failure != NULL)
-            return failure;
+/* A call that is not recalled will be stored, so a recall makes a missing file. A path that cannot
+ * be written then fails before anything is paid for. Returns NULL or a failure. */
+static sn_value *make_missing_file(journal *self) {
+    if (!self->file_is_missing || self->read_only)
+        return NULL;
+    sn_value *failure = journal_connect(self);
+    if (failure == NULL)
         self->file_is_missing = false;
-    }
+    return failure;
+}
+
+static sn_value *recall_locked(reply_search *search, const reply_query *call) {
+    journal *self = search->journal;
+    sn_value *failure = make_missing_file(self);
+    if (failure != NULL)
+        return failure;
     if (self->db == NULL)
         return NULL;
 
@@ -190,4 +196,35 @@ sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call)
     pthread_mutex_unlock(&self->lock);
     call->must_wait = search.must_wait;
     return reply;
+}
+
+/* ---- Replies that serve any call ---- */
+
+static sn_value *find_latest(reply_search *search, int64_t floor) {
+    sqlite3_stmt *query = search->journal->statements[FIND_LATEST_REPLY];
+    sql_bind_digest(query, LATEST_DIGEST, search->key);
+    sqlite3_bind_int64(query, LATEST_FLOOR, floor);
+    sqlite3_bind_int(query, LATEST_WORST_STATE, (int)search->worst_state);
+
+    sn_value *reply = NULL;
+    int status = sqlite3_step(query);
+    if (status == SQLITE_ROW) {
+        search->id = sqlite3_column_int64(query, FOUND_ID);
+        search->state = (reply_state)sqlite3_column_int(query, FOUND_STATE);
+        reply = read_reply(search);
+    } else if (status != SQLITE_DONE) {
+        reply = journal_failure(search->journal, SN_FAULT_STOPPED, "read");
+    }
+    sqlite3_reset(query);
+    return reply;
+}
+
+sn_value *journal_find(journal *self, const digest *key, int64_t floor, reply_state worst_state) {
+    reply_search search = {.journal = self, .key = key, .worst_state = worst_state};
+    pthread_mutex_lock(&self->lock);
+    sn_value *result = make_missing_file(self);
+    if (result == NULL && self->db != NULL)
+        result = find_latest(&search, floor);
+    pthread_mutex_unlock(&self->lock);
+    return result;
 }

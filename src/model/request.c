@@ -28,6 +28,10 @@ static sn_value **member_for(model_request *request, const sn_value *key) {
         return &request->extra;
     if (text_is(key, "examples"))
         return &request->examples;
+    if (text_is(key, "input"))
+        return &request->input;
+    if (text_is(key, "dimensions"))
+        return &request->dimensions;
     return NULL;
 }
 

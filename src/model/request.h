@@ -27,6 +27,10 @@ typedef struct {
     sn_value *extra;       /* A record of more fields for the body, which win over all others. */
     sn_value *examples;    /* More messages. lm_call merges them before it hands a request out. */
 
+    /* A request for embeddings has only these and its model. See embedding.h. */
+    sn_value *input;      /* A text. In a request that carries many calls, a list of texts. */
+    sn_value *dimensions; /* An int. */
+
     /* This is no field. Whoever has a protocol write the request sets it to the target's `maker`,
      * which says whose reasoning state may go along. With NULL, none does. */
     const sn_value *addressee;

@@ -89,6 +89,8 @@ static const adaptation no_temperature = {QUIRK_NO_TEMPERATURE, "temperature", l
 static const adaptation no_seed = {QUIRK_NO_SEED, "seed", left_out};
 static const adaptation no_stop = {QUIRK_NO_STOP, "stop", left_out};
 static const adaptation no_caching = {QUIRK_NO_CACHING, "cache_control", left_out};
+static const adaptation no_dimensions = {QUIRK_NO_DIMENSIONS, "dimensions", left_out};
+static const adaptation no_base64 = {QUIRK_NO_BASE64, "encoding_format", left_out};
 static const adaptation long_cap_name = {QUIRK_LONG_CAP_NAME, "max_tokens", renamed};
 static const adaptation short_cap_name = {QUIRK_LONG_CAP_NAME, "max_completion_tokens", renamed};
 
@@ -97,6 +99,8 @@ static const adaptation *find_named_setting(const complaint *said, const model_r
                                             unsigned quirks) {
     bool may_rename_cap = request->max_tokens != NULL && !names(said, value_refusals);
     bool has_long_cap_name = (quirks & QUIRK_LONG_CAP_NAME) != 0;
+    bool sent_dimensions = request->dimensions != NULL && !(quirks & QUIRK_NO_DIMENSIONS);
+    bool sent_base64 = request->input != NULL && !(quirks & QUIRK_NO_BASE64);
     const struct {
         const char *name;
         const adaptation *change;
@@ -109,6 +113,10 @@ static const adaptation *find_named_setting(const complaint *said, const model_r
         {"seed", &no_seed, request->seed != NULL && !(quirks & QUIRK_NO_SEED)},
         {"stop", &no_stop, request->stop != NULL && !(quirks & QUIRK_NO_STOP)},
         {"cache control", &no_caching, !(quirks & QUIRK_NO_CACHING)},
+        {"dimensions", &no_dimensions, sent_dimensions},
+        {"matryoshka", &no_dimensions, sent_dimensions},
+        {"encoding format", &no_base64, sent_base64},
+        {"base64", &no_base64, sent_base64},
         {"max tokens", &long_cap_name, may_rename_cap && !has_long_cap_name},
         {"max completion tokens", &short_cap_name, may_rename_cap && has_long_cap_name}};
 

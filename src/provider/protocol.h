@@ -63,6 +63,10 @@ typedef enum {
     QUIRK_LONG_CAP_NAME = 1 << 6, /* The server wants max_completion_tokens for max_tokens. */
     QUIRK_NO_CACHING = 1 << 7,    /* The server does not know cache_control. */
 
+    /* These two are for embeddings. */
+    QUIRK_NO_DIMENSIONS = 1 << 8, /* The model has only one length, and refuses to be told it. */
+    QUIRK_NO_BASE64 = 1 << 9,     /* The server writes each number out. */
+
     /* The model is reached through OpenAI's Responses. See target_in_use. */
     QUIRK_RESPONSES = 1 << 16,
     QUIRK_SMALL_CAP = 1 << 17, /* The model cannot write as much as the protocol's default cap. */

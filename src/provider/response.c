@@ -2,6 +2,7 @@
 #include "provider/response.h"
 #include "base/unicode.h"
 #include "model/answer.h"
+#include "model/embedding.h"
 #include "provider/body.h"
 #include "provider/read_reply.h"
 #include "provider/secrets.h"
@@ -125,7 +126,9 @@ response_outcome classify_response(const model_target *target, const model_reque
         reply = read_reply_from(&in_use, request, json);
 
     response_outcome outcome;
-    if (reply != NULL)
+    if (reply != NULL && !failed(reply) && asks_for_embedding(request))
+        outcome = answered(model_reply_of(reply));
+    else if (reply != NULL)
         outcome = classify_reply(reply, request->schema);
     else
         outcome = classify_server_error(&in_use, request, quirks | in_use.protocol->quirks,

@@ -58,19 +58,13 @@ static const char *const account_problems[] = {"insufficient quota",
                                                "not a valid model id",
                                                NULL};
 
-static const char *const prompt_problems[] = {"context length",
-                                              "exceed context",
-                                              "maximum context",
-                                              "prompt is too long",
-                                              "request too large",
-                                              "content filter",
-                                              "content policy",
-                                              "content rule",
-                                              "moderation",
-                                              "guardrail",
-                                              "prompt injection",
-                                              "image input",
-                                              NULL};
+static const char *const prompt_problems[] = {"context length",    "exceed context",
+                                              "maximum context",   "prompt is too long",
+                                              "request too large", "too large to process",
+                                              "content filter",    "content policy",
+                                              "content rule",      "moderation",
+                                              "guardrail",         "prompt injection",
+                                              "image input",       NULL};
 
 /* The model wrote a tool call or an answer that the server could not read. */
 static const char *const garbled_labels[] = {"tool use failed", "json validate failed",

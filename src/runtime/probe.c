@@ -1,6 +1,7 @@
 /* When a probe is sent, and what its outcome means. */
 #include "runtime/probe.h"
 #include "provider/body.h"
+#include "provider/embeddings.h"
 #include "runtime/limits.h"
 
 enum {
@@ -24,10 +25,15 @@ bool start_probe(model_call *call, const response_outcome *outcome) {
     return true;
 }
 
+static sn_value *probe_request(const model_target *target) {
+    if (gives_embeddings(target))
+        return sn_build("{s:[s], s:v}", "input", "Hello.", "model", target->name);
+    return sn_build("{s:v, s:[{s:s, s:s}], s:i}", "model", target->name, "messages", "role", "user",
+                    "content", "Hello.", "max_tokens", (int64_t)PROBE_MAX_TOKENS);
+}
+
 sn_value *probe_body(const model_route *route, unsigned quirks) {
-    sn_value *record =
-        sn_build("{s:v, s:[{s:s, s:s}], s:i}", "model", route->target.name, "messages", "role",
-                 "user", "content", "Hello.", "max_tokens", (int64_t)PROBE_MAX_TOKENS);
+    sn_value *record = probe_request(&route->target);
     if (failed(record))
         return record;
     model_request probe = model_request_of(record);

@@ -228,46 +228,21 @@ sn_value *scan_text(text_scanner *scanner) {
 
 /* ---- Base64 ---- */
 
-/* Decodes a text over its own bytes, and stores their number in `*size`. Returns false if it is not
- * base64. Padding is optional. */
-static bool decode_base64_in_place(sn_value *text, size_t *size) {
-    enum { DIGIT_BITS = 6, BYTE_BITS = 8 };
-    unsigned bits = 0;
-    unsigned bit_count = 0;
-    *size = 0;
-
-    const char *next = text->bytes;
-    for (; *next != '\0'; next++) {
-        const char *digit = strchr(base64_digits, *next);
-        if (digit == NULL)
-            break;
-        bits = bits << DIGIT_BITS | (unsigned)(digit - base64_digits);
-        bit_count += DIGIT_BITS;
-        if (bit_count >= BYTE_BITS) {
-            bit_count -= BYTE_BITS;
-            text->bytes[*size] = (char)(bits >> bit_count);
-            *size += 1;
-        }
-    }
-
-    bool has_spare_digit = bit_count == DIGIT_BITS;
-    const char *after_padding = next + strspn(next, "=");
-    return !has_spare_digit && after_padding == text->bytes + text->length;
-}
-
 sn_value *scan_base64(text_scanner *scanner, const sn_value *media_type) {
     const char *start = scanner->at;
     sn_value *text = scan_text(scanner);
     if (failed(text))
         return text;
 
-    /* The text is new, so nobody else sees it change. */
-    size_t size;
+    buffer decoded = {0};
     sn_value *bytes;
-    if (decode_base64_in_place(text, &size))
-        bytes = sn_bytes(text->bytes, size, sn_as_text(media_type));
-    else
+    if (!buffer_from_base64(&decoded, text->bytes, text->length))
         bytes = sn_fail(SN_FAULT_SYNTAX, "this is not base64");
+    else if (decoded.exhausted)
+        bytes = out_of_memory();
+    else
+        bytes = sn_bytes(buffer_contents(&decoded), decoded.size, sn_as_text(media_type));
+    buffer_free(&decoded);
     release(text);
     return scan_checked(scanner, start, bytes);
 }

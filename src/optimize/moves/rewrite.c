@@ -11,6 +11,7 @@
 #include "optimize/move.h"
 #include "optimize/moves/rewrite_check.h"
 #include "optimize/moves/rewrite_request.h"
+#include "transform/model/models.h"
 #include "value/repr.h"
 
 enum {
@@ -301,7 +302,8 @@ static void check_rewrite_settings(search_state *search, void *own_state) {
     const sn_value *params = pool_take(&study->pool, sn_ir_params(search->given_ir));
     const sn_value *models = pool_take(&study->pool, sn_ir_models(search->given_ir));
     choose_prompts(study, own_state, params, models);
-    choose_writer(study, own_state, models);
+    const sn_value *chat_models = pool_take(&study->pool, chat_models_of(search->given_ir));
+    choose_writer(study, own_state, chat_models);
 }
 
 /* Returns a tuple of the prompts' names. */

@@ -1,6 +1,6 @@
 /* lm_call {messages, model, settings...} {schema, result, tools, details, name}
  *
- * It is the one primitive that asks a model. Its operand is the request, as SN_REQUEST_MODEL
+ * It is the one primitive that chats with a model. Its operand is the request, as SN_REQUEST_MODEL
  * describes it in sennit/exec.h. If its messages are a zero, it asks nothing and gives zeros.
  * "examples" are more messages, which go after the opening system messages and take no feedback.
  *

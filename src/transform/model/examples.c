@@ -99,7 +99,7 @@ static values emit_sited_call(sn_builder *builder, site_walk *state, const sn_eq
 }
 
 static values add_site(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
-    if (!reaches_model_call(eqn))
+    if (!reaches_model_call(eqn) || is_embedding_call(eqn))
         return emit_copy(builder, eqn, operands);
     if (eqn->prim->control != CONTROL_NONE)
         return rebuild(builder, eqn, operands, add_site, state);

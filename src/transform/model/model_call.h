@@ -3,11 +3,15 @@
 #define SN_TRANSFORM_MODEL_MODEL_CALL_H
 
 #include "ir/ir.h"
+#include "prim/model/model.h"
 
 /* Whether an equation asks a model itself, and not only in a sub-program. */
 static inline bool is_model_call(const sn_eqn *eqn) {
     return (eqn->prim->effects & EFFECT_MODEL) != 0;
 }
+
+/* Whether an equation is a model call that asks for an embedding. */
+static inline bool is_embedding_call(const sn_eqn *eqn) { return eqn->prim == &embed_prim; }
 
 /* Whether an equation is a model call, or has one in a sub-program. */
 static inline bool reaches_model_call(const sn_eqn *eqn) {

@@ -2,6 +2,7 @@
  *
  * A model's name is an operand of its call, and may come from outside the loop or the branch that
  * the call is in. The walker follows it there, so even listing the names is done with a walk. */
+#include "transform/model/models.h"
 #include "ir/builder.h"
 #include "transform/model/model_call.h"
 
@@ -14,16 +15,34 @@ static sn_value *model_name(sn_value *operand) {
     return name;
 }
 
+static bool calls_primitive(const sn_ir *ir, const sn_prim *prim) {
+    if (ir == NULL || ir->kind != SN_PROGRAM || (code_of(ir)->effects & EFFECT_MODEL) == 0)
+        return false;
+    for (size_t i = 0; i < code_of(ir)->eqn_count; i++) {
+        const sn_eqn *eqn = &code_of(ir)->eqns[i];
+        if (eqn->prim == prim)
+            return true;
+        for (size_t sub = 0; sub < sub_count(eqn); sub++) {
+            if (calls_primitive(sub_of(eqn, sub), prim))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool program_embeds(const sn_ir *ir) { return calls_primitive(ir, &embed_prim); }
+
 /* ---- Replacing ---- */
 
 typedef struct {
     sn_value *from; /* NULL for any model. */
     sn_value *to;
+    bool spares_embeddings;
 } model_change;
 
 static values replace_model(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
     const model_change *change = state;
-    if (!reaches_model_call(eqn))
+    if (!reaches_model_call(eqn) || (change->spares_embeddings && is_embedding_call(eqn)))
         return emit_copy(builder, eqn, operands);
 
     size_t model;
@@ -36,7 +55,7 @@ static values replace_model(sn_builder *builder, const sn_eqn *eqn, values opera
 }
 
 sn_ir *sn_replace_model(sn_ir *ir, const char *from, const char *to) {
-    model_change change = {0};
+    model_change change = {.spares_embeddings = from == NULL && calls_primitive(ir, &lm_call_prim)};
     if (from != NULL)
         change.from = sn_string(from);
     if (failed(change.from))
@@ -58,24 +77,36 @@ static void add_model_name(sn_value **names, sn_value *operand) {
         *names = list_append(*names, retain(name));
 }
 
-/* `state` is the address of the list so far. */
+typedef struct {
+    sn_value *names; /* The list so far. */
+    bool skips_embeddings;
+} model_listing;
+
 static values list_model(sn_builder *builder, const sn_eqn *eqn, values operands, void *state) {
-    if (!reaches_model_call(eqn))
+    model_listing *listing = state;
+    if (!reaches_model_call(eqn) || (listing->skips_embeddings && is_embedding_call(eqn)))
         return emit_copy(builder, eqn, operands);
 
     size_t model;
     if (find_request_operand(eqn, "model", &model))
-        add_model_name((sn_value **)state, values_get(operands, model));
+        add_model_name(&listing->names, values_get(operands, model));
     return rebuild(builder, eqn, operands, list_model, state);
 }
 
-sn_value *sn_ir_models(sn_ir *ir) {
-    sn_value *names = empty_list();
-    sn_ir *copy = rewrite(ir, list_model, (void *)&names);
+static sn_value *list_models(sn_ir *ir, model_listing listing) {
+    sn_ir *copy = rewrite(ir, list_model, &listing);
     if (failed(copy)) {
-        release(names);
+        release(listing.names);
         return copy;
     }
     release(copy);
-    return names;
+    return listing.names;
+}
+
+sn_value *sn_ir_models(sn_ir *ir) {
+    return list_models(ir, (model_listing){.names = empty_list()});
+}
+
+sn_value *chat_models_of(sn_ir *ir) {
+    return list_models(ir, (model_listing){.names = empty_list(), .skips_embeddings = true});
 }
