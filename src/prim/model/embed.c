@@ -5,7 +5,6 @@
  * so the text only steers it. */
 #include "model/embedding.h"
 #include "model/reply.h"
-#include "prim/array/scale.h"
 #include "prim/model/model.h"
 #include "prim/note.h"
 #include "value/repr.h"
@@ -92,12 +91,14 @@ static passage embed_passes(const sn_eqn *eqn, size_t operand) {
     return operand == INPUT ? PASSES_STEERING : PASSES_NOTHING;
 }
 
-/* As for any operand that steers a number, a note passes and a derivative becomes a zero. */
+/* As for any operand that steers a number, scaling by a zero lets a note pass and no derivative. */
 static void embed_pull(derivation *rule) {
-    if (!rule->wanted[INPUT])
+    sn_value *feedback = values_get(rule->given, 0);
+    if (!rule->wanted[INPUT] || is_zero(feedback))
         return;
     sn_value *flat = sn_zero(TYPE_FLOAT);
-    sn_value *said = emit_scale(rule->builder, values_get(rule->given, 0), flat, TYPE_FLOAT);
+    sn_value *params = about_params(rule->builder, TYPE_FLOAT);
+    sn_value *said = emit_one(rule->builder, sn_prim_find("scale"), VALUES(feedback, flat), params);
     rule->derived.items[INPUT] = emit_note(rule->builder, said);
 }
 
