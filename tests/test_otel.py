@@ -48,7 +48,9 @@ def telemetry(caplog):
 
 def test_a_span_describes_its_call_without_its_content(server, telemetry):
     with telemetry.runtime(price=(1e6, 2e6)):
-        sn.lm_call("secret", model="openai/m", name="ask", temperature=0.5, max_tokens=9, stop=["."])
+        sn.lm_call(
+            "secret", model="openai/m", name="ask", temperature=0.5, max_tokens=9, stop=["."]
+        )
     (span,) = telemetry.spans
     assert (span.name, span.kind) == ("chat m", SpanKind.CLIENT)
     assert span.status.status_code is StatusCode.UNSET
@@ -174,6 +176,8 @@ def test_the_names_are_those_of_the_conventions(server, telemetry):
 
 
 def test_without_opentelemetry_only_this_module_is_missing():
-    code = "import sys; sys.modules['opentelemetry'] = None; from sennit import *; import sennit.otel"
+    code = (
+        "import sys; sys.modules['opentelemetry'] = None; from sennit import *; import sennit.otel"
+    )
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "pip install 'sennit[otel]'" in said
