@@ -33,6 +33,7 @@ _PROVIDERS = {
 }
 
 _SETTINGS = {
+    "dimensions": "gen_ai.embeddings.dimension.count",
     "max_tokens": "gen_ai.request.max_tokens",
     "seed": "gen_ai.request.seed",
     "stop": "gen_ai.request.stop_sequences",
@@ -46,6 +47,11 @@ _TOKENS = {
     "cache_read": "gen_ai.usage.cache_read.input_tokens",
     "cache_write": "gen_ai.usage.cache_creation.input_tokens",
 }
+
+
+def _is_embedding(call: Call) -> bool:
+    return "messages" not in call.request
+
 
 # ---- Content, in the shape of OpenTelemetry's messages ----
 
@@ -111,6 +117,9 @@ def _content(call: Call) -> dict[str, Any]:
             found["gen_ai.tool.call.result"] = _json(call.reply)
         return found
 
+    if _is_embedding(call):
+        return {}  # OpenTelemetry has no name for its text or its vector.
+
     messages = [_input_message(message) for message in call.request["messages"]]
     found = {"gen_ai.input.messages": _json(messages)}
     if call.reply is not None:
@@ -134,7 +143,8 @@ def _own_attributes(call: Call) -> dict[str, Any]:
 
 
 def _model_attributes(call: Call, model: str) -> dict[str, Any]:
-    found: dict[str, Any] = {"gen_ai.operation.name": "chat", "gen_ai.request.model": model}
+    operation = "embeddings" if _is_embedding(call) else "chat"
+    found: dict[str, Any] = {"gen_ai.operation.name": operation, "gen_ai.request.model": model}
     if call.provider is not None:
         found["gen_ai.provider.name"] = _PROVIDERS.get(call.provider, call.provider)
     for setting, name in _SETTINGS.items():

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "exec/exec.h"
 #include "exec/observer.h"
+#include "model/embedding.h"
 #include "model/reply.h"
 #include "model/request.h"
 #include "os/clock.h"
@@ -45,7 +46,18 @@ static sn_value *tokens_record(const token_usage *usage) {
                     (int64_t)usage->cache_write);
 }
 
-/* `reply` is NULL if there is none. */
+/* An embedding travels in one of several packed forms, and the hook is given the vector. */
+static sn_value *reply_to_show(sn_value *reply) {
+    if (sn_field(reply, "embedding") == NULL)
+        return retain(reply);
+    sn_value *vector = embedding_of_reply(reply);
+    if (failed(vector)) {
+        release(vector);
+        return retain(reply);
+    }
+    return sn_build("{s:o, s:v}", "embedding", vector, "usage", sn_field(reply, "usage"));
+}
+
 static sn_value *call_record(const sn_request *request, sn_value *reply, const call_tally *tally) {
     const char *kind = "tool";
     sn_value *model = NULL;
@@ -53,6 +65,9 @@ static sn_value *call_record(const sn_request *request, sn_value *reply, const c
         kind = "model";
         model = model_request_of(request->args).model;
     }
+    sn_value *shown_reply = sn_none();
+    if (!failed(reply))
+        shown_reply = model == NULL ? retain(reply) : reply_to_show(reply);
     sn_value *address = sn_request_address(request);
     sn_value *row = row_of(address);
     sn_value *name = name_of_call(request);
@@ -62,7 +77,7 @@ static sn_value *call_record(const sn_request *request, sn_value *reply, const c
     double seconds_ago = monotonic_seconds() - tally->first_sent_at;
 
     // clang-format off
-    return sn_build("{s:s, s:o, s:o, s:o, s:v, s:o, s:v, s:v, s:o, s:o, s:f, s:f, s:i, s:b}",
+    return sn_build("{s:s, s:o, s:o, s:o, s:v, s:o, s:v, s:o, s:o, s:o, s:f, s:f, s:i, s:b}",
                     "kind", kind,
                     "call", address,
                     "name", name,
@@ -70,7 +85,7 @@ static sn_value *call_record(const sn_request *request, sn_value *reply, const c
                     "model", model,
                     "provider", provider_name,
                     "request", request->args,
-                    "reply", reply,
+                    "reply", shown_reply,
                     "usage", usage,
                     "cost", cost,
                     "started", unix_seconds() - seconds_ago,
@@ -114,7 +129,7 @@ static void tell_hook(const followed_call *call, const sn_request *request, sn_v
     if (tally.ended_at == 0)
         tally.ended_at = monotonic_seconds();
 
-    sn_value *record = call_record(request, failed(reply) ? NULL : reply, &tally);
+    sn_value *record = call_record(request, reply, &tally);
     sn_value *failure = failed(result) ? result : NULL;
     if (!failed(record))
         call->hook.handler(record, failure, request->run, call->hook.data);

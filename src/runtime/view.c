@@ -206,6 +206,10 @@ static sn_runtime *default_runtime(void) {
     return known;
 }
 
+NEVER_NULL static sn_value *not_a_runtime(const sn_value *value) {
+    return sn_fail(SN_FAULT_CONFIG, "%s is not a runtime", SHOW(value));
+}
+
 sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts) {
     if (failed(runtime))
         return retain(runtime);
@@ -217,6 +221,6 @@ sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts) {
 
     parts->view = sn_as_host(runtime, &view_class);
     if (parts->view == NULL)
-        return sn_fail(SN_FAULT_CONFIG, "%s is not a runtime", SHOW(runtime));
+        return not_a_runtime(runtime);
     return find_core(parts->view->shared->object, &parts->core);
 }
