@@ -206,10 +206,6 @@ static sn_runtime *default_runtime(void) {
     return known;
 }
 
-NEVER_NULL static sn_value *not_a_runtime(const sn_value *value) {
-    return sn_fail(SN_FAULT_CONFIG, "%s is not a runtime", SHOW(value));
-}
-
 sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts) {
     if (failed(runtime))
         return retain(runtime);
@@ -221,6 +217,7 @@ sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts) {
 
     parts->view = sn_as_host(runtime, &view_class);
     if (parts->view == NULL)
-        return not_a_runtime(runtime);
+        return failure_new(SN_FAULT_CONFIG, &(failure_info){0}, "%s is not a runtime",
+                           SHOW(runtime));
     return find_core(parts->view->shared->object, &parts->core);
 }
