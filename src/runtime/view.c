@@ -141,7 +141,7 @@ sn_runtime *runtime_for_job(sn_runtime *runtime, const sn_job_options *options) 
     sn_value *failure = runtime_open(runtime, &original);
     if (failure != NULL)
         return failure;
-    if (original.core->journal == NULL && !options->dry_run)
+    if (!sn_runtime_has_journal(runtime) && !options->dry_run)
         return retain(runtime);
     sn_runtime *result = view_new(original.view->shared);
     if (failed(result))
@@ -150,7 +150,8 @@ sn_runtime *runtime_for_job(sn_runtime *runtime, const sn_job_options *options) 
     runtime_view *view = result->object;
     set_offline(view, original.view->offline || options->dry_run);
     view->replay_failures = original.view->replay_failures;
-    if (original.core->config->fresh)
+    const shared_state *shared = view->shared->object;
+    if (shared->config.fresh)
         replace_replies_up_to(view, view->replay.horizon);
 
     view->replay.roster.facts.may_spill = true;
@@ -217,7 +218,6 @@ sn_value *runtime_open(sn_runtime *runtime, runtime_parts *parts) {
 
     parts->view = sn_as_host(runtime, &view_class);
     if (parts->view == NULL)
-        return failure_new(SN_FAULT_CONFIG, &(failure_info){0}, "%s is not a runtime",
-                           SHOW(runtime));
+        return sn_fail(SN_FAULT_CONFIG, "%s is not a runtime", SHOW(runtime));
     return find_core(parts->view->shared->object, &parts->core);
 }
