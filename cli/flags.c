@@ -15,6 +15,8 @@ static const flag model_flag_items[] = {
     {FLAG_NO_JOURNAL, FORM_SWITCH, "no-journal", "", "keep no answers"},
     {FLAG_FRESH, FORM_SWITCH, "fresh", "", "ask again; the new answers win", .setting = "fresh"},
     {FLAG_OFFLINE, FORM_SWITCH, "offline", "", "only replay the journal", .setting = "offline"},
+    {FLAG_BATCH_API, FORM_SWITCH, "batch-api", "",
+     "send the calls in batches, which cost half and may take a day", .setting = "batch_api"},
     {FLAG_CONCURRENCY, FORM_COUNT, "concurrency", "N", "the most requests in flight (default: 64)",
      .setting = "concurrency"},
     {FLAG_RPM, FORM_NUMBER, "rpm", "N", "the most requests a minute", .setting = "rpm"},

@@ -8,6 +8,7 @@
 typedef enum {
     FLAG_AGAINST,
     FLAG_BASE_URL,
+    FLAG_BATCH_API,
     FLAG_BATCH,
     FLAG_CONCURRENCY,
     FLAG_DOT,

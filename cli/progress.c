@@ -53,6 +53,14 @@ static void format_line(char line[static MAX_LINE_SIZE], const char *doing, cons
     if (counts->throttled)
         warning = "  throttled";
 
+    if (counts->batches > 0) {
+        snprintf(line, MAX_LINE_SIZE,
+                 "%s%s%lld/%lld rows  in batches: %lld/%lld calls  Ctrl-C is safe", doing, gap,
+                 counts->rows, counts->total_rows, counts->finished_requests,
+                 counts->batched_requests);
+        return;
+    }
+
     duration_text left = time_left(counts, rate);
     snprintf(line, MAX_LINE_SIZE,
              "%s%s[%s] %lld/%lld rows  %.1f/s  %s left  %lld failed  %lld tokens%s", doing, gap,

@@ -22,6 +22,8 @@ static void print_cost(const tally *counts) {
         fprintf(stderr, ", and unknown for %lld of the calls", counts->unpriced);
     else if (counts->unpriced > 0)
         fputs("; cost unknown", stderr);
+    if (counts->saved > 0)
+        fprintf(stderr, "; batches saved %.4g", counts->saved);
 }
 
 void print_summary(const sn_value *progress, const sn_value *stats, double elapsed,

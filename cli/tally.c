@@ -6,8 +6,23 @@
 
 enum { SECONDS_PER_MINUTE = 60, SECONDS_PER_HOUR = 60 * 60 };
 
+bool is_awaited_batch(const sn_value *batch) {
+    return int_field(batch, "wanted") > 0 && *text_field(batch, "id") != '\0';
+}
+
+static void add_batches(tally *counts, const sn_value *batches) {
+    for (size_t i = 0; i < sn_length(batches); i++) {
+        const sn_value *batch = sn_item(batches, i);
+        if (!is_awaited_batch(batch))
+            continue;
+        counts->batches++;
+        counts->batched_requests += int_field(batch, "requests");
+        counts->finished_requests += int_field(batch, "finished");
+    }
+}
+
 tally tally_of(const sn_value *progress, const sn_value *stats) {
-    return (tally){
+    tally counts = {
         .rows = int_field(progress, "rows"),
         .failed_rows = int_field(progress, "failed"),
         .total_rows = int_field(progress, "total"),
@@ -19,7 +34,10 @@ tally tally_of(const sn_value *progress, const sn_value *stats) {
         .cost = sn_as_float(sn_field(stats, "cost")),
         .unpriced = int_field(stats, "unpriced"),
         .throttled = int_field(stats, "throttled") != 0,
+        .saved = sn_as_float(sn_field(stats, "saved")),
     };
+    add_batches(&counts, sn_field(stats, "batches"));
+    return counts;
 }
 
 double seconds_now(void) {

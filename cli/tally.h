@@ -19,6 +19,12 @@ typedef struct {
     double cost;
     long long unpriced; /* The replies whose cost is unknown, and so not in `cost`. */
     bool throttled;
+    double saved; /* By batches. */
+
+    /* Of the open batches that calls wait for. */
+    long long batches;
+    long long batched_requests;
+    long long finished_requests;
 } tally;
 
 /* Reads the figures out of the records from sn_job_progress and sn_runtime_stats. */
@@ -26,6 +32,9 @@ tally tally_of(const sn_value *progress, const sn_value *stats);
 
 /* Returns the seconds since some fixed moment, by a clock that never goes back. */
 double seconds_now(void);
+
+/* Whether one of the batches in the stats has been submitted, and calls wait for it. */
+bool is_awaited_batch(const sn_value *batch);
 
 enum { MAX_DURATION_SIZE = 48 };
 

@@ -41,10 +41,28 @@ static void say_new_notices(const sn_value *notices) {
     }
 }
 
+/* Says which batches have come to be awaited. A log gets this too, unlike the bar. */
+static void say_new_batches(const sn_value *batches) {
+    static sn_value *said_ids; /* A record, which has each as a key. */
+    if (said_ids == NULL)
+        said_ids = sn_build("{}");
+    for (size_t i = 0; i < sn_length(batches); i++) {
+        const sn_value *batch = sn_item(batches, i);
+        const char *id = text_field(batch, "id");
+        if (!is_awaited_batch(batch) || sn_field(said_ids, id) != NULL)
+            continue;
+        set_field(&said_ids, id, sn_bool(true));
+        say("waiting for the batch %s of %lld calls, which may take a day; Ctrl-C is safe, and the "
+            "same command goes on from here",
+            id, int_field(batch, "requests"));
+    }
+}
+
 static void show_progress(const sn_stage *stage, double elapsed) {
     sn_value *progress = sn_job_progress(stage->job);
     sn_value *stats = sn_runtime_stats(stage->runtime);
     say_new_notices(sn_field(stats, "notices"));
+    say_new_batches(sn_field(stats, "batches"));
     tally counts = tally_of(progress, stats);
     draw_progress(stage->doing, &counts, elapsed);
     sn_release(progress);
@@ -104,12 +122,24 @@ static void wait_for_replies(sn_runtime *runtime) {
     }
 }
 
+/* Batches may be collected, or left open, after the last stage. */
+static void say_what_is_left(sn_runtime *runtime) {
+    sn_value *stats = sn_runtime_stats(runtime);
+    say_new_notices(sn_field(stats, "notices"));
+    size_t open_count = sn_length(sn_field(stats, "batches"));
+    if (open_count > 0)
+        say("%zu %s open; run the command again to collect the results", open_count,
+            open_count == 1 ? "batch is" : "batches are");
+    sn_release(stats);
+}
+
 void close_runtime(sn_runtime *runtime, const sn_value *outcome) {
     wait_for_replies(runtime);
     sn_value *closed = sn_runtime_close(runtime);
     if (sn_failed(closed) && !sn_failed(outcome))
         say("%s", sn_failure_message(closed));
     sn_release(closed);
+    say_what_is_left(runtime);
 }
 
 void say_how_to_resume(sn_runtime *runtime, const sn_value *journal) {

@@ -47,6 +47,7 @@ class Progress:
         self._started_at = time.monotonic()
         self._drawn_at = self._started_at
         self._stats_at_start = _core.runtime_stats(runtime)
+        self._said_batches: set[str] = set()
 
     def counts(self) -> dict[str, Any]:
         """Returns the job's progress, the seconds so far, and the runtime's counts since then."""
@@ -57,11 +58,27 @@ class Progress:
 
     def draw(self, prefix: str) -> None:
         """Draws the progress line anew, if someone can see it and it is time to."""
-        if not _can_redraw() or time.monotonic() - self._drawn_at < _REDRAW_SECONDS:
+        if time.monotonic() - self._drawn_at < _REDRAW_SECONDS:
             return
         self._drawn_at = time.monotonic()
-        line = _progress_line(self.counts())
-        print(f"\r{inert(prefix)}{line}  ", end="", file=sys.stderr, flush=True)
+        counts = self.counts()
+        self._say_new_batches(counts)
+        if _can_redraw():
+            line = _progress_line(counts)
+            print(f"\r{inert(prefix)}{line}  ", end="", file=sys.stderr, flush=True)
+
+    def _say_new_batches(self, counts: dict[str, Any]) -> None:
+        for batch in _awaited_batches(counts):
+            if batch["id"] not in self._said_batches:
+                self._said_batches.add(batch["id"])
+                say_notice(
+                    f"waiting for the batch {batch['id']} of {batch['requests']} calls, which may"
+                    " take a day; Ctrl-C is safe, and the same job goes on from here"
+                )
+
+
+def _awaited_batches(counts: dict[str, Any]) -> list[dict[str, Any]]:
+    return [batch for batch in counts["batches"] if batch["id"] and batch["wanted"]]
 
 
 def _progress_line(counts: dict[str, Any]) -> str:
@@ -69,6 +86,13 @@ def _progress_line(counts: dict[str, Any]) -> str:
     total = counts["total"]
     rate = done / counts["seconds"]
     tokens = counts["input_tokens"] + counts["output_tokens"]
+
+    batches = _awaited_batches(counts)
+    if batches:
+        finished = sum(batch["finished"] for batch in batches)
+        requests = sum(batch["requests"] for batch in batches)
+        in_batches = f"in batches: {finished}/{requests} calls"
+        return f"{done}/{total or '?'} rows  {in_batches}  Ctrl-C is safe"
 
     parts = [f"{done}/{total or '?'} rows", f"{rate:.1f}/s"]
     if rate and total:
@@ -112,4 +136,6 @@ def summary(counts: dict[str, Any], journal: str | None) -> str:
     line += f"; {counts['calls']} calls"
     if journal:
         line += f", {counts['replayed']} answered from the journal {journal}"
+    if counts["saved"]:
+        line += f"; batches saved {counts['saved']:.4g}"
     return line

@@ -47,6 +47,14 @@ void exec_widen_window(sn_exec *exec, size_t window) {
     exec->window = max_size(exec->window, window);
 }
 
+bool exec_awaits_host(const sn_exec *exec) {
+    for (const task *asking = exec->handed_out.first; asking != NULL; asking = asking->next) {
+        if (asking->request.kind != SN_REQUEST_MODEL)
+            return true;
+    }
+    return false;
+}
+
 /* ---- Computing ---- */
 
 /* Runs a frame from the queue. If it is then done, its owner goes on. */

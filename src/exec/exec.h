@@ -16,6 +16,9 @@ size_t exec_setbacks(const sn_exec *exec);
 /* Lets each run have at least `window` requests out before its maps stop starting rows. */
 void exec_widen_window(sn_exec *exec, size_t window);
 
+/* Whether the driver has a request that is not for a model, and has not replied to it. */
+bool exec_awaits_host(const sn_exec *exec);
+
 /* Whether a run was stopped by sn_exec_cancel, or by a reply with SN_FAULT_CANCELLED. */
 bool run_is_cancelled(const sn_run *run);
 

@@ -2,6 +2,7 @@
  * state.h shows its parts. */
 #include "job/job.h"
 #include "job/runs.h"
+#include "runtime/batch/batches.h"
 #include "runtime/call.h"
 #include "runtime/runtime.h"
 #include "runtime/session.h"
@@ -128,6 +129,18 @@ static bool can_start_rows(const sn_job *job) {
            window_has_room(&job->window);
 }
 
+/* A batch takes hours however small it is, so a job whose rows all wait for one takes on more rows.
+ * It does so in steps, to see how large their requests are. Returns whether it has made room. */
+static bool widen_window_for_batch(sn_job *job) {
+    enum { ROWS_PER_STEP = 1024 };
+    row_window *window = &job->window;
+    if (window->row_count < window->max_rows || window->max_rows >= MAX_BATCHED_CALLS ||
+        !session_is_filling_batch(job->session))
+        return false;
+    window->max_rows = min_size(window->max_rows + ROWS_PER_STEP, MAX_BATCHED_CALLS);
+    return can_start_rows(job);
+}
+
 static bool has_rows_left(const sn_job *job) {
     return !job->source.ended || job->window.first != NULL;
 }
@@ -185,6 +198,7 @@ sn_request *sn_job_next(sn_job *job) {
             if (runs_started == RUNS_PER_TICK)
                 return &job->tick;
             start_next_rows(job);
+            session_note_work(job->session);
             runs_started++;
         }
         if (!has_rows_left(job))
@@ -196,7 +210,7 @@ sn_request *sn_job_next(sn_job *job) {
         if (request != NULL && !answer_request(job, request))
             return request;
         check_session(job);
-        if (request == NULL)
+        if (request == NULL && !widen_window_for_batch(job))
             break;
     }
     return NULL;

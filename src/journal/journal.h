@@ -119,6 +119,10 @@ typedef struct {
      * has, up to this number. With 0 it replaces none. */
     int64_t replaces;
     bool failure_replaces; /* It replaces them even if it is not good, as none was paid for. */
+
+    /* The request in a batch that had this reply, and is forgotten in the same commit. */
+    int64_t batch_number; /* 0 if there is none. */
+    size_t batch_line;
 } journal_entry;
 
 /* Stores all the entries or none, and returns NULL or a failure that ends the run. */

@@ -1,5 +1,6 @@
 /* Writing to a journal: replies, and the records of optimisations. */
 #include "base/hash.h"
+#include "journal/batches.h"
 #include "journal/connection.h"
 #include "os/clock.h"
 #include "value/json.h"
@@ -86,6 +87,10 @@ static bool write_entry(transaction *writing, const journal_entry *entry) {
     writing->text.size = 0;
     write_reply_json(&writing->text, entry->reply);
     if (writing->text.exhausted || !insert_row(writing, entry))
+        return false;
+
+    if (entry->batch_number != 0 &&
+        !journal_drop_request(writing->journal, entry->batch_number, entry->batch_line))
         return false;
 
     /* Only a good reply takes the place of what has been paid for. */

@@ -107,6 +107,13 @@ double cost_of(const token_price *price, const token_usage *usage) {
     return sum / TOKENS_PER_PRICE;
 }
 
+double cost_by(const token_price *price, const token_usage *usage, bool is_batched) {
+    bool is_stated = usage->has_stated_cost && price->source != PRICE_GIVEN;
+    if (is_batched && !is_stated)
+        return cost_of(price, usage) / 2;
+    return cost_of(price, usage);
+}
+
 bool is_cost_known(const token_price *price, const token_usage *usage) {
     return price->source != PRICE_UNKNOWN || usage->has_stated_cost;
 }

@@ -36,6 +36,9 @@ token_price list_price(const model_target *target, int day);
  * states, and that wins over a list price. It is 0 if there is none of them. */
 double cost_of(const token_price *price, const token_usage *usage);
 
+/* Does the same for a request that may go through a batch endpoint, which halves its price. */
+double cost_by(const token_price *price, const token_usage *usage, bool is_batched);
+
 /* Whether cost_of has something to go by. */
 bool is_cost_known(const token_price *price, const token_usage *usage);
 

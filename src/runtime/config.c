@@ -87,6 +87,7 @@ static const known_setting known_settings[] = {
     {"base_url", &text_form, .by_model = true},
     {"api_key", &text_form, .by_model = true},
     {"headers", &headers_form, .by_model = true},
+    {"batch_api", &flag_form, .by_model = true},
     {"max_calls", &count_form},
     {"max_cost", &amount_form},
     {"journal", &text_form},
@@ -160,6 +161,8 @@ static sn_value *check_settings(sn_value *settings, settings_scope scope) {
 static const char *find_conflict(const runtime_config *config) {
     if (config->offline && config->journal_path == NULL)
         return "offline needs a journal to replay";
+    if (config->uses_batches && config->journal_path == NULL && !config->dry_run)
+        return "batch_api needs a journal, in which to keep its batches while it waits";
     if (config->offline && config->fresh)
         return "fresh asks again and offline never asks; choose one";
     return NULL;
@@ -207,6 +210,8 @@ static model_config with_inheritable(model_config config, const sn_value *settin
     config.retries = number_or(settings, "retries", config.retries);
     config.target.base_url = value_or(settings, "base_url", config.target.base_url);
     config.target.api_key = value_or(settings, "api_key", config.target.api_key);
+    if (value_or(settings, "batch_api", NULL) != NULL)
+        config.batch_api = is_on(settings, "batch_api");
 
     const sn_value *price = value_or(settings, "price", NULL);
     if (price != NULL)
@@ -220,6 +225,14 @@ static double default_total_concurrency(const sn_value *models) {
     for (size_t i = 0; i < item_count(models); i++)
         most = fmax(most, number_or(models->items[i], "concurrency", 0));
     return most;
+}
+
+static bool is_on_for_any_model(const sn_value *models, const char *name) {
+    for (size_t i = 0; i < item_count(models); i++) {
+        if (is_on(models->items[i], name))
+            return true;
+    }
+    return false;
 }
 
 static runtime_config read_checked(sn_value *settings) {
@@ -237,6 +250,7 @@ static runtime_config read_checked(sn_value *settings) {
         .fresh = is_on(settings, "fresh"),
         .offline = is_on(settings, "offline"),
         .dry_run = is_on(settings, "dry_run"),
+        .uses_batches = is_on(settings, "batch_api") || is_on_for_any_model(models, "batch_api"),
         .defaults = with_inheritable(built_in, settings),
         .models = models};
     config.defaults.target.headers = value_or(settings, "headers", NULL);

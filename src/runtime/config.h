@@ -14,6 +14,7 @@ typedef struct {
     double tokens_per_minute;   /* 0 for no limit. */
     token_price price;          /* Unknown unless it is given. A route adds a list price. */
     target_settings target;
+    bool batch_api; /* Its calls go through its provider's batch endpoint. */
 } model_config;
 
 /* It never changes once it is read, so any thread may use it. */
@@ -31,6 +32,7 @@ typedef struct {
     bool fresh;               /* Ask again, and replace the stored replies. */
     bool offline;             /* Only replay the journal, which must exist. */
     bool dry_run;             /* Replay what the journal has, if anything, and count the rest. */
+    bool uses_batches;        /* Some model has `batch_api`. */
 
     model_config defaults;  /* For a model that has no settings of its own. */
     const sn_value *models; /* A record from models' names to their own settings, or NULL. */

@@ -38,8 +38,8 @@ void delivery_state_free(delivery_state *delivery) {
     release(delivery->journal_failure);
 }
 
-/* Takes a failure, and keeps it if it is the journal's first. */
-static void note_journal_failure(delivery_state *delivery, sn_value *failure) {
+void note_journal_failure(runtime_core *core, sn_value *failure) {
+    delivery_state *delivery = &core->loop.delivery;
     if (delivery->journal_failure == NULL)
         delivery->journal_failure = failure;
     else
@@ -59,7 +59,7 @@ void stage_reply(runtime_core *core, const model_call *call, sn_value *reply, re
         return;
     delivery_state *delivery = &core->loop.delivery;
     if (!make_room_for_entry(delivery)) {
-        note_journal_failure(delivery, out_of_memory());
+        note_journal_failure(core, out_of_memory());
         return;
     }
 
@@ -82,6 +82,8 @@ void stage_reply(runtime_core *core, const model_call *call, sn_value *reply, re
                              .name = identity->name,
                              .about = identity->about,
                              .seconds = now - call->sent_at,
+                             .batch_number = call->batch_number,
+                             .batch_line = call->batch_line,
                              .replaces = identity->replaces};
     if (!failed(reply))
         entry->cost = call->cost;
@@ -95,7 +97,7 @@ void store_replies(runtime_core *core) {
         return;
     sn_value *failure = journal_store(core->journal, delivery->staged, delivery->staged_count);
     if (failure != NULL)
-        note_journal_failure(delivery, failure);
+        note_journal_failure(core, failure);
     release_staged(delivery);
 }
 
@@ -149,7 +151,7 @@ double deliver_calls(runtime_core *core, double now) {
         deliver_call(delivery, queue_pop(&delivery->finished), now);
         core->pending_count--;
     }
-    if (core->pending_count == 0)
+    if (core->pending_count == core->batches.parked_count)
         pthread_cond_broadcast(&core->drained);
     pthread_mutex_unlock(&core->lock);
     return INFINITY;

@@ -35,6 +35,9 @@ void delivery_state_free(delivery_state *delivery);
 void stage_reply(struct runtime_core *core, const model_call *call, sn_value *reply,
                  reply_state state, double now);
 
+/* Takes NULL or a failure, which becomes the `journal_failure` if it is the first. */
+void note_journal_failure(struct runtime_core *core, sn_value *failure);
+
 /* Commits the staged replies together. A failure becomes the `journal_failure`. */
 void store_replies(struct runtime_core *core);
 

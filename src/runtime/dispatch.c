@@ -5,9 +5,11 @@
  *                            +-- backing off
  *
  * A call that must not be sent goes from its route's queues straight to the finished ones. One that
- * is cancelled in flight may linger before it is finished. */
+ * is cancelled in flight may linger before it is finished. One that goes in a batch is with
+ * runtime/batch, in place of the three steps after the inbox. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
+#include "runtime/batch/batches.h"
 #include "runtime/call_stream.h"
 #include "runtime/forecast.h"
 #include "runtime/learning.h"
@@ -90,21 +92,25 @@ void dispatch_response(runtime_core *core, model_call *call, const http_response
         quirks |= QUIRK_STREAMED;
     response_outcome outcome =
         classify_response(&call->route->target, &call->request, quirks, response);
-    bool will_retry = plan_retry(core, call, &outcome, response->retry_after, now);
-    if (outcome.reply.record != NULL)
-        keep_reply(core, call, &outcome, will_retry, now);
+    dispatch_outcome(core, call, &outcome, response->retry_after, now);
+}
+
+void dispatch_outcome(runtime_core *core, model_call *call, response_outcome *outcome,
+                      double retry_after, double now) {
+    bool will_retry = plan_retry(core, call, outcome, retry_after, now);
+    if (outcome->reply.record != NULL)
+        keep_reply(core, call, outcome, will_retry, now);
 
     if (will_retry)
-        back_off(core, call, &outcome);
+        back_off(core, call, outcome);
     else
-        finish_with_outcome(core, call, &outcome, now);
-    response_outcome_free(&outcome);
+        finish_with_outcome(core, call, outcome, now);
+    response_outcome_free(outcome);
 }
 
 /* ---- Sending ---- */
 
-/* Writes the body again if the request, or what the server takes, has changed. */
-static void update_body(model_call *call) {
+void update_body(model_call *call) {
     unsigned quirks = quirks_for_call(call);
     if (call->body != NULL && call->quirks == quirks)
         return;
@@ -130,7 +136,7 @@ static bool send_first(runtime_core *core, call_queue *wave, double now) {
     update_body(call);
     estimate_call(call);
     bool is_too_costly = exceeds_cost_cap(core, call);
-    if (is_too_costly && core->loop.in_flight_count + core->loop.lingering_count > 0)
+    if (is_too_costly && calls_under_way(core) > 0)
         return false;
 
     queue_pop(wave);
@@ -196,6 +202,7 @@ static double send_calls(runtime_core *core, double now) {
 static void clear_useless_calls(runtime_core *core) {
     if (core->loop.is_closing)
         abort_lingering_calls(core);
+    batches_clear_useless_calls(core);
 
     model_call *call = core->loop.in_flight;
     while (call != NULL) {
@@ -223,7 +230,8 @@ static void read_inbox(runtime_core *core) {
 
     while (!queue_is_empty(&new_calls)) {
         model_call *call = queue_pop(&new_calls);
-        queue_push(&call->route->gathering, call);
+        if (!batches_take(core, call))
+            queue_push(&call->route->gathering, call);
     }
     if (has_abandoned_calls || core->loop.is_closing)
         clear_useless_calls(core);
@@ -231,14 +239,16 @@ static void read_inbox(runtime_core *core) {
 
 /* Queues the calls that have backed off for long enough, or that will not be sent anyway. Returns
  * the seconds until the next of the others is due, or INFINITY. */
-static double requeue_due_calls(loop_state *loop, double now) {
+static double requeue_due_calls(runtime_core *core, double now) {
+    loop_state *loop = &core->loop;
     double wait = INFINITY;
     model_call **link = &loop->backing_off;
     while (*link != NULL) {
         model_call *call = *link;
         if (call->retry_at <= now || call->is_abandoned || loop->is_closing) {
             *link = call->next;
-            queue_push_front(&call->route->wave, call); /* It has waited longest. */
+            if (!batches_take(core, call))
+                queue_push_front(&call->route->wave, call); /* It has waited longest. */
         } else {
             wait = fmin(wait, call->retry_at - now);
             link = &call->next;
@@ -250,13 +260,15 @@ static double requeue_due_calls(loop_state *loop, double now) {
 double dispatch_round(runtime_core *core, double now) {
     read_inbox(core);
     double until_silence = watch_streams(core, now);
+    double until_retry = requeue_due_calls(core, now);
+    double until_batches = batches_round(core, now);
 
     /* This comes before delivery, so that a reply is stored before it is used. It comes before
      * sending too, so that a journal that cannot be written stops the spending. */
     store_replies(core);
 
-    double until_retry = requeue_due_calls(&core->loop, now);
     double until_sending = send_calls(core, now);
     double until_delivery = deliver_calls(core, now);
-    return fmin(fmin(until_silence, until_retry), fmin(until_sending, until_delivery));
+    double until_due = fmin(until_silence, fmin(until_retry, until_batches));
+    return fmin(until_due, fmin(until_sending, until_delivery));
 }

@@ -10,6 +10,14 @@
 void dispatch_response(runtime_core *core, model_call *call, const http_response *response,
                        double now);
 
+/* Does the same for a call that is in no queue or list, once its response is classified. It frees
+ * the outcome. */
+void dispatch_outcome(runtime_core *core, model_call *call, response_outcome *outcome,
+                      double retry_after, double now);
+
+/* Writes a call's body again if the request, or what the server takes, has changed. */
+void update_body(model_call *call);
+
 /* Takes in new calls, stores replies, sends what the limits allow, and delivers what is finished.
  * Returns the seconds until it should run again even if nothing happens, or INFINITY. After a round
  * in which `is_closing` is set, the loop holds no call. */

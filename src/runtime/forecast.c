@@ -58,9 +58,9 @@ void estimate_call(model_call *call) {
     token_usage usage = {.input = estimate_input(call), .output = likely_output(call)};
     call->estimated_tokens = usage.input + sn_as_float(call->request.max_tokens);
     double markup = fmax(1, call->route->worst_markup);
-    call->likely_cost = markup * cost_of(price, &usage);
+    call->likely_cost = markup * cost_by(price, &usage, call->is_batched);
     usage.output += room_for_reasoning(call);
-    call->cost = markup * cost_of(price, &usage);
+    call->cost = markup * cost_by(price, &usage, call->is_batched);
 }
 
 /* A server may charge more than the list price, as for a dearer tier of service. */
@@ -101,10 +101,11 @@ void forecast_add(cost_forecast *forecast, const model_call *call) {
         forecast->has_list_price = true;
 
     token_usage usage = {.input = estimate_input(call)};
-    double prompt_cost = cost_of(price, &usage);
+    bool is_batched = call->route->config.batch_api;
+    double prompt_cost = cost_by(price, &usage, is_batched);
     usage.output = 1;
     forecast->prompt_cost += prompt_cost;
-    forecast->reply_token_cost += cost_of(price, &usage) - prompt_cost;
+    forecast->reply_token_cost += cost_by(price, &usage, is_batched) - prompt_cost;
 }
 
 sn_value *forecast_record(const cost_forecast *forecast) {

@@ -55,7 +55,7 @@ bool exceeds_cost_cap(const runtime_core *core, const model_call *call) {
     double max_cost = core->config->max_cost;
 
     /* A call that goes alone needs no room for the worst case, or a small cap would allow none. */
-    if (loop->in_flight_count + loop->lingering_count == 0)
+    if (calls_under_way(core) == 0)
         return core->stats.cost + call->likely_cost > max_cost;
     return core->stats.cost + loop->reserved_cost + call->cost > max_cost;
 }
@@ -110,7 +110,7 @@ void account_for_reply(runtime_core *core, model_call *call, const response_outc
     const model_reply *reply = &outcome->reply;
     const token_price *price = &call->route->config.price;
     token_usage usage = settle_usage(call, reply);
-    call->cost = cost_of(price, &usage);
+    call->cost = cost_by(price, &usage, call->is_batched);
     charge_rates(core, call->route, 0, usage.input + usage.output - call->estimated_tokens);
 
     pthread_mutex_lock(&core->lock);
@@ -119,6 +119,7 @@ void account_for_reply(runtime_core *core, model_call *call, const response_outc
     core->stats.input_tokens += reply->input_tokens;
     core->stats.output_tokens += reply->output_tokens;
     core->stats.cost += call->cost;
+    core->stats.saved += cost_of(price, &usage) - call->cost;
     if (!is_cost_known(price, &usage))
         core->stats.unpriced++;
     tally_reply(&call->tally, token_usage_of(reply->usage), call->cost,

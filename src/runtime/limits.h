@@ -33,4 +33,9 @@ void leave_flight(runtime_core *core, model_call *call);
 /* Settles the cost and the tokens of an attempt that got a reply, and counts them. */
 void account_for_reply(runtime_core *core, model_call *call, const response_outcome *outcome);
 
+/* Returns how many calls have been sent and not answered. Their costs are set aside. */
+static inline size_t calls_under_way(const runtime_core *core) {
+    return core->loop.in_flight_count + core->loop.lingering_count + core->loop.batched_count;
+}
+
 #endif

@@ -35,7 +35,8 @@ struct model_call {
         sn_request *request;  /* What to reply to. It is invalid once the call is abandoned. */
         model_call *previous; /* Its neighbours among the calls that the session awaits. */
         model_call *next;
-        bool must_wait; /* The journal has a reply for it, unless an earlier call takes that. */
+        size_t body_size; /* That of its first body, once it is for the loop. */
+        bool must_wait;   /* The journal has a reply for it, unless an earlier call takes that. */
     } session;
 
     /* The session has no use for the result. It sets this under the core's lock, and then no longer
@@ -52,6 +53,7 @@ struct model_call {
     struct model_route *route;
     call_identity identity;
     struct call_stream *stream; /* The call owns it. It is NULL unless the run wants events. */
+    bool is_nested;             /* Users' code made it while another run waited for that code. */
     uint64_t opening_hash;      /* The same for prompts that are likely to start alike. */
 
     /* ---- These belong to whichever thread holds the call. It owns the values. ---- */
@@ -75,7 +77,10 @@ struct model_call {
     double cost;        /* Of that attempt: what is set aside for it, until its reply tells. */
     struct transfer *transfer; /* While it is in flight. */
     model_call *previous;      /* While it is in flight: in the list of such calls. */
-    bool is_lingering;         /* See lingering.h. */
+    bool is_batched;           /* Its latest attempt goes in a batch, at that price. */
+    int64_t batch_number;      /* See journal_entry for these two. */
+    size_t batch_line;
+    bool is_lingering; /* See lingering.h. */
 };
 
 /* Returns a call for the executor's request, or NULL when memory runs out. */

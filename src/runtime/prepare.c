@@ -7,6 +7,7 @@
 #include "model/reply.h"
 #include "model/usual_order.h"
 #include "provider/body.h"
+#include "runtime/batch/batches.h"
 #include "runtime/forecast.h"
 #include "runtime/registrar.h"
 #include "value/repr.h"
@@ -167,14 +168,25 @@ static sn_value *describe_request(const model_call *call) {
     return description;
 }
 
-/* Counts a call that may not be sent, and returns its failure. */
-static sn_value *withhold_call(const runtime_parts *runtime, const model_call *call) {
+/* Counts a call that may not be sent, and returns its failure, unless a batch has answered it. */
+static sn_value *withhold_call(const runtime_parts *runtime, model_call *call) {
     runtime_core *core = runtime->core;
+    bool is_in_open_batch = false;
+    sn_value *collected = NULL;
+    if (runtime->view->offline)
+        collected = batches_peek(runtime, call, &is_in_open_batch);
+    if (collected != NULL) {
+        call->tally.was_replayed = true;
+        core_count(core, &core->stats.replayed);
+        return collected;
+    }
+
     pthread_mutex_lock(&core->lock);
     if (core->stats.withheld == 0)
         core->stats.first_request = describe_request(call);
     core->stats.withheld++;
-    forecast_add(&core->stats.withheld_cost, call);
+    if (!is_in_open_batch)
+        forecast_add(&core->stats.withheld_cost, call);
     pthread_mutex_unlock(&core->lock);
 
     const char *reason = "feedback needs the answer that was given";

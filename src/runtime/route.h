@@ -5,6 +5,7 @@
 #define SN_RUNTIME_ROUTE_H
 
 #include "provider/target.h"
+#include "runtime/batch/state.h"
 #include "runtime/config.h"
 #include "runtime/model_call.h"
 #include "runtime/rate_limit.h"
@@ -46,6 +47,7 @@ struct model_route {
     double throttled_since;  /* When that began, if the count is not 0. */
     rate_limits rates;
     transfer_pool transfers;
+    route_batches batches;
 
     double longest_reply; /* The most output tokens of a call without max_tokens. */
     double worst_overrun; /* The most by which a reply has gone past its max_tokens. */

@@ -1,5 +1,6 @@
 /* What a caller may ask of a runtime that exists. view.c makes one. */
 #include "runtime/runtime.h"
+#include "runtime/batch/batches.h"
 #include "runtime/forecast.h"
 #include "runtime/view.h"
 #include <math.h>
@@ -22,6 +23,8 @@ static runtime_core *core_or_null(sn_runtime *runtime) {
 static sn_value *check_model(const runtime_parts *parts, sn_value *model) {
     model_route *route;
     sn_value *failure = route_find(parts->core, model, &route);
+    if (failure == NULL)
+        failure = batches_check_route(route);
     if (failure != NULL || parts->view->offline)
         return failure;
     return target_check_key(&route->target);
@@ -47,9 +50,14 @@ size_t sn_runtime_window(sn_runtime *runtime) {
     return ROWS_PER_REQUEST_IN_FLIGHT * concurrency;
 }
 
-static sn_value *stats_record(const runtime_stats *stats) {
+static sn_value *stats_record(const runtime_core *core) {
+    const runtime_stats *stats = &core->stats;
+    sn_value *batches = core->batches.summary;
+    if (batches == NULL)
+        batches = empty_list();
     // clang-format off
-    return sn_build("{s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:f, s:i, s:v, s:v, s:i, s:o}",
+    return sn_build("{s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:f, s:i, s:v, s:v, s:i, s:o,"
+                    " s:f, s:v}",
                     "calls", stats->calls,
                     "answered", stats->answered,
                     "replayed", stats->replayed,
@@ -63,7 +71,9 @@ static sn_value *stats_record(const runtime_stats *stats) {
                     "first_request", stats->first_request,
                     "notices", stats->notices,
                     "unpriced", stats->unpriced,
-                    "withheld_cost", forecast_record(&stats->withheld_cost));
+                    "withheld_cost", forecast_record(&stats->withheld_cost),
+                    "saved", stats->saved,
+                    "batches", batches);
     // clang-format on
 }
 
@@ -74,7 +84,7 @@ sn_value *sn_runtime_stats(sn_runtime *runtime) {
         return failure;
 
     pthread_mutex_lock(&parts.core->lock);
-    sn_value *record = stats_record(&parts.core->stats);
+    sn_value *record = stats_record(parts.core);
     pthread_mutex_unlock(&parts.core->lock);
     return record;
 }

@@ -1,6 +1,7 @@
 /* Making and closing a core, and what other threads ask of its loop. */
 #include "runtime/runtime_core.h"
 #include "os/clock.h"
+#include "runtime/batch/batches.h"
 #include "runtime/transport.h"
 #include <math.h>
 #include <sys/resource.h>
@@ -59,6 +60,8 @@ sn_value *core_new(const runtime_config *config, runtime_core **made) {
     pthread_cond_init(&core->drained, NULL);
 
     sn_value *failure = open_journal(core);
+    if (failure == NULL)
+        failure = batches_inherit(core);
     if (failure != NULL) {
         core_free(core);
         return failure;
@@ -83,6 +86,7 @@ void core_close(runtime_core *core) {
 
 void core_free(runtime_core *core) {
     core_close(core);
+    batches_free(core);
     routes_free(core->routes);
     journal_close(core->journal);
     delivery_state_free(&core->loop.delivery);
@@ -119,15 +123,32 @@ void core_note_abandoned_calls(runtime_core *core) {
         transport_wake(core->transport);
 }
 
+static bool is_drained(const runtime_core *core) {
+    return core->pending_count == core->batches.parked_count && !core->batches.is_busy;
+}
+
+/* A run that has sent nothing has no thread yet, but its journal may have batches to collect. */
+static void start_collecting(runtime_core *core) {
+    if (!core->batches.is_busy || core->transport != NULL)
+        return;
+    sn_value *failure = core->is_closed ? runtime_is_closed() : transport_start(core);
+    if (failure == NULL)
+        transport_wake(core->transport);
+    else
+        core->batches.is_busy = false;
+    release(failure);
+}
+
 bool core_drain(runtime_core *core, int milliseconds) {
     struct timespec deadline = deadline_after(milliseconds);
     pthread_mutex_lock(&core->lock);
+    start_collecting(core);
     int error = 0;
-    while (core->pending_count > 0 && error == 0)
+    while (!is_drained(core) && error == 0)
         error = pthread_cond_timedwait(&core->drained, &core->lock, &deadline);
-    bool is_drained = core->pending_count == 0;
+    bool is_done = is_drained(core);
     pthread_mutex_unlock(&core->lock);
-    return is_drained;
+    return is_done;
 }
 
 void core_count(runtime_core *core, int64_t *counter) {

@@ -9,12 +9,14 @@
  *     transport.c  runs the loop, on which transfer.c does the HTTP
  *     retry.c      says whether to try again, and when
  *     learning.c   keeps what a model turns out not to take, and probe.c settles doubtful refusals
+ *     batch/       takes the place of the transport for a call that goes in a batch
  *     delivery.c   stores the reply, and only then puts the call in its session's mailbox
  *
  * Sessions run on their callers' threads. Each struct says which thread may use which member. */
 #ifndef SN_RUNTIME_RUNTIME_CORE_H
 #define SN_RUNTIME_RUNTIME_CORE_H
 
+#include "runtime/batch/state.h"
 #include "runtime/delivery.h"
 #include "runtime/route.h"
 #include <pthread.h>
@@ -43,6 +45,7 @@ typedef struct {
     int64_t unpriced;
     cost_forecast withheld_cost;
     double cost;             /* Only the loop changes this, so it may read it without the lock. */
+    double saved;            /* What the replies from batches would have cost more without. */
     sn_value *first_request; /* {url, body} of the first call that was withheld, or NULL. */
     sn_value *notices;       /* A list of texts. */
 } runtime_stats;
@@ -54,7 +57,8 @@ typedef struct {
     size_t in_flight_count;  /* Its length. */
     call_queue lingering;    /* See lingering.h. The oldest is first. */
     size_t lingering_count;  /* Its length. */
-    double reserved_cost;    /* The sum of the estimates for the calls of those two. */
+    size_t batched_count;    /* The calls that are in batches. */
+    double reserved_cost;    /* The sum of the estimates for the calls of those three. */
     model_call *backing_off; /* A list of the calls that wait to be tried again. */
     rate_limits rates;       /* For all the routes together. */
     uint64_t random_state;   /* For the jitter of retries. It is never 0. */
@@ -89,6 +93,7 @@ typedef struct runtime_core {
     _Atomic(model_route *) routes;
 
     loop_state loop;
+    core_batches batches;
 } runtime_core;
 
 /* Makes a core, which borrows `config`, and opens its journal. Returns NULL after setting `*made`,
@@ -109,7 +114,8 @@ sn_value *core_submit(runtime_core *core, call_queue *calls, size_t count);
 /* Tells the loop that calls were abandoned. The caller holds the lock. */
 void core_note_abandoned_calls(runtime_core *core);
 
-/* Waits until no call is pending or the time is up, and returns true in the first case. */
+/* Waits until no call is pending or the time is up, and returns true in the first case. It collects
+ * the batches that have ended, and does not wait for others that no call wants. */
 bool core_drain(runtime_core *core, int milliseconds);
 
 /* Adds 1 to `counter`, which is a member of the core's stats. It takes the lock. */

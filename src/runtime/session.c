@@ -6,6 +6,7 @@
 #include "exec/deferral.h"
 #include "exec/exec.h"
 #include "os/fork.h"
+#include "runtime/batch/batches.h"
 #include "runtime/events.h"
 #include "runtime/mailbox.h"
 #include "runtime/prepare.h"
@@ -31,6 +32,7 @@ struct sn_session {
 
     model_call *awaited; /* The calls that are not answered yet, linked through their `session`. */
     size_t awaited_count;
+    size_t awaited_bytes;     /* The size of their first bodies. */
     size_t max_awaited_count; /* With so many, the executor starts no more rows. */
     call_queue unsent;        /* The calls that the loop has not been given yet. */
     size_t unsent_count;
@@ -39,6 +41,7 @@ struct sn_session {
     event_queue events;
     sn_request *held; /* It is from the executor, and waits for the events before it to be taken. */
 
+    bool has_worked;      /* Since it last told the batches that it waits. */
     size_t seen_setbacks; /* exec_setbacks, when the session last looked for useless calls. */
     sn_value *fault;      /* See session_fault for these two. */
     bool fault_stops_all;
@@ -114,6 +117,7 @@ static void remove_awaited(sn_session *session, const model_call *call) {
     if (next != NULL)
         next->session.previous = previous;
     session->awaited_count--;
+    session->awaited_bytes -= call->session.body_size;
 }
 
 /* Frees a call that the loop does not hold. First, unless the call was abandoned, it gives `result`
@@ -140,6 +144,8 @@ static sn_value *connect_to_runtime(sn_session *session) {
         return failure;
     session->parts = parts;
     session->max_awaited_count = sn_runtime_window(session->runtime);
+    if (parts.core->config->uses_batches)
+        session->max_awaited_count = MAX_BATCHED_CALLS;
     exec_widen_window(session->exec, EXEC_WINDOW_FACTOR * session->max_awaited_count);
     return NULL;
 }
@@ -160,8 +166,12 @@ static sn_value *assign_route(sn_session *session, model_call *call) {
         return NULL;
     }
     sn_value *failure = route_find(session->parts.core, call->request.model, &call->route);
+    if (failure == NULL)
+        failure = batches_check_route(call->route);
+    if (failure != NULL)
+        return failure;
     *known = call->route;
-    return failure;
+    return NULL;
 }
 
 /* Returns NULL if a new call is ready for the loop or must wait, or else its result, which needed
@@ -207,6 +217,9 @@ static void start_call(sn_session *session, sn_request *request) {
         request_defer(request);
         return;
     }
+    call->is_nested = run_options(request->run)->parent != NULL;
+    call->session.body_size = sn_length(call->body);
+    session->awaited_bytes += call->session.body_size;
     call->mailbox = mailbox_retain(session->mailbox);
     queue_push(&session->unsent, call);
     session->unsent_count++;
@@ -349,6 +362,36 @@ static void leave_parent_if_forked(sn_session *session) {
         fail_parents_calls(session);
 }
 
+/* ---- Batches ---- */
+
+static bool uses_batches(const sn_session *session) {
+    return session->parts.core != NULL && session->parts.core->config->uses_batches;
+}
+
+static bool has_room_for_calls(const sn_session *session) {
+    if (uses_batches(session) && session->awaited_bytes >= MAX_BATCHED_BYTES)
+        return false;
+    return session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
+}
+
+bool session_is_filling_batch(const sn_session *session) {
+    return uses_batches(session) && session->awaited_count > 0 && has_room_for_calls(session);
+}
+
+void session_note_work(sn_session *session) {
+    if (!uses_batches(session))
+        return;
+    session->has_worked = true;
+    batches_note_activity(session->parts.core, SESSION_IS_WORKING);
+}
+
+/* A batch need not wait for a session that waits for nothing but models. */
+static void note_waiting(sn_session *session) {
+    if (session->has_worked && uses_batches(session) && !exec_awaits_host(session->exec))
+        batches_note_activity(session->parts.core, SESSION_IS_WAITING);
+    session->has_worked = false;
+}
+
 /* ---- The caller's loop ---- */
 
 static bool is_for_runtime(const sn_request *request) {
@@ -375,9 +418,7 @@ static bool ready_for_caller(sn_session *session, sn_request *request) {
 }
 
 static sn_request *ask_executor(sn_session *session) {
-    bool may_start_rows =
-        session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
-    sn_request *request = sn_exec_next(session->exec, may_start_rows);
+    sn_request *request = sn_exec_next(session->exec, has_room_for_calls(session));
     if (request != NULL && request->kind == SN_REQUEST_DONE && session->events.has_lost_event)
         replace_value(&request->args, out_of_memory());
     return request;
@@ -420,6 +461,7 @@ sn_request *sn_session_next(sn_session *session) {
             continue;
         if (is_for_runtime(request)) {
             start_call(session, request);
+            session_note_work(session);
             if (session->unsent_count >= CALLS_PER_FLUSH)
                 flush_unsent(session);
             continue;
@@ -428,6 +470,10 @@ sn_request *sn_session_next(sn_session *session) {
             continue;
 
         bool has_news = exchange_calls(session, request);
+        if (request != NULL || has_news)
+            session_note_work(session);
+        else
+            note_waiting(session);
         if (request != NULL || !has_news)
             return request;
     }
@@ -443,6 +489,8 @@ void sn_session_free(sn_session *session) {
     while (!queue_is_empty(&session->unsent))
         call_free(queue_pop(&session->unsent));
     collect_arrived(session);
+    if (session->has_worked && uses_batches(session))
+        batches_note_activity(session->parts.core, SESSION_IS_WAITING);
 
     sn_exec_free(session->exec);
     events_free(&session->events);

@@ -10,4 +10,10 @@
  * and not only those of its own run. For that, ask once before the session's first request. */
 sn_value *session_fault(sn_session *session);
 
+/* Whether the session's calls wait for a batch that could take more. */
+bool session_is_filling_batch(const sn_session *session);
+
+/* Says that more calls are about to come, so that a batch should wait for them. */
+void session_note_work(sn_session *session);
+
 #endif

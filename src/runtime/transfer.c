@@ -199,17 +199,8 @@ static struct curl_slist *make_header_list(const sn_value *headers) {
     return list;
 }
 
-/* Sets the options that all a route's requests share. */
-static void set_route_options(transfer *self, const model_route *route) {
-    CURL *handle = self->handle;
+void transfer_set_connection_options(CURL *handle, const model_route *route) {
     const char *url = route->target.url->bytes;
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, route->transfers.headers);
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, self);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, self);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
@@ -217,6 +208,19 @@ static void set_route_options(transfer *self, const model_route *route) {
         curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
     if (after_prefix(url, "https") != NULL)
         trust_certificates(handle);
+}
+
+/* Sets the options that all a route's requests share. */
+static void set_route_options(transfer *self, const model_route *route) {
+    CURL *handle = self->handle;
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, route->transfers.headers);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, self);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, self);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);
+    transfer_set_connection_options(handle, route);
 }
 
 /* Aims a transfer at the endpoint for its call's protocol. It returns false when memory runs out.

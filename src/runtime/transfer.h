@@ -1,4 +1,4 @@
-/* One HTTP request with libcurl. Only transport.c uses this, on the loop's thread.
+/* One HTTP request with libcurl. Only the loop's thread uses this.
  *
  * A transfer is a libcurl handle with a route's options. Setting those takes time, so a transfer
  * that has ended is kept in the route's pool for its next call. */
@@ -23,6 +23,9 @@ void transfer_time_out(CURLM *multi, model_call *call, http_response *response);
 
 /* Ends the transfer of a call in flight, without a response. */
 void transfer_abort(CURLM *multi, model_call *call);
+
+/* Sets the options by which any handle reaches a route's server. */
+void transfer_set_connection_options(CURL *handle, const model_route *route);
 
 /* Frees a pool whose transfers have all ended. */
 void transfer_pool_free(transfer_pool *pool);

@@ -6,6 +6,7 @@
 #include "runtime/transport.h"
 #include "os/clock.h"
 #include "os/fork.h"
+#include "runtime/batch/batches.h"
 #include "runtime/dispatch.h"
 #include "runtime/transfer.h"
 #include <math.h>
@@ -65,6 +66,13 @@ void transport_time_out(transport *self, model_call *call, double now) {
     dispatch_response(self->core, call, &response, now);
 }
 
+CURLM *transport_enter_curl(transport *self) {
+    pthread_mutex_lock(&self->curl_lock);
+    return self->multi;
+}
+
+void transport_leave_curl(transport *self) { pthread_mutex_unlock(&self->curl_lock); }
+
 /* Lets libcurl do what it can on a socket, or what is due if that is CURL_SOCKET_TIMEOUT. */
 static void let_curl_work(transport *self, curl_socket_t socket, int flags) {
     int running;
@@ -87,6 +95,8 @@ static void dispatch_responses(transport *self) {
         const CURLMsg *message = curl_multi_info_read(self->multi, &remaining);
         if (message == NULL)
             return;
+        if (batches_note_transfer(self->core, message->easy_handle, (int)message->data.result))
+            continue;
         http_response response;
         pthread_mutex_lock(&self->curl_lock);
         model_call *call = transfer_finish(self->multi, message, &response);

@@ -3,6 +3,7 @@
 #define SN_RUNTIME_TRANSPORT_H
 
 #include "runtime/runtime_core.h"
+#include <curl/curl.h>
 
 typedef struct transport transport;
 
@@ -28,5 +29,10 @@ void transport_time_out(transport *self, model_call *call, double now);
 
 /* Drops the request of a call in flight. */
 void transport_abort(transport *self, model_call *call);
+
+/* Between these two, the loop's thread may use libcurl, and add handles to the multi handle that
+ * the first returns. batches_note_transfer is told when such a one is done. */
+CURLM *transport_enter_curl(transport *self);
+void transport_leave_curl(transport *self);
 
 #endif

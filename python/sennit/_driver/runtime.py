@@ -66,6 +66,7 @@ class Runtime:
     - `fresh` asks again even what the journal holds.
     - `offline` only replays the journal, and a call that it lacks fails its row.
     - `dry_run` is like `offline`, but the journal may be missing.
+    - `batch_api` sends the calls in batches, which cost half and may take a day.
     - `models` maps a model's name to its own limits, price, URL and key.
     - `on_call` is given a `Call` for each call of a model or a tool, when that has ended.
     """
@@ -89,6 +90,7 @@ class Runtime:
         dry_run: bool = False,
         models: dict[str, dict[str, Any]] | None = None,
         on_call: Callable[[Call], object] | None = None,
+        batch_api: bool = False,
     ) -> None:
         hook = _hook_for(on_call)
         self.journal = None if journal is None else os.path.abspath(journal)
@@ -108,6 +110,7 @@ class Runtime:
             "offline": offline,
             "dry_run": dry_run,
             "models": models,
+            "batch_api": batch_api,
         }
         self._handle = _core.runtime_new(settings)
         if hook is not None:
