@@ -269,7 +269,9 @@ class BatchStandIn(StandIn):
     def _as_message_batch(self, batch: Batch) -> Body:
         has_ended = batch.results is not None
         kinds = [line["result"]["type"] for line in batch.results or []]
-        counts = {kind: kinds.count(kind) for kind in ("succeeded", "errored", "canceled", "expired")}
+        counts = {
+            kind: kinds.count(kind) for kind in ("succeeded", "errored", "canceled", "expired")
+        }
         results_url = f"{self.results_origin}{ANTHROPIC_PATH}/{batch.id}/results"
         return {
             "id": batch.id,

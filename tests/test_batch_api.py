@@ -165,7 +165,11 @@ def test_equal_requests_are_distinct_draws_after_a_resume(server: BatchStandIn) 
 
 @on_both
 def test_each_result_has_its_usual_scope(server: BatchStandIn, model: str) -> None:
-    faults = {"bad": error(400, message="prompt is too long"), "busy": error(429), "ill": error(500)}
+    faults = {
+        "bad": error(400, message="prompt is too long"),
+        "busy": error(429),
+        "ill": error(500),
+    }
     server.reply = lambda body: faults.get(prompt_of(body), "fine")
     server.expires = lambda body: prompt_of(body) == "late"
     good, bad, *others = run(one_step(model), ["good", *faults, "late"], retries=1)

@@ -59,7 +59,9 @@ PYTHON_LAYERS = [
 
 
 def folder_of(file):
-    return file.parent.relative_to(ROOT / "src").as_posix()
+    folder = file.parent.relative_to(ROOT / "src").as_posix()
+    # Batches are a way for a call through the runtime, and not a layer of their own.
+    return "runtime" if folder == "runtime/batch" else folder
 
 
 def c_files(folder):
