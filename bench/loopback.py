@@ -20,6 +20,7 @@ from typing import Any, cast
 MODEL = "openai/bench"
 
 STALLED_PROMPT = "row 3"
+STREAM_SECONDS = 0.01
 # A fault is one of these statuses, or a connection that is reset.
 RESET = 0
 FAULTS = (RESET, 429, 500, 503)
@@ -116,6 +117,10 @@ class Connection(asyncio.Protocol):
         text = reply_to(prompt)
         if self.behaviour.samples:
             text += f"-{self.answered.value}"
+
+        if request.get("stream"):
+            self.stream(text)
+            return
         json_schema = request.get("response_format", {}).get("json_schema")
         if json_schema:
             match = re.search(r"row \d+", prompt)
@@ -129,6 +134,18 @@ class Connection(asyncio.Protocol):
         }
         usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
         self.send(200, {"id": "1", "model": "bench", "choices": [choice], "usage": usage})
+
+    def stream(self, text: str) -> None:
+        """Sends the text at once, and the end of the stream a little later."""
+        first, last = (
+            f"data: {json.dumps({'choices': [choice]})}\n\n"
+            for choice in ({"delta": {"content": text}}, {"delta": {}, "finish_reason": "stop"})
+        )
+        last += "data: [DONE]\n\n"
+        head = "HTTP/1.1 200 -\r\nContent-Type: text/event-stream\r\n"
+        head += f"Content-Length: {len(first + last)}\r\n\r\n"
+        self.transport.write((head + first).encode())
+        asyncio.get_running_loop().call_later(STREAM_SECONDS, self.transport.write, last.encode())
 
     def send(self, status: int, body: object, header: str = "") -> None:
         data = json.dumps(body)

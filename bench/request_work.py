@@ -8,12 +8,14 @@ import asyncio
 import importlib
 import json
 import os
+import socket
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from engine_work import Figures, seconds
 from loopback import MODEL, Behaviour, provider, reply_to
@@ -135,6 +137,47 @@ def request_cpu(name: str, scale: float) -> Figures:
             spent.append(time.process_time() - began)
             check(name, rows, answers)
     return {"us": statistics.median(spent) / count * 1e6}
+
+
+def bare_first_token(connection: socket.socket, prompt: str) -> float:
+    """Returns the seconds to the first text of a stream, for a client that is only a socket."""
+    began = time.perf_counter()
+    body = json.dumps(body_for(prompt) | {"stream": True})
+    head = f"POST /v1/chat/completions HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n"
+    connection.sendall((head + body).encode())
+    received = b""
+    while reply_to(prompt).encode() not in received:
+        received += connection.recv(4096)
+    spent = time.perf_counter() - began
+    while not received.endswith(b"[DONE]\n\n"):
+        received += connection.recv(4096)
+    return spent
+
+
+def our_first_token(ir: Any, prompt: str) -> float:
+    began = time.perf_counter()
+    events = ir.stream(prompt)
+    first = next(events)
+    spent = time.perf_counter() - began
+    [result] = events
+    assert first.text == result.value == reply_to(prompt)
+    return spent
+
+
+def first_token(name: str, scale: float) -> Figures:
+    """Finds the median time to a stream's first text. Ours and a bare client's take turns."""
+    sn = importlib.import_module(name)
+    ir = sn.trace(lambda x: ask(sn, x))("")
+    ours = []
+    bare = []
+    with provider(Behaviour()):
+        url = urlsplit(endpoint())
+        with socket.create_connection((url.hostname, url.port or 0)) as connection:
+            for prompt in prompts(int(200 * scale)):
+                ours.append(our_first_token(ir, prompt))
+                bare.append(bare_first_token(connection, prompt))
+    bare_ms = statistics.median(bare) * 1e3
+    return {"added_ms": statistics.median(ours) * 1e3 - bare_ms, "bare_ms": bare_ms}
 
 
 class Outcome(NamedTuple):

@@ -93,6 +93,8 @@ LARGE_BATCH = our("batch", "large_ns")
 CPU = our("request_cpu", "us")
 JOURNAL_CPU = CPU._replace(library="sennit+journal")
 LIBCURL_CPU = CPU._replace(library="libcurl")
+FIRST_TOKEN = our("first_token", "added_ms")
+BARE_FIRST_TOKEN = our("first_token", "bare_ms")
 WALL_TIME = our("wall_time", "ratio")
 PAID_IN_LOOP = our("paid_calls", "loop")
 PAID_IN_RETRIEVAL = our("paid_calls", "retrieval")
@@ -123,6 +125,9 @@ ROWS = [
         {"autoform": 30, "dspy": 20, "aiohttp": 0, "libcurl": 1 / 1.5},
     ),
     Row("the same, with the journal", "µs", JOURNAL_CPU, LIBCURL_CPU, target=1 / 2.5),
+    Row(
+        "time added to the first token", "ms", FIRST_TOKEN, BARE_FIRST_TOKEN, label="a bare socket"
+    ),
     *against("wall time over the critical path", "", WALL_TIME, {"autoform": 0}),
     *against("paid calls: 4 in a loop, and feedback", "", PAID_IN_LOOP, {"autoform": 0}),
     *against("paid calls: 4 in retrieval, and feedback", "", PAID_IN_RETRIEVAL, {"autoform": 0}),
@@ -135,7 +140,13 @@ ROWS = [
     *against("replay from disk, per row", "µs", REPLAY, {"dspy": 30}),
 ]
 # These figures have a target of their own, whatever the peer does.
-CEILINGS = {WALL_TIME: 1.05, PAID_IN_LOOP: 8, PAID_IN_RETRIEVAL: 8, PAID_IN_BATCH: 8}
+CEILINGS = {
+    FIRST_TOKEN: 2,
+    WALL_TIME: 1.05,
+    PAID_IN_LOOP: 8,
+    PAID_IN_RETRIEVAL: 8,
+    PAID_IN_BATCH: 8,
+}
 
 
 def run_here(library: str, workload: str, scale: float) -> None:

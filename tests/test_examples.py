@@ -114,6 +114,26 @@ def test_a_hundred_web_requests_share_one_limit(server):
     assert (len(server.requests), server.peak <= 4, server.connections <= 4) == (300, True, True)
 
 
+def test_the_web_app_streams_its_steps_and_its_answer_or_its_failure(server):
+    server.reply = searches_twice
+
+    async def get_events():
+        transport = httpx.ASGITransport(serve.create_app(MODEL))
+        async with httpx.AsyncClient(transport=transport, base_url="http://app") as client:
+            response = await client.get("/stream", params={"question": "Who?"})
+        assert response.headers["content-type"].startswith("text/event-stream")
+        found = re.findall(r"event: (\w+)\ndata: (.*)\n\n", response.text)
+        return [(name, json.loads(data)) for name, data in found]
+
+    *steps, last = asyncio.run(get_events())
+    assert [data["tool"] for name, data in steps if name == "tool"] == ["search", "search"]
+    assert "".join(data["text"] for name, data in steps if name == "text") == "The Halvik yard."
+    assert last == ("answer", {"answer": "The Halvik yard."})
+
+    server.script(Says("The Hal", finish="length"))
+    assert [name for name, _ in asyncio.run(get_events())][-2:] == ["discard", "failed"]
+
+
 def test_the_demo_shows_feedback_and_the_accuracy_before_and_after(server, capsys):
     labels = dict(
         csv.reader((triage.TICKETS.read_text() + triage.HELD_OUT.read_text()).splitlines())

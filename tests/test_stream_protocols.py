@@ -10,7 +10,7 @@ import openai
 import pytest
 import sennit as sn
 from sennit.events import Result, Retry, Text
-from stand_in import KEY, Http, Says, Streamed, error
+from stand_in import KEY, Http, Says, Streamed, error, prompt_of
 from stand_in_replies import as_response, output_message, output_text, reply_for
 from stand_in_streams import DONE, chunk, frame, frames_for
 from stream_support import (
@@ -130,18 +130,38 @@ def test_the_providers_clients_read_the_same_values(server, model, name):
     assert read(server) == ours
 
 
-# ---- Framing. tests/c/test_streams.c cuts streams at every byte. ----
+# ---- Framing. Each piece is a chunk of HTTP, and so is read apart from the others. ----
+
+
+def framed_oddly(model, line_end):
+    """A stream with a byte order mark, comments, other fields, and data in several lines."""
+    plain = b":\n\n".join(frames(model, "é世 🙂"))
+    in_several_lines = plain.replace(b'data: {"', b'id: 1\ndata:{\ndata\ndata: "')
+    return b"\xef\xbb\xbf" + in_several_lines.replace(b"\n", line_end)
+
+
+@each_protocol
+def test_a_stream_that_is_cut_at_any_byte_gives_the_same_events(server, model):
+    body = framed_oddly(model, b"\r\n")
+
+    def cut(request):
+        place = int(prompt_of(request))
+        return Streamed([body[:place], body[place:]])
+
+    server.reply = cut
+    places = [str(place) for place in range(len(body))]
+    with sn.Runtime(retries=0, concurrency=4):
+        *events, last = sn.batch(asking(model)).stream(places)
+    assert of_class(Text, events) == events
+    assert shown(events) == last.value == ["é世 🙂"] * len(body)
 
 
 @each_protocol
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_stream_may_come_byte_by_byte_with_any_framing(server, model, line_end):
-    plain = b": keep alive\n\n".join(frames(model, "é世 🙂 end"))
-    in_several_lines = plain.replace(b'data: {"', b'id: 1\ndata:{\ndata\ndata: "')
-    body = b"\xef\xbb\xbf" + in_several_lines.replace(b"\n", line_end)
-    server.script(Streamed(bytes([byte]) for byte in body))
+    server.script(Streamed(bytes([byte]) for byte in framed_oddly(model, line_end)))
     *events, last = asking(model).stream("go", runtime=once())
-    assert shown(events) == [last.value] == ["é世 🙂 end"]
+    assert shown(events) == [last.value] == ["é世 🙂"]
 
 
 @each_protocol

@@ -139,6 +139,13 @@ def test_a_failure_is_told_of_and_then_raised(server):
     assert shown(events) == []
 
 
+def test_a_pullback_streams_both_ways(server, events_of):
+    server.script("an answer", "a note")
+    events = events_of(sn.pullback(asking()), ("go",), "wrong")
+    assert shown(events) == ["an answer", "a note"]
+    assert events[-1] == Result(("an answer", ("a note",)))
+
+
 def test_a_failed_row_that_is_kept_takes_back_only_its_own_text(server, events_of):
     server.reply = lambda body: Says("so far", finish=prompt_of(body))
     *events, last = events_of(sn.batch(asking()), ["stop", "length"], on_error="keep")
@@ -192,6 +199,17 @@ def test_streamed_and_whole_calls_share_a_journal(server, events_of, model):
     assert (text.text, result.value) == ("first whole", "first whole")
     with contextlib.closing(sqlite3.connect("journal")) as journal:
         assert not any('"stream"' in line for line in journal.iterdump())
+
+
+def test_an_agent_s_replay_gives_the_same_events(server):
+    server.script(Says("Wait", tools=[("halve", {"number": 8})]), "Four")
+    agent = sn.batch(sn.trace(lambda text: sn.agent(text, tools=[halve], model=CHAT))(""))
+    with sn.Runtime(journal="journal"):
+        first = list(agent.stream(["Halve it."]))
+    with sn.Runtime(journal="journal", offline=True):
+        assert list(agent.stream(["Halve it."])) == first
+    assert [type(event) for event in first] == [Text, ToolCall, ToolResult, Text, Result]
+    assert {event.row for event in first[:-1]} == {0}
 
 
 @pytest.mark.parametrize("details", [False, True])
@@ -297,7 +315,7 @@ def test_the_time_for_a_run_is_bounded(server, events_of):
 
 
 def test_an_error_before_any_text_is_a_retry_too(server):
-    server.script(error(429, retry_after_ms=1))
+    server.script(error(429, message="x" + "é" * 1000, retry_after_ms=1))
     retry, *events = asking().stream("hello")
     assert "429" in retry.reason
     assert shown(events) == ["hello"]

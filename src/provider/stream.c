@@ -122,6 +122,16 @@ static void write_response(const assembly *reply, http_response *response) {
     release(json);
 }
 
+/* A draft that has lost a part for want of memory may look like a stream that is garbled. */
+static bool has_run_out_of_memory(const stream_reader *self) {
+    if (self->is_exhausted || self->reply.state != STREAM_BROKEN)
+        return self->is_exhausted;
+    sn_value *json = draft_value(&self->reply.body);
+    bool has_failed = failed(json);
+    release(json);
+    return has_failed;
+}
+
 void stream_conclude(stream_reader *self, http_response *response) {
     /* Some servers leave out the blank line after their last event. */
     static const char blank_line[] = "\n\n";
@@ -130,7 +140,7 @@ void stream_conclude(stream_reader *self, http_response *response) {
         stream_read(self, blank_line, strlen(blank_line));
 
     stream_state state = self->reply.state;
-    if (self->is_exhausted)
+    if (has_run_out_of_memory(self))
         withdraw_response(response, RESPONSE_ROW_FAULT, "out of memory");
     else if (state == STREAM_WHOLE || (state == STREAM_FINISHED && has_ended_in_order))
         write_response(&self->reply, response);

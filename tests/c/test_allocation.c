@@ -373,6 +373,86 @@ static void conversations(void **state) {
     server->answer = NULL;
 }
 
+/* ---- Streams ---- */
+
+/* It is a stream in all three protocols at once, since each passes over the others' events. */
+static const char *answer_in_pieces(const char *request) {
+    (void)request;
+    return "data: {\"type\": \"message_start\", \"message\": {\"usage\": {\"input_tokens\": "
+           "1}}}\n\n"
+           "data: {\"type\": \"content_block_start\", \"content_block\": {\"type\": \"text\"}}\n\n"
+           "data: {\"type\": \"content_block_delta\","
+           "       \"delta\": {\"type\": \"text_delta\", \"text\": \"one two\"},"
+           "       \"choices\": [{\"delta\": {\"content\": \"one\"}}]}\n\n"
+           "data: {\"type\": \"content_block_start\", \"index\": 1,"
+           "       \"content_block\": {\"type\": \"tool_use\", \"name\": \"f\"}}\n\n"
+           "data: {\"type\": \"content_block_delta\", \"index\": 1,"
+           "       \"delta\": {\"type\": \"input_json_delta\", \"partial_json\": \"{}\"},"
+           "       \"choices\": [{\"delta\": {\"content\": \" two\", \"tool_calls\":"
+           "                      [{\"id\": \"c\", \"function\": {\"name\": \"f\"}}]}}]}\n\n"
+           "data: {\"type\": \"response.output_item.added\", \"output_index\": 0}\n\n"
+           "data: {\"type\": \"response.output_text.delta\", \"delta\": \"one\"}\n\n"
+           "data: {\"type\": \"response.output_item.done\", \"output_index\": 0, \"item\": "
+           "{\"type\":"
+           " \"message\", \"content\": [{\"type\": \"output_text\", \"text\": \"one two\"}]}}\n\n"
+           "data: {\"type\": \"message_delta\", \"delta\": {\"stop_reason\": \"end_turn\"},"
+           "       \"choices\": [{\"finish_reason\": \"stop\"}]}\n\n"
+           "data: {\"type\": \"message_stop\"}\n\n"
+           "data: {\"type\": \"response.completed\", \"response\": {}}\n\n"
+           "data: [DONE]\n\n";
+}
+
+static bool keep_text(sn_value *event, void *shown) {
+    const char *piece = sn_as_text(sn_field(event, "text"));
+    strncat(shown, piece, MAX_MESSAGE_BYTES - 1 - strlen(shown));
+    return true;
+}
+
+static bool leave_at_once(sn_value *event, void *unused) {
+    (void)event;
+    (void)unused;
+    return false;
+}
+
+static sn_value *stream_to(const conversation_setup *setup, sn_event_handler *handler, void *data) {
+    sn_value *settings = sn_build("{s:s, s:s, s:i}", "base_url", setup->server->url, "api_key", "",
+                                  "retries", (int64_t)0);
+    sn_runtime *runtime = sn_runtime_new(settings);
+    sn_value *request = sn_build("{s:[{s:s, s:s}], s:s}", "messages", "role", "user", "content",
+                                 "?", "model", setup->model);
+    sn_value *params = sn_build("{s:b}", "details", true);
+    sn_ir *ir = sn_ir_of(sn_prim_find("lm_call"), request, params);
+    sn_value *no_arguments = sn_build("()");
+    sn_value *reply = sn_stream(runtime, ir, no_arguments, NULL, handler, data);
+    sn_release(no_arguments);
+    sn_release(ir);
+    sn_release(params);
+    sn_release(request);
+    sn_release(runtime);
+    sn_release(settings);
+    return reply;
+}
+
+static sn_value *stream(const void *setup) {
+    char shown[MAX_MESSAGE_BYTES] = "";
+    sn_value *reply = stream_to(setup, keep_text, shown);
+    if (!sn_failed(reply))
+        assert_string_equal(shown, "one two");
+    return reply;
+}
+
+static void streams(void **state) {
+    const char *models[] = {"openai/m", "openai/responses/m", "anthropic/m"};
+    loopback *server = *state;
+    server->answer = answer_in_pieces;
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        conversation_setup setup = {.server = server, .model = models[i]};
+        sweep(stream, &setup);
+        expect(stream_to(&setup, leave_at_once, NULL), "cancelled");
+    }
+    server->answer = NULL;
+}
+
 /* ---- Studies and the report ---- */
 
 static const char studied_program[] =
@@ -467,6 +547,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
         cmocka_unit_test(studies),      cmocka_unit_test(a_report), cmocka_unit_test(conversations),
+        cmocka_unit_test(streams),
     };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
