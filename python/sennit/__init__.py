@@ -38,6 +38,7 @@ _LAZY_NAMES = {
         "Attempt", "attempt", "call", "check", "cond", "jit", "map", "scan", "switch", "while_loop",
     ),
     "_ops.custom": ("custom",),
+    "_ops.extraction": ("chunks", "sort", "top_k"),
     "_ops.fixpoint": ("fixpoint",),
     "_ops.lists": (
         "append", "contains", "extract", "filter", "is_none", "join", "length", "most_common",
@@ -94,6 +95,7 @@ if TYPE_CHECKING:
         while_loop,
     )
     from ._ops.custom import custom
+    from ._ops.extraction import chunks, sort, top_k
     from ._ops.fixpoint import fixpoint
     from ._ops.lists import (
         append,
@@ -143,4 +145,5 @@ __all__ = [
     "pullback", "pushforward", "range", "report", "run", "scan", "sched", "stop_gradient", "sum",
     "switch", "tag", "to_json", "tool", "trace", "tree", "tree_util", "usage", "vjp", "weighted",
     "while_loop",
+    "chunks", "sort", "top_k",
 ]  # fmt: skip

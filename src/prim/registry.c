@@ -31,6 +31,7 @@
     PRIM(upper) \
     PRIM(replace) \
     PRIM(split) \
+    PRIM(chunks) \
     PRIM(startswith) \
     PRIM(endswith) \
     PRIM(extract) \
@@ -79,6 +80,7 @@
     PRIM(item) \
     PRIM(sublist) \
     PRIM(filter) \
+    PRIM(sort) \
     PRIM(extend) \
     PRIM(sum) \
     PRIM(most_common) \

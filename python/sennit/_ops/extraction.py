@@ -1,0 +1,47 @@
+"""Cutting a long text into parts, and ranking what has been found in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import _core
+from .._primitive import apply
+from .._state.trees import map_leaves
+from .._tracer import as_field
+from . import control
+from .markers import depends
+
+
+def chunks(text: Any, /, size: Any, *, overlap: Any = 0) -> Any:
+    """Returns a list of parts of a text, each of at most `size` characters, which cover all of it.
+
+    A part ends after a paragraph if it can, or else after a line, a sentence or a word. It starts
+    by repeating at most `overlap` characters of the part before. An empty text has no parts.
+
+    It fails with a `ValueError` unless `0 <= overlap < size`.
+    """
+    return apply("chunks", text, size, overlap)
+
+
+def sort(items: Any, /, *, key: Callable[[Any], Any] | None = None, reverse: Any = False) -> Any:
+    """Returns a list's items in the order of their keys, as `sorted` does.
+
+    `key` gives an item's key, which is a number, a text or a tuple of those. Items whose keys are
+    equal keep their order. It fails on keys that have no order, such as None and NaN.
+    """
+    keys = items if key is None else control.map(key, items)
+    return apply("sort", items, map_leaves(as_field, keys), reverse)
+
+
+def top_k(items: Any, k: Any, /, *, key: Callable[[Any], Any] | None = None) -> Any:
+    """Returns the `k` items with the largest keys, the largest first, or all if there are fewer.
+
+    Keys and ties are as for `sort`. A negative `k` is an error.
+    """
+    complaint = "top_k: k must not be negative"
+    if _core.is_traced(k):
+        k = depends(k, control.check(k >= 0, complaint))
+    elif k < 0:
+        raise ValueError(f"{complaint}, but is {k}")
+    return apply("sublist", sort(items, key=key, reverse=True), 0, k)
