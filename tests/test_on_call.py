@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 import sennit as sn
 from stand_in import KEY, STALL, error, prompt_of
+from stand_in_batches import BatchStandIn
 from stand_in_replies import Says
 from support import MODEL, ask, traced
 
@@ -187,6 +188,15 @@ def test_studies_report_all_that_they_send(server, calls, is_entered):
     else:
         study(runtime=runtime)
     assert sum(call.attempts for call in calls) == len(server.requests) > len(rows)
+
+
+def test_a_call_in_a_providers_batch_is_reported_at_half_price(calls):
+    with BatchStandIn(prompt_of), sn.Runtime(
+        journal="j.db", batch_api=True, on_call=calls.append, price=PRICE
+    ):
+        sn.batch(ASK).call(["a", "b"])
+    seen = [(call.row, call.reply["text"], call.attempts, call.cost) for call in calls]
+    assert sorted(seen) == [(0, "a", 1, 10), (1, "b", 1, 10)]
 
 
 def test_a_clients_calls_are_reported(calls):

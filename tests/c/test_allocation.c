@@ -272,8 +272,16 @@ static sn_value *read_output(void) {
     return sn_string(text);
 }
 
+static void check_call(sn_value *call, sn_value *failure, const sn_run *run, void *data) {
+    (void)failure;
+    (void)run;
+    (void)data;
+    assert_string_equal(sn_as_text(sn_field(call, "provider")), "openai");
+}
+
 static sn_value *run_job_once(const job_setup *setup) {
     sn_runtime *runtime = runtime_for(setup->server);
+    sn_release(sn_runtime_on_call(runtime, check_call, NULL));
     sn_job_options options = {.input = "in.csv", .output = "out.csv"};
     sn_value *outcome = sn_run_job(runtime, setup->ir, &options);
     sn_release(runtime);
