@@ -97,7 +97,8 @@ def test_large_ints_and_floats_are_compared_exactly():
 
 
 @pytest.mark.parametrize(
-    ("keys", "error"), [([1.0, math.nan], ValueError), ([1, None], TypeError), (["a", 1], TypeError)]
+    ("keys", "error"),
+    [([1.0, math.nan], ValueError), ([1, None], TypeError), (["a", 1], TypeError)],
 )
 def test_keys_without_an_order_fail(keys, error):
     with pytest.raises(error, match="items 0 and 1 have no order"):

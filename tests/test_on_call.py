@@ -191,8 +191,9 @@ def test_studies_report_all_that_they_send(server, calls, is_entered):
 
 
 def test_a_call_in_a_providers_batch_is_reported_at_half_price(calls):
-    with BatchStandIn(prompt_of), sn.Runtime(
-        journal="j.db", batch_api=True, on_call=calls.append, price=PRICE
+    with (
+        BatchStandIn(prompt_of),
+        sn.Runtime(journal="j.db", batch_api=True, on_call=calls.append, price=PRICE),
     ):
         sn.batch(ASK).call(["a", "b"])
     seen = [(call.row, call.reply["text"], call.attempts, call.cost) for call in calls]
