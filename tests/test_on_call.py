@@ -103,6 +103,14 @@ def test_failures_are_reported_without_the_key(server, calls):
     assert len(calls) == 4 and KEY not in repr(calls)
 
 
+def test_a_header_that_the_server_repeats_is_not_shown(server, calls):
+    secret = "tenant-0123456789"
+    server.script(f"You are {secret}.", error(400, message=f"unknown: {secret}"))
+    with sn.Runtime(on_call=calls.append, models={MODEL: {"headers": {"x-tenant": secret}}}):
+        sn.batch(ASK).call(["a", "b"], on_error="keep")
+    assert len(calls) == 2 and secret not in repr(calls)
+
+
 def test_a_failure_that_is_replayed_says_so(server, calls):
     server.reply = lambda body: error(400)
     program = traced(lambda x: (sn.attempt(ask, x).ok, sn.attempt(shout, x).ok))
