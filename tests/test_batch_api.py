@@ -21,6 +21,7 @@ from anthropic.types.messages import batch_create_params as anthropic_params
 from batch_trial import COMMAND, MODELS, trial, two_steps
 from stand_in import KEY, Http, StandIn, error, prompt_of
 from stand_in_batches import DROP, BatchStandIn
+from stand_in_replies import Says
 
 import sennit as sn
 
@@ -140,6 +141,47 @@ def test_tools_between_steps_do_not_cut_a_batch(server: BatchStandIn) -> None:
     assert server.sizes == [3, 3]
 
 
+def test_calls_that_async_tools_make_share_a_batch(server: BatchStandIn) -> None:
+    inner = one_step()
+
+    @sn.tool
+    async def shout(text: str) -> str:
+        """Asks a model."""
+        return await inner.acall(text + "a")
+
+    assert run(sn.trace(lambda text: shout(text))("x"), range(200)) == [f"{i}A" for i in range(200)]
+    assert server.sizes == [200]
+
+
+@pytest.mark.parametrize("model", [RESPONSES, ANTHROPIC])
+def test_an_agents_reasoning_goes_back_after_a_resume(server: BatchStandIn, model: str) -> None:
+    @sn.tool
+    def depth() -> str:
+        """Sounds the depth."""
+        return "nine fathoms"
+
+    def reply(body: Any) -> Says:
+        if "nine fathoms" not in json.dumps(body):
+            return Says(tools=[("depth", {})], thought="deep-thought")
+        return Says("kept" if "deep-thought" in json.dumps(body) else "lost")
+
+    server.reply = reply
+    program = sn.trace(lambda text: sn.agent(text, tools=[depth], model=model))("x")
+    leave_open(server, program, "ab")
+    assert run(program, "ab") == ["kept", "kept"] and server.sizes == [2, 2]
+
+
+def test_a_call_that_timed_out_leaves_its_request_to_the_next(server: BatchStandIn) -> None:
+    with sn.Runtime(journal="j", batch_api=True):
+        server.is_slow = True
+        while not server.batches:
+            with pytest.raises(TimeoutError):
+                one_step().call("a", timeout=0.3)
+        server.is_slow = False
+        assert one_step().call("a") == "A"
+    assert server.sizes == [1]
+
+
 def test_a_map_and_an_evaluation_go_in_one_batch_each(server: BatchStandIn) -> None:
     texts = [f"a{i}" for i in range(1200)]
     with sn.Runtime(journal="j", batch_api=True) as runtime:
@@ -180,6 +222,13 @@ def test_each_result_has_its_usual_scope(server: BatchStandIn, model: str) -> No
     server.reply = lambda _: error(400, message="Your credit balance is too low")
     with pytest.raises(sn.Stopped, match="credit balance"):
         run(one_step(model), "xy")
+
+
+def test_one_direct_probe_shows_that_every_request_is_refused(server: BatchStandIn) -> None:
+    server.reply = lambda _: error(403)
+    with pytest.raises(sn.Stopped, match="every request is refused"):
+        run(one_step(), range(20))
+    assert server.sizes == [20] and len(server.requests) == 1
 
 
 def test_re_asks_and_the_move_to_responses(server: BatchStandIn) -> None:

@@ -24,10 +24,15 @@ enum { FIXTURE_DONE = 0, FIXTURE_FAILED = -1 };
 
 enum { MAX_MESSAGE_BYTES = 8192 };
 
-/* Reads until what has come ends in a brace, as the body does, or until the client has gone. */
+/* A body ends in a brace, and a GET has none. */
+static inline bool is_whole_request(const char *request, size_t size) {
+    return size > 0 && request[size - 1] == (request[0] == 'G' ? '\n' : '}');
+}
+
+/* Reads until a request is whole, or until the client has gone. */
 static inline void read_request(int client, char request[MAX_MESSAGE_BYTES]) {
     size_t size = 0;
-    while (size == 0 || request[size - 1] != '}') {
+    while (!is_whole_request(request, size)) {
         ssize_t more = read(client, request + size, MAX_MESSAGE_BYTES - 1 - size);
         if (more <= 0)
             break;

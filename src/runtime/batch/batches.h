@@ -37,6 +37,9 @@ sn_value *batches_check_route(const model_route *route);
 typedef enum { SESSION_IS_WORKING, SESSION_IS_WAITING } session_activity;
 void batches_note_activity(runtime_core *core, session_activity activity);
 
+/* Whether any session waits for a call, in a runtime that uses batches. */
+bool batches_are_awaited(runtime_core *core);
+
 /* For a run that sends nothing: returns the reply that was collected for a call, or NULL. It sets
  * `*is_in_open_batch` if the call needs no sending although there is none yet. */
 sn_value *batches_peek(const runtime_parts *runtime, const model_call *call,

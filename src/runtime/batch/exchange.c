@@ -127,6 +127,8 @@ sn_value *exchange_json(exchange *self, const model_route *route) {
 sn_value *exchange_failure(exchange *self, const model_route *route) {
     const char *url = self->plan.url->bytes;
     int shown_size = (int)strcspn(url, "?");
+    if (self->body.exhausted)
+        return out_of_memory();
     if (self->status == 0)
         return sn_fail(SN_FAULT_STOPPED, "no reply from %.*s: %s", shown_size, url, self->error);
 

@@ -8,8 +8,8 @@
 #include <math.h>
 
 /* The seconds for which a batch waits after a session's last word. One that waits may still be
- * joined by other threads. One that works may be in a tool that is slow, or in one that waits for
- * this very batch. */
+ * joined by other threads. One that works may be in a tool that is slow. But a tool that has made a
+ * call of its own waits for this very batch. */
 static const double patience_when_waiting = 0.1;
 static const double patience_when_working = 60;
 static const double patience_for_nested_calls = 2;
@@ -24,6 +24,13 @@ void batches_note_activity(runtime_core *core, session_activity activity) {
     core->batches.is_working = activity == SESSION_IS_WORKING;
 }
 
+bool batches_are_awaited(runtime_core *core) {
+    pthread_mutex_lock(&core->lock);
+    bool are_awaited = core->pending_count > core->batches.parked_count;
+    pthread_mutex_unlock(&core->lock);
+    return are_awaited;
+}
+
 void gather_call(model_call *call, double now) {
     route_batches *batches = &call->route->batches;
     if (queue_is_empty(&batches->gathered)) {
@@ -36,11 +43,11 @@ void gather_call(model_call *call, double now) {
 }
 
 static double patience_for(const runtime_core *core, const model_route *route) {
-    if (!core->batches.is_working)
-        return patience_when_waiting;
     if (route->batches.has_nested_call)
         return patience_for_nested_calls;
-    return patience_when_working;
+    if (core->batches.is_working)
+        return patience_when_working;
+    return patience_when_waiting;
 }
 
 static bool may_get_more_calls(const runtime_core *core, const model_route *route, double now) {
