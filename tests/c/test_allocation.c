@@ -550,12 +550,69 @@ static void a_report(void **state) {
     sweep(report, NULL);
 }
 
+/* ---- A batch, which one runtime submits and the next collects ---- */
+
+static _Atomic bool batch_is_known;
+
+/* Is Anthropic's batch endpoint, for one batch of one request. */
+static const char *answer_about_batch(const char *request) {
+    static const char id_start[] = "\"custom_id\":\"";
+    static char results[MAX_MESSAGE_BYTES / 2];
+    const char *id = strstr(request, id_start);
+    if (id != NULL) {
+        id += strlen(id_start);
+        snprintf(results, sizeof results,
+                 "{\"custom_id\": \"%.*s\", \"result\": {\"type\": \"succeeded\", \"message\":"
+                 " {\"content\": [{\"type\": \"text\", \"text\": \"okay.\"}]}}}",
+                 (int)strcspn(id, "\""), id);
+        return "{\"id\": \"b\"}";
+    }
+    if (strstr(request, "?limit=") != NULL)
+        return "{\"data\": []}";
+    if (strstr(request, "/results") != NULL)
+        return results;
+    return batch_is_known ? "{\"id\": \"b\", \"processing_status\": \"ended\"}" : "{}";
+}
+
+static sn_value *ask_in_batch(const loopback *server) {
+    sn_value *settings =
+        sn_build("{s:s, s:s, s:s, s:i, s:b}", "base_url", server->url, "api_key", "", "journal",
+                 "journal", "retries", (int64_t)0, "batch_api", true);
+    sn_runtime *runtime = sn_runtime_new(settings);
+    sn_release(settings);
+    if (sn_failed(runtime))
+        return runtime;
+    sn_value *messages = sn_build("[{s:s, s:s}]", "role", "user", "content", "Hello.");
+    sn_value *reply = ask_model(runtime, "anthropic/m", messages);
+    sn_release(runtime);
+    return reply;
+}
+
+static sn_value *submit_and_collect(const void *server) {
+    remove_files();
+    batch_is_known = false;
+    sn_value *failure = ask_in_batch(server);
+    if (strstr(sn_failure_message(failure), "stays in the journal") == NULL)
+        return failure;
+    sn_release(failure);
+    batch_is_known = true;
+    return ask_in_batch(server);
+}
+
+static void a_batch(void **state) {
+    enum { STRIDE = 23 }; /* Each batch waits a moment for more calls. */
+    loopback *server = *state;
+    server->answer = answer_about_batch;
+    sweep_by(STRIDE, submit_and_collect, server);
+    server->answer = NULL;
+}
+
 int main(void) {
     sn_set_allocator(failing_resize);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
         cmocka_unit_test(studies),      cmocka_unit_test(a_report), cmocka_unit_test(conversations),
-        cmocka_unit_test(streams),
+        cmocka_unit_test(streams), cmocka_unit_test(a_batch),
     };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
