@@ -248,7 +248,11 @@ def test_a_batch_that_is_over_the_quota_goes_in_parts(server: BatchStandIn) -> N
     too_large = [{"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}]
     server.validate = lambda batch: too_large if len(batch.requests) > 2 else []
     assert run(one_step(), "abcde") == list("ABCDE")
-    assert server.sizes == [5, 2, 2, 1]
+    assert server.sizes == [5, 2, 3, 1, 2]
+
+    server.validate = lambda _: too_large
+    with pytest.raises(sn.Stopped, match="no room for even one request: Enqueued"):
+        run(one_step(), "xyz")
 
 
 def test_a_line_that_is_invalid_fails_only_its_row(server: BatchStandIn) -> None:

@@ -6,10 +6,12 @@
 
 enum { MAX_REPEATED_DOWNLOADS = 2 };
 
+static const double size_growth = 1.25;
+static const double poll_interval_growth = 1.5;
+
 /* Times, in seconds. */
 static const double first_poll_interval = 0.05;
 static const double longest_poll_interval = 60;
-static const double poll_interval_growth = 1.5;
 static const double results_are_kept_for = 29 * 24 * 3600;
 
 static void search_again(runtime_core *core, batch *self, double now) {
@@ -27,6 +29,23 @@ static void search_again(runtime_core *core, batch *self, double now) {
 }
 
 /* ---- The end ---- */
+
+static void deal_with_full_queue(runtime_core *core, batch *self, const sn_value *error) {
+    if (batch_split(core, self))
+        return;
+    sn_value *failure =
+        sn_fail(SN_FAULT_STOPPED, "the provider of %s has no room for even one request: %s",
+                self->route->target.name->bytes, sn_as_text(sn_field(error, "message")));
+    batch_fail(core, self, failure);
+    batch_end(core, self);
+}
+
+/* It may have been other batches of the account that left so little room. */
+static void allow_larger_batches(const batch *self) {
+    route_batches *batches = &self->route->batches;
+    if (self->line_count == batches->reduced_size)
+        batches->reduced_size = (size_t)ceil((double)self->line_count * size_growth);
+}
 
 static void use_results(runtime_core *core, batch *self, double now) {
     remote_batch remote = self->protocol->read_batch(self->status);
@@ -54,8 +73,11 @@ static void use_results(runtime_core *core, batch *self, double now) {
     if (self->is_guessed)
         note_journal_failure(core,
                              journal_name_batch(core->journal, self->number, self->id->bytes));
-    if (remote.is_over_quota && batch_split(core, self))
+    if (remote.is_over_quota) {
+        deal_with_full_queue(core, self, sn_item(remote.errors, 0));
         return;
+    }
+    allow_larger_batches(self);
     fail_missing_results(core, self, remote.errors, now);
     batch_end(core, self);
 }

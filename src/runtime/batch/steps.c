@@ -71,6 +71,8 @@ static void deal_with_failure(runtime_core *core, batch *self, double now) {
         batch_fail(core, self, failure);
     } else if (may_try_again(self)) {
         double backoff = ldexp(first_backoff, (int)min_size(self->failure_count, MAX_DOUBLINGS));
+        /* A run that has waited for hours should outlast a short loss of its network. */
+        backoff += self->poll_interval * self->failure_count;
         self->due_at = now + fmin(fmax(backoff, self->exchange.retry_after), longest_backoff);
         self->failure_count++;
     } else {

@@ -270,8 +270,12 @@ static bool read_page(batch *self, const sn_value *page) {
     return sn_as_int(sn_field(page, "has_more")) != 0;
 }
 
+static bool was_sent_long_ago(const batch *self) {
+    return self->is_inherited && unix_seconds() - self->submitted_at > long_ago;
+}
+
 static double time_to_be_listed(const batch *self) {
-    if (self->is_inherited && unix_seconds() - self->submitted_at > long_ago)
+    if (was_sent_long_ago(self))
         return 0;
     double seconds = listing_seconds + (double)self->byte_count * listing_seconds_per_byte;
     return fmin(seconds, self->route->config.timeout);
@@ -314,6 +318,9 @@ static bool search(runtime_core *core, batch *self, sn_value *json, double now) 
     } else if (now < state->patient_until) {
         self->has_been_seen = true;
         batch_move_to(self, BATCH_SEARCHING, now + seconds_between_searches);
+    } else if (self->is_inherited && self->wanted_count == 0 && !was_sent_long_ago(self)) {
+        /* Another process may still be sending it, and nothing is gained by giving it up. */
+        batch_move_to(self, BATCH_SEARCHING, INFINITY);
     } else {
         submit_anew(core, self);
     }
