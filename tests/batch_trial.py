@@ -14,11 +14,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import sennit as sn
 from stand_in import Http, prompt_of
 from stand_in_batches import DROP, BatchStandIn
 from stand_in_replies import Body
-
-import sennit as sn
 
 MOMENTS = ("upload", "submitted", "poll", "download", "list")
 MODELS = ("openai/gpt-5.4-mini", "openai/responses/gpt-5.4-mini", "anthropic/claude-haiku-4-5")

@@ -17,13 +17,12 @@ import anthropic
 import judge
 import openai
 import pytest
+import sennit as sn
 from anthropic.types.messages import batch_create_params as anthropic_params
 from batch_trial import COMMAND, MODELS, trial, two_steps
 from stand_in import KEY, Http, StandIn, error, prompt_of
 from stand_in_batches import DROP, BatchStandIn
 from stand_in_replies import Says
-
-import sennit as sn
 
 OPENAI, RESPONSES, ANTHROPIC = MODELS
 on_both = pytest.mark.parametrize("model", [OPENAI, ANTHROPIC])

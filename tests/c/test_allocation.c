@@ -612,7 +612,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
         cmocka_unit_test(studies),      cmocka_unit_test(a_report), cmocka_unit_test(conversations),
-        cmocka_unit_test(streams), cmocka_unit_test(a_batch),
+        cmocka_unit_test(streams),      cmocka_unit_test(a_batch),
     };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
