@@ -67,8 +67,8 @@ struct model_call {
     unsigned retry_count;      /* Attempts repeated after a transient failure. */
     unsigned correction_count; /* Attempts repeated after an answer off its schema. */
     unsigned adaptation_count; /* Attempts repeated after a rejected field. */
+    unsigned trial_quirks;     /* Its quirks after the last such change. */
     const adaptation *adaptations[MAX_ADAPTATIONS]; /* The change that each of those tried. */
-    unsigned trial_quirks;                          /* Its quirks after the last such change. */
     sn_value *own_refusal; /* Its failure, once it asks a probe in place of its request. */
     double sent_at;
     double retry_at;
@@ -77,9 +77,9 @@ struct model_call {
     double cost;        /* Of that attempt: what is set aside for it, until its reply tells. */
     struct transfer *transfer; /* While it is in flight. */
     model_call *previous;      /* While it is in flight: in the list of such calls. */
-    bool is_batched;           /* Its latest attempt goes in a batch, at that price. */
     int64_t batch_number;      /* See journal_entry for these two. */
     size_t batch_line;
+    bool is_batched;   /* Its latest attempt goes in a batch, at that price. */
     bool is_lingering; /* See lingering.h. */
 };
 

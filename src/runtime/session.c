@@ -375,7 +375,9 @@ static bool has_room_for_calls(const sn_session *session) {
 }
 
 bool session_is_filling_batch(const sn_session *session) {
-    return uses_batches(session) && session->awaited_count > 0 && has_room_for_calls(session);
+    /* The calls may be those of its tools, which have sessions of their own. */
+    return uses_batches(session) && has_room_for_calls(session) &&
+           batches_are_awaited(session->parts.core);
 }
 
 void session_note_work(sn_session *session) {
