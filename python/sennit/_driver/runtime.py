@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
@@ -67,8 +68,9 @@ class Runtime:
     - `offline` only replays the journal, and a call that it lacks fails its row.
     - `dry_run` is like `offline`, but the journal may be missing.
     - `batch_api` sends the calls in batches, which cost half and may take a day.
-    - `models` maps a model's name to its own limits, price, URL and key.
+    - `models` maps a model's name to its own limits, price, URL, key and headers.
     - `on_call` is given a `Call` for each call of a model or a tool, when that has ended.
+    - `headers` are sent with each request, and their values are kept as secret as keys.
     """
 
     def __init__(
@@ -91,6 +93,7 @@ class Runtime:
         models: dict[str, dict[str, Any]] | None = None,
         on_call: Callable[[Call], object] | None = None,
         batch_api: bool = False,
+        headers: Mapping[str, str | None] | None = None,
     ) -> None:
         hook = _hook_for(on_call)
         self.journal = None if journal is None else os.path.abspath(journal)
@@ -110,6 +113,7 @@ class Runtime:
             "offline": offline,
             "dry_run": dry_run,
             "models": models,
+            "headers": dict(headers) if isinstance(headers, Mapping) else headers,
             "batch_api": batch_api,
         }
         self._handle = _core.runtime_new(settings)
