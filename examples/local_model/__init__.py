@@ -17,10 +17,13 @@ LARGE_MODEL = f"openai/{weights.LARGE.name}"
 
 
 @contextmanager
-def serve(*, large: bool = False, port: int | None = None) -> Iterator[str]:
+def serve(
+    *, large: bool = False, port: int | None = None, embeddings: bool = False
+) -> Iterator[str]:
     """Run the model, point OPENAI_BASE_URL at it, and yield its model string.
 
     It is SmolLM2-360M, or with `large` SmolLM3-3B, which can write and call tools.
+    With `embeddings` it serves `sn.embed` too.
     OPENAI_API_KEY is unset inside the block, so a real key is never sent to the server.
     """
     model = weights.LARGE if large else weights.SMALL
@@ -28,7 +31,7 @@ def serve(*, large: bool = False, port: int | None = None) -> Iterator[str]:
         port = model.port
 
     overrides = {"OPENAI_BASE_URL": server.base_url(port), "OPENAI_API_KEY": None}
-    with server.running(model, port):
+    with server.running(model, port, embeddings=embeddings):
         previous = {name: os.environ.get(name) for name in overrides}
         try:
             _update_environment(overrides)

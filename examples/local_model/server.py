@@ -22,11 +22,15 @@ def base_url(port: int) -> str:
 
 
 @contextmanager
-def running(model: weights.Model, port: int) -> Iterator[subprocess.Popen[bytes]]:
+def running(
+    model: weights.Model, port: int, *, embeddings: bool = False
+) -> Iterator[subprocess.Popen[bytes]]:
     """Yield a server that is ready for requests. Raise on exit if it died meanwhile."""
     if not 0 < port < 65536:
         raise ValueError(f"port must be from 1 to 65535, not {port}")
     command = _command(model, port)
+    if embeddings:
+        command += ["--embeddings", "--pooling", "mean"]
     environment = _environment()
     log = cache.directory() / f"server-{port}.log"
 
