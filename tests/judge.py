@@ -24,6 +24,7 @@ REQUEST_TYPES: dict[str, Any] = {
     "/chat/completions": CompletionCreateParams,
     "/responses": ResponseCreateParams,
     "/messages": MessageCreateParams,
+    "/embeddings": openai.types.EmbeddingCreateParams,
 }
 REPLY_TYPES: dict[str, Any] = {
     "/chat/completions": openai.types.chat.ChatCompletion,

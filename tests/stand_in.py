@@ -23,6 +23,7 @@ from typing import Any
 
 from stand_in_replies import Body, Says, reply_for
 from stand_in_streams import frames_for
+from stand_in_vectors import embeddings_body
 
 KEY = "sk-stand-in-0123456789"
 
@@ -107,8 +108,15 @@ def example_of(schema: Body, text: str = "text") -> Any:
     return padded[: schema.get("maxLength")]
 
 
-def echo(body: Body) -> str:
-    """The default reply: a value that follows the schema, or else the last message's text."""
+def embeddings(body: Body) -> Http:
+    """The reply to a request for embeddings."""
+    return Http(200, embeddings_body(body))
+
+
+def echo(body: Body) -> Reply:
+    """The default reply: vectors, a value that follows the schema, or the last message's text."""
+    if "encoding_format" in body:
+        return embeddings(body)
     prompt = prompt_of(body)
     schema = schema_of(body)
     if schema is None:

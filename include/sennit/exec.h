@@ -41,7 +41,11 @@ typedef enum {
      *
      * A refusal fails the call with SN_FAULT_MODEL. So do "length", "content_filter", and the other
      * words by which providers say that a reply is not whole. A text that does not fit its schema
-     * fails it with SN_FAULT_VALUE, unless the reply has tool calls. */
+     * fails it with SN_FAULT_VALUE, unless the reply has tool calls.
+     *
+     * For the primitive "embed", `args` is {input, model} and perhaps "dimensions", where the input
+     * is one text. Reply with {embedding} and perhaps "usage". The embedding is an array, a list of
+     * numbers, or the base64 of little-endian floats of 32 bits. */
     SN_REQUEST_MODEL,
     /* A host call. Reply with what `function` returns for `args` and `params`. */
     SN_REQUEST_HOST,

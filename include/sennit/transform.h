@@ -43,8 +43,8 @@ sn_ir *sn_dce(sn_ir *ir, sn_value *used);
 sn_ir *sn_weighted(sn_ir *ir);
 
 /* Returns a program whose calls to the model `from` ask the model `to` instead. If `from` is NULL,
- * all its calls do. A call whose model is a param counts as one to the param's default, and no
- * longer reads the param. */
+ * all its calls of lm_call do, or if it has none, all those of embed. A call whose model is a param
+ * counts as one to the param's default, and no longer reads the param. */
 sn_ir *sn_replace_model(sn_ir *ir, const char *from, const char *to);
 
 /* Returns a list of the model names that the program holds as constants. */

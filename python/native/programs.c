@@ -34,7 +34,9 @@ static sn_value *ir_equation(sn_ir *ir, sn_value *index) {
 }
 
 static bool is_model_or_tool(const sn_prim *prim) {
-    return strcmp(sn_prim_name(prim), "lm_call") == 0 || sn_prim_has_flag(prim, SN_PRIM_TOOL);
+    const char *name = sn_prim_name(prim);
+    return strcmp(name, "lm_call") == 0 || strcmp(name, "embed") == 0 ||
+           sn_prim_has_flag(prim, SN_PRIM_TOOL);
 }
 
 static bool holds_call(const sn_value *value);

@@ -38,6 +38,7 @@ _LAZY_NAMES = {
         "Attempt", "attempt", "call", "check", "cond", "jit", "map", "scan", "switch", "while_loop",
     ),
     "_ops.custom": ("custom",),
+    "_ops.embedding": ("embed",),
     "_ops.extraction": ("chunks", "sort", "top_k"),
     "_ops.fixpoint": ("fixpoint",),
     "_ops.lists": (
@@ -95,6 +96,7 @@ if TYPE_CHECKING:
         while_loop,
     )
     from ._ops.custom import custom
+    from ._ops.embedding import embed
     from ._ops.extraction import chunks, sort, top_k
     from ._ops.fixpoint import fixpoint
     from ._ops.lists import (
@@ -134,16 +136,14 @@ else:
 
 __all__ = [
     "Array", "Attempt", "Bool", "Call", "ConfigError", "Doc", "Enum", "Error", "Evaluation",
-    "Float", "IR",
-    "Image", "Int", "List", "ModelError", "Optimization", "Optional", "PYTREE_NAMESPACE", "Report",
-    "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt", "batch", "call", "check",
-    "checkpoint", "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends",
-    "evaluate", "events", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format",
-    "handlers", "inject", "interpreter", "is_none", "jit", "join", "lax", "length", "lm_call",
-    "lm_client", "lm_schema_call", "load", "loads", "map", "match", "memoize", "metrics",
-    "most_common", "numpy", "optimize", "or_default", "param", "parse", "prob", "provenance",
-    "pullback", "pushforward", "range", "report", "run", "scan", "sched", "stop_gradient", "sum",
-    "switch", "tag", "to_json", "tool", "trace", "tree", "tree_util", "usage", "vjp", "weighted",
-    "while_loop",
-    "chunks", "sort", "top_k",
+    "Float", "IR", "Image", "Int", "List", "ModelError", "Optimization", "Optional",
+    "PYTREE_NAMESPACE", "Report", "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt",
+    "batch", "call", "check", "checkpoint", "collect", "concat", "cond", "contains", "cost",
+    "custom", "dce", "depends", "embed", "evaluate", "events", "extend", "extract", "factor",
+    "filter", "fixpoint", "fold", "format", "handlers", "inject", "interpreter", "is_none", "jit",
+    "join", "lax", "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map",
+    "match", "memoize", "metrics", "most_common", "numpy", "optimize", "or_default", "param",
+    "parse", "prob", "provenance", "pullback", "pushforward", "range", "report", "run", "scan",
+    "sched", "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "trace", "tree",
+    "tree_util", "usage", "vjp", "weighted", "while_loop", "chunks", "sort", "top_k",
 ]  # fmt: skip

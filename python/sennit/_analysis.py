@@ -11,11 +11,14 @@ from typing import Any
 
 from . import tree
 from ._ops.control import cond, map, while_loop
+from ._ops.embedding import embed_p
 from ._ops.lists import length, sum
 from ._program import IR, trace
 from .extend import IREqn, IRVar, Prim, lm_call_p
 from .handlers import default_map_handler, default_while_handler
 from .interpreter import Dispatcher, Handler, HandlerResult, Interpreter, reinterpret
+
+_MODEL_PRIMS = (lm_call_p, embed_p)
 
 
 def _sub_programs(eqn: IREqn) -> list[IR]:
@@ -30,7 +33,7 @@ def _sub_programs(eqn: IREqn) -> list[IR]:
 def _model_calls(ir: IR) -> Iterator[IREqn]:
     """Yields the program's model calls, at any depth."""
     for eqn in ir.ir_eqns:
-        if eqn.prim is lm_call_p:
+        if eqn.prim in _MODEL_PRIMS:
             yield eqn
         for sub_program in _sub_programs(eqn):
             yield from _model_calls(sub_program)
@@ -51,7 +54,7 @@ def _count_call(_: Interpreter, ctx: Any, eqn: IREqn, invals: list[Any]) -> Hand
     reply = eqn.bind(request, **(params | {"details": True}))
 
     # A call on zero feedback asks nothing, and then has no finish reason.
-    was_made = length(reply["finish"]) > 0
+    was_made = eqn.prim is embed_p or length(reply["finish"]) > 0
     used = {
         "calls": was_made,
         "input_tokens": reply["usage"]["input"],
@@ -157,6 +160,7 @@ def usage(ir: IR, /) -> IR:
 
     handlers: dict[Prim | str, Handler] = {
         lm_call_p: _count_call,
+        embed_p: _count_call,
         "map": _count_rows,
         "while": _count_loop,
     }
@@ -198,8 +202,8 @@ def _flow_through_equation(eqn: IREqn, operands: list[Sources]) -> list[Sources]
             return results
 
     sources = _union(operands)
-    if eqn.prim is lm_call_p:
-        name = eqn.params.get("name") or eqn.source or "lm_call"
+    if eqn.prim in _MODEL_PRIMS:
+        name = eqn.params.get("name") or eqn.source or eqn.prim.name
         sources |= {("calls", name)}
     return [sources] * len(eqn.outvars)
 

@@ -6,6 +6,7 @@
 #include "runtime/call.h"
 #include "runtime/runtime.h"
 #include "runtime/session.h"
+#include "transform/model/models.h"
 
 /* Rows that need no model could keep the thread for long. So after starting this many runs,
  * sn_job_next returns a tick, at which its caller can look for signals. */
@@ -81,6 +82,8 @@ sn_job *job_new_over_rows(sn_runtime *runtime, sn_ir *ir, const sn_job_options *
     else
         job->runtime = runtime_for_job(runtime, options);
     job->window.max_rows = sn_runtime_window(job->runtime);
+    if (program_embeds(ir))
+        job->window.max_rows += MAX_AWAITED_TEXTS;
     job->session = sn_session_new(job->runtime);
     if (job->session == NULL) {
         sn_job_free(job);

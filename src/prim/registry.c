@@ -39,6 +39,7 @@
     PRIM(to_json) \
     /* Model calls: prim/model/. */ \
     PRIM(lm_call) \
+    PRIM(embed) \
     PRIM(parse) \
     PRIM(critique) \
     PRIM(read_notes) \

@@ -1,5 +1,6 @@
 /* Stores replies, and hands finished calls back to their sessions. */
 #include "runtime/delivery.h"
+#include "runtime/bundle_reply.h"
 #include "runtime/mailbox.h"
 #include "runtime/runtime_core.h"
 #include <math.h>
@@ -104,6 +105,10 @@ void store_replies(runtime_core *core) {
 /* ---- The sessions ---- */
 
 void finish_call(runtime_core *core, model_call *call, sn_value *result) {
+    if (call->bundle != NULL) {
+        finish_bundle(core, call, result);
+        return;
+    }
     call->result = result;
     if (failed_with(result, SN_FAULT_MODEL))
         core_count(core, &core->stats.failed);

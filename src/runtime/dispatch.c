@@ -6,10 +6,14 @@
  *
  * A call that must not be sent goes from its route's queues straight to the finished ones. One that
  * is cancelled in flight may linger before it is finished. One that goes in a batch is with
- * runtime/batch, in place of the three steps after the inbox. */
+ * runtime/batch, in place of the three steps after the inbox. One for an embedding waits in a
+ * bundle, whose carrier takes those steps. */
 #include "runtime/dispatch.h"
 #include "provider/body.h"
+#include "provider/embeddings.h"
 #include "runtime/batch/batches.h"
+#include "runtime/bundle.h"
+#include "runtime/bundle_reply.h"
 #include "runtime/call_stream.h"
 #include "runtime/forecast.h"
 #include "runtime/learning.h"
@@ -42,6 +46,8 @@ static void keep_reply(runtime_core *core, model_call *call, const response_outc
                        bool will_retry, double now) {
     learn_from_reply(core, call);
     account_for_reply(core, call, outcome);
+    if (call->bundle != NULL)
+        return; /* Each of its texts is stored by itself. */
 
     reply_state state = REPLY_FAILED;
     if (outcome->kind == RESPONSE_ANSWERED)
@@ -51,8 +57,8 @@ static void keep_reply(runtime_core *core, model_call *call, const response_outc
     stage_reply(core, call, outcome->reply.record, state, now);
 }
 
-static void finish_with_outcome(runtime_core *core, model_call *call,
-                                const response_outcome *outcome, double now) {
+void finish_with_outcome(runtime_core *core, model_call *call, const response_outcome *outcome,
+                         double now) {
     if (outcome->reply.record == NULL) {
         if (should_store_failure(call, outcome))
             stage_reply(core, call, outcome->failure, REPLY_FAILED, now);
@@ -103,6 +109,8 @@ void dispatch_outcome(runtime_core *core, model_call *call, response_outcome *ou
 
     if (will_retry)
         back_off(core, call, outcome);
+    else if (call->bundle != NULL)
+        settle_bundle(core, call, outcome, now);
     else
         finish_with_outcome(core, call, outcome, now);
     response_outcome_free(outcome);
@@ -117,6 +125,8 @@ void update_body(model_call *call) {
     call->quirks = quirks;
     if (is_probing(call))
         replace_value(&call->body, probe_body(call->route, quirks));
+    else if (call->bundle != NULL)
+        replace_value(&call->body, bundle_body(call, quirks));
     else
         replace_value(&call->body, request_body(&call->route->target, &call->request, quirks));
 }
@@ -165,7 +175,7 @@ static bool advance_route(runtime_core *core, model_route *route, double now, do
 
     if (!has_free_slot(core, route))
         return false;
-    double delay = sending_delay(core, route, now);
+    double delay = fmax(sending_delay(core, route, now), bundle_delay(front->first, now));
     if (delay > 0) {
         *wait = fmin(*wait, delay);
         return false;
@@ -219,7 +229,7 @@ static void clear_useless_calls(runtime_core *core) {
 }
 
 /* Takes what the other threads have left: new calls, and word of abandoned calls or of closing. */
-static void read_inbox(runtime_core *core) {
+static void read_inbox(runtime_core *core, double now) {
     call_queue new_calls = {0};
     pthread_mutex_lock(&core->lock);
     queue_move_all(&new_calls, &core->inbox);
@@ -228,9 +238,14 @@ static void read_inbox(runtime_core *core) {
     core->has_abandoned_calls = false;
     pthread_mutex_unlock(&core->lock);
 
+    /* This comes first, so that a call that is made again does not join the one that stalled. */
+    if (has_abandoned_calls)
+        abandon_unwanted_bundles(core);
     while (!queue_is_empty(&new_calls)) {
         model_call *call = queue_pop(&new_calls);
-        if (!batches_take(core, call))
+        if (gives_embeddings(&call->route->target))
+            bundle_add_call(core, call, now);
+        else if (!batches_take(core, call))
             queue_push(&call->route->gathering, call);
     }
     if (has_abandoned_calls || core->loop.is_closing)
@@ -258,7 +273,7 @@ static double requeue_due_calls(runtime_core *core, double now) {
 }
 
 double dispatch_round(runtime_core *core, double now) {
-    read_inbox(core);
+    read_inbox(core, now);
     double until_silence = watch_streams(core, now);
     double until_retry = requeue_due_calls(core, now);
     double until_batches = batches_round(core, now);

@@ -15,6 +15,11 @@ void dispatch_response(runtime_core *core, model_call *call, const http_response
 void dispatch_outcome(runtime_core *core, model_call *call, response_outcome *outcome,
                       double retry_after, double now);
 
+/* Finishes a call that is in no queue or list with the outcome of its last attempt. If that has no
+ * reply, it stages the failure where a replay will need it. */
+void finish_with_outcome(runtime_core *core, model_call *call, const response_outcome *outcome,
+                         double now);
+
 /* Writes a call's body again if the request, or what the server takes, has changed. */
 void update_body(model_call *call);
 

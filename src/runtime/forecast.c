@@ -1,6 +1,7 @@
 /* Guessing the tokens of a prompt and of its reply. */
 #include "runtime/forecast.h"
 #include "base/ascii.h"
+#include "model/embedding.h"
 #include <math.h>
 
 enum {
@@ -30,6 +31,10 @@ static double overcount_of_images(const sn_value *message) {
 }
 
 static double estimate_input(const model_call *call) {
+    /* Such a text will share the rest of its body with many others. */
+    if (is_text(call->request.input))
+        return ceil((double)call->request.input->length / BYTES_PER_TOKEN);
+
     double tokens = (double)sn_length(call->body) / BYTES_PER_TOKEN;
     const sn_value *messages = call->request.messages;
     for (size_t i = 0; i < item_count(messages); i++)
@@ -46,6 +51,8 @@ static double likely_output(const model_call *call) {
 
 /* Returns how many more it could have. */
 static double room_for_reasoning(const model_call *call) {
+    if (asks_for_embedding(&call->request))
+        return 0;
     if (!call->route->has_replied)
         return ROOM_IN_FIRST_REPLY;
     if (call->request.max_tokens == NULL || call->route->worst_overrun > 0)
@@ -103,7 +110,7 @@ void forecast_add(cost_forecast *forecast, const model_call *call) {
     token_usage usage = {.input = estimate_input(call)};
     bool is_batched = call->route->config.batch_api;
     double prompt_cost = cost_by(price, &usage, is_batched);
-    usage.output = 1;
+    usage.output = asks_for_embedding(&call->request) ? 0 : 1;
     forecast->prompt_cost += prompt_cost;
     forecast->reply_token_cost += cost_by(price, &usage, is_batched) - prompt_cost;
 }

@@ -1,9 +1,17 @@
 /* The accounts by which calls are held back. */
 #include "runtime/limits.h"
+#include "runtime/bundle.h"
 #include "runtime/forecast.h"
 #include "runtime/mailbox.h"
 #include "runtime/probe.h"
 #include <math.h>
+
+/* The caller holds the core's lock. */
+static sn_value *fault_for(const model_call *call) {
+    if (call->bundle != NULL)
+        return bundle_fault(call);
+    return mailbox_fault_for(call->mailbox, call->route);
+}
 
 sn_value *reason_not_to_send(runtime_core *core, const model_call *call) {
     if (core->loop.delivery.journal_failure != NULL)
@@ -15,7 +23,7 @@ sn_value *reason_not_to_send(runtime_core *core, const model_call *call) {
 
     double max_calls = core->config->max_calls;
     pthread_mutex_lock(&core->lock);
-    sn_value *fault = retain(mailbox_fault_for(call->mailbox, call->route));
+    sn_value *fault = retain(fault_for(call));
     bool is_capped = fault == NULL && (double)core->stats.calls >= max_calls;
     if (is_capped)
         core->hit_cap = true;

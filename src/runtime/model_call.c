@@ -1,6 +1,7 @@
 /* Making, freeing and queueing calls. */
 #include "runtime/model_call.h"
 #include "base/memory.h"
+#include "model/embedding.h"
 #include "runtime/call_stream.h"
 #include "runtime/mailbox.h"
 
@@ -10,6 +11,7 @@ model_call *call_new(sn_request *request) {
         return NULL;
     call->session.request = request;
     call->request = model_request_of(retain(request->args));
+    call->session.is_embedding = asks_for_embedding(&call->request);
     return call;
 }
 

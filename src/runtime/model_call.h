@@ -36,7 +36,8 @@ struct model_call {
         model_call *previous; /* Its neighbours among the calls that the session awaits. */
         model_call *next;
         size_t body_size; /* That of its first body, once it is for the loop. */
-        bool must_wait;   /* The journal has a reply for it, unless an earlier call takes that. */
+        bool is_embedding;
+        bool must_wait; /* The journal has a reply for it, unless an earlier call takes that. */
     } session;
 
     /* The session has no use for the result. It sets this under the core's lock, and then no longer
@@ -64,6 +65,7 @@ struct model_call {
     sn_value *result;      /* A reply or a failure, once the call is finished. */
 
     /* ---- Only the loop's thread uses these. Times are in seconds of the monotonic clock. ---- */
+    struct bundle *bundle;     /* NULL unless it is a carrier. See bundle.h. */
     unsigned retry_count;      /* Attempts repeated after a transient failure. */
     unsigned correction_count; /* Attempts repeated after an answer off its schema. */
     unsigned adaptation_count; /* Attempts repeated after a rejected field. */

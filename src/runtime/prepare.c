@@ -103,6 +103,22 @@ static bool is_unusable_reply(sn_value *result) {
     return is_unusable;
 }
 
+/* A sample serves one call, but an embedding serves all that ask for it. */
+static sn_value *look_up(const runtime_parts *runtime, const model_call *call, reply_query *query) {
+    journal *stored = runtime->core->journal;
+    replay_state *replay = &runtime->view->replay;
+    if (call->session.is_embedding) {
+        reply_state worst_state = query->failed_too ? REPLY_FAILED : REPLY_GOOD;
+        return journal_find(stored, &query->key, replay->floor, worst_state);
+    }
+
+    query->is_early = replay->horizon > replay->floor && request_is_early(call->session.request);
+    sn_value *result = journal_recall(stored, replay, query);
+    while (!query->failed_too && is_unusable_reply(result))
+        replace_value(&result, journal_recall(stored, replay, query));
+    return result;
+}
+
 /* Returns the stored result of a call, or NULL if there is none, or a failure. */
 static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     reply_query query = {0};
@@ -123,11 +139,7 @@ static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
     query.failed_too = identity->inside_attempt || identity->replay_failures;
     query.replay_only = (call->session.request->flags & SN_RUN_REPLAY) != 0;
 
-    replay_state *replay = &runtime->view->replay;
-    query.is_early = replay->horizon > replay->floor && request_is_early(call->session.request);
-    sn_value *result = journal_recall(core->journal, replay, &query);
-    while (!query.failed_too && is_unusable_reply(result))
-        replace_value(&result, journal_recall(core->journal, replay, &query));
+    sn_value *result = look_up(runtime, call, &query);
     call->session.must_wait = query.must_wait;
 
     /* A failure that ends the run is the journal's own, since no such failure is stored. */
@@ -151,7 +163,7 @@ static void label_call(model_call *call) {
  * those of one equation come from one template. */
 static uint64_t hash_opening(const model_call *call) {
     const sn_value *messages = call->request.messages;
-    if (messages->length > 1)
+    if (item_count(messages) > 1)
         return value_hash(messages->items[0]);
     return (uintptr_t)call->session.request->eqn;
 }

@@ -1,6 +1,7 @@
 /* Finding a model's route, and ordering the calls that wait on it. */
 #include "runtime/route.h"
 #include "os/clock.h"
+#include "provider/embeddings.h"
 #include "runtime/runtime_core.h"
 #include <math.h>
 #include <time.h>
@@ -65,13 +66,22 @@ static model_route *add_route(runtime_core *core, model_target *target,
     return route;
 }
 
-sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
+typedef enum { FOR_CHAT, FOR_EMBEDDINGS } route_purpose;
+
+static sn_value *find_route(runtime_core *core, sn_value *model, route_purpose purpose,
+                            model_route **found) {
     *found = NULL;
     model_config config = config_for_model(core->config, model);
     model_target target;
     sn_value *failure = target_init(&target, model, &config.target);
-    if (failure != NULL)
+    if (failure == NULL && purpose == FOR_EMBEDDINGS) {
+        failure = aim_at_embeddings(&target);
+        config.batch_api = false;
+    }
+    if (failure != NULL) {
+        target_free(&target);
         return failure;
+    }
 
     pthread_mutex_lock(&core->lock);
     *found = find_equal_route(core->routes, &target);
@@ -93,11 +103,20 @@ sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
     return NULL;
 }
 
+sn_value *route_find(runtime_core *core, sn_value *model, model_route **found) {
+    return find_route(core, model, FOR_CHAT, found);
+}
+
+sn_value *route_find_embeddings(runtime_core *core, sn_value *model, model_route **found) {
+    return find_route(core, model, FOR_EMBEDDINGS, found);
+}
+
 void routes_free(model_route *first) {
     while (first != NULL) {
         model_route *next = first->next;
         target_free(&first->target);
         table_free(&first->refused_schemas, NULL);
+        table_free(&first->bundled_texts, NULL);
         mem_free(first);
         first = next;
     }

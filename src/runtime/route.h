@@ -47,6 +47,8 @@ struct model_route {
     double throttled_since;  /* When that began, if the count is not 0. */
     rate_limits rates;
     transfer_pool transfers;
+    struct bundle *bundles; /* A list. See bundle.h. */
+    table bundled_texts;    /* By a call's request, the bundled_text that it can share. */
     route_batches batches;
 
     double longest_reply; /* The most output tokens of a call without max_tokens. */
@@ -63,6 +65,9 @@ struct model_route {
  * environment each time, so a changed key gives a new route. Returns NULL, or a failure if the
  * model's name, URL, key or price cannot be used. */
 sn_value *route_find(struct runtime_core *core, sn_value *model, model_route **found);
+
+/* Does the same for a model's embeddings, which have a route of their own. */
+sn_value *route_find_embeddings(struct runtime_core *core, sn_value *model, model_route **found);
 
 /* Frees a list of routes, once the loop's thread has ended. */
 void routes_free(model_route *first);

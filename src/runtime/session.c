@@ -6,6 +6,7 @@
 #include "exec/deferral.h"
 #include "exec/exec.h"
 #include "os/fork.h"
+#include "provider/embeddings.h"
 #include "runtime/batch/batches.h"
 #include "runtime/events.h"
 #include "runtime/mailbox.h"
@@ -29,12 +30,14 @@ struct sn_session {
     runtime_parts parts; /* Its `core` is NULL until the first request. */
     mailbox *mailbox;
     table routes; /* By the model's name, so that the environment is read once for each. */
+    table embedding_routes;
 
     model_call *awaited; /* The calls that are not answered yet, linked through their `session`. */
     size_t awaited_count;
-    size_t awaited_bytes;     /* The size of their first bodies. */
-    size_t max_awaited_count; /* With so many, the executor starts no more rows. */
-    call_queue unsent;        /* The calls that the loop has not been given yet. */
+    size_t awaited_text_count; /* Those of them that ask for embeddings. */
+    size_t awaited_bytes;      /* The size of their first bodies. */
+    size_t max_awaited_count;  /* With so many, the executor starts no more rows. */
+    call_queue unsent;         /* The calls that the loop has not been given yet. */
     size_t unsent_count;
 
     call_hook hook;
@@ -105,6 +108,8 @@ static void add_awaited(sn_session *session, model_call *call) {
         session->awaited->session.previous = call;
     session->awaited = call;
     session->awaited_count++;
+    if (call->session.is_embedding)
+        session->awaited_text_count++;
 }
 
 static void remove_awaited(sn_session *session, const model_call *call) {
@@ -117,6 +122,8 @@ static void remove_awaited(sn_session *session, const model_call *call) {
     if (next != NULL)
         next->session.previous = previous;
     session->awaited_count--;
+    if (call->session.is_embedding)
+        session->awaited_text_count--;
     session->awaited_bytes -= call->session.body_size;
 }
 
@@ -150,22 +157,32 @@ static sn_value *connect_to_runtime(sn_session *session) {
     return NULL;
 }
 
+/* Returns NULL or a failure. */
+static sn_value *find_new_route(sn_session *session, model_call *call) {
+    if (!call->session.is_embedding)
+        return route_find(session->parts.core, call->request.model, &call->route);
+    size_t most_awaited = session->max_awaited_count + MAX_AWAITED_TEXTS;
+    exec_widen_window(session->exec, EXEC_WINDOW_FACTOR * most_awaited);
+    return route_find_embeddings(session->parts.core, call->request.model, &call->route);
+}
+
 /* Sets the route of a call. Returns NULL or a failure. */
 static sn_value *assign_route(sn_session *session, model_call *call) {
-    if (session->routes.count == 0) {
+    table *routes = call->session.is_embedding ? &session->embedding_routes : &session->routes;
+    if (routes->count == 0) {
         sn_value *failure = connect_to_runtime(session);
         if (failure != NULL)
             return failure;
     }
 
-    void **known = table_slot(&session->routes, call->request.model);
+    void **known = table_slot(routes, call->request.model);
     if (known == NULL)
         return out_of_memory();
     if (*known != NULL) {
         call->route = *known;
         return NULL;
     }
-    sn_value *failure = route_find(session->parts.core, call->request.model, &call->route);
+    sn_value *failure = find_new_route(session, call);
     if (failure == NULL)
         failure = batches_check_route(call->route);
     if (failure != NULL)
@@ -241,6 +258,13 @@ static bool flush_unsent(sn_session *session) {
         answer_call(session, queue_pop(&session->unsent), failure);
     release(failure);
     return true;
+}
+
+/* The loop sends the first texts as soon as it has them, so it gets enough to fill a request. */
+static size_t calls_per_flush(const sn_session *session) {
+    if (session->awaited_text_count > 0)
+        return MAX_TEXTS_PER_REQUEST;
+    return CALLS_PER_FLUSH;
 }
 
 static bool may_have_sent_calls(const sn_session *session) {
@@ -357,6 +381,7 @@ static void leave_parent_if_forked(sn_session *session) {
     session->unsent = (call_queue){0};
     session->unsent_count = 0;
     table_free(&session->routes, NULL);
+    table_free(&session->embedding_routes, NULL);
     session->routes = (table){0};
     if (session->awaited != NULL)
         fail_parents_calls(session);
@@ -371,7 +396,10 @@ static bool uses_batches(const sn_session *session) {
 static bool has_room_for_calls(const sn_session *session) {
     if (uses_batches(session) && session->awaited_bytes >= MAX_BATCHED_BYTES)
         return false;
-    return session->awaited_count == 0 || session->awaited_count < session->max_awaited_count;
+    if (session->awaited_text_count >= MAX_AWAITED_TEXTS)
+        return false;
+    size_t other_count = session->awaited_count - session->awaited_text_count;
+    return other_count == 0 || other_count < session->max_awaited_count;
 }
 
 bool session_is_filling_batch(const sn_session *session) {
@@ -389,6 +417,8 @@ void session_note_work(sn_session *session) {
 
 /* A batch need not wait for a session that waits for nothing but models. */
 static void note_waiting(sn_session *session) {
+    if (session->awaited_text_count > 0)
+        return; /* Those come back at once, and may lead to more calls. */
     if (session->has_worked && uses_batches(session) && !exec_awaits_host(session->exec))
         batches_note_activity(session->parts.core, SESSION_IS_WAITING);
     session->has_worked = false;
@@ -464,7 +494,7 @@ sn_request *sn_session_next(sn_session *session) {
         if (is_for_runtime(request)) {
             start_call(session, request);
             session_note_work(session);
-            if (session->unsent_count >= CALLS_PER_FLUSH)
+            if (session->unsent_count >= calls_per_flush(session))
                 flush_unsent(session);
             continue;
         }
@@ -498,6 +528,7 @@ void sn_session_free(sn_session *session) {
     events_free(&session->events);
     mailbox_release(session->mailbox);
     table_free(&session->routes, NULL);
+    table_free(&session->embedding_routes, NULL);
     release(session->fault);
     release(session->runtime);
     mem_free(session);

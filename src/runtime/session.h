@@ -4,6 +4,9 @@
 
 #include <sennit.h>
 
+/* Many texts share a request for embeddings, so this many may be awaited beside the other calls. */
+enum { MAX_AWAITED_TEXTS = 2048 };
+
 /* Returns, borrowed, the first failure of a call that ends a whole run, or NULL if there is none.
  *
  * Asking also makes such a failure last. It then stops all the session's later calls, to any model,

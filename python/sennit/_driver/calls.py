@@ -62,6 +62,17 @@ def _rule_call(rule: Rule, request: _core.Request) -> Call:
     return call
 
 
+def _or_refusal(call: Call, client: Any, method: str) -> Call:
+    """Returns the call, or one that raises if the client has neither of its twins."""
+    if call.synchronous is not None or call.asynchronous is not None:
+        return call
+
+    def refuse() -> None:
+        raise TypeError(f"this call needs a method {method} or a{method}; {client!r} has none")
+
+    return Call(refuse)
+
+
 def _client_call(client: Any, request: _core.Request) -> Call:
     from .client import reply_from_response, request_as_keywords
 
@@ -71,7 +82,19 @@ def _client_call(client: Any, request: _core.Request) -> Call:
         call.synchronous = lambda: client.completion(**request_as_keywords(request.args))
     if hasattr(client, "acompletion"):
         call.asynchronous = lambda: client.acompletion(**request_as_keywords(request.args))
-    return call
+    return _or_refusal(call, client, "completion")
+
+
+def _embedding_call(client: Any, request: _core.Request) -> Call:
+    from .client import embedding_from_response
+
+    keywords = request.args | {"input": [request.args["input"]]}
+    call = Call(on_thread=request.overlaps, make_reply=embedding_from_response)
+    if hasattr(client, "embedding"):
+        call.synchronous = lambda: client.embedding(**keywords)
+    if hasattr(client, "aembedding"):
+        call.asynchronous = lambda: client.aembedding(**keywords)
+    return _or_refusal(call, client, "embedding")
 
 
 def _interpreter_call(interpreter: Interpreter, request: _core.Request) -> Call:
@@ -89,6 +112,8 @@ def is_for_tool(request: _core.Request) -> bool:
 
 def call_for(run: Run, request: _core.Request, *, in_event_loop: bool) -> Call:
     """Returns the call that answers a request of a run."""
+    if request.kind == _core.REQUEST_MODEL and "input" in request.args:
+        return _embedding_call(run.client, request)
     if request.kind == _core.REQUEST_MODEL:
         return _client_call(run.client, request)
     if request.kind == _core.REQUEST_EQUATION:

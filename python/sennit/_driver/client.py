@@ -175,3 +175,15 @@ def reply_from_response(request: dict[str, Any], response: Any) -> dict[str, Any
         "logprobs": [_token_logprob(token) for token in tokens],
         "state": _state(request, _get(choice, "message"), tool_calls),
     }
+
+
+def embedding_from_response(response: Any) -> dict[str, Any]:
+    """Returns the engine's reply for what a client's `embedding` has returned for one text."""
+    data = _get(response, "data")
+    if not isinstance(data, (list, tuple)) or len(data) != 1:
+        raise TypeError("a client's reply for one text needs one item in .data, with .embedding")
+    vector = _get(data[0], "embedding")
+    return {
+        "embedding": vector.tolist() if hasattr(vector, "tolist") else vector,
+        "usage": {"input": _get_typed(int, response, "usage", "prompt_tokens")},
+    }

@@ -81,9 +81,11 @@ def lm_client(client: T) -> Block[T]:
     """Returns a `with` block in which model calls go to `client`, and not to the runtime.
 
     The client needs a method `completion(messages=, model=, ...)`, an async `acompletion`, or both,
-    or `TypeError` is raised. They take and give OpenAI's chat format.
+    or `TypeError` is raised. They take and give OpenAI's chat format. For `embed` it needs
+    `embedding(input=, model=, ...)` or `aembedding`, in OpenAI's format for those.
     """
-    if not hasattr(client, "completion") and not hasattr(client, "acompletion"):
+    methods = ("completion", "acompletion", "embedding", "aembedding")
+    if not any(hasattr(client, method) for method in methods):
         raise ArgumentTypeError(
             f"a client needs a method completion or acompletion; {client!r} has none"
         )

@@ -151,6 +151,11 @@ def _to_array(value: Any) -> Any:
             return value
         if tag in NUMBER_TAGS:
             return apply("reshape", value, shape=())
+        if tag == _core.TYPE_ANY:
+            raise TypeError(
+                f"an array has a fixed shape, but only the run can tell what {value!r} is; "
+                "if it comes from embed, give that its dimensions"
+            )
         value = unpack(value)
         if not isinstance(value, (list, tuple)):
             raise TypeError(f"an array has numbers and a fixed shape, which {value!r} has not")
