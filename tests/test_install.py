@@ -26,7 +26,8 @@ def prefix(tmp_path_factory):
 
 def test_both_libraries_export_what_the_header_declares_and_nothing_else(prefix):
     header = run("cc", "-E", "-P", prefix / "include/sennit.h")
-    declared = set(re.findall(r"\b(sn_\w+)\((?!\*)", header))
+    without_types = re.sub(r"typedef [^;{]*;", "", header)
+    declared = set(re.findall(r"\b(sn_\w+)\((?!\*)", without_types))
     for flag, name in [("--dynamic", "libsennit.so"), ("--extern-only", "libsennit.a")]:
         symbols = run("nm", flag, "--defined-only", next(prefix.rglob(name)))
         assert set(re.findall(r" [A-Z] (\S+)", symbols)) == declared
