@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -392,6 +393,33 @@ def test_a_journal_with_numbered_rows_replays_and_then_survives_edits(server, do
     assert paid(server) == 0
     assert door(ir, rows_of("n" + texts))[1:] == first
     assert paid(server) == 2
+
+
+@pytest.mark.parametrize("door", [by_list, by_command, by_evaluation])
+@pytest.mark.parametrize("edited", ["nabcdae", "bcdae", "eadcba", "abcdaebc", "cnae"])
+def test_rows_that_have_moved_find_their_replies_in_a_numbered_journal(server, door, edited):
+    ir = traced(restyle)
+    texts = "abcdae"
+    first = door(ir, rows_of(texts))
+    strip_names()
+    paid(server)
+    again = door(ir, rows_of(edited))
+    for text in set(texts):
+        before = [answer for each, answer in zip(texts, first, strict=True) if each == text]
+        after = [answer for each, answer in zip(edited, again, strict=True) if each == text]
+        assert after[: len(before)] == before[: len(after)]
+    assert paid(server) <= 2 * (Counter(edited) - Counter(texts)).total()
+
+
+def test_a_numbered_journal_serves_moved_rows_offline_and_after_a_trial(server):
+    ir = traced(restyle)
+    first = by_file(ir, rows_of("abcd"))
+    strip_names()
+    paid(server)
+    assert by_file(ir, rows_of("dcba"), offline=True) == first[::-1]
+    assert by_file(ir, rows_of("dcba"), limit=1) == first[-1:]
+    assert by_file(ir, rows_of("bcda")) == first[1:] + first[:1]
+    assert paid(server) == 0
 
 
 def test_a_row_that_a_numbered_journal_lacks_takes_nothing_from_the_next(server):

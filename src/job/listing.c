@@ -2,6 +2,7 @@
 #include "job/listing.h"
 #include "dataset/cell.h"
 #include "job/preview.h"
+#include "journal/about.h"
 #include "value/content.h"
 #include "value/record.h"
 
@@ -12,6 +13,7 @@ sn_value *listing_open(row_listing *listing, sn_runtime *runtime) {
         return failure;
     listing->journal = parts.core->journal;
     listing->roster = &parts.view->replay.roster;
+    listing->needs_about = journal_has_numbered_rows(listing->journal);
     return NULL;
 }
 
@@ -53,6 +55,12 @@ sn_value *listing_hash(const row_listing *listing, const job_row *row, row_hashe
     if (known_sum != 0)
         sum = known_sum;
     *hashes = (row_hashes){.cells = sum, .inputs = content_of_row(inputs)};
+
+    if (listing->needs_about && !failed(row->args)) {
+        sn_value *about = describe_input(row->args);
+        hashes->about = hash_about(sn_as_text(about));
+        release(about);
+    }
     return NULL;
 }
 

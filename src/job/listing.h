@@ -12,6 +12,7 @@ typedef struct {
     row_roster *roster; /* NULL if no row is to be listed. */
     uint64_t count;     /* The rows that it has listed. */
     bool is_of_output;  /* The rows are those of an earlier job, with columns added at the end. */
+    bool needs_about;   /* The journal knows some rows only by the start of their inputs. */
 } row_listing;
 
 /* Each function here that can fail returns NULL or a failure. */

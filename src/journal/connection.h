@@ -59,9 +59,10 @@ struct journal {
     sqlite3_stmt *statements[STATEMENT_COUNT];
     bool read_only;
     int write_error; /* The errno for which the file can only be read, or 0. It never changes. */
-    bool file_is_missing;   /* The first call that needs the file makes it. */
-    int64_t last_sync_time; /* The second, since 1970, in which the file last went to the disk. */
-    tally replaced;         /* The large sets of replies that `fresh` has replaced already. */
+    bool file_is_missing;     /* The first call that needs the file makes it. */
+    bool has_only_named_rows; /* It is known to have no numbered address. */
+    int64_t last_sync_time;   /* The second, since 1970, in which the file last went to the disk. */
+    tally replaced;           /* The large sets of replies that `fresh` has replaced already. */
     char path[];
 };
 

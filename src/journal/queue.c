@@ -1,8 +1,7 @@
 /* Reading and sorting queues of stored replies. */
 #include "journal/queue.h"
-#include "base/hash.h"
+#include "journal/about.h"
 #include <stdlib.h>
-#include <string.h>
 
 /* To read more addresses than this again for each call would take too long. */
 enum { MANY_REPLIES = 32 };
@@ -11,12 +10,6 @@ enum { MANY_REPLIES = 32 };
 enum { SENIORITY_SHIFT = 20 };
 
 /* ---- Reading ---- */
-
-uint64_t hash_about(const char *about) {
-    if (about == NULL || about[0] == '\0')
-        return 0;
-    return hash_bytes(0, about, strlen(about));
-}
 
 /* Adds the reply at which a query stands, if it belongs. Returns NULL or a failure. */
 static sn_value *consider_reply(const queue_source *source, sqlite3_stmt *query,

@@ -45,9 +45,6 @@ typedef struct {
     int64_t horizon;
 } queue_source;
 
-/* Returns a hash of the start of a row's input, or 0 if that is NULL or empty. */
-uint64_t hash_about(const char *about);
-
 /* Fills a zeroed queue, which the caller frees in any case, and says whether it is worth keeping.
  * Returns NULL or a failure. */
 sn_value *queue_read(journal *self, const queue_source *source, reply_queue *queue,

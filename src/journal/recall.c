@@ -1,5 +1,6 @@
 /* Serving a call from the journal. search.c chooses the reply, and this file reads it, and writes
  * down whose it has become. */
+#include "journal/about.h"
 #include "journal/search.h"
 #include "value/json.h"
 #include <limits.h>
@@ -12,6 +13,7 @@ void replay_state_free(journal *self, replay_state *replay) {
     if (self != NULL)
         pthread_mutex_lock(&self->lock);
     tally_free(&replay->roster.facts);
+    tally_free(&replay->roster.former.facts);
     if (self != NULL)
         pthread_mutex_unlock(&self->lock);
 }

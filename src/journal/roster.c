@@ -102,6 +102,7 @@ sn_value *roster_list(journal *self, row_roster *roster, row_hashes row) {
     tally_set(facts, row_key(roster->listed_count, ROW_CELLS), cells_key);
     tally_set(facts, row_key(roster->listed_count, ROW_INPUTS), inputs_key);
     roster->listed_count++;
+    former_places_note(&roster->former, roster->listed_count, row.about);
 
     sn_value *failure = tally_failure(facts);
     pthread_mutex_unlock(&self->lock);

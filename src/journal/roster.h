@@ -6,6 +6,7 @@
 #define SN_JOURNAL_ROSTER_H
 
 #include "base/address.h"
+#include "journal/former_places.h"
 #include "journal/tally.h"
 
 struct journal;
@@ -23,12 +24,14 @@ typedef struct {
     uint64_t limit;   /* Unless this is 0, the rows from this number on are not run. */
     bool is_complete; /* All the rows of the data set are listed. */
     bool is_unsaved;  /* The names of its rows are to stay out of the journal. */
+    former_places former;
 } row_roster;
 
 /* What a row of a data set is known by. */
 typedef struct {
     uint64_t cells;  /* A hash of all its cells. */
     uint64_t inputs; /* A hash of the program's arguments, or 0 if there can be none. */
+    uint64_t about;  /* Their hash_about, or 0 if the journal has no numbered address. */
 } row_hashes;
 
 /* ---- These take the journal's lock. Those that can fail return NULL or a failure. ---- */

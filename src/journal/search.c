@@ -4,8 +4,12 @@
  * order. A call takes the first reply that has not served from the first scope that has one. */
 #include "journal/search.h"
 #include "base/hash.h"
-#include <limits.h>
+#include "journal/spares.h"
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum { DECIMAL = 10 };
 
 typedef enum {
     SAME_CALL,     /* The same row, program and path. */
@@ -13,24 +17,17 @@ typedef enum {
     OTHER_INNER,   /* The same outermost row, and a row inside it that is gone. */
     SAME_NUMBERS,  /* A numbered address that is the call's. */
     SAME_PLACE,    /* A numbered address with the call's rows. */
-    OTHER_ROW      /* A row that is not on the roster, or no row. */
+    OTHER_ROW      /* A row that is not on the roster, or no row. See spares.h. */
 } scope;
-
-/* When the first spare replies are kept for others, a call looks no further than this. */
-enum { MAX_SPARES_TRIED = 64 };
 
 /* One look into a scope. */
 typedef struct {
     reply_search *search;
     scope scope;
-    call_owner holder; /* The rows that stand for the call's own. */
+    call_address at; /* The call's address, with the rows that stand for its own. */
 } look;
 
-/* ---- Which replies have served ---- */
-
-static bool has_served(const reply_search *search, const candidate *reply) {
-    return (search->served->bits[reply->id / CHAR_BIT] & (1U << (reply->id % CHAR_BIT))) != 0;
-}
+/* ---- Ending a search ---- */
 
 /* A reply that is chosen by the order of the calls must wait for that order. */
 static void choose(reply_search *search, scope from, const candidate *reply) {
@@ -48,40 +45,6 @@ static void choose(reply_search *search, scope from, const candidate *reply) {
 
 static bool is_over(const reply_search *search) {
     return search->id != 0 || search->failure != NULL || search->must_wait;
-}
-
-/* ---- Which row has taken over the replies of which ---- */
-
-typedef enum { FORERUNNER_ROW, FORERUNNER_INNER, HEIR_ROW } relation;
-
-static uint64_t rows_key(uint64_t kind, uint64_t row, uint64_t inner) {
-    return hash_number(hash_number(kind, row), inner);
-}
-
-static uint64_t relation_key(const reply_search *search, relation kind, const call_owner *owner) {
-    uint64_t hash = rows_key(kind, owner->row, owner->inner);
-    return hash_bytes(hash, search->key->bytes, sizeof *search->key);
-}
-
-static uint64_t related(const reply_search *search, relation kind, const call_owner *owner) {
-    return tally_get(&search->served->heirs, relation_key(search, kind, owner));
-}
-
-/* If memory runs out here, rows only share out the spare replies in another way. */
-static void inherit(const reply_search *search, const call_owner *forerunner) {
-    const call_owner *heir = &search->call.owner;
-    tally *heirs = &search->served->heirs;
-    tally_set(heirs, relation_key(search, FORERUNNER_ROW, heir), forerunner->row);
-    /* A tally holds no 0. */
-    tally_set(heirs, relation_key(search, FORERUNNER_INNER, heir), ~forerunner->inner);
-    tally_set(heirs, relation_key(search, HEIR_ROW, forerunner), heir->row);
-}
-
-/* Returns the rows whose replies the call's have taken over. Its row is 0 if there are none. */
-static call_owner forerunner_of(const reply_search *search) {
-    const call_owner *heir = &search->call.owner;
-    return (call_owner){.row = related(search, FORERUNNER_ROW, heir),
-                        .inner = ~related(search, FORERUNNER_INNER, heir)};
 }
 
 /* ---- What each scope holds ---- */
@@ -102,93 +65,22 @@ static bool is_free(const look *into, const candidate *reply) {
         if (owner->inner == 0)
             return owner->program != caller->program;
         return !roster_has_inner(roster, caller->row, owner->inner);
-    case OTHER_ROW:
-        return !roster_has_row(roster, owner->row) && related(search, HEIR_ROW, owner) == 0;
     default:
         return true;
     }
 }
 
-/* The rank of another row's reply is the first turn in which that row would have shown up. It is 0
- * if the reply has no named row to wait for. */
-static void rank_spare(reply_queue *queue, candidate *reply) {
-    uint64_t family = row_family(reply->address.owner.row);
-    if (family != 0)
-        reply->rank = max_size(reply->address.owner.turn, 1);
-    else
-        family = reply->about;
-    if (family == 0)
-        return;
-
-    if (queue->family != 0 && queue->family != family)
-        queue->has_many_rows = true;
-    queue->family = family;
-}
-
 static bool admit(void *data, reply_queue *queue, candidate *reply) {
     const look *into = data;
-    if (into->scope == OTHER_ROW)
-        rank_spare(queue, reply);
+    (void)queue;
     if (into->scope == SAME_NUMBERS)
-        return number_list_compare(reply->address.path, into->search->call.path) == 0;
-    if (!is_free(into, reply))
-        return false;
-
-    if (into->scope == OTHER_ROW && reply->address.owner.row != 0)
-        reply->place = roster_saved_place(into->search->journal, reply->address.owner.row);
-    if (reply->place == 0)
-        reply->place = address_place(&reply->address);
-    return true;
-}
-
-/* What a call and a spare reply may have in common, with the best sign that they belong together
- * first. */
-typedef enum {
-    HAD_BEFORE,      /* The call's row has had the reply. */
-    INPUT,           /* The reply's address is numbered, and its input starts as the call's. */
-    PLACE_AND_INNER, /* Their outermost rows stand in one place, and any inner ones are the same. */
-    INNER,           /* The same inner row. */
-    PLACES,          /* The reply was stored for rows in the same places. */
-    LIKENESS_COUNT
-} likeness;
-
-/* Returns a key that is the same for two replies that are alike in this way, or 0 if none is. */
-static uint64_t likeness_key(likeness kind, const candidate *reply) {
-    const call_address *address = &reply->address;
-    switch (kind) {
-    case HAD_BEFORE:
-        if (address->former_row == 0)
-            return 0;
-        return rows_key(kind, address->former_row, address->owner.inner);
-    case INPUT:
-        return reply->about;
-    case PLACE_AND_INNER:
-        return rows_key(kind, reply->place, address->owner.inner);
-    case INNER:
-        return address->owner.inner;
-    default:
-        return hash_bytes(kind, address->rows.text, address->rows.size);
-    }
-}
-
-/* Sorts spare replies, and notes the first with each key of likeness. */
-static void arrange_spare(reply_queue *queue) {
-    queue_sort_by_row(queue);
-    for (size_t i = queue->count; i > 0; i--) {
-        const candidate *reply = &queue->items[i - 1];
-        for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
-            uint64_t key = likeness_key(kind, reply);
-            if (key != 0)
-                tally_set(&queue->notes, key, i);
-        }
-    }
+        return number_list_compare(reply->address.path, into->at.path) == 0;
+    return is_free(into, reply);
 }
 
 /* Appends what the addresses in a scope start with. */
 static void add_prefix(buffer *out, const look *into) {
-    call_address address = into->search->call;
-    address.owner.row = into->holder.row;
-    address.owner.inner = into->holder.inner;
+    call_address address = into->at;
     switch (into->scope) {
     case SAME_CALL:
         buffer_named_address(out, &address, UP_TO_PATH);
@@ -228,54 +120,10 @@ static bool lies_ahead(const reply_search *search, const candidate *reply) {
            number_list_compare(reply->address.path, search->call.path) > 0;
 }
 
-/* Whether the row that has a reply, and is not on the roster, can be taken to have gone. */
-static bool has_gone(const reply_search *search, const reply_queue *queue, const candidate *reply) {
-    const call_owner *caller = &search->call.owner;
-    /* A numbered row is on no roster, so only its input can tell that it is the caller's. */
-    if (reply->about != 0 && search->about != 0)
-        return reply->about == search->about || !queue->has_many_rows;
-    if (search->replay->roster.is_complete || reply->rank <= caller->turn || caller->row == 0)
-        return true;
-    /* A request that only one row has made is about that row, so the caller is that row, edited. */
-    return !queue->has_many_rows && queue->family != row_family(caller->row);
-}
-
-static bool may_have_spare(const look *into, const reply_queue *queue, const candidate *reply) {
-    const reply_search *search = into->search;
-    if (!is_free(into, reply) || !has_gone(search, queue, reply))
-        return false;
-
-    /* An edited row may still hold the inner row that had the reply. */
-    const call_owner *caller = &search->call.owner;
-    uint64_t inner = reply->address.owner.inner;
-    return inner == caller->inner || !roster_has_inner(&search->replay->roster, caller->row, inner);
-}
-
-static const candidate *best_spare(const look *into, reply_queue *queue) {
-    const reply_search *search = into->search;
-    candidate ideal = {
-        .address = search->call, .about = search->about, .place = address_place(&search->call)};
-    ideal.address.former_row = search->call.owner.row;
-    for (likeness kind = 0; kind < LIKENESS_COUNT; kind++) {
-        uint64_t index = tally_get(&queue->notes, likeness_key(kind, &ideal));
-        if (index != 0 && may_have_spare(into, queue, &queue->items[index - 1]))
-            return &queue->items[index - 1];
-    }
-
-    if (first_free(into, queue) == NULL)
-        return NULL;
-    size_t end = min_size(queue->count, queue->next + MAX_SPARES_TRIED);
-    for (size_t i = queue->next; i < end; i++) {
-        if (may_have_spare(into, queue, &queue->items[i]))
-            return &queue->items[i];
-    }
-    return NULL;
-}
-
 /* Returns the reply of a queue that is best for the call, or NULL. */
 static const candidate *best_in(const look *into, reply_queue *queue) {
     if (into->scope == OTHER_ROW)
-        return best_spare(into, queue);
+        return best_spare(into->search, queue);
     const candidate *reply = first_free(into, queue);
     if (reply != NULL && into->scope == OTHER_INNER && lies_ahead(into->search, reply))
         return NULL;
@@ -321,7 +169,9 @@ static reply_queue *find_queue(look *into, const char *prefix, reply_queue *pass
                            .floor = search->replay->floor,
                            .horizon = search->replay->horizon};
     if (into->scope == OTHER_ROW) {
-        source.arrange = arrange_spare;
+        source.admit = admit_spare;
+        source.arrange = arrange_spares;
+        source.data = search;
         source.worst_state = REPLY_GOOD; /* One row's failure is not another's. */
     }
 
@@ -382,8 +232,8 @@ static finding look_into(look into) {
 }
 
 /* Chooses the best reply of a scope, if it has one, and returns whether the search is over. */
-static bool take_from(reply_search *search, scope which, call_owner holder) {
-    finding found = look_into((look){.search = search, .scope = which, .holder = holder});
+static bool take_from(reply_search *search, scope which, call_address at) {
+    finding found = look_into((look){.search = search, .scope = which, .at = at});
     if (found.reply.id != 0)
         choose(search, which, &found.reply);
     return is_over(search);
@@ -392,19 +242,50 @@ static bool take_from(reply_search *search, scope which, call_owner holder) {
 static bool take_from_row(reply_search *search, call_owner holder) {
     if (holder.row == 0)
         return false;
-    return take_from(search, SAME_CALL, holder) || take_from(search, OTHER_PROGRAM, holder);
+    call_address at = search->call;
+    at.owner.row = holder.row;
+    at.owner.inner = holder.inner;
+    return take_from(search, SAME_CALL, at) || take_from(search, OTHER_PROGRAM, at);
 }
 
 bool search_own_row(reply_search *search) {
     call_owner own = search->call.owner;
     if (own.row == 0)
         return false;
-    return take_from_row(search, own) || take_from(search, OTHER_INNER, own);
+    return take_from_row(search, own) || take_from(search, OTHER_INNER, search->call);
+}
+
+/* Appends the places of a call's rows, with the outermost as it was for the numbered addresses. */
+static void add_former_places(buffer *out, const reply_search *search) {
+    number_list rows = search->call.rows;
+    const char *inner = memchr(rows.text, '/', rows.size);
+    if (inner == NULL) {
+        buffer_add(out, rows.text, rows.size);
+        return;
+    }
+    uint64_t place = strtoull(rows.text, NULL, DECIMAL);
+    place = former_place_of(&search->replay->roster.former, place, search->about);
+    buffer_printf(out, "%" PRIu64, place);
+    buffer_add(out, inner, rows.size - (size_t)(inner - rows.text));
 }
 
 bool search_own_place(reply_search *search) {
-    call_owner own = search->call.owner;
-    return take_from(search, SAME_NUMBERS, own) || take_from(search, SAME_PLACE, own);
+    row_roster *roster = &search->replay->roster;
+    if (roster->is_complete)
+        search->failure = former_places_match(search->journal, &roster->former);
+    if (search->failure != NULL)
+        return true;
+
+    buffer rows = {0};
+    add_former_places(&rows, search);
+    call_address at = search->call;
+    at.rows = (number_list){.text = buffer_contents(&rows), .size = rows.size};
+    if (rows.exhausted)
+        search->failure = out_of_memory();
+    else if (!take_from(search, SAME_NUMBERS, at))
+        take_from(search, SAME_PLACE, at);
+    buffer_free(&rows);
+    return is_over(search);
 }
 
 /* A row takes over all that another has for a request, so that its samples stay together. */
@@ -418,7 +299,7 @@ bool search_spare(reply_search *search) {
 
     call_owner forerunner = found.reply.address.owner;
     if (found.had_choice && search->call.owner.row != 0 && forerunner.row != 0) {
-        inherit(search, &forerunner);
+        inherit_spares(search, &forerunner);
         if (take_from_row(search, forerunner))
             return true;
     }

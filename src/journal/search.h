@@ -5,6 +5,7 @@
 #define SN_JOURNAL_SEARCH_H
 
 #include "journal/queue.h"
+#include <limits.h>
 
 typedef struct {
     /* ---- The caller sets these. ---- */
@@ -27,13 +28,17 @@ typedef struct {
     uint64_t program_seniority;
 } reply_search;
 
+/* Whether a reply has served a call already. */
+static inline bool has_served(const reply_search *search, const candidate *reply) {
+    return (search->served->bits[reply->id / CHAR_BIT] & (1U << (reply->id % CHAR_BIT))) != 0;
+}
+
 /* Each of these returns whether the search is over, with a reply, a failure or a wait. */
 
 /* Looks among the replies of the call's own row. */
 bool search_own_row(reply_search *search);
 
-/* Looks among the replies that have numbered addresses, for those of the row in the call's place.
- */
+/* Looks among the replies that have numbered addresses, for those in the row's former place. */
 bool search_own_place(reply_search *search);
 
 /* Looks among the replies that no other row will want. */
