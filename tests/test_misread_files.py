@@ -7,6 +7,7 @@ import json
 import math
 import os
 import random
+import re
 import unicodedata
 from pathlib import Path
 
@@ -48,6 +49,13 @@ def outputs(content, name="in.csv", program=None):
         ("From,shop\r\r\n\r\r\nid,text\r\r\n1,a\r\r\n", ["a"]),
         ("Text,\n,\nid,text\n1,a\n", ["a"]),
         ("From,shop\nOn,Monday\n\nid,text\n1,a\n", ["a"]),
+        ("Text,\nid,text\n1,a\n2,b\n", ["a", "b"]),
+        ("Text, by shop\n\nid,text,day\n1,a,2\n", ["a"]),
+        ("Report\ntext,note\na\nb,c\n", ["a", "b"]),
+        ("Report\nid, text\n1, a\n", ["a"]),
+        ("Report\nid,text\n", []),
+        (",text\n0,text\n1,a\n", ["text", "a"]),
+        ("text\n\nText, please\nHi, you\nb\n", [None, None, "b"]),
         ("sep=;\nid;text\n1;a\n", ["a"]),
         ('"An open title\nid,text\n1,a\n', ["a"]),
     ],
@@ -62,6 +70,8 @@ def test_the_header_is_the_first_row_unless_a_title_is_above_it(content, expecte
         "message\na\nText, please\nb\n",
         "message\na\nText, please\n",
         "message\n\na\n\ntext\n\nb\n",
+        "message\nText, please\nHi, you\nb\n",
+        "id,kind\n1,a\n2,text,more\n3,b\n",
         "id,kind\n1,image\n2,text\n3,image\n",
         "id,kind\r\r\n1,text\r\r\n2,image\r\r\n",
     ],
@@ -70,6 +80,22 @@ def test_a_row_of_data_does_not_stand_in_for_a_missing_column(content, capsys):
     with pytest.raises(KeyError, match='no column "text"'):
         rows_of(content)
     assert "if it is the header, remove what is above it" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "notices"),
+    [
+        ("text,n\na,1\nb,2\nTotal,3\n,\n", ["line 4 looks like a row of totals"]),
+        ("id,text,n\n1,a,1\n2,b,2\n,SUM,3\n", ["line 4 looks like a row of totals"]),
+        ("text,n\na,1\ntext,n\nb,2\n", ["line 3 repeats the header"]),
+        ("text,n\na,1\nTotal,3\nb,2\n", []),
+        ("text\na\ntext\nTotal\n", []),
+    ],
+)
+def test_a_row_that_may_not_be_data_is_run_with_one_notice(content, notices, capsys):
+    Path("in.csv").write_text(content)
+    assert len(sn.run(echo(), "in.csv", progress=False)) == 3
+    assert re.findall("line .*(?=, but is read as data)", capsys.readouterr().err) == notices
 
 
 # ---- Numbers ----
@@ -116,6 +142,11 @@ def test_a_point_before_three_digits_is_read_as_its_column_allows(separator, nei
     first, second = rows_of(content, program=echo(0.0))
     assert (first["output"], second["error"]) == (expected, None)
     assert expected or "ambiguous" in first["error"]
+
+
+@pytest.mark.parametrize(("others", "expected"), [("2.5;7", 1.234), ("2.5;2,5", None)])
+def test_between_semicolons_the_other_columns_may_show_the_decimal_mark(others, expected):
+    assert outputs(f"text;a;b\n1.234;{others}\n", program=echo(0.0)) == [expected]
 
 
 def test_a_float_may_be_infinite_or_have_many_digits():

@@ -16,6 +16,7 @@ typedef struct {
     file_position start;
     table_dialect dialect;
     bool is_malformed;
+    bool starts_blank;   /* Its first cell is blank, as in the header that pandas writes. */
     size_t blanks_above; /* The number of blank rows just before it. */
     size_t cell_count;
     size_t width;       /* How many of its cells are not blank. */
@@ -69,6 +70,7 @@ static sn_value *outline_row(cell_splitter *splitter, const sn_value *likely_nam
         return failure;
 
     outline->is_malformed = row.fault != NULL;
+    outline->starts_blank = count_filled_cells(&row, 0) == count_filled_cells(&row, 1);
     outline->cell_count = row.cells->length;
     outline->width = count_filled_cells(&row, 0);
     outline->names_found = count_names_found(row.cells, likely_names);
@@ -117,24 +119,57 @@ static bool is_set_off(const table_outline *outline, size_t index) {
     return false;
 }
 
-/* Whether a row looks like the top of a table of its own, unlike a row of data that happens to hold
- * a column's name. It is set off by blank rows, or it is wider than all the rows above. */
-static bool starts_table(const table_outline *outline, size_t index) {
-    if (index + 1 == outline->count)
+/* Returns how many of the rows under one have at least as many cells as it has filled. */
+static size_t count_full_rows_under(const table_outline *outline, size_t index) {
+    size_t count = 0;
+    for (size_t i = index + 1; i < outline->count; i++) {
+        const row_outline *row = &outline->rows[i];
+        if (row->is_malformed || row->cell_count >= outline->rows[index].width)
+            count++;
+    }
+    return count;
+}
+
+/* Whether the rows under one bear out its width. One of them will do, but if it has a space after
+ * each separator, as a sentence has, most of them must. */
+static bool is_borne_out(const table_outline *outline, size_t index) {
+    size_t rows_under = outline->count - index - 1;
+    size_t full_rows = count_full_rows_under(outline, index);
+    if (!outline->rows[index].dialect.padded)
+        return full_rows > 0 || rows_under == 0;
+    if (rows_under == 0)
         return is_set_off(outline, index);
+    return full_rows * 2 > rows_under;
+}
 
-    const row_outline *row = &outline->rows[index];
-    const row_outline *next = &outline->rows[index + 1];
-    if (row->width > 1 && next->cell_count == 1 && !next->is_malformed)
-        return false;
-    if (is_set_off(outline, index))
-        return true;
-
+static bool is_wider_than_all_above(const table_outline *outline, size_t index) {
     for (size_t i = 0; i < index; i++) {
-        if (outline->rows[i].width >= row->width)
+        if (outline->rows[i].width >= outline->rows[index].width)
             return false;
     }
     return true;
+}
+
+/* Whether a row looks like the top of a table of its own, unlike a row of data that happens to hold
+ * a column's name. */
+static bool starts_table(const table_outline *outline, size_t index) {
+    if (!is_set_off(outline, index) && !is_wider_than_all_above(outline, index))
+        return false;
+    return is_borne_out(outline, index);
+}
+
+/* Whether the first row is a title over the second, though it has as many of the likely names. */
+static bool is_title_despite_names(const table_outline *outline, const row_outline *first) {
+    const row_outline *row = &outline->rows[1];
+    if (outline->count == 2 || row->width <= first->width || row->dialect.padded)
+        return false;
+    if (first->width == 1 && row->blanks_above > 0)
+        return true;
+
+    /* Otherwise no row under it may fit the first. */
+    if (row->names_found == 0 || count_full_rows_under(outline, 1) < outline->count - 2)
+        return false;
+    return row->blanks_above > 0 || (first->width == 1 && !first->starts_blank);
 }
 
 /* Whether the row at `index`, which is not the first, is the header in place of `best`. That is
@@ -148,11 +183,7 @@ static bool stands_under_title(const table_outline *outline, size_t index,
         return row->names_found > 0;
     if (row->names_found != best->names_found)
         return row->names_found > best->names_found;
-
-    /* One cell and a blank row, over a wider table, are a title whatever that cell says. */
-    bool has_row_under = index + 1 < outline->count;
-    return index == 1 && has_row_under && row->blanks_above > 0 && best->width == 1 &&
-           row->width > 1;
+    return index == 1 && is_title_despite_names(outline, best);
 }
 
 static bool is_split_better(const row_outline *row, const row_outline *best) {

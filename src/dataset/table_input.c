@@ -1,10 +1,14 @@
 /* Reading the rows of CSV and TSV as records. */
 #include "dataset/table_input.h"
 #include "base/memory.h"
+#include "dataset/cell.h"
 #include "dataset/scalars.h"
 #include "dataset/table_header.h"
+#include "value/record.h"
 #include "value/text_mark.h"
 #include "value/value.h"
+#include <string.h>
+#include <strings.h>
 
 sn_value *table_reader_start(table_reader *reader, input_file *input, const sn_value *likely_names,
                              bool unguard) {
@@ -29,24 +33,77 @@ void table_reader_rewind(table_reader *reader) {
 /* ---- Points that may mark thousands ---- */
 
 /* Whether a number such as 1.234 could be over a thousand in a column. Semicolons are the separator
- * where the comma is the decimal mark, so with those the column must show that it is not. */
+ * where the comma is the decimal mark, so with those the column or the table must show that it is
+ * not. */
 static bool doubts_points(const table_reader *reader, size_t column) {
     unsigned seen = reader->notations[column];
     if ((seen & NOTATION_DOUBTFUL_POINT) == 0)
         return false;
     if ((seen & NOTATION_DECIMAL_COMMA) != 0)
         return true;
-    return reader->splitter.dialect.separator == ';' && (seen & NOTATION_DECIMAL_POINT) == 0;
+    if (reader->splitter.dialect.separator != ';' || (seen & NOTATION_DECIMAL_POINT) != 0)
+        return false;
+    unsigned marks = reader->all_notations & (NOTATION_DECIMAL_POINT | NOTATION_DECIMAL_COMMA);
+    return marks != NOTATION_DECIMAL_POINT;
 }
 
 static void heed_notations(table_reader *reader, const split_row *row) {
     size_t count = min_size(row->cells->length, reader->header->length);
     for (size_t i = 0; i < count; i++) {
         sn_value *cell = row->cells->items[i];
-        if (reader->is_first_pass)
+        if (reader->is_first_pass) {
             reader->notations[i] |= notation_of(cell);
-        else if (doubts_points(reader, i) && notation_of(cell) == NOTATION_DOUBTFUL_POINT)
+            reader->all_notations |= reader->notations[i];
+        } else if (doubts_points(reader, i) && notation_of(cell) == NOTATION_DOUBTFUL_POINT) {
             text_marked(cell, MARK_DOUBTFUL_POINT);
+        }
+    }
+}
+
+/* ---- Rows that may not be data ---- */
+
+/* Whether the first cell that is not blank is a word that spreadsheets put before their sums. */
+static bool looks_like_totals(const split_row *row) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    size_t first = 0;
+    while (first < row->cells->length && is_blank_cell(row->cells->items[first]))
+        first++;
+    if (first == row->cells->length)
+        return false;
+
+    const char *text = after_spaces(row->cells->items[first]->bytes);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Files that have been joined end to end have their header several times. */
+static bool repeats_header(const table_reader *reader, const split_row *row) {
+    if (row->cells->length != reader->header->length)
+        return false;
+    for (size_t i = 0; i < row->cells->length; i++) {
+        if (strcmp(row->cells->items[i]->bytes, record_key(reader->header, i)->bytes) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void tell_of_odd_row(const table_reader *reader, uint64_t line, const char *oddity) {
+    const input_file *input = reader->splitter.input;
+    send_notice(input->listener, "%s: line %llu %s, but is read as data; remove it if it is not",
+                input->name, (unsigned long long)line, oddity);
+}
+
+/* In a table of one column, any word may be data. */
+static void heed_odd_row(table_reader *reader, const split_row *row, uint64_t line) {
+    if (!reader->is_first_pass || reader->header->length == 1)
+        return;
+    reader->totals_line = looks_like_totals(row) ? line : 0;
+    if (!reader->told_of_repeated_header && repeats_header(reader, row)) {
+        tell_of_odd_row(reader, line, "repeats the header");
+        reader->told_of_repeated_header = true;
     }
 }
 
@@ -138,6 +195,7 @@ static sn_value *fill_row(table_reader *reader, const split_row *split, uint64_t
     if (fault == NULL) {
         tell_of_joined_lines(reader, split, line);
         heed_notations(reader, split);
+        heed_odd_row(reader, split, line);
     }
 
     sn_value *record = name_cells(reader->header, split->cells);
@@ -164,6 +222,9 @@ sn_value *table_reader_next(table_reader *reader, file_row *row) {
         if (failure != NULL)
             return failure;
     }
+
+    if (row->cells == NULL && reader->is_first_pass && reader->totals_line != 0)
+        tell_of_odd_row(reader, reader->totals_line, "looks like a row of totals");
     return NULL;
 }
 

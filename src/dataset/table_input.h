@@ -10,7 +10,10 @@ typedef struct {
     file_position first_row;
     /* For each column, the number_notation flags of its cells. The first pass gathers them. */
     uint8_t *notations;
+    uint8_t all_notations; /* Those of all the columns together. */
+    uint64_t totals_line;  /* That of the latest row, if it looks like one of totals. Else 0. */
     bool is_first_pass;
+    bool told_of_repeated_header;
     bool told_of_short_rows;
     bool told_of_joined_lines;
 } table_reader;
