@@ -19,7 +19,7 @@ from support import ask, traced
 
 PRELUDE = """
 import collections, dataclasses, datetime, decimal, enum, functools, logging, os, pathlib, re
-import sqlite3, threading, types
+import importlib, sqlite3, sys, threading, types
 import numpy as np, pydantic, sennit as sn
 ran = []
 """
@@ -98,6 +98,17 @@ READS = {
     "array": ("T = np.arange(3000)\nT[1500] = @", "T[1500]"),
     "strided array": ("T = np.full((4, 4), @)[::2, ::2]", "T.sum()"),
     "file": ("P = pathlib.Path('rate')\nP.write_text('@')", "P.read_text()"),
+    "file in the code": (
+        "pathlib.Path('rate').write_text('@')",
+        "pathlib.Path('rate').read_text()",
+    ),
+    "file in a text": (
+        "P = 'rate'\npathlib.Path(P).write_text('@')\n"
+        "def fee():\n with open(P) as f, open('log', 'a') as log: log.write('.'); return f.read()",
+        "fee()",
+    ),
+    "private default": ("class A(pydantic.BaseModel): _n: int = @", "A()._n"),
+    "no secret": ("os.environ['SENNIT_TEST_TOKENS'] = '@'", "os.environ['SENNIT_TEST_TOKENS']"),
     "environment": ("os.environ['SENNIT_TEST_RATE'] = '@'", "os.getenv('SENNIT_TEST_RATE')"),
     "tool": ("def f() -> int: return @\ninner = sn.tool(f, journal=False)", "inner()"),
     "program": ("inner = sn.trace(lambda x: x + '@')('')", "inner.call(text)"),
@@ -117,6 +128,7 @@ WRITES = {
     "method": ("class A:\n def f(self): self.log.append(1)\na = A()\na.log = []", "a.f()"),
     "lock": ("lock, log = threading.Lock(), logging.getLogger('t')", "with lock: log.info(text)"),
     "file": ("P = pathlib.Path('log')", "with P.open('a') as f, open(P, 'a'): f.write(text)"),
+    "file in the code": ("", "with open('log', mode='a', encoding='utf-8') as f: f.write(text)"),
 }
 
 
@@ -141,6 +153,7 @@ def outputs(tool, texts="a", **settings):
 @pytest.fixture(autouse=True)
 def no_other_warnings(monkeypatch):
     monkeypatch.setenv("SENNIT_TEST_RATE", "")
+    monkeypatch.setenv("SENNIT_TEST_TOKENS", "")
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         yield
@@ -337,6 +350,32 @@ def test_a_tool_with_state_runs_again_but_can_be_replayed_offline(before, statem
         assert outputs(fresh_tool(), "abc") == ["1", "2", "3"]
     assert outputs(fresh_tool(), "abc", offline=True) == ["1", "2", "3"]
     assert outputs(tool, "ab") == outputs(tool, "ab", offline=True) == ["3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "result"),
+    [
+        ("pass", "(pathlib.Path('.') / text).read_text()"),
+        ("with open(text) as file: rate = file.read()", "rate"),
+        ("pass", "os.environ['SENNIT_TEST_R' + text.upper() + 'TE']"),
+        ("pass", "os.getenv(f'SENNIT_TEST_R{text.upper()}TE')"),
+        ("from os import getenv", "getenv('SENNIT_TEST_RATE')"),
+        ("pass", "sys.modules['os'].getenv('SENNIT_TEST_RATE')"),
+        ("pass", "importlib.import_module('os').getenv('SENNIT_TEST_RATE')"),
+    ],
+)
+def test_a_tool_that_computes_the_name_of_what_it_reads_runs_again(statement, result):
+    for rate in "12":
+        Path("a").write_text(rate)
+        os.environ["SENNIT_TEST_RATE"] = rate
+        with pytest.warns(UserWarning, match="called again"):
+            assert outputs(sn.tool(load(script("", result, statement)).look)) == [rate]
+
+
+def test_the_arguments_of_the_process_count(monkeypatch):
+    for rate in "12":
+        monkeypatch.setattr(sys, "argv", ["job.py", rate])
+        assert outputs(sn.tool(load(script("", "sys.argv[1]")).look)) == [rate]
 
 
 def test_a_tool_with_a_cache_is_replayed_once_it_has_a_version():

@@ -69,7 +69,9 @@ class Prim:
             raise ArgumentTypeError(f"a primitive's name must be a text, not {name!r}")
         reference = _core.prim_new(name)
         self._stand_for(reference, is_built_in=False)
-        _host_prims[reference] = ref(self, lambda _: _host_prims.pop(reference))
+        # The callback may come at exit, when this module's globals are gone.
+        forget = _host_prims.pop
+        _host_prims[reference] = ref(self, lambda _: forget(reference))
         _core.prim_set_owner(reference, _host_prims[reference])
         _newest_by_name[self.name] = self
 

@@ -20,6 +20,17 @@ _CELL_LOADS = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _VARIABLE_STORES = ("STORE_GLOBAL", "STORE_DEREF")
 _ITEM_STORES = ("STORE_SUBSCR", "DELETE_SUBSCR")
+_PLAIN_LOADS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL")
+# These come after the last argument of a call, or after an index.
+_ARGUMENT_ENDS = ("PRECALL", "CALL", "CALL_KW", "KW_NAMES", "BINARY_SUBSCR")
+_SUBSCRIPT = ("BINARY_OP", 26)  # It stands for BINARY_SUBSCR from Python 3.14 on.
+
+WRITING_MODES = frozenset(("a", "ab", "at", "w", "wb", "wt", "x", "xb", "xt"))
+# The functions and methods, besides `open`, by which well-known libraries read what a path names.
+_FILE_READERS = frozenset((
+    "connect", "glob", "iterdir", "listdir", "loadtxt", "read_bytes", "read_csv", "read_excel",
+    "read_json", "read_parquet", "read_pickle", "read_table", "read_text", "rglob", "scandir",
+))  # fmt: skip
 
 
 class Scope(enum.Enum):
@@ -48,7 +59,7 @@ class Use(NamedTuple):
     name: str
     attributes: tuple[str, ...] = ()
     action: Action = Action.READ
-    #: The text that comes next, if it is a constant, as in `os.getenv("RATE")`.
+    #: The argument or index that comes next, if it is a constant text, as in `os.getenv("RATE")`.
     argument: str | None = None
 
 
@@ -128,6 +139,21 @@ def _action_with_operand(steps: list[_Step], start: int, name: str) -> Action:
     return Action.READ
 
 
+def _text_argument(steps: list[_Step], start: int) -> str | None:
+    """Returns the constant text at a step, unless it may be only a part, as in `"RATE_" + town`."""
+    if steps[start].operation == "PUSH_NULL":
+        start += 1
+    text = steps[start].argument
+    if steps[start].operation != "LOAD_CONST" or not isinstance(text, str):
+        return None
+
+    end = start + 1
+    while steps[end].operation.startswith(_PLAIN_LOADS) and steps[end].stack_effect == 1:
+        end += 1
+    is_whole = steps[end].operation in _ARGUMENT_ENDS or steps[end][:2] == _SUBSCRIPT
+    return text if is_whole else None
+
+
 def _use_at(steps: list[_Step], start: int, scope: Scope) -> Use:
     name = steps[start].argument
     end = start + 1
@@ -142,10 +168,7 @@ def _use_at(steps: list[_Step], start: int, scope: Scope) -> Use:
         return Use(scope, name, (*attributes, following.argument), Action.ASSIGN)
 
     action = _action_with_operand(steps, end, "" if attributes else name)
-    if step.operation == "PUSH_NULL":
-        step = following
-    is_text = step.operation == "LOAD_CONST" and isinstance(step.argument, str)
-    return Use(scope, name, attributes, action, step.argument if is_text else None)
+    return Use(scope, name, attributes, action, _text_argument(steps, end))
 
 
 def _own_uses(code: CodeType) -> Iterator[Use | Import]:
@@ -186,3 +209,58 @@ def uses_of(code: CodeType) -> tuple[Use | Import, ...]:
         if isinstance(constant, CodeType):
             uses.extend(_nested_uses(constant, code))
     return tuple(dict.fromkeys(uses))
+
+
+# ---- Files ----
+
+
+def _has_writing_mode(steps: list[_Step], start: int) -> bool:
+    """Looks through the arguments of a call, which start at that step."""
+    height = 0
+    for step in steps[start:]:
+        height += step.stack_effect
+        if height < 0:
+            break
+        if step.operation == "LOAD_CONST" and step.argument in WRITING_MODES:
+            return True
+    return False
+
+
+def _reads_file_at(steps: list[_Step], i: int) -> bool:
+    step = steps[i]
+    if step.operation not in _GLOBAL_LOADS + _ATTRIBUTE_LOADS:
+        return False
+    # An attribute of a local variable that is not called is data, as in `shop.open`.
+    if step.stack_effect == 0 and steps[i - 1].operation not in _GLOBAL_LOADS:
+        return False
+    if step.argument == "open":
+        return not _has_writing_mode(steps, i + 1)
+    return step.argument in _FILE_READERS
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+@functools.lru_cache(_CODES_REMEMBERED)
+def reads_files(code: CodeType) -> bool:
+    """Tells whether some code, or the code nested in it, opens a file for more than writing."""
+    for steps in map(_steps_of, _with_nested(code)):
+        if any(_reads_file_at(steps, i) for i in range(len(steps))):
+            return True
+    return False
+
+
+@functools.lru_cache(_CODES_REMEMBERED)
+def texts_in(code: CodeType) -> tuple[str, ...]:
+    """Returns the constant texts that may name a file to read, with those of nested code."""
+    texts = []
+    for steps in map(_steps_of, _with_nested(code)):
+        for i, step in enumerate(steps):
+            is_text = step.operation == "LOAD_CONST" and isinstance(step.argument, str)
+            if is_text and _text_argument(steps, i + 1) not in WRITING_MODES:
+                texts.append(step.argument)
+    return tuple(texts)

@@ -26,9 +26,18 @@ from ... import _core
 from ..._primitive import Prim
 from ..._program import IR
 from ..specs import Spec
-from .bytecode import Import, Scope, Use, uses_of
+from .bytecode import Import, Scope, Use, reads_files, uses_of
+from .files import files_named_by
 from .libraries import Libraries, full_name, is_inert, is_value_class, versioned
-from .variables import UNSET, Variable, access_of, cell_variable, defaults_of, is_environment
+from .variables import (
+    UNSET,
+    Variable,
+    access_of,
+    cell_variable,
+    defaults_of,
+    is_environment,
+    leads_to_any_module,
+)
 
 # Later versions write a value in two ways, depending on what else refers to it.
 _MARSHAL_VERSION = 2
@@ -48,7 +57,7 @@ _WIDEST_PLAIN_DATA = 1 << 23
 
 _BUILT_INS_THAT_READ_ANYTHING = ("eval", "exec", "globals", "__import__")
 # A new key to an account is no reason to run a tool again, and a replay must work without one.
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD)(?![A-Z])", re.IGNORECASE)
 # Of the data that Python and its libraries keep in a class, only these say what the class does.
 _DEFINING_MEMBERS = ("__annotations__", "__pydantic_fields__", "_member_map_")
 
@@ -311,6 +320,9 @@ class Walk:
             is_bookkeeping = name == "_abc_impl" or (_is_special(name) and not is_code)
             if not is_bookkeeping or (name in _DEFINING_MEMBERS and member):
                 members[name] = member
+        # Pydantic moves the defaults of private attributes there.
+        for name, private in vars(cls).get("__private_attributes__", {}).items():
+            members[name] = (private.default, private.default_factory)
         return self._all("class", cls.__name__, cls.__bases__, type(cls), members)
 
     def _method(self, method: types.MethodType) -> bytes:
@@ -350,7 +362,15 @@ class Walk:
                 digests.append(self._import(use, function))
             elif use.scope is not Scope.RECEIVER or receiver is not UNSET:
                 digests.append(self._use(use, function, receiver))
+        if reads_files(function.__code__):
+            digests.extend(self._files(function, receiver))
         return _join("function", *digests)
+
+    def _files(self, function: types.FunctionType, receiver: Any) -> list[bytes]:
+        files = files_named_by(function, receiver, self._libraries)
+        if not files:
+            self._observer.raise_doubt(f"{function.__name__} opens something that is no known file")
+        return [self.variable(file) for file in files]
 
     def _use(self, use: Use, function: types.FunctionType, receiver: Any) -> bytes:
         variable, only_writes = access_of(use, function, receiver, self._libraries)
@@ -364,12 +384,17 @@ class Walk:
             return self.variable(Variable(os.environ, use.argument, os.getenv(use.argument)))
         if variable.value is os.getenv:
             return self.variable(variable._replace(value=os.environ))
+        if leads_to_any_module(variable.value):
+            self._note_unknown(f"finds a module through {variable.name}")
+            return _join("unknown")
         if variable.value is UNSET and use.name in _BUILT_INS_THAT_READ_ANYTHING:
             self._note_unknown(f"calls {use.name}()")
         return self.variable(variable)
 
     def _import(self, statement: Import, function: types.FunctionType) -> bytes:
         """The user's module is imported here, so that it counts the same before the first call."""
+        if statement.module == "os" and {"environ", "getenv"} & set(function.__code__.co_names):
+            self._note_unknown("reads the environment through an import of its own")
         if self._libraries.has_module(statement.module):
             return _join("library")
         package = function.__globals__.get("__package__")

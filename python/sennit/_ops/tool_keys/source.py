@@ -12,7 +12,7 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .bytecode import Import, Scope, Use, uses_of
+from .bytecode import Import, Scope, Use, reads_files, uses_of
 from .libraries import Libraries
 from .variables import UNSET, access_of, is_environment
 
@@ -78,6 +78,8 @@ class SourceKey:
         if any(each is not function for each in written) or not self._covers_code(function):
             return False
 
+        if reads_files(function.__code__):
+            return False
         uses = uses_of(function.__code__)
         if not all(self._covers_use(use, function, libraries) for use in uses):
             return False

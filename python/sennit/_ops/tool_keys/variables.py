@@ -9,15 +9,17 @@ from __future__ import annotations
 import argparse
 import collections
 import functools
+import importlib
 import inspect
 import io
 import os
 import pathlib
 import queue
+import sys
 import types
 from typing import Any, NamedTuple
 
-from .bytecode import Action, Scope, Use
+from .bytecode import WRITING_MODES, Action, Scope, Use
 from .libraries import Libraries
 
 #: It stands for the value of a variable that has none, and for the receiver of a plain function.
@@ -34,7 +36,6 @@ _WRITING_METHODS = frozenset((
     "add", "append", "appendleft", "clear", "discard", "extend", "flush", "insert", "put",
     "put_nowait", "update", "write", "writelines", "mkdir", "touch", "write_bytes", "write_text",
 ))  # fmt: skip
-_WRITING_MODES = frozenset(("a", "ab", "at", "w", "wb", "wt", "x", "xb", "xt"))
 
 
 class Variable(NamedTuple):
@@ -83,13 +84,19 @@ def is_environment(value: Any) -> bool:
     return value is os.environ or value is os.getenv
 
 
+def leads_to_any_module(value: Any) -> bool:
+    """Tells whether a value is one of the two ways to find a module by a text."""
+    return value is sys.modules or value is importlib.import_module
+
+
 def _module_attribute(module: types.ModuleType, name: str, libraries: Libraries) -> Variable | None:
     members = vars(module)
     if name not in members:
         return None
     value = members[name]
     is_patched = isinstance(value, types.FunctionType) and not libraries.has_function(value)
-    if is_patched or is_environment(value) or not libraries.has_module(module.__name__):
+    is_of_process = is_environment(value) or leads_to_any_module(value) or value is sys.argv
+    if is_patched or is_of_process or not libraries.has_module(module.__name__):
         return Variable(members, name, value)
     return None
 
@@ -145,7 +152,7 @@ def _only_writes(use: Use, value: Any, remaining: tuple[str, ...]) -> bool:
         return True
     calls_writer = len(remaining) == 1 and remaining[0] in _WRITING_METHODS
     if isinstance(value, pathlib.Path):
-        return calls_writer or (remaining in ((), ("open",)) and use.argument in _WRITING_MODES)
+        return calls_writer or (remaining in ((), ("open",)) and use.argument in WRITING_MODES)
     if not isinstance(value, _COLLECTIONS):
         return False
     return calls_writer or (use.action is Action.ASSIGN_ITEM and not remaining)
