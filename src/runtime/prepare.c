@@ -1,9 +1,9 @@
 /* Looks for a call's reply in the journal, and else writes its body. */
 #include "runtime/prepare.h"
-#include "base/unicode.h"
 #include "exec/deferral.h"
 #include "exec/exec.h"
 #include "ir/ir.h"
+#include "journal/about.h"
 #include "model/reply.h"
 #include "model/usual_order.h"
 #include "provider/body.h"
@@ -13,36 +13,7 @@
 #include "value/repr.h"
 #include <string.h>
 
-/* How much of a row's input the journal keeps, for a reader to know the row by. */
-enum { MAX_ABOUT_BYTES = 200 };
-
 /* ---- The journal ---- */
-
-/* Returns the start of some UTF-8, up to a NUL and in whole characters, or NULL for want of memory.
- */
-static sn_value *excerpt_of(const char *utf8, size_t size) {
-    size = strnlen(utf8, min_size(size, MAX_ABOUT_BYTES));
-    sn_value *excerpt = text_trusted(utf8, utf8_valid_prefix(utf8, size));
-    if (failed(excerpt))
-        return NULL;
-    return excerpt;
-}
-
-/* Returns the start of a row's input as text, or NULL if there is no input or no memory. */
-static sn_value *describe_input(const sn_value *row) {
-    if (row == NULL)
-        return NULL;
-    if (row->kind == SN_TUPLE && row->length == 1)
-        row = row->items[0];
-    if (row->kind == SN_TEXT)
-        return excerpt_of(row->bytes, row->length);
-
-    repr writer = {.limit = MAX_ABOUT_BYTES, .plain_nodes = true};
-    repr_value(&writer, row);
-    sn_value *excerpt = excerpt_of(buffer_contents(&writer.out), writer.out.size);
-    buffer_free(&writer.out);
-    return excerpt;
-}
 
 /* Sets `*key` to the digest of a call with this request. Returns NULL or a failure. */
 static sn_value *digest_request(const model_call *call, const sn_value *request, digest *key) {
