@@ -5,7 +5,6 @@ import math
 import random
 
 import pytest
-
 import sennit as sn
 
 PIECES = ["tide", "pool", "Ebb.", " ", " ", "\n", "\n\n", "\r\n", "潮。", "e\u0301", "\0", "🌊"]

@@ -435,13 +435,16 @@ def test_a_client_is_asked_as_chat_completions_is(server):
     def ask():
         messages = user("See", sn.Image(b"\x89PNG"), sn.Image(PDF))
         extra = {"response_format": {"json_schema": {"strict": False}}}
-        return sn.lm_call(messages, model=CHAT, schema={"n": sn.Int()}, tools=[berth], extra=extra)
+        return [
+            sn.lm_call(messages, model=CHAT, tools=[berth]),
+            sn.lm_call(messages, model=CHAT, schema={"n": sn.Int()}, details=True, extra=extra),
+        ]
 
-    server.script(says)
+    server.script(says, says)
     with sn.lm_client(Client()):
         from_client = ask()
     assert from_client == ask()
-    assert json.loads(json.dumps(asked)) == [server.requests[0] | {"model": CHAT}]
+    assert json.loads(json.dumps(asked)) == [body | {"model": CHAT} for body in server.requests]
 
 
 def test_mistral_has_its_own_name_for_the_seed(server):

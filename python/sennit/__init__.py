@@ -34,12 +34,14 @@ _LAZY_NAMES = {
     "_driver.hook": ("Call",),
     "_driver.runtime": ("Runtime",),
     "_job": ("run",),
+    "_mcp": ("MCPServer",),
+    "_ops.approval": ("ApprovalNeeded", "WaitingCall", "approvals"),
     "_ops.control": (
         "Attempt", "attempt", "call", "check", "cond", "jit", "map", "scan", "switch", "while_loop",
     ),
     "_ops.custom": ("custom",),
     "_ops.embedding": ("embed",),
-    "_ops.extraction": ("chunks", "sort", "top_k"),
+    "_ops.extraction": ("chunks", "label_probabilities", "sort", "top_k"),
     "_ops.fixpoint": ("fixpoint",),
     "_ops.lists": (
         "append", "contains", "extract", "filter", "is_none", "join", "length", "most_common",
@@ -83,6 +85,8 @@ if TYPE_CHECKING:
     from ._driver.hook import Call
     from ._driver.runtime import Runtime
     from ._job import run
+    from ._mcp import MCPServer
+    from ._ops.approval import ApprovalNeeded, WaitingCall, approvals
     from ._ops.control import (
         Attempt,
         attempt,
@@ -97,7 +101,7 @@ if TYPE_CHECKING:
     )
     from ._ops.custom import custom
     from ._ops.embedding import embed
-    from ._ops.extraction import chunks, sort, top_k
+    from ._ops.extraction import chunks, label_probabilities, sort, top_k
     from ._ops.fixpoint import fixpoint
     from ._ops.lists import (
         append,
@@ -135,15 +139,16 @@ else:
 
 
 __all__ = [
-    "Array", "Attempt", "Bool", "Call", "ConfigError", "Doc", "Enum", "Error", "Evaluation",
-    "Float", "IR", "Image", "Int", "List", "ModelError", "Optimization", "Optional",
-    "PYTREE_NAMESPACE", "Report", "Runtime", "Stopped", "Str", "Tool", "agent", "append", "attempt",
-    "batch", "call", "check", "checkpoint", "collect", "concat", "cond", "contains", "cost",
-    "custom", "dce", "depends", "embed", "evaluate", "events", "extend", "extract", "factor",
-    "filter", "fixpoint", "fold", "format", "handlers", "inject", "interpreter", "is_none", "jit",
-    "join", "lax", "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map",
-    "match", "memoize", "metrics", "most_common", "numpy", "optimize", "or_default", "param",
-    "parse", "prob", "provenance", "pullback", "pushforward", "range", "report", "run", "scan",
-    "sched", "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "trace", "tree",
-    "tree_util", "usage", "vjp", "weighted", "while_loop", "chunks", "sort", "top_k",
+    "ApprovalNeeded", "Array", "Attempt", "Bool", "Call", "ConfigError", "Doc", "Enum", "Error",
+    "Evaluation", "Float", "IR", "Image", "Int", "List", "MCPServer", "ModelError", "Optimization",
+    "Optional", "PYTREE_NAMESPACE", "Report", "Runtime", "Stopped", "Str", "Tool", "WaitingCall",
+    "agent", "append", "approvals", "attempt", "batch", "call", "check", "checkpoint", "chunks",
+    "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends", "embed",
+    "evaluate", "events", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format",
+    "handlers", "inject", "interpreter", "is_none", "jit", "join", "label_probabilities", "lax",
+    "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map", "match", "memoize",
+    "metrics", "most_common", "numpy", "optimize", "or_default", "param", "parse", "prob",
+    "provenance", "pullback", "pushforward", "range", "report", "run", "scan", "sched", "sort",
+    "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "top_k", "trace", "tree",
+    "tree_util", "usage", "vjp", "weighted", "while_loop",
 ]  # fmt: skip

@@ -1,6 +1,6 @@
-"""An agent: an ordinary traced loop, written with sennit's public names so that you can copy it.
+"""An agent: an ordinary traced loop, which you can copy and change.
 
-In a copy, import those names from `sennit` and `sennit.extend`.
+In a copy, import what it uses from `sennit` and `sennit.extend`.
 """
 
 from __future__ import annotations
@@ -9,11 +9,15 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
-from ._ops.control import attempt, call, check, cond, map, switch, while_loop
+from ._ops.call_record import RESUMABLE
+from ._ops.control import attempt, call, check, cond, map, scan, switch, while_loop
 from ._ops.lists import append, contains, length, to_json
 from ._ops.model import lm_call
 from ._ops.text import format
 from ._ops.tool import Tool
+from ._primitive import bind, built_in
+from ._state.context import tag
+from ._state.errors import warn_user
 from .extend import StrAVal, avalof
 
 Record = dict[str, Any]
@@ -21,6 +25,9 @@ Record = dict[str, Any]
 
 def _is_text(value: Any) -> bool:
     return avalof(value) == StrAVal()
+
+
+# ---- Running the tools ----
 
 
 def _run_tool(tool: Tool, arguments_json: Any) -> Any:
@@ -44,6 +51,29 @@ def _result_message(tools: dict[str, Tool], tool_call: Record) -> Record:
     return {"role": "tool", "tool_call_id": tool_call["id"], "content": content}
 
 
+def _result_messages(tools: dict[str, Tool], calls: Any) -> Any:
+    """Returns the messages for all the calls of one reply."""
+    if not any(tool.needs_approval for tool in tools.values()):
+        return map(functools.partial(_result_message, tools), calls)
+
+    # A call that waits ends the run, which would lose the results of any that ran beside it.
+    with tag(RESUMABLE):
+        _, messages = scan(lambda _, each: (None, _result_message(tools, each)), None, calls)
+    return messages
+
+
+def _by_name(tools: list[Tool]) -> dict[str, Tool]:
+    by_name: dict[str, Tool] = {}
+    for tool in tools:
+        if by_name.get(tool.name, tool) is not tool:
+            warn_user(f"two tools are named {tool.name}, and the agent gets only the last")
+        by_name[tool.name] = tool
+    return by_name
+
+
+# ---- The conversation ----
+
+
 def _call_in_history(tool_call: Record) -> Record:
     """Returns a call in the form that it has in an assistant's message."""
     function = {"name": tool_call["name"], "arguments": tool_call["arguments"]}
@@ -54,40 +84,104 @@ def _calls_tools(state: Record) -> Any:
     return length(state["calls"]) > 0
 
 
-def agent(
-    messages: Any, /, *, tools: Iterable[Tool], model: Any, max_steps: int = 10, **settings: Any
-) -> Any:
-    """Lets a model call tools until it answers, and returns the answer's text.
+def _converse(
+    tools: dict[str, Tool], max_steps: int, settings: dict[str, Any], messages: Any
+) -> Record:
+    """Returns the state in which the model has answered."""
 
-    `messages`, `model` and the settings are those of `lm_call`. The tool calls of one reply run
-    together, and one that fails goes back to the model as a message.
-
-    It fails with an `AssertionError` if `max_steps` model calls bring no answer. It raises
-    `ValueError` unless there is at least one step, and `tools` has tools made by `sennit.tool`.
-    """
-    tools = list(tools)
-    if not tools or max_steps < 1 or not all(isinstance(tool, Tool) for tool in tools):
-        raise ValueError("an agent needs at least one step, and tools made with @sennit.tool")
-    tools_by_name = {tool.name: tool for tool in tools}
-
-    def ask(history: Any) -> Record:
-        """Returns the loop's state: the history, and the text and the calls of the reply to it."""
-        reply = lm_call(history, model=model, tools=tools_by_name.values(), **settings)
-        return {"history": history, "text": reply["text"], "calls": reply["tool_calls"]}
+    def ask(messages: Any) -> Record:
+        """Returns the loop's state: the messages, and what the model has replied to them."""
+        if tools:
+            reply = lm_call(messages, tools=tools.values(), **settings)
+        else:
+            reply = lm_call(messages, **{"details": True, "logprobs": False, **settings})
+        state = {"messages": messages, "text": reply["text"], "calls": reply["tool_calls"]}
+        if settings["schema"] is not None:
+            state["value"] = reply["value"]
+        return state
 
     def step(state: Record) -> Record:
         calls = map(_call_in_history, state["calls"])
         reply = {"role": "assistant", "content": state["text"], "tool_calls": calls}
-        history = append(state["history"], reply)
-        results = map(functools.partial(_result_message, tools_by_name), state["calls"])
-        return ask(history + results)
+        messages = append(state["messages"], reply)
+        return ask(messages + _result_messages(tools, state["calls"]))
 
-    def converse(history: Any) -> Any:
-        last = while_loop(_calls_tools, step, ask(history), max_iters=max_steps - 1)
-        has_answered = ~_calls_tools(last)
-        check(has_answered, f"the agent gave no answer in {max_steps} steps; raise max_steps")
-        return last["text"]
+    last = ask(messages)
+    if tools:
+        last = while_loop(_calls_tools, step, last, max_iters=max_steps - 1)
+    has_answered = ~_calls_tools(last)
+    check(has_answered, f"the agent gave no answer in {max_steps} steps; raise max_steps")
+    return last
 
-    if not isinstance(messages, (list, tuple)) and _is_text(messages):
-        messages = [{"role": "user", "content": messages}]
-    return call(converse, messages)
+
+def _answer_in(state: Record) -> Any:
+    return state.get("value", state["text"])
+
+
+def _as_messages(given: Any, instructions: Any) -> Any:
+    if not isinstance(given, (list, tuple)) and _is_text(given):
+        given = [{"role": "user", "content": given}]
+    if instructions is None:
+        return given
+    opening = [{"role": "system", "content": instructions}]
+    return opening + (list(given) if isinstance(given, tuple) else given)
+
+
+def _split_instructions(messages: Any) -> tuple[list[Any], list[Any]]:
+    """Returns the opening system messages, which belong to no history, and the others."""
+    if not isinstance(messages, (list, tuple)):
+        raise TypeError("with a history, give a text or a Python list of messages")
+    count = 0
+    for message in messages:
+        role = message["role"]
+        if not isinstance(role, str) or role not in ("system", "developer"):
+            break
+        count += 1
+    return list(messages[:count]), list(messages[count:])
+
+
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = (),
+    model: Any,
+    max_steps: int = 10,
+    instructions: Any = None,
+    schema: Any = None,
+    history: Any = None,
+    **settings: Any,
+) -> Any:
+    """Lets a model call tools until it answers, and returns the answer.
+
+    `messages`, `model` and the settings are those of `lm_call`, and `instructions` is a system
+    message to go first. The answer is a text, or a value of the `schema`. The tool calls of one
+    reply run together, unless a tool needs approval. The model is told of any that fails.
+
+    With a `history`, it returns the answer and the history for the next turn. A history is JSON
+    text, and "" starts one. It goes after the opening system messages, and does not include them.
+
+    It fails with an `AssertionError` if `max_steps` model calls bring no answer. It raises
+    `ValueError` unless there is at least one step, and a history or tools made by `sennit.tool`.
+    """
+    tools = list(tools)
+    has_work = bool(tools) or history is not None
+    if not has_work or max_steps < 1 or not all(isinstance(tool, Tool) for tool in tools):
+        raise ValueError("an agent needs at least one step, and tools made with @sennit.tool")
+    settings |= {"model": model, "schema": schema}
+    converse = functools.partial(_converse, _by_name(tools), max_steps, settings)
+
+    messages = _as_messages(messages, instructions)
+    if history is None:
+        return call(lambda messages: _answer_in(converse(messages)), messages)
+
+    if isinstance(history, (list, tuple, dict)) or not _is_text(history):
+        raise TypeError('a history is JSON text, and "" starts one; json.dumps makes it of a list')
+    opening, news = _split_instructions(messages)
+
+    def take_turn(opening: list[Any], history: Any, news: list[Any]) -> tuple[Any, Any]:
+        last = converse(opening + bind(built_in("read_history"), history, {}) + news)
+        said = append(last["messages"], {"role": "assistant", "content": last["text"]})
+        return _answer_in(last), bind(built_in("write_history"), said[len(opening) :], {})
+
+    return call(take_turn, opening, history, news)

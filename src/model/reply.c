@@ -19,6 +19,8 @@ static sn_value **member_for(model_reply *reply, const sn_value *key) {
         return &reply->refusal;
     if (text_is(key, "logprobs"))
         return &reply->logprobs;
+    if (text_is(key, "top_logprobs"))
+        return &reply->top_logprobs;
     if (text_is(key, "state"))
         return &reply->state;
     return NULL;

@@ -13,13 +13,14 @@
 typedef struct {
     sn_value *record; /* The whole reply: a record, or the answer's text alone. */
 
-    sn_value *text;       /* The answer. For a reply that is only text, it is that text. */
-    sn_value *finish;     /* Why the model stopped: "stop", "tool_calls", "length"... */
-    sn_value *refusal;    /* Text: why the model would not answer. */
-    sn_value *tool_calls; /* A list of {id, name, arguments}. */
-    sn_value *logprobs;   /* A list of {token, logprob}. */
-    sn_value *usage;      /* {input, output}, in tokens. */
-    sn_value *state;      /* What must go back with the tool calls. See reasoning_state.h. */
+    sn_value *text;         /* The answer. For a reply that is only text, it is that text. */
+    sn_value *finish;       /* Why the model stopped: "stop", "tool_calls", "length"... */
+    sn_value *refusal;      /* Text: why the model would not answer. */
+    sn_value *tool_calls;   /* A list of {id, name, arguments}. */
+    sn_value *logprobs;     /* A list of {token, logprob}. */
+    sn_value *top_logprobs; /* For each of those, such a list of the likeliest tokens. */
+    sn_value *usage;        /* {input, output}, in tokens. */
+    sn_value *state;        /* What must go back with the tool calls. See reasoning_state.h. */
 
     /* These are 0 if the reply does not say. */
     size_t tool_call_count;

@@ -22,6 +22,8 @@ static sn_value **member_for(model_request *request, const sn_value *key) {
         return &request->stop;
     if (text_is(key, "logprobs"))
         return &request->logprobs;
+    if (text_is(key, "top_logprobs"))
+        return &request->top_logprobs;
     if (text_is(key, "tools"))
         return &request->tools;
     if (text_is(key, "extra"))

@@ -14,18 +14,19 @@ typedef struct {
      * order of its fields must never change. */
     sn_value *record;
 
-    sn_value *model;       /* Text, as in "openai/NAME". */
-    sn_value *messages;    /* A list of records, each with a role and content. */
-    sn_value *temperature; /* A number. */
-    sn_value *top_p;       /* A number. */
-    sn_value *max_tokens;  /* An int. */
-    sn_value *seed;        /* An int. */
-    sn_value *stop;        /* A list of texts. */
-    sn_value *logprobs;    /* A bool. */
-    sn_value *tools;       /* A list of the functions that the model may call. */
-    sn_value *schema;      /* The JSON schema that the answer must follow. */
-    sn_value *extra;       /* A record of more fields for the body, which win over all others. */
-    sn_value *examples;    /* More messages. lm_call merges them before it hands a request out. */
+    sn_value *model;        /* Text, as in "openai/NAME". */
+    sn_value *messages;     /* A list of records, each with a role and content. */
+    sn_value *temperature;  /* A number. */
+    sn_value *top_p;        /* A number. */
+    sn_value *max_tokens;   /* An int. */
+    sn_value *seed;         /* An int. */
+    sn_value *stop;         /* A list of texts. */
+    sn_value *logprobs;     /* A bool. */
+    sn_value *top_logprobs; /* An int: how many of the likeliest tokens to list at each place. */
+    sn_value *tools;        /* A list of the functions that the model may call. */
+    sn_value *schema;       /* The JSON schema that the answer must follow. */
+    sn_value *extra;        /* A record of more fields for the body, which win over all others. */
+    sn_value *examples;     /* More messages. lm_call merges them before it hands a request out. */
 
     /* A request for embeddings has only these and its model. See embedding.h. */
     sn_value *input;      /* A text. In a request that carries many calls, a list of texts. */

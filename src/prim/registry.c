@@ -41,6 +41,9 @@
     PRIM(lm_call) \
     PRIM(embed) \
     PRIM(parse) \
+    PRIM(label_probabilities) \
+    PRIM(write_history) \
+    PRIM(read_history) \
     PRIM(critique) \
     PRIM(read_notes) \
     PRIM(changed_messages) \

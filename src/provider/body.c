@@ -41,6 +41,41 @@ NEVER_NULL static sn_value *messages_with_schema(const sn_value *messages, const
     return with_message(kept, "user", buffer_finish(&content));
 }
 
+/* Returns the messages with the schema described in their instructions. At their end it would come
+ * between a tool's result and the reply, which some chat templates refuse. */
+NEVER_NULL static sn_value *instructions_with_schema(const sn_value *messages,
+                                                     const sn_value *schema) {
+    const sn_value *first = sn_item(messages, 0);
+    const sn_value *own = sn_field(first, "content");
+    bool joins_first = is_system_message(first) && is_text(own);
+
+    buffer content = {0};
+    if (joins_first) {
+        buffer_add(&content, own->bytes, own->length);
+        buffer_string(&content, "\n\n");
+    }
+    buffer_string(&content, "Call tools as you need them. Give your final answer as JSON only, "
+                            "following this JSON schema:\n");
+    buffer_json(&content, schema);
+
+    sn_value *opening = sn_build("{s:s}", "role", "system");
+    if (joins_first)
+        replace_value(&opening, retain(messages->items[0]));
+    opening = with_field(opening, "content", buffer_finish(&content));
+    sn_value *described = list_append(empty_list(), opening);
+    for (size_t i = joins_first ? 1 : 0; i < messages->length; i++)
+        described = list_append(described, retain(messages->items[i]));
+    return described;
+}
+
+bool keeps_schema_from_tools(const model_target *target, const model_request *request,
+                             unsigned quirks) {
+    if (request->schema == NULL || item_count(request->tools) == 0)
+        return false;
+    return target_in_use(target, quirks).protocol->schema_hides_tools &&
+           !(quirks & QUIRK_TOOLS_WITH_SCHEMA);
+}
+
 /* Returns a view of the request without the settings that the server does not take. */
 static model_request without_rejected_settings(const model_request *request, unsigned quirks) {
     model_request adapted = *request;
@@ -52,8 +87,10 @@ static model_request without_rejected_settings(const model_request *request, uns
         adapted.seed = NULL;
     if (quirks & QUIRK_NO_STOP)
         adapted.stop = NULL;
-    if (quirks & QUIRK_NO_LOGPROBS)
+    if (quirks & QUIRK_NO_LOGPROBS) {
         adapted.logprobs = NULL;
+        adapted.top_logprobs = NULL;
+    }
     return adapted;
 }
 
@@ -69,7 +106,11 @@ static sn_value *write_adapted(const model_target *target, const model_request *
     /* One member of the view is replaced, by a value that must outlive the writing. */
     sn_value *replacement = schema_as_sent(request->schema);
     adapted.schema = replacement;
-    if (!failed(replacement) && (quirks & QUIRK_NO_SCHEMA)) {
+    if (!failed(replacement) && keeps_schema_from_tools(target, request, quirks)) {
+        replace_value(&replacement, instructions_with_schema(request->messages, adapted.schema));
+        adapted.messages = replacement;
+        adapted.schema = NULL;
+    } else if (!failed(replacement) && (quirks & QUIRK_NO_SCHEMA)) {
         replace_value(&replacement, messages_with_schema(request->messages, adapted.schema));
         adapted.messages = replacement;
         adapted.schema = NULL;

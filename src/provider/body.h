@@ -15,6 +15,10 @@ NEVER_NULL sn_value *request_body(const model_target *target, const model_reques
 NEVER_NULL sn_value *request_with_correction(const model_request *request, sn_value *answer,
                                              const sn_value *complaint);
 
+/* Whether a request has tools and a schema, and its server is only told of the schema in words. */
+bool keeps_schema_from_tools(const model_target *target, const model_request *request,
+                             unsigned quirks);
+
 /* Servers want an object at the root of a schema. So any other schema is sent wrapped, as that of
  * an object with this one field, and the answer is taken out of it again. */
 #define WRAPPER_FIELD "value"

@@ -11,7 +11,7 @@ static const provider providers[] = {
      .base_variables = {"OPENAI_BASE_URL", "OPENAI_API_BASE"},
      .default_base = "https://api.openai.com/v1",
      .has_responses = true,
-     .official_quirks = QUIRK_LONG_CAP_NAME,
+     .official_quirks = QUIRK_LONG_CAP_NAME | QUIRK_TOOLS_WITH_SCHEMA,
      .headers_variable = "OPENAI_CUSTOM_HEADERS",
      .optional_headers = {{"OpenAI-Organization: ", {"OPENAI_ORG_ID", "OPENAI_ORGANIZATION"}},
                           {"OpenAI-Project: ", {"OPENAI_PROJECT_ID"}}}},
@@ -20,7 +20,7 @@ static const provider providers[] = {
      .base_variables = {"AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT"},
      .version_path = "/openai/v1",
      .has_responses = true,
-     .official_quirks = QUIRK_LONG_CAP_NAME},
+     .official_quirks = QUIRK_LONG_CAP_NAME | QUIRK_TOOLS_WITH_SCHEMA},
     {.prefix = "gemini",
      .key_variables = {"GEMINI_API_KEY", "GOOGLE_API_KEY"},
      .base_variables = {"GEMINI_API_BASE"},
@@ -247,6 +247,7 @@ static sn_value *write_body(const model_request *request, const char *model, uns
     if (sn_length(request->stop) > 0)
         body = with_field(body, "stop", retain(request->stop));
     body = with_field(body, "logprobs", retain(request->logprobs));
+    body = with_field(body, "top_logprobs", retain(request->top_logprobs));
     if (quirks & QUIRK_LONG_CAP_NAME)
         body = with_field(body, "max_completion_tokens", retain(request->max_tokens));
     else
@@ -294,16 +295,14 @@ static sn_value *read_reply(const sn_value *json) {
         reply = with_field(reply, "tool_calls", convert_each(tool_calls, read_tool_call));
         reply = with_field(reply, "state", read_state(message, tool_calls));
     }
-    const sn_value *logprobs = sn_field(sn_field(choice, "logprobs"), "content");
-    if (item_count(logprobs) > 0)
-        reply = with_field(reply, "logprobs", convert_each(logprobs, read_logprob));
-    return reply;
+    return with_logprobs(reply, sn_field(sn_field(choice, "logprobs"), "content"));
 }
 
 const protocol openai_protocol = {.providers = providers,
                                   .provider_count = COUNT_OF(providers),
                                   .path = "/chat/completions",
                                   .key_header = "Authorization: Bearer ",
+                                  .schema_hides_tools = true,
                                   .write_body = write_body,
                                   .read_reply = read_reply,
                                   .stream = &openai_stream};

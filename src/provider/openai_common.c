@@ -49,10 +49,28 @@ static double number_or_nan(const sn_value *number) {
     return NAN;
 }
 
-sn_value *read_logprob(sn_value *entry) {
+static sn_value *read_logprob(sn_value *entry) {
     sn_value *token = text_or_empty(sn_field(entry, "token"));
     double logprob = number_or_nan(sn_field(entry, "logprob"));
     return sn_build("{s:o, s:f}", "token", token, "logprob", logprob);
+}
+
+static sn_value *read_top_logprobs(sn_value *entry) {
+    return convert_each(sn_field(entry, "top_logprobs"), read_logprob);
+}
+
+sn_value *with_logprobs(sn_value *reply, sn_value *entries) {
+    if (failed(entries))
+        return with_field(reply, "logprobs", retain(entries));
+    if (item_count(entries) == 0)
+        return reply;
+
+    reply = with_field(reply, "logprobs", convert_each(entries, read_logprob));
+    for (size_t i = 0; i < entries->length; i++) {
+        if (item_count(sn_field(entries->items[i], "top_logprobs")) > 0)
+            return with_field(reply, "top_logprobs", convert_each(entries, read_top_logprobs));
+    }
+    return reply;
 }
 
 sn_value *without_reasoning(sn_value *text) {

@@ -19,8 +19,9 @@ NEVER_NULL sn_value *data_url(const sn_value *bytes);
  * and "arguments". Either may be NULL, or of any kind. */
 NEVER_NULL sn_value *read_function_call(sn_value *id, const sn_value *function);
 
-/* Returns one of a reply's "logprobs". */
-NEVER_NULL sn_value *read_logprob(sn_value *entry);
+/* Takes a reply, and returns it with "logprobs" from the server's list of entries, which may be
+ * NULL or a failure, and with "top_logprobs" if those have any. */
+NEVER_NULL sn_value *with_logprobs(sn_value *reply, sn_value *entries);
 
 /* Takes a text, and returns it without the reasoning that some servers leave at its start. If the
  * reasoning never ends, there is no answer, and it returns none. */

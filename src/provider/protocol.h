@@ -82,6 +82,9 @@ typedef enum {
     QUIRK_PDF_AS_DOCUMENT = 1 << 22, /* A PDF goes in a part of the type document_url. */
     QUIRK_PDF_AS_IMAGE = 1 << 23,    /* A PDF goes in a part of the type image_url. */
 
+    /* The server can call tools in a request that has a schema. See schema_hides_tools. */
+    QUIRK_TOOLS_WITH_SCHEMA = 1 << 12,
+
     /* The first is no quirk of a server: it marks an attempt that asks for a stream. */
     QUIRK_STREAMED = 1 << 24,
     QUIRK_NO_STREAM = 1 << 25,        /* The server refuses to stream. */
@@ -137,6 +140,11 @@ typedef struct {
     /* What the protocol has no field for, on any server. If write_body does not send the request's
      * schema, QUIRK_NO_SCHEMA must be among these, or the model is never told of the schema. */
     unsigned quirks;
+
+    /* Most of its servers force a schema on all that the model writes, and so call no tool, or they
+     * refuse the two together. Without QUIRK_TOOLS_WITH_SCHEMA, a request with tools has its schema
+     * in the instructions, and only a correction sends it as a schema, without the tools. */
+    bool schema_hides_tools;
 
     bool has_default_cap; /* It sends a cap on tokens even if the request has none. */
 

@@ -61,6 +61,7 @@ static sn_value *write_body(const model_request *request, const char *model, uns
     body = with_field(body, "top_p", retain(request->top_p));
     body = with_field(body, "max_output_tokens", retain(request->max_tokens));
     body = with_field(body, "include", write_include(request));
+    body = with_field(body, "top_logprobs", retain(request->top_logprobs));
     if (sn_length(request->tools) > 0)
         body = with_field(body, "tools", convert_each(request->tools, write_tool));
     if (request->schema != NULL)

@@ -42,11 +42,11 @@ static sn_value *read_refusal(const sn_value *parts) {
     return reason;
 }
 
-static sn_value *read_logprobs(const sn_value *parts) {
+static sn_value *logprob_entries(const sn_value *parts) {
     sn_value *logprobs = empty_list();
     for (size_t i = 0; i < item_count(parts); i++) {
         const sn_value *entries = sn_field(parts->items[i], "logprobs");
-        logprobs = followed_by(logprobs, convert_each(entries, read_logprob));
+        logprobs = followed_by(logprobs, convert_each(entries, sn_retain));
     }
     return logprobs;
 }
@@ -98,9 +98,9 @@ sn_value *read_output(const sn_value *items) {
     sn_value *tool_calls = convert_each(items, read_tool_call);
     sn_value *reply = sn_build("{s:o, s:o}", "text", text, "tool_calls", tool_calls);
     reply = with_field(reply, "refusal", read_refusal(parts));
-    sn_value *logprobs = read_logprobs(parts);
-    if (logprobs != empty_list())
-        reply = with_field(reply, "logprobs", logprobs);
+    sn_value *entries = logprob_entries(parts);
+    reply = with_logprobs(reply, entries);
+    release(entries);
     release(parts);
     return reply;
 }

@@ -45,16 +45,23 @@ static double backoff(runtime_core *core, unsigned attempt) {
 /* ---- An answer off its schema: tell the model what is wrong ---- */
 
 static bool retry_with_correction(model_call *call, const response_outcome *outcome) {
-    if (call->correction_count >= fmin(MAX_CORRECTIONS, call->route->config.retries))
-        return false;
-    call->correction_count++;
+    /* A schema that was not enforced has not had its first try. */
+    bool drops_tools = keeps_schema_from_tools(&call->route->target, &call->request, call->quirks);
+    if (!drops_tools) {
+        if (call->correction_count >= fmin(MAX_CORRECTIONS, call->route->config.retries))
+            return false;
+        call->correction_count++;
+    }
 
-    /* If the correction cannot be made, the same request may still get a better answer. */
+    /* If the correction cannot be made, the same request may still get a better answer. That is
+     * tried only where the tries are counted. */
     sn_value *corrected =
         request_with_correction(&call->request, outcome->reply.text, outcome->failure);
+    if (drops_tools)
+        replace_value(&corrected, record_with(corrected, "tools", NULL));
     if (failed(corrected)) {
         release(corrected);
-        return true;
+        return !drops_tools;
     }
     release(call->request.record);
     call->request = model_request_of(corrected);

@@ -1,4 +1,4 @@
-"""Cutting a long text into parts, and ranking what has been found in them."""
+"""Cutting a long text into parts, ranking what has been found, and how sure a model was of it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .._state.trees import map_leaves
 from .._tracer import as_field
 from . import control
 from .markers import depends
+from .schema import spec_of
 
 
 def chunks(text: Any, /, size: Any, *, overlap: Any = 0) -> Any:
@@ -45,3 +46,36 @@ def top_k(items: Any, k: Any, /, *, key: Callable[[Any], Any] | None = None) -> 
     elif k < 0:
         raise ValueError(f"{complaint}, but is {k}")
     return apply("sublist", sort(items, key=key, reverse=True), 0, k)
+
+
+def _labels_of(schema: Any) -> list[Any]:
+    """Lists the values that a JSON schema allows, or raises `TypeError` if it does not say them."""
+    if "enum" in schema:
+        return list(schema["enum"])
+    if "anyOf" in schema:
+        return [label for choice in schema["anyOf"] for label in _labels_of(choice)]
+    if schema.get("type") == "boolean":
+        return [True, False]
+    if schema.get("type") == "null":
+        return [None]
+    raise TypeError(f"labels must be an Enum, a Literal or bool, but their schema is {schema}")
+
+
+def label_probabilities(reply: Any, labels: Any, /, *, field: str | None = None) -> Any:
+    """Returns a dict of `label`, `probability` and `at_most` for each label, in their order.
+
+    `reply` is what `lm_call` gives with a `schema` and `top_logprobs`. `labels` is the schema of
+    the label: an enum, a `Literal` or `bool`. `field` is its key, if the answer has several labels.
+
+    A server lists only a few tokens, so a label's probability may not be known. It then lies
+    between `probability` and `at_most`. It fails with a `ValueError` if none is listed.
+    """
+    if not isinstance(reply, dict) or "top_logprobs" not in reply:
+        raise TypeError("label_probabilities needs the reply of lm_call(..., top_logprobs=20)")
+    return apply(
+        "label_probabilities",
+        reply["logprobs"],
+        reply["top_logprobs"],
+        labels=_labels_of(spec_of(labels).json),
+        field=field,
+    )

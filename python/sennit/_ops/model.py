@@ -29,6 +29,7 @@ def lm_call(
     details: bool = False,
     logprobs: bool | None = None,
     name: str | None = None,
+    top_logprobs: int | None = None,
 ) -> Any:
     """Asks a model, such as "openai/gpt-5.4-mini", and returns the text of its reply.
 
@@ -43,7 +44,8 @@ def lm_call(
     With `details`, it returns a dict of the `value`, the `text`, the `finish` reason, the `usage`
     (`input` and `output` tokens), the `tool_calls` (`id`, `name`, `arguments`) and, unless
     `logprobs` is false, the `logprobs` (`token`, `logprob`). `tools` offers the model some tools.
-    That implies `details`, and so does a true `logprobs`.
+    That implies `details`, and so does a true `logprobs`. `top_logprobs` implies both, and adds a
+    field of that name with so many likely tokens for each place: see `label_probabilities`.
 
     A reply that is cut off or refused raises `ModelError`.
     """
@@ -51,6 +53,8 @@ def lm_call(
         messages = [{"role": "user", "content": messages}]
     if _core.type_tag(stop) == _core.TYPE_TEXT:
         stop = [stop]
+    if top_logprobs is not None:
+        logprobs = True
     wants_logprobs = details if logprobs is None else logprobs
 
     # The order of these fields is part of a request's text, by which a journal finds its reply.
@@ -62,6 +66,7 @@ def lm_call(
         "stop": stop,
         "logprobs": wants_logprobs or None,
         "extra": extra,
+        "top_logprobs": top_logprobs,
     }
     request = {"messages": messages, "model": model}
     for key, value in settings.items():

@@ -57,12 +57,14 @@ class Tool:
         serial: bool,
         journal: bool,
         version: str | int | None = None,
+        needs_approval: bool = False,
     ) -> None:
         if not isinstance(version, (str, int, type(None))):
             raise TypeError(f"a tool's version must be a text or a whole number, not {version!r}")
         functools.update_wrapper(self, function)
         self.function = function
         self.name = name or function.__name__
+        self.needs_approval = needs_approval
         self._version = None if version is None else str(version)
 
         self._signature = inspect.signature(function)
@@ -114,10 +116,11 @@ class Tool:
             is_async=inspect.iscoroutinefunction(self.function),
             is_serial=serial,
             is_journalled=journal,
+            needs_approval=self.needs_approval,
         )
         prim = Prim(self.name)
         prim._add_flags(_core.PRIM_TOOL)
-        if not journal:
+        if self.needs_approval or not journal:
             prim._add_flags(_core.PRIM_ACTS | _core.PRIM_KEPT | _core.PRIM_NO_MEMO)
 
         prim._rule(_core.RULE_IMPL).tool = runner
@@ -203,6 +206,7 @@ def tool(
     serial: bool = False,
     journal: bool = True,
     version: str | int | None = None,
+    needs_approval: bool = False,
 ) -> Callable[[Callable[..., Any]], Tool]: ...
 def tool(
     function: Callable[..., Any] | None = None,
@@ -212,6 +216,7 @@ def tool(
     serial: bool = False,
     journal: bool = True,
     version: str | int | None = None,
+    needs_approval: bool = False,
 ) -> Any:
     """Makes a `Tool` of a sync or async function, so that programs and models can call it.
 
@@ -225,7 +230,9 @@ def tool(
     If it reads what sennit cannot know, such as a connection, it is called again in each run unless
     it has a `version`, which you change when its answers do. Use `journal=False` for a tool that
     acts on the world: no call of it is then kept, shared or dropped.
+
+    With `needs_approval`, no call runs until `approvals` has approved it, and then only once.
     """
     if function is None:
-        return lambda decorated: Tool(decorated, name, serial, journal, version)
-    return Tool(function, name, serial, journal, version)
+        return lambda decorated: Tool(decorated, name, serial, journal, version, needs_approval)
+    return Tool(function, name, serial, journal, version, needs_approval)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import os
 import threading
 import weakref
@@ -14,8 +15,11 @@ from typing import Any
 from .. import _core
 from .._driver.calls import Call
 from .._driver.run import Run
+from .._state.context import active_tags
 from .._state.errors import Error, exception_for, fault_of, message_of
 from .._tracer import unpack_p
+from .approval import arequire_approval, require_approval
+from .call_record import RESUMABLE, CallRecord
 from .specs import Spec
 from .tool_keys import ToolKeys
 
@@ -64,6 +68,7 @@ class ToolRunner:
         is_async: bool,
         is_serial: bool,
         is_journalled: bool,
+        needs_approval: bool,
     ) -> None:
         self.name = name
         self.function = function  #: It takes the arguments as the engine holds them.
@@ -72,11 +77,12 @@ class ToolRunner:
         self.is_async = is_async
         self.is_serial = is_serial
         self.is_journalled = is_journalled
+        self.needs_approval = needs_approval
         self._turns = _Turns()
 
     def call_for(self, run: Run, request: _core.Request, *, in_event_loop: bool) -> Call:
         """Returns the call that answers a request of a run. The driver asks for it."""
-        call = _ToolCall(self, run, request)
+        call = _ToolCall(self, run, request, asyncio.get_running_loop() if in_event_loop else None)
         if self.is_async:
             return Call(asynchronous=call.arun)
         # A serial tool runs on the caller's thread, unless that would block an event loop.
@@ -118,14 +124,30 @@ class ToolRunner:
 class _ToolCall:
     """One call. Its methods run in the context of the request, which has the run's runtime."""
 
-    def __init__(self, tool: ToolRunner, run: Run, request: _core.Request) -> None:
+    def __init__(
+        self,
+        tool: ToolRunner,
+        run: Run,
+        request: _core.Request,
+        loop: asyncio.AbstractEventLoop | None,
+    ) -> None:
+        self._loop = loop  # The caller's, if it has one.
         self._tool = tool
         self._run = run
         self._runtime = run.context.runtime
         self._args = request.args
         self._flags = request.flags
         self._address = _core.request_address(request.reference)
-        self._is_kept = tool.is_journalled and _core.runtime_has_journal(self._runtime)
+        self._has_journal = _core.runtime_has_journal(self._runtime)
+        self._is_kept = tool.is_journalled and self._has_journal
+
+    @functools.cached_property
+    def _record(self) -> CallRecord:
+        return CallRecord(self._runtime, self._address, self._tool.name, self._args)
+
+    def _is_recorded(self) -> bool:
+        """Tells whether the run may resume, and must then not make this call again."""
+        return self._has_journal and (self._tool.needs_approval or RESUMABLE in active_tags.get())
 
     def run(self) -> Any:
         """Returns the result of a sync tool."""
@@ -133,6 +155,10 @@ class _ToolCall:
         if stored is not _core.MISSING:
             return stored
         with self._storing_failure():
+            if self._tool.needs_approval:
+                waiting = self._record.waiting_call()
+                require_approval(waiting, self._loop)
+                self._record.note_start(waiting)
             result = self._tool.call(self._args)
         return self._store(result)
 
@@ -142,6 +168,10 @@ class _ToolCall:
         if stored is not _core.MISSING:
             return stored
         with self._storing_failure():
+            if self._tool.needs_approval:
+                waiting = self._record.waiting_call()
+                await arequire_approval(waiting)
+                self._record.note_start(waiting)
             result = await self._tool.acall(self._args)
         return self._store(result)
 
@@ -149,6 +179,18 @@ class _ToolCall:
         """Returns the journal's result, or `_core.MISSING` if the tool is to be called."""
         tool = self._tool
         is_replay = bool(self._flags & _core.RUN_REPLAY)
+        # Feedback runs another program, whose calls have other addresses and so no records.
+        if self._is_recorded() and not is_replay:
+            stored = self._look_up(self._record.key)
+            if stored is not _core.MISSING:
+                return tool.as_result_type(stored)
+
+        if tool.needs_approval and not is_replay:
+            # The result of another call would tell of an act that has not been done for this one.
+            if _core.runtime_is_offline(self._runtime):
+                raise self._not_in_journal()
+            return _core.MISSING
+
         if not tool.is_journalled:
             if is_replay:
                 message = f"{tool.name} has journal=False, so it cannot be replayed"
@@ -164,9 +206,12 @@ class _ToolCall:
                 return tool.as_result_type(stored)
 
         if replay_only:
-            message = f"the journal has no result of this call of {tool.name}"
-            raise exception_for(_core.FAULT_WITHHELD, message)
+            raise self._not_in_journal()
         return _core.MISSING
+
+    def _not_in_journal(self) -> BaseException:
+        message = f"the journal has no result of this call of {self._tool.name}"
+        return exception_for(_core.FAULT_WITHHELD, message)
 
     def _look_up(self, key: str) -> Any:
         """Returns the result under one key, or `_core.MISSING`. It raises a stored failure."""
@@ -198,11 +243,18 @@ class _ToolCall:
         except (TypeError, ValueError):
             return result  # It is not stored, and the engine says what is wrong with it.
 
-        if self._is_kept:
-            key, is_certain = tool.keys.to_store(self._run)
+        for key, is_certain in self._keys_to_store():
             store = _core.tool_store if is_certain else _core.tool_replace
             store(self._runtime, self._address, tool.name, key, self._args, result)
         return result
+
+    def _keys_to_store(self) -> list[tuple[str, bool]]:
+        """Returns the keys for what has come of the call, and whether each is certain."""
+        keys = [self._tool.keys.to_store(self._run)] if self._is_kept else []
+        will_replay = not self._tool.needs_approval and any(is_certain for _, is_certain in keys)
+        if self._is_recorded() and not will_replay:
+            return [(self._record.key, True), *keys]
+        return keys
 
     @contextlib.contextmanager
     def _storing_failure(self) -> Iterator[None]:
@@ -214,8 +266,9 @@ class _ToolCall:
             is_caught = (
                 self._flags & _core.RUN_ATTEMPTED and fault_of(error) not in _UNCAUGHT_FAULTS
             )
-            if self._is_kept and is_caught:
-                key, is_certain = tool.keys.to_store(self._run)
+            if not is_caught:
+                raise
+            for key, is_certain in self._keys_to_store():
                 store = _core.tool_store_failure if is_certain else _core.tool_replace_by_failure
                 store(self._runtime, self._address, tool.name, key, self._args, message_of(error))
             raise

@@ -23,31 +23,42 @@ static sn_type *list_of_trees(sn_value *item_types) {
     return type;
 }
 
-static sn_value *types_with_details(sn_type *answer) {
+/* Takes a record or a failure, and returns it with one field set, or left out if `item` is NULL. */
+static sn_value *replace_field(sn_value *record, const char *name, sn_value *item) {
+    sn_value *changed = record_with(record, name, item);
+    release(record);
+    return changed;
+}
+
+static sn_value *types_with_details(sn_type *answer, bool has_top_logprobs) {
     sn_type *tool_calls = list_of_trees(
         sn_build("{s:v, s:v, s:v}", "id", TYPE_TEXT, "name", TYPE_TEXT, "arguments", TYPE_TEXT));
     sn_type *logprobs =
         list_of_trees(sn_build("{s:v, s:v}", "token", TYPE_TEXT, "logprob", TYPE_FLOAT));
     sn_value *usage = sn_build("{s:v, s:v}", "input", TYPE_INT, "output", TYPE_INT);
     sn_value *value = type_expanded(answer);
-    return sn_build("{s:o, s:v, s:o, s:v, s:o, s:o}", //
-                    "value", value,                   //
-                    "text", TYPE_TEXT,                //
-                    "tool_calls", tool_calls,         //
-                    "finish", TYPE_TEXT,              //
-                    "usage", usage,                   //
-                    "logprobs", logprobs);
+    sn_value *types = sn_build("{s:o, s:v, s:o, s:v, s:o, s:o}", //
+                               "value", value,                   //
+                               "text", TYPE_TEXT,                //
+                               "tool_calls", tool_calls,         //
+                               "finish", TYPE_TEXT,              //
+                               "usage", usage,                   //
+                               "logprobs", logprobs);
+    if (!has_top_logprobs)
+        return types;
+    return replace_field(types, "top_logprobs", type_list(logprobs));
 }
 
 static sn_value *lm_call_type(const sn_eqn *eqn, sn_value *const *operands) {
     model_request request = model_request_of(eqn_tree(eqn, operands));
     sn_value *failure = check_model_request(&request);
+    bool has_top_logprobs = request.top_logprobs != NULL;
     release(request.record);
     if (failure != NULL)
         return failure;
 
     if (eqn_flag(eqn, "details"))
-        return types_with_details(eqn->prepared);
+        return types_with_details(eqn->prepared, has_top_logprobs);
     return type_expanded(eqn->prepared);
 }
 
@@ -58,13 +69,6 @@ size_t opening_count(const sn_value *messages) {
     while (is_system_message(sn_item(messages, count)))
         count++;
     return count;
-}
-
-/* Takes a record or a failure, and returns it with one field set, or left out if `item` is NULL. */
-static sn_value *replace_field(sn_value *record, const char *name, sn_value *item) {
-    sn_value *changed = record_with(record, name, item);
-    release(record);
-    return changed;
 }
 
 /* Takes a list, and returns it with the items of `source` from index `from` up to `to` added. */
@@ -182,13 +186,21 @@ static sn_value *result_with_details(const sn_eqn *eqn, const model_reply *reply
     sn_value *usage = admit_usage(reply);
     sn_value *logprobs =
         admit_reply_field(reply->logprobs, "logprobs", type_of_detail(eqn, "logprobs"));
-    return sn_build("{s:o, s:v, s:o, s:o, s:o, s:o}", //
-                    "value", value,                   //
-                    "text", text,                     //
-                    "tool_calls", tool_calls,         //
-                    "finish", finish,                 //
-                    "usage", usage,                   //
-                    "logprobs", logprobs);
+    sn_value *result = sn_build("{s:o, s:v, s:o, s:o, s:o, s:o}", //
+                                "value", value,                   //
+                                "text", text,                     //
+                                "tool_calls", tool_calls,         //
+                                "finish", finish,                 //
+                                "usage", usage,                   //
+                                "logprobs", logprobs);
+    if (sn_field(eqn->out_shape, "top_logprobs") == NULL)
+        return result;
+
+    sn_type *top_type = type_of_detail(eqn, "top_logprobs");
+    sn_value *top_logprobs = admit_reply_field(reply->top_logprobs, "top_logprobs", top_type);
+    result = replace_field(result, "top_logprobs", top_logprobs);
+    release(top_logprobs);
+    return result;
 }
 
 /* The result of a call that asked nothing. One zero may stand for a whole tree of results. */

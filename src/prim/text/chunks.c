@@ -4,7 +4,6 @@
  * Prompts are made of the parts, so a change to where they are cut makes users pay again. */
 #include "base/grapheme.h"
 #include "base/unicode.h"
-#include "prim/list/list.h"
 #include "prim/text/text.h"
 
 enum { TEXT, SIZE, OVERLAP };
@@ -139,8 +138,8 @@ static sn_value *chunks_eval(const sn_eqn *eqn, sn_value *const *in) {
     sn_value *failure = wrong_operands(in);
     if (failure != NULL)
         return failure_prefixed(failure, "chunks: ");
-    int64_t size = int_operand(in[SIZE]);
-    int64_t overlap = int_operand(in[OVERLAP]);
+    int64_t size = sn_as_int(in[SIZE]);
+    int64_t overlap = sn_as_int(in[OVERLAP]);
     if (overlap < 0 || size <= overlap)
         return sn_fail(SN_FAULT_VALUE,
                        "chunks: expected 0 <= overlap < size, got size %lld and overlap %lld",
