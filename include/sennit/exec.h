@@ -25,7 +25,7 @@ typedef enum {
      *               list of texts.
      *   "tools"     A list of {type: "function", function: {name, description, parameters}}.
      *   "schema"    The JSON schema that the answer's text must follow. Its root may be any type.
-     *   "logprobs"  True to ask for log-probabilities.
+     *   "logprobs"  True to ask for log-probabilities. "top_logprobs" asks for so many others.
      *   "extra"     A record of more fields for the body, which override all the others. An object
      *               without a "type" is merged into the body's object of that name.
      *
@@ -34,7 +34,7 @@ typedef enum {
      *   "usage"       {input, output}, in tokens.
      *   "finish"      "stop", "tool_calls", "length", "content_filter", or another text.
      *   "tool_calls"  A list of {id, name, arguments}, whose arguments are JSON text.
-     *   "logprobs"    A list of {token, logprob}.
+     *   "logprobs"    A list of {token, logprob}. "top_logprobs" has such a list for each token.
      *   "state"       Any JSON that should come back with those tool calls. The id of each call
      *                 gets the JSON of {state, index} as its sn_attachment, where `index` is the
      *                 call's place in the list. A later request has it wherever it has that id.

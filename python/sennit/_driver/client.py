@@ -127,6 +127,10 @@ def _token_logprob(token: Any) -> dict[str, Any]:
     return {"token": _get(token, "token"), "logprob": _get(token, "logprob")}
 
 
+def _top_logprobs(token: Any) -> list[dict[str, Any]]:
+    return [_token_logprob(other) for other in _get_typed(list, token, "top_logprobs") or []]
+
+
 def _state_fields(value: Any, names: tuple[str, ...]) -> dict[str, Any]:
     """Returns those of the named fields that hold JSON. A mock's invented attribute does not."""
     fields = {}
@@ -173,6 +177,7 @@ def reply_from_response(request: dict[str, Any], response: Any) -> dict[str, Any
         },
         "tool_calls": [_tool_call(call) for call in tool_calls],
         "logprobs": [_token_logprob(token) for token in tokens],
+        "top_logprobs": [_top_logprobs(token) for token in tokens],
         "state": _state(request, _get(choice, "message"), tool_calls),
     }
 
