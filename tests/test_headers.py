@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from stand_in import KEY, Http, error
-
 import sennit as sn
+from stand_in import KEY, Http, error
 
 MODEL = "openai/any"
 SECRET = "lighthouse/keeper+0123456789=="

@@ -9,7 +9,7 @@
  * call goes at once, and texts that come one by one still go many together. */
 static const double patience_per_request = 0.02;
 
-static const model_request *request_of(const bundled_text *text) {
+NEVER_NULL static const model_request *request_of(const bundled_text *text) {
     return &text->members.first->request;
 }
 
@@ -173,11 +173,12 @@ double bundle_delay(const model_call *call, double now) {
 sn_value *bundle_body(model_call *carrier, unsigned quirks) {
     bundle *self = carrier->bundle;
     self->is_closed = true;
+    sn_value *first_request = request_of(self->first)->record;
     sn_value *texts = empty_list();
     for (const bundled_text *text = self->first; text != NULL; text = text->next)
         texts = list_append(texts, retain(request_of(text)->input));
 
-    sn_value *record = with_field(retain(request_of(self->first)->record), "input", texts);
+    sn_value *record = with_field(retain(first_request), "input", texts);
     if (failed(record))
         return record;
     release(carrier->request.record);
