@@ -1,5 +1,6 @@
 """The manual's examples run, each page's in one namespace, and its links lead somewhere."""
 
+import linecache
 import re
 import subprocess
 import sys
@@ -20,7 +21,11 @@ def test_the_examples_run_and_the_links_hold(server, page):
     for block in re.finditer(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         language, code = block.groups()
         if language == "python":
-            exec(compile("\n" * text.count("\n", 0, block.start(2)) + code, page, "exec"), names)
+            # `sennit.program` finds the source of a block as it does that of a notebook's cell.
+            cell = f"<{page.name} {block.start()}>"
+            source = "\n" * text.count("\n", 0, block.start(2)) + code
+            linecache.cache[cell] = (len(source), None, source.splitlines(keepends=True), cell)
+            exec(compile(source, cell, "exec"), names)
         elif language == "sennit":
             assert str(sn.loads(code)) == code.rstrip()
         for line in (

@@ -37,15 +37,18 @@ sn_value *failure_from_raised(void) {
 }
 
 PyObject *failure_to_exception(sn_value *failure) {
-    PyObject *cause = host_object_of(sn_failure_cause(failure));
+    sn_value *cause_value = sn_failure_cause(failure);
+    PyObject *cause = Py_XNewRef(host_object_of(cause_value));
+    if (cause == NULL) /* The primitive `raise` names its class by a text. Any other gives "". */
+        cause = PyUnicode_FromString(sn_as_text(cause_value));
     if (cause == NULL)
-        cause = Py_None;
+        return NULL;
 
     int fault = (int)sn_failure_fault(failure);
     const char *message = sn_failure_message(failure);
     const char *source = sn_as_text(sn_failure_source(failure));
     int reason = (int)sn_failure_reason(failure);
-    return PyObject_CallFunction(python_hooks.exception, "isOsi", fault, message, cause, source,
+    return PyObject_CallFunction(python_hooks.exception, "isNsi", fault, message, cause, source,
                                  reason);
 }
 

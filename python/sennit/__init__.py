@@ -32,6 +32,7 @@ _LAZY_NAMES = {
     "_agent": ("agent",),
     "_analysis": ("provenance", "usage"),
     "_driver.hook": ("Call",),
+    "_converting": ("program",),
     "_driver.runtime": ("Runtime",),
     "_job": ("run",),
     "_mcp": ("MCPServer",),
@@ -83,6 +84,7 @@ if TYPE_CHECKING:
     from ._agent import agent
     from ._analysis import provenance, usage
     from ._driver.hook import Call
+    from ._converting import program
     from ._driver.runtime import Runtime
     from ._job import run
     from ._mcp import MCPServer
@@ -148,7 +150,7 @@ __all__ = [
     "handlers", "inject", "interpreter", "is_none", "jit", "join", "label_probabilities", "lax",
     "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map", "match", "memoize",
     "metrics", "most_common", "numpy", "optimize", "or_default", "param", "parse", "prob",
-    "provenance", "pullback", "pushforward", "range", "report", "run", "scan", "sched", "sort",
-    "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "top_k", "trace", "tree",
+    "program", "provenance", "pullback", "pushforward", "range", "report", "run", "scan", "sched",
+    "sort", "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "top_k", "trace", "tree",
     "tree_util", "usage", "vjp", "weighted", "while_loop",
 ]  # fmt: skip

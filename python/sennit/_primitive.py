@@ -54,6 +54,10 @@ def _aval_if_type(leaf: object) -> object:
     return aval_of_type(leaf) if isinstance(leaf, Type) else leaf
 
 
+# These may fail or may be the first to give an optional, which `_state.traps` wants to know.
+_TRAPPING_PRIMITIVES = ("lm_call", "parse", "extract", "switch")
+
+
 class Prim:
     """A primitive operation: what one equation of a program applies.
 
@@ -62,7 +66,15 @@ class Prim:
     that is not empty, or `TypeError` is raised.
     """
 
-    __slots__ = ("__weakref__", "_flags", "_is_built_in", "_reference", "_rules", "name")
+    __slots__ = (
+        "__weakref__",
+        "_flags",
+        "_is_built_in",
+        "_may_trap",
+        "_reference",
+        "_rules",
+        "name",
+    )
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not name:
@@ -79,6 +91,7 @@ class Prim:
         self.name = _core.prim_name(reference)
         self._reference = reference
         self._is_built_in = is_built_in
+        self._may_trap = not is_built_in or self.name in _TRAPPING_PRIMITIVES
         self._flags = 0
         self._rules: dict[int, Rule] = {}
 
@@ -236,6 +249,16 @@ evaluator = Evaluator()
 active_interpreter: ContextVar[Interpreter] = ContextVar("active_interpreter", default=evaluator)
 
 
+def _check_for_traps(prim: Prim, params: dict[str, Any], result: Any) -> None:
+    from ._state import traps
+
+    is_model_call = prim.name == "lm_call"
+    if is_model_call or prim._flags & _core.PRIM_TOOL:
+        traps.check_call(is_model_call)
+    if params or not is_model_call:  # A model call that has no params gives a text.
+        traps.check_result(result)
+
+
 def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     """Applies a primitive to a tree through the active interpreter, and returns the result."""
     interpreter: Any = active_interpreter.get()
@@ -247,11 +270,14 @@ def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     # Nearly every equation is recorded here, by the shortest way.
     if interpreter is tracing and now.memo is None and not now.watchers:
         try:
-            return _core.builder_bind(
+            result = _core.builder_bind(
                 tracing.builder, prim._reference, tree, params, sorted_tags(), None
             )
         except Error as error:
             raise refusal_by(prim, params, error) from None
+        if prim._may_trap:
+            _check_for_traps(prim, params, result)
+        return result
 
     # A user's interpreter may pass the primitive on. The equation must then get the line that has
     # bound it, and not the interpreter's, so that line is found before the interpreter is called.

@@ -108,19 +108,71 @@ static bool starts_with_cased(const char *start, const char *end) {
 
 /* ---- Lower case ---- */
 
-void buffer_lower_text(buffer *out, const char *utf8, size_t size) {
-    const char *end = utf8 + size;
-    const char *cursor = utf8;
-    while (cursor < end) {
-        const char *start = cursor;
-        uint32_t character = next_character(&cursor);
-        bool is_final_sigma = character == CAPITAL_SIGMA && ends_with_cased(utf8, start) &&
-                              !starts_with_cased(cursor, end);
-        if (is_final_sigma)
-            character = FINAL_SIGMA;
+/* Writes the character at the cursor, and moves past it. The whole text is from `utf8` to `end`. */
+static void write_lower_case(buffer *out, const char **cursor, const char *utf8, const char *end) {
+    const char *start = *cursor;
+    uint32_t character = next_character(cursor);
+    bool is_final_sigma = character == CAPITAL_SIGMA && ends_with_cased(utf8, start) &&
+                          !starts_with_cased(*cursor, end);
+    if (is_final_sigma)
+        character = FINAL_SIGMA;
 
-        buffer_character(out, (uint32_t)utf8proc_tolower((utf8proc_int32_t)character));
-        if (character == CAPITAL_I_WITH_DOT)
-            buffer_character(out, COMBINING_DOT_ABOVE);
+    buffer_character(out, (uint32_t)utf8proc_tolower((utf8proc_int32_t)character));
+    if (character == CAPITAL_I_WITH_DOT)
+        buffer_character(out, COMBINING_DOT_ABOVE);
+}
+
+void buffer_lower_text(buffer *out, const char *utf8, size_t size) {
+    const char *cursor = utf8;
+    while (cursor < utf8 + size)
+        write_lower_case(out, &cursor, utf8, utf8 + size);
+}
+
+/* ---- Title case ---- */
+
+/* Of the several letters that a ligature folds to, only the first that has a case is a capital. */
+static void write_title_case(buffer *out, utf8proc_int32_t character) {
+    utf8proc_int32_t title = utf8proc_totitle(character);
+    utf8proc_int32_t letters[LONGEST_MAPPING];
+    utf8proc_ssize_t count = 1;
+    bool has_one_title = utf8proc_category(title) == UTF8PROC_CATEGORY_LT;
+    if (utf8proc_category(character) == UTF8PROC_CATEGORY_LL && !has_one_title)
+        count =
+            utf8proc_decompose_char(character, letters, LONGEST_MAPPING, UTF8PROC_CASEFOLD, NULL);
+    if (count <= 1 || count > LONGEST_MAPPING) {
+        buffer_character(out, (uint32_t)title);
+        return;
     }
+
+    bool has_capital = false;
+    for (utf8proc_ssize_t i = 0; i < count; i++) {
+        utf8proc_int32_t letter = letters[i];
+        if (!has_capital)
+            letter = utf8proc_totitle(letter);
+        has_capital = has_capital || is_cased((uint32_t)letters[i]);
+        buffer_character(out, (uint32_t)letter);
+    }
+}
+
+void buffer_title_text(buffer *out, const char *utf8, size_t size) {
+    const char *cursor = utf8;
+    bool is_in_word = false;
+    while (cursor < utf8 + size) {
+        const char *next = cursor;
+        uint32_t character = next_character(&next);
+        if (is_in_word)
+            write_lower_case(out, &cursor, utf8, utf8 + size);
+        else
+            write_title_case(out, (utf8proc_int32_t)character);
+        cursor = next;
+        is_in_word = is_cased(character);
+    }
+}
+
+void buffer_capitalized_text(buffer *out, const char *utf8, size_t size) {
+    const char *cursor = utf8;
+    if (size > 0)
+        write_title_case(out, (utf8proc_int32_t)next_character(&cursor));
+    while (cursor < utf8 + size)
+        write_lower_case(out, &cursor, utf8, utf8 + size);
 }

@@ -11,4 +11,10 @@ void buffer_upper_text(buffer *out, const char *utf8, size_t size);
  */
 void buffer_lower_text(buffer *out, const char *utf8, size_t size);
 
+/* Appends `size` bytes of valid UTF-8 in lower case, but for the first letter of each word. */
+void buffer_title_text(buffer *out, const char *utf8, size_t size);
+
+/* Does the same, but only the very first character is a capital. */
+void buffer_capitalized_text(buffer *out, const char *utf8, size_t size);
+
 #endif

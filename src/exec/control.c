@@ -31,6 +31,23 @@ static bool attempt_catches(const sn_value *failure) {
     return !ends_run(failure) && failure->fault != SN_FAULT_WITHHELD;
 }
 
+/* Returns what an attempt tells of a failure, which may be NULL. ir/control.h describes it. */
+static sn_value *attempt_error(const sn_eqn *eqn, const sn_value *failure) {
+    const char *message = sn_failure_message(failure);
+    if (!eqn_flag(eqn, "facts"))
+        return sn_string(message);
+
+    sn_value *cause = sn_failure_cause(failure);
+    if (cause == NULL)
+        cause = sn_none();
+    int64_t fault = 0;
+    if (failure != NULL)
+        fault = failure->fault;
+    return sn_build("{s:s, s:v, s:i, s:i, s:b}", "message", message, "cause", cause, "fault", fault,
+                    "reason", (int64_t)sn_failure_reason(failure), "is_from_host",
+                    cause->kind == SN_HOST);
+}
+
 /* Turns the outcome of an attempt's body into results. */
 static void settle_attempt(task *attempt) {
     sn_value *failure = attempt->failure;
@@ -38,7 +55,7 @@ static void settle_attempt(task *attempt) {
         return;
 
     attempt->results[ATTEMPT_OK] = sn_bool(failure == NULL);
-    attempt->results[ATTEMPT_ERROR] = sn_string(sn_failure_message(failure));
+    attempt->results[ATTEMPT_ERROR] = attempt_error(attempt->request.eqn, failure);
     if (failure == NULL)
         return;
 

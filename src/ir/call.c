@@ -19,8 +19,22 @@ static sn_value *call_type(const sn_eqn *eqn, sn_value *const *in) {
     return list_to_tree(control_output_types(body), body->out_shape);
 }
 
+static sn_type *attempt_error_type(const sn_eqn *eqn) {
+    if (!eqn_flag(eqn, "facts"))
+        return TYPE_TEXT;
+    sn_value *fields =
+        sn_build("{s:v, s:v, s:v, s:v, s:v}", "message", TYPE_TEXT, "cause", TYPE_ANY, "fault",
+                 TYPE_INT, "reason", TYPE_INT, "is_from_host", TYPE_BOOL);
+    if (failed(fields))
+        return fields;
+    sn_type *type = sn_type_of(fields);
+    release(fields);
+    return type;
+}
+
 static sn_value *attempt_type(const sn_eqn *eqn, sn_value *const *in) {
-    return sn_build("(vvo)", TYPE_BOOL, TYPE_TEXT, call_type(eqn, in));
+    sn_type *error_type = attempt_error_type(eqn);
+    return sn_build("(voo)", TYPE_BOOL, error_type, call_type(eqn, in));
 }
 
 sn_prim call_prim = {

@@ -20,7 +20,9 @@ extern sn_prim call_prim;
 extern sn_prim once_prim;
 
 /* attempt (args) {body} -> (ok, error, what the body gives)
- * A failure of the body becomes a false `ok` and the text of its message. */
+ * A failure of the body becomes a false `ok` and the text of its message. With the param `facts`,
+ * the error is a record of the `message`, the `cause` or none, the `fault`, the `reason`, and
+ * `is_from_host`, which says that the cause is an object of the host. */
 extern sn_prim attempt_prim;
 
 /* switch (key, args) {branches} -> what the chosen branch gives

@@ -29,6 +29,11 @@
     PRIM(strip) \
     PRIM(lower) \
     PRIM(upper) \
+    PRIM(title) \
+    PRIM(capitalize) \
+    PRIM(precedes) \
+    PRIM(to_int) \
+    PRIM(to_float) \
     PRIM(replace) \
     PRIM(split) \
     PRIM(chunks) \
@@ -73,6 +78,7 @@
     PRIM(depends) \
     PRIM(factor) \
     PRIM(check) \
+    PRIM(raise) \
     PRIM(note) \
     /* Lists and optionals: prim/list/. */ \
     PRIM(length) \

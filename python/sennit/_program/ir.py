@@ -348,6 +348,10 @@ def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., 
         for leaf in _core.leaves(args):
             if isinstance(leaf, Tracer):
                 refuse_untraceable(leaf)
+        if "optional[" in _core.show(_core.type_of(args)):
+            from .._state.traps import check_result
+
+            check_result(args)
         result = func(*args)
         if type(result).__name__ == "coroutine":
             result.close()

@@ -127,26 +127,69 @@ _SECOND_CLASSES: dict[int, type[Exception]] = {
 }
 
 # For the built-in classes that have been needed together, the subclass that is also an `Error`.
-_combined_classes: dict[tuple[type[Exception], ...], type[Error]] = {}
+_combined_classes: dict[tuple[type[BaseException], ...], type[Error]] = {}
+
+
+def classes_for(fault: int, reason: int) -> tuple[type[Exception], ...]:
+    """Returns the classes that a failure's exception is of, besides `Error`."""
+    if fault in _OWN_CLASSES:
+        return (_OWN_CLASSES[fault],)
+    built_in = _BUILT_IN_CLASSES[fault]
+    if fault == _core.FAULT_ARITHMETIC and reason == _core.REASON_ZERO_DIVISION:
+        built_in = ZeroDivisionError
+    if reason in _SECOND_CLASSES:
+        return (built_in, _SECOND_CLASSES[reason])
+    return (built_in,)
 
 
 def _class_for(fault: int, reason: int, is_assertion: bool) -> type[Error]:
     if fault in _OWN_CLASSES:
         return _OWN_CLASSES[fault]
 
-    built_in = _BUILT_IN_CLASSES[fault]
-    if fault == _core.FAULT_ARITHMETIC and reason == _core.REASON_ZERO_DIVISION:
-        built_in = ZeroDivisionError
-    bases: tuple[type[Exception], ...] = (built_in,)
-    if reason in _SECOND_CLASSES:
-        bases += (_SECOND_CLASSES[reason],)
+    bases = classes_for(fault, reason)
     if is_assertion:
         bases += (AssertionError,)
 
     if bases not in _combined_classes:
-        combined = type(built_in.__name__, (Error, *bases), {"__module__": "sennit"})
+        combined = type(bases[0].__name__, (Error, *bases), {"__module__": "sennit"})
         _combined_classes[bases] = combined
     return _combined_classes[bases]
+
+
+# The classes that converted code raises, by the text that stands for each in a program.
+_raised_classes: dict[str, type[BaseException]] = {}
+
+
+def name_raised_class(cls: type[BaseException]) -> str:
+    """Returns the text by which the primitive `raise` names a class and all its bases."""
+    name = str(cls.__mro__)
+    _raised_classes[name] = cls
+    return name
+
+
+def fault_for_class(cls: type[BaseException]) -> tuple[int, int]:
+    """Returns the fault and the reason that come nearest to a class of exceptions."""
+    if issubclass(cls, ModelError):
+        return _core.FAULT_MODEL, _core.REASON_OTHER
+    if issubclass(cls, ZeroDivisionError):
+        return _core.FAULT_ARITHMETIC, _core.REASON_ZERO_DIVISION
+    if issubclass(cls, AttributeError):
+        return _core.FAULT_KEY, _core.REASON_NO_ATTRIBUTE
+    for fault, built_in in _BUILT_IN_CLASSES.items():
+        if issubclass(cls, built_in) and fault != _core.FAULT_MEMORY:
+            return fault, _core.REASON_OTHER
+    return _core.FAULT_HOST, _core.REASON_OTHER
+
+
+def _raised_error(cls: type[BaseException], message: str) -> Error:
+    """Returns an `Error` that is also of a user's class, whose `__init__` may want anything."""
+    bases = (cls,) if issubclass(cls, Error) else (Error, cls)
+    if bases not in _combined_classes:
+        _combined_classes[bases] = type(cls.__name__, bases, {"__module__": cls.__module__})
+    combined = _combined_classes[bases]
+    error = combined.__new__(combined)
+    error.args = (message,)
+    return error
 
 
 def _add_source(error: BaseException, source: str) -> None:
@@ -172,7 +215,10 @@ def exception_for(
         _add_source(cause, source)
         return cause
 
-    error = _class_for(fault, reason, is_assertion)(message)
+    if isinstance(cause, str) and cause in _raised_classes:
+        error = _raised_error(_raised_classes[cause], message)
+    else:
+        error = _class_for(fault, reason, is_assertion)(message)
     error._fault = fault
     error._reason = reason
     error._is_assertion = is_assertion

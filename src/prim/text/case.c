@@ -1,4 +1,4 @@
-/* lower (text) and upper (text): the text in that case. */
+/* lower (text), upper (text), title (text) and capitalize (text): the text in that case. */
 #include "base/letter_case.h"
 #include "prim/text/text.h"
 
@@ -28,6 +28,14 @@ static sn_value *upper_eval(const sn_eqn *eqn, sn_value *const *in) {
     return change_case(eqn, in, buffer_upper_text);
 }
 
+static sn_value *title_eval(const sn_eqn *eqn, sn_value *const *in) {
+    return change_case(eqn, in, buffer_title_text);
+}
+
+static sn_value *capitalize_eval(const sn_eqn *eqn, sn_value *const *in) {
+    return change_case(eqn, in, buffer_capitalized_text);
+}
+
 sn_prim lower_prim = {
     .name = "lower",
     .type = case_type,
@@ -39,5 +47,19 @@ sn_prim upper_prim = {
     .name = "upper",
     .type = case_type,
     .eval = upper_eval,
+    NOTE_RULES,
+};
+
+sn_prim title_prim = {
+    .name = "title",
+    .type = case_type,
+    .eval = title_eval,
+    NOTE_RULES,
+};
+
+sn_prim capitalize_prim = {
+    .name = "capitalize",
+    .type = case_type,
+    .eval = capitalize_eval,
     NOTE_RULES,
 };
