@@ -83,8 +83,8 @@ if TYPE_CHECKING:
     from . import events, extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
-    from ._driver.hook import Call
     from ._converting import program
+    from ._driver.hook import Call
     from ._driver.runtime import Runtime
     from ._job import run
     from ._mcp import MCPServer
