@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping, Sized
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from . import _core
 from ._driver import Driver, Run
@@ -13,11 +13,13 @@ from ._driver.runtime import Runtime, runtime_of_one_job
 from ._driver.strays import warn_of_stray_job
 from ._program import IR, load
 from ._progress import Progress, say, say_notice, summary
-from ._rows import RecordReader, is_data_frame
+from ._rows import RecordReader
 from ._state.context import context
 from ._state.errors import message_of
-from ._state.trees import as_node, children_by_key
-from ._state.types import expand_tree_type
+from ._tables.columns import WantedColumns
+from ._tables.finished import FinishedRows, FinishedRowsOnDisk, Frame
+from ._tables.kinds import open_table, writer_for
+from ._tables.table import Table
 
 Path = str | os.PathLike[str]
 
@@ -74,61 +76,18 @@ def drive(job: _core.Job, contexts: Run, show_progress: bool, prefix: str = "") 
         driver.close()
 
 
-# ---- Giving the rows back to Python ----
+# ---- A job ----
 
 
-def _output_fields(ir: IR) -> list[Any] | None:
-    """Lists the fields of a program's result, or returns None if that is no record."""
-    types = expand_tree_type(_core.type_of(_core.ir_outputs(ir)))
-    if isinstance(types, dict):
-        return list(types)
-    if as_node(types) is not None:
-        return list(children_by_key(types))
-    return None
-
-
-class _FinishedRow(NamedTuple):
-    given: dict[str, Any]
-    added: list[Any]  #: A cell for each column that the job adds, of which the last is the error.
-
-
-class _FinishedRows:
-    """Keeps a job's rows, which finish in any order."""
-
-    def __init__(self, fields: list[Any] | None) -> None:
-        self._fields = fields  # With None, a result takes one column whatever it is.
-        self._by_index: dict[int, _FinishedRow] = {}
-
-    def add(self, index: int, row: dict[str, Any], failed: bool, result: Any) -> None:
-        """Keeps one row. `result` is an exception if the row has failed."""
-        if failed:
-            blank_count = 1 if self._fields is None else len(self._fields)
-            added = [*[None] * blank_count, message_of(result)]
-        else:
-            added = [*self._cells_of(result), None]
-        self._by_index[index] = _FinishedRow(row, added)
-
-    def _cells_of(self, result: Any) -> list[Any]:
-        if self._fields is None:
-            return [result]
-        if isinstance(result, dict):
-            return [result.get(field) for field in self._fields]
-        return [getattr(result, field) for field in self._fields]
-
-    def _in_order(self) -> list[_FinishedRow]:
-        return [self._by_index[index] for index in range(len(self._by_index))]
-
-    def as_dicts(self, columns: list[str]) -> list[dict[str, Any]]:
-        """Returns the rows, each with the added columns."""
-        return [row.given | dict(zip(columns, row.added, strict=True)) for row in self._in_order()]
-
-    def as_frame(self, columns: list[str], given_frame: Any) -> Any:
-        """Returns a copy of the part of the frame that was run, with the added columns."""
-        rows = self._in_order()
-        frame = given_frame.iloc[: len(rows)].copy()
-        for i, column in enumerate(columns):
-            frame[column] = [row.added[i] for row in rows]
-        return frame
+@contextlib.contextmanager
+def _naming_the_table(table: Table | None) -> Iterator[None]:
+    """Adds a table's place to the error for a missing column, since the engine sees only rows."""
+    try:
+        yield
+    except KeyError as error:
+        if table is not None:
+            error.args = (f"{table.place}: {message_of(error)}",)
+        raise
 
 
 def _path_or_none(given: object) -> str | None:
@@ -144,6 +103,7 @@ def run(
     limit: int | None = None,
     feedback: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     raw_cells: bool = False,
     progress: bool = True,
     runtime: Runtime | None = None,
@@ -151,13 +111,16 @@ def run(
 ) -> Any:
     """Runs a program, or a saved one, over a file, an iterable of mappings or a data frame.
 
+    A file may be CSV, JSON, Parquet or a workbook, of which `sheet` names the sheet to read. A frame
+    may be of pandas, Polars or Arrow. docs/files.md has the rules for each.
+
     Columns feed the program's arguments by name, and `inputs` maps an argument to another column.
     `limit` runs only so many rows. `encoding` is that of the input file, where it cannot be told.
     `feedback` names a column of notes on an earlier run, which are pulled back to the params.
 
     Each row gains the program's outputs and an `error`. With `output`, the rows are written to that
     file, where `raw_cells` leaves unmarked what a spreadsheet would run as a formula. A frame comes
-    back as a frame. Otherwise it returns a list of dicts, or with `output` a dict of counts. A dry
+    back as its kind. Otherwise it returns a list of dicts, or with `output` a dict of counts. A dry
     run always returns the counts. `progress=False` prints no progress line and no summary.
 
     The other keywords are those of `Runtime`. The journal is `output` + ".journal", or else
@@ -173,12 +136,6 @@ def run(
 
     input_path = _path_or_none(rows)
     output_path = None if output is None else os.fsdecode(output)
-    records = RecordReader(() if input_path else rows)
-    row_count = len(rows) if isinstance(rows, Sized) and not input_path else 0
-
-    returns_rows = is_data_frame(rows) or not output_path
-    finished = _FinishedRows(list(ir.params) if feedback else _output_fields(ir))
-
     # Feedback is given on an earlier run's output file, so that run's journal lies beside it.
     beside = input_path if feedback else output_path
 
@@ -187,35 +144,59 @@ def run(
     files = {"program": _path_or_none(program), "input": input_path, "output": output_path}
     _core.check_files(files | {"journal": _path_or_none(settings.get("journal"))})
 
-    with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
-        contexts = Run(ir, (), runtime)
-        is_dry_run = contexts.context.dry_run
-        options: _core.JobOptions = {
-            "input": input_path,
-            "encoding": encoding,
-            "read": records.read,
-            "rewind": records.rewind if records.can_rewind else None,
-            "count": row_count,
-            "limit": limit,
-            "columns": dict(inputs) if inputs else None,
-            "output": output_path,
-            "raw_cells": raw_cells,
-            "finished": finished.add if returns_rows else None,
-            "notice": say_notice,
-            "feedback": feedback,
-            "dry_run": is_dry_run,
-            "flags": contexts.flags,
-            "memo": contexts.context.memo,
-            "parent": contexts.context.parent,
-        }
-        job = _core.job_new(contexts.context.runtime, ir, options)
-        contexts.context = contexts.context.replace(runtime=_core.job_runtime(job))
-        counts = drive(job, contexts, progress)
+    with contextlib.ExitStack() as to_close:
+        wanted = WantedColumns([ir], inputs, [feedback] if feedback else [])
+        table = open_table(rows, sheet, wanted)
+        if table is not None:
+            to_close.callback(table.close)
+        write = writer_for(output_path, table, limit)
+        from_python = () if input_path else rows
+        records = RecordReader(from_python if table is None else table, wanted)
 
-    if progress:
-        say(summary(counts, None if runtime is None else runtime.journal))
-    if is_dry_run or not returns_rows:
-        return counts
-    if is_data_frame(rows):
-        return finished.as_frame(counts["columns"], rows)
-    return finished.as_dicts(counts["columns"])
+        returns_rows = isinstance(table, Frame) or not output_path
+        keeper = FinishedRowsOnDisk if write and not returns_rows else FinishedRows
+        finished = keeper(ir, table, gives_feedback=bool(feedback))
+        to_close.callback(finished.close)
+
+        with runtime_for(runtime, settings, f"{beside or 'sennit'}.journal") as runtime:
+            journal = None if runtime is None else runtime.journal
+            _core.check_files(files | {"journal": journal})
+            contexts = Run(ir, (), runtime)
+            is_dry_run = contexts.context.dry_run
+            options: _core.JobOptions = {
+                "input": input_path if table is None else None,
+                "encoding": encoding,
+                "read": records.read,
+                "rewind": records.rewind if records.can_rewind else None,
+                "count": records.count,
+                "limit": limit,
+                "columns": dict(inputs) if inputs else None,
+                "output": None if write else output_path,
+                "raw_cells": raw_cells,
+                "finished": finished.add if returns_rows or write else None,
+                "notice": say_notice,
+                "feedback": feedback,
+                "dry_run": is_dry_run,
+                "flags": contexts.flags,
+                "memo": contexts.context.memo,
+                "parent": contexts.context.parent,
+            }
+            job = _core.job_new(contexts.context.runtime, ir, options)
+            contexts.context = contexts.context.replace(runtime=_core.job_runtime(job))
+            with _naming_the_table(table):
+                counts = drive(job, contexts, progress)
+
+        finished.name_added_columns(counts["columns"])
+        if write and output_path and not is_dry_run:
+            from ._tables.draft import draft_of
+
+            with draft_of(output_path) as stream:
+                write(finished, stream)
+        if progress:
+            say(summary(counts, journal))
+
+        if is_dry_run or not returns_rows:
+            return counts
+        if isinstance(table, Frame):
+            return table.with_results(finished)
+        return list(finished.as_dicts())

@@ -2,48 +2,37 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sized
 from typing import Any
 
-
-def is_data_frame(rows: object) -> bool:
-    """Tells whether it is a data frame of pandas, or something that acts as one."""
-    return hasattr(rows, "itertuples") and hasattr(rows, "columns")
-
-
-def _rows_of_frame(frame: Any) -> Iterator[dict[Any, Any]]:
-    columns = list(frame.columns)
-    for cells in frame.itertuples(index=False, name=None):
-        yield dict(zip(columns, cells, strict=True))
+from ._tables.cells import is_missing
+from ._tables.columns import WantedColumns
+from ._tables.table import Table
 
 
-def _is_missing(cell: Any) -> bool:
-    """Tells whether it is one of the ways in which pandas marks an empty cell."""
-    if type(cell).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(cell, float) and math.isnan(cell)
-
-
-def records_of(rows: Any) -> Iterator[dict[str, Any]]:
-    """Yields a dict for each row of a data frame, or of an iterable of mappings."""
-    if is_data_frame(rows):
-        rows = _rows_of_frame(rows)
+def records_of(rows: Any, wanted: WantedColumns) -> Iterator[dict[str, Any]]:
+    """Yields a dict for each row of a `Table`, or of an iterable of mappings."""
+    if isinstance(rows, Table):
+        yield from rows.records(wanted)
+        return
     for number, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
             raise TypeError(f"row {number} should be a mapping from columns to values: {row!r}")
-        yield {str(column): None if _is_missing(cell) else cell for column, cell in row.items()}
+        yield {str(column): None if is_missing(cell) else cell for column, cell in row.items()}
 
 
 class RecordReader:
     """Gives a job the records of some rows, one at a time."""
 
-    def __init__(self, rows: Any) -> None:
+    def __init__(self, rows: Any, wanted: WantedColumns) -> None:
         self._rows = rows
-        self._records = records_of(rows)
+        self._wanted = wanted
+        self._records = records_of(rows, wanted)
         is_collection = isinstance(rows, Collection) and not isinstance(rows, Iterator)
         #: Whether the rows are held somewhere, so that going through them twice is harmless.
-        self.can_rewind = is_collection or is_data_frame(rows)
+        self.can_rewind = is_collection or isinstance(rows, Table)
+        #: How many rows there are, or 0 if that is not known.
+        self.count = len(rows) if isinstance(rows, Sized) else 0
 
     def read(self) -> dict[str, Any] | None:
         """Returns the next record, or None after the last."""
@@ -51,4 +40,4 @@ class RecordReader:
 
     def rewind(self) -> None:
         """Goes back to the first row."""
-        self._records = records_of(self._rows)
+        self._records = records_of(self._rows, self._wanted)

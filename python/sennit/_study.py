@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 import inspect
 import os
@@ -20,6 +21,8 @@ from ._progress import say, say_notice
 from ._rows import records_of
 from ._state.context import context
 from ._state.types import new_type
+from ._tables.columns import WantedColumns
+from ._tables.kinds import is_workbook, open_table
 from .metrics import Metric, _with_plain_labels
 
 Rows = Path | Iterable[Mapping[str, Any]] | Any
@@ -128,11 +131,22 @@ def _scoring_settings(metric: Scorer | None, label: Any) -> dict[str, Any]:
     return {"metric": metric, "label": label}
 
 
-def _rows_setting(rows: Rows, label: Any) -> str | list[dict[str, Any]]:
-    """Returns rows as the engine takes them: a path, or a list of records."""
+def _label_columns(label: Any) -> list[str]:
+    columns = label.values() if isinstance(label, dict) else [label]
+    return [column for column in columns if isinstance(column, str)]
+
+
+def _rows_setting(
+    rows: Rows, sheet: str | None, wanted: WantedColumns, label: Any
+) -> str | list[dict[str, Any]]:
+    """Returns rows as the engine takes them: the path of a text file, or a list of records."""
+    table = open_table(rows, sheet, wanted)
+    if table is not None:
+        with contextlib.closing(table):
+            return [_with_plain_labels(row, label) for row in table.records(wanted)]
     if isinstance(rows, (str, os.PathLike)):
         return os.fsdecode(rows)
-    return [_with_plain_labels(row, label) for row in records_of(rows)]
+    return [_with_plain_labels(row, label) for row in records_of(rows, wanted)]
 
 
 # ---- Studies ----
@@ -182,6 +196,7 @@ def evaluate(
     inputs: Mapping[str, str] | None = None,
     limit: int | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     progress: bool = True,
     runtime: Runtime | None = None,
     **settings: Any,
@@ -197,16 +212,20 @@ def evaluate(
     before any call is made.
     """
     scoring = _scoring_settings(metric, label)
+    ir = program_from(program)
+    rival = program_from(against) if against else None
+    programs = [ir] if rival is None else [ir, rival]
+    wanted = WantedColumns(programs, inputs, _label_columns(scoring["label"]))
     study_settings = scoring | {
-        "rows": _rows_setting(rows, scoring["label"]),
-        "against": against and program_from(against),
+        "rows": _rows_setting(rows, sheet, wanted, scoring["label"]),
+        "against": rival,
         "inputs": inputs and dict(inputs),
         "limit": limit,
         "encoding": encoding,
     }
     result = _run_study(
         _core.evaluate,
-        program_from(program),
+        ir,
         study_settings,
         progress=progress,
         runtime=runtime,
@@ -233,6 +252,7 @@ def optimize(
     inputs: Mapping[str, str] | None = None,
     limit: int | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     progress: bool = True,
     runtime: Runtime | None = None,
     **settings: Any,
@@ -250,9 +270,12 @@ def optimize(
     It returns an `Optimization`, and raises as `evaluate` does.
     """
     scoring = _scoring_settings(metric, label)
+    ir = program_from(program)
+    wanted = WantedColumns([ir], inputs, _label_columns(scoring["label"]))
+    val_sheet = sheet if is_workbook(val) else None
     study_settings = scoring | {
-        "rows": _rows_setting(train, scoring["label"]),
-        "val": None if val is None else _rows_setting(val, scoring["label"]),
+        "rows": _rows_setting(train, sheet, wanted, scoring["label"]),
+        "val": None if val is None else _rows_setting(val, val_sheet, wanted, scoring["label"]),
         "max_calls": max_calls,
         "teacher": teacher,
         "moves": list_of_names(moves),
@@ -265,7 +288,7 @@ def optimize(
     }
     result = _run_study(
         _core.optimize,
-        program_from(program),
+        ir,
         study_settings,
         progress=progress,
         runtime=runtime,

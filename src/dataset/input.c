@@ -122,11 +122,11 @@ static const struct {
     const char *signature;
     const char *advice;
 } binary_formats[] = {
-    {"PK\3\4",
-     "is an Excel workbook or another zipped file; save the sheet as CSV UTF-8, or unpack it"},
+    {"PK\3\4", "is an Excel workbook or another zipped file; save the sheet as CSV UTF-8, or "
+               "unpack it. In Python, sennit.run reads .xlsx after pip install 'sennit[excel]'"},
     {"\xd0\xcf\x11\xe0", "is an Excel workbook; save the sheet as CSV UTF-8"},
-    {"PAR1\x15", "is a Parquet file; export it as CSV or JSON Lines, or in Python pass "
-                 "pandas.read_parquet(...) to sn.run"},
+    {"PAR1\x15", "is a Parquet file; export it as CSV or JSON Lines. In Python, sennit.run reads "
+                 "it after pip install 'sennit[parquet]'"},
     {"SQLite format 3", "is an SQLite database; export a table as CSV"},
     {"\x1f\x8b", "is compressed; unpack it, or pipe it in: zcat FILE | sennit run PROGRAM -"},
 };

@@ -39,7 +39,10 @@ sn_value *writer_open(dataset_writer *writer, const writer_options *options) {
         .utf8_mark = options->utf8_mark,
     };
     if (format == FORMAT_UNKNOWN)
-        return sn_fail(SN_FAULT_VALUE, "%s must end in .csv, .tsv, .jsonl or .json", options->path);
+        return sn_fail(SN_FAULT_VALUE,
+                       "%s must end in .csv, .tsv, .jsonl or .json. In Python, sennit.run also "
+                       "writes .parquet and .xlsx after pip install 'sennit[parquet,excel]'",
+                       options->path);
 
     sn_value *failure = resolve_path(writer, options->path);
     if (failure != NULL)
