@@ -6,11 +6,17 @@ python bench/growth.py NAME ...   # only those whose names have one of these in 
 """
 
 import argparse
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import pyarrow
+import pyarrow.parquet
 import sennit as sn
 import sennit.numpy as snp
 
@@ -241,6 +247,37 @@ def through_all_steps(program: Any, argument: Any, feedback: Any, wrt: Any = Non
 WIDE = (many_params, many_outputs, many_inputs, wide_records, many_closed_over, many_messages)
 
 
+# ---- A job from a Parquet file of n rows, all in one group, to another ----
+
+# It prints its peak memory in KiB. That of `getrusage` would count the parent's too.
+PARQUET_JOB = """
+import re, sys, sennit as sn
+ir = sn.trace(lambda text: {"shout": text.upper(), "words": text.split()})("")
+sn.run(ir, sys.argv[1], sys.argv[2], journal=None, progress=False)
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+PARQUET_ROWS_PER_SIZE = 50
+
+
+def parquet_job(row_count: int) -> tuple[float, float]:
+    """Returns the seconds and the peak MiB of a process that runs the job."""
+    with tempfile.TemporaryDirectory() as folder:
+        given, output = Path(folder, "in.parquet"), Path(folder, "out.parquet")
+        texts = [f"{i} {PHRASE * 10}" for i in range(row_count)]
+        table = pyarrow.table({"id": range(row_count), "text": texts})
+        pyarrow.parquet.write_table(table, given, row_group_size=row_count)
+        began = time.perf_counter()
+        peak = subprocess.check_output([sys.executable, "-c", PARQUET_JOB, given, output])
+        return time.perf_counter() - began, int(peak) / 1024
+
+
+def print_parquet_growth(size: int) -> None:
+    print("\n| rows from Parquet to Parquet | seconds | peak memory |\n|---|---|---|")
+    for row_count in (PARQUET_ROWS_PER_SIZE * size, 10 * PARQUET_ROWS_PER_SIZE * size):
+        seconds, mebibytes = parquet_job(row_count)
+        print(f"| {row_count:,} | {seconds:.1f} | {mebibytes:.0f} MiB |", flush=True)
+
+
 # ---- Measuring ----
 
 
@@ -294,6 +331,8 @@ def main() -> None:
     for name, workload in all_workloads().items():
         if not arguments.names or any(part in name for part in arguments.names):
             print(f"| {name} | {measure(workload, size)} |", flush=True)
+    if not arguments.names or "parquet" in arguments.names:
+        print_parquet_growth(size)
 
 
 if __name__ == "__main__":

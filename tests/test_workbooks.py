@@ -77,6 +77,13 @@ def test_the_sheet_is_the_one_with_the_columns_and_a_doubt_is_refused():
         run(sheet="Notes")
 
 
+def test_a_repeated_header_and_a_total_are_run_with_a_notice(capsys):
+    save({"Data": [["text"], ["a"], ["text"], ["Total"]]})
+    assert outputs() == ["a", "text", "Total"]
+    notices = capsys.readouterr().err
+    assert "row 3 repeats the header" in notices and "row 4 looks like a total" in notices
+
+
 def test_a_merged_cell_belongs_to_each_of_its_rows():
     rows = [["id", "Ticket"], [None, "text", "town"], [1, "a", "Cork"], [2], [None, "b"]]
     save({"Data": rows}, merged=["A1:A2", "B1:C1", "B3:B4", "C3:C5"])
@@ -92,6 +99,12 @@ def test_cells_that_are_wanted_as_text():
     assert [row["output"] for row in sound] == texts
     assert error["error"].startswith('in.xlsx, sheet "Data": cell A7 has the error #N/A')
     assert "cell A8 has the number 1.5e+17, which has lost" in rounded["error"]
+
+
+def test_a_cell_that_does_not_suit_its_argument_is_named():
+    save({"Data": [["count"], [], ["many"]]})
+    (row,) = sn.run(sn.trace(lambda count: count + 1)(0), "in.xlsx", progress=False)
+    assert row["error"].startswith('in.xlsx, sheet "Data", row 3: count: expected int')
 
 
 def test_a_formula_gives_its_stored_value_or_is_refused(capsys):

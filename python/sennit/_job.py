@@ -111,8 +111,8 @@ def run(
 ) -> Any:
     """Runs a program, or a saved one, over a file, an iterable of mappings or a data frame.
 
-    A file may be CSV, JSON, Parquet or a workbook, of which `sheet` names the sheet to read. A frame
-    may be of pandas, Polars or Arrow. docs/files.md has the rules for each.
+    A file may be CSV, JSON, Parquet or a workbook, of which `sheet` names the sheet to read. A
+    frame may be of pandas, Polars or Arrow. docs/files.md has the rules for each.
 
     Columns feed the program's arguments by name, and `inputs` maps an argument to another column.
     `limit` runs only so many rows. `encoding` is that of the input file, where it cannot be told.

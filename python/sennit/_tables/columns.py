@@ -10,7 +10,7 @@ from .. import _core
 from .._program import IR
 from .._progress import say_notice
 from .._state.trees import as_node, children_by_key
-from .._state.types import expand_tree_type
+from .._state.types import Type, expand_tree_type
 
 _INSIGNIFICANT = re.compile(r"[ \t\r\n\xa0_-]")
 
@@ -45,7 +45,7 @@ def distinct_names(header: Iterable[object], place: str) -> list[str]:
 
 def fields_of(engine_type: Any) -> dict[Any, Any] | None:
     """Returns a tree of types for each field of a record, or None for any other type."""
-    types = expand_tree_type(engine_type) if isinstance(engine_type, _core.Handle) else engine_type
+    types = expand_tree_type(engine_type) if isinstance(engine_type, Type) else engine_type
     if isinstance(types, dict):
         return types
     if as_node(types) is not None:

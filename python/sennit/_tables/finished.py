@@ -48,9 +48,7 @@ class FinishedRows:
         self.count += 1
 
     def _error_of(self, index: int, failure: BaseException) -> str:
-        if self.table is not None and index in self.table.faults:
-            return f"{self.table.faults[index]}; {message_of(failure)}"
-        return message_of(failure)
+        return message_of(failure) if self.table is None else self.table.error_of(index, failure)
 
     def _cells_of(self, result: Any) -> list[Any]:
         if self._fields is None:

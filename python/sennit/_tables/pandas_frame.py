@@ -37,7 +37,7 @@ class PandasFrame(Frame):
         super().__init__("the frame", frame.columns, len(frame))
 
     def rows(self) -> Iterator[Sequence[Any]]:
-        return iter(self._frame.itertuples(index=False, name=None))
+        yield from self._frame.itertuples(index=False, name=None)
 
     def as_arrow(self) -> pyarrow.RecordBatchReader:
         import pyarrow

@@ -69,7 +69,9 @@ def check_columns(table: Table) -> None:
     reader = table.as_arrow()
     for field in () if reader is None else reader.schema:
         try:
-            pyarrow.parquet.ParquetWriter(pyarrow.MockOutputStream(), pyarrow.schema([field])).close()
+            pyarrow.parquet.ParquetWriter(
+                pyarrow.MockOutputStream(), pyarrow.schema([field])
+            ).close()
         except pyarrow.ArrowException as error:
             raise ValueError(f"Parquet cannot hold the column {field.name}: {error}") from None
 

@@ -23,7 +23,7 @@ class PolarsFrame(Frame):
         super().__init__("the frame", self._frame.columns, self._frame.height)
 
     def rows(self) -> Iterator[Sequence[Any]]:
-        return self._frame.iter_rows()
+        yield from self._frame.iter_rows()
 
     def as_arrow(self) -> pyarrow.RecordBatchReader:
         # Polars would give Arrow the addresses of Python's objects.

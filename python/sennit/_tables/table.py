@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from .._state.errors import message_of
 from .cells import cell_for_engine
 from .columns import WantedColumns, distinct_names
 
@@ -19,8 +20,6 @@ class Table:
         self.place = place  #: What a message calls it.
         self.columns = distinct_names(header, place)
         self._row_count = row_count
-        #: By the index of a row: why a cell that the program reads has no value.
-        self.faults: dict[int, str] = {}
 
     def __len__(self) -> int:
         return self._row_count
@@ -32,6 +31,10 @@ class Table:
     def as_arrow(self) -> pyarrow.RecordBatchReader | None:
         """Returns the rows with the types of their columns, or None if those have no types."""
         return None
+
+    def error_of(self, index: int, failure: BaseException) -> str:
+        """Returns what to say of the failure of the row at `index`."""
+        return message_of(failure)
 
     def close(self) -> None:
         """Closes the table's file, if it has one."""

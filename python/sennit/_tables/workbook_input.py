@@ -8,11 +8,13 @@ from typing import Any
 
 from .. import _core
 from .._progress import say_notice
+from .._state.errors import message_of
 from .columns import WantedColumns
 from .sheets import FIRST_INEXACT_NUMBER, Cell, Row, Sheet, read_sheets
 from .table import Table
 
 _MAX_ROWS_SEARCHED = 30
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _PADDED_WITH_ZEROS = re.compile("00+")
 _NO_STORED_VALUE = (
     "is a formula without a stored value; open the workbook in a spreadsheet and save it"
@@ -89,6 +91,20 @@ def _sheet_with_columns(path: str, sheets: list[Sheet], wanted: WantedColumns) -
 # ---- The rows ----
 
 
+def _values_of(row: Row) -> list[Any]:
+    return [row.cells[number].value for number in sorted(row.cells)]
+
+
+def _tell_of_odd_rows(place: str, header: Row, body: list[Row]) -> None:
+    """Gives a notice of the rows that may be no data. They are run all the same."""
+    names = _values_of(header)
+    repeat = next((row for row in body if _values_of(row) == names), None)
+    if repeat is not None:
+        say_notice(f"{place}: row {repeat.number} repeats the header, but is read as data")
+    if body and _TOTAL.fullmatch(str(_values_of(body[-1])[0])):
+        say_notice(f"{place}: row {body[-1].number} looks like a total, but is read as data")
+
+
 def _shown_as_text(cell: Cell) -> Any:
     """Returns a cell's value, with the zeros that its format puts before a code such as 01234."""
     if type(cell.value) is int and _PADDED_WITH_ZEROS.fullmatch(cell.number_format):
@@ -113,14 +129,16 @@ class Workbook(Table):
         if not body and _names_found(header, wanted) == 0:
             raise KeyError(f"{place} has none of the program's columns")
         if header_index > 0:
-            say_notice(
-                f"{place}: row {header.number} is the header, and what is above it is left out"
-            )
+            say_notice(f"{place}: row {header.number} is the header; what is above it is left out")
+        _tell_of_odd_rows(place, header, body)
 
         numbers = sorted({number for row in (header, *body) for number in row.cells})
         names = [_name_in(header.cells.get(number), place) for number in numbers]
         super().__init__(place, names, len(body))
 
+        self._row_numbers = [row.number for row in body]
+        # By the index of a row: why a cell that the program reads has no value.
+        self._faults: dict[int, str] = {}
         self._noticed_columns: set[str] = set()
         tags = [wanted.tag_for(column) for column in self.columns]
         self._rows = [
@@ -144,8 +162,8 @@ class Workbook(Table):
 
         fault = _fault_of(cell, wanted_tag)
         if fault is not None:
-            self.faults[index] = f"{self.place}: cell {cell.address} {fault}"
-            self._notice_once(column, f"{self.faults[index]}, so it reads as a missing value")
+            self._faults[index] = f"{self.place}: cell {cell.address} {fault}"
+            self._notice_once(column, f"{self._faults[index]}, so it reads as a missing value")
             return None
         return _shown_as_text(cell) if wanted_tag == _core.TYPE_TEXT else cell.value
 
@@ -157,12 +175,20 @@ class Workbook(Table):
     def rows(self) -> Iterator[Sequence[Any]]:
         return iter(self._rows)
 
+    def error_of(self, index: int, failure: BaseException) -> str:
+        if index in self._faults:
+            return f"{self._faults[index]}; {message_of(failure)}"
+        # A cell that does not suit its argument gives one of these, which names the column.
+        if isinstance(failure, (TypeError, ValueError)):
+            return f"{self.place}, row {self._row_numbers[index]}: {message_of(failure)}"
+        return message_of(failure)
+
     def records(self, wanted: WantedColumns) -> Iterator[dict[str, Any]]:
         """Yields each row, with an empty cell as an empty text where text is wanted, as in CSV."""
         text_columns = [name for name in self.columns if wanted.tag_for(name) == _core.TYPE_TEXT]
         for index, record in enumerate(super().records(wanted)):
             for column in text_columns:
-                if record[column] is None and index not in self.faults:
+                if record[column] is None and index not in self._faults:
                     record[column] = ""
             yield record
 
