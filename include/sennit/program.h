@@ -35,7 +35,10 @@ typedef enum {
     SN_PRIM_KEPT = 2,    /* sn_dce keeps it, even if its result is unused. */
     SN_PRIM_NO_MEMO = 4, /* A memo never answers for it. */
     SN_PRIM_TOOL = 8,    /* It is a tool: it needs no batch rule, and it heeds SN_RUN_REPLAY. */
-    SN_PRIM_ACTS = 16    /* It runs for each row, even if all rows give it the same operands. */
+    SN_PRIM_ACTS = 16,   /* It runs for each row, even if all rows give it the same operands. */
+    /* It has no effects, as a validator has none. It needs no batch rule, waits only for its
+     * operands, and is called in a dry run too. It must take a record in place of a node. */
+    SN_PRIM_PURE = 32
 } sn_prim_flag;
 
 /* Returns the built-in primitive of that name, or else the host's newest of that name, or else

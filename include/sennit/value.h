@@ -151,10 +151,13 @@ const char *sn_media_type(const sn_value *bytes);
 
 /* Returns a copy of a text that carries a second text, its attachment. Equality, repr and JSON
  * ignore an attachment, and a text that is computed from this one has none. The id of a model's
- * tool call carries the model's reasoning state in this way. Fails unless both are texts. */
+ * tool call carries the model's reasoning state in this way.
+ *
+ * A float may carry the digits of a decimal number, such as "19.90", with which JSON and `format`
+ * then write it. Any other pair of values fails. */
 sn_value *sn_attach(sn_value *text, sn_value *attachment);
 
-/* Returns the attachment of a text, borrowed. It returns NULL if there is none, and for any other
+/* Returns the attachment of a text or a float, borrowed. It returns NULL if there is none, and for any other
  * value. */
 sn_value *sn_attachment(const sn_value *text);
 

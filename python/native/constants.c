@@ -80,6 +80,7 @@ static const named_constant constants[] = {
     {CONSTANT(PRIM_KEPT)},
     {CONSTANT(PRIM_NO_MEMO)},
     {CONSTANT(PRIM_TOOL)},
+    {CONSTANT(PRIM_PURE)},
     {CONSTANT(PRIM_ACTS)},
     /* sn_request_kind */
     {CONSTANT(REQUEST_MODEL)},

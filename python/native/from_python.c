@@ -26,16 +26,18 @@ static sn_value *convert_str(PyObject *text) {
     return sn_text(utf8, (size_t)size);
 }
 
-static sn_value *convert_attached_text(PyObject *object) {
+/* Takes the text or the float that an object is, and returns it with the object's attachment. */
+static sn_value *with_attachment_of(PyObject *object, sn_value *plain) {
     PyObject *attribute = PyObject_GetAttrString(object, "attachment");
-    if (attribute == NULL)
+    if (attribute == NULL) {
+        sn_release(plain);
         return failure_from_raised();
+    }
     sn_value *attachment = convert_str(attribute);
     Py_DECREF(attribute);
 
-    sn_value *text = convert_str(object);
-    sn_value *carrier = sn_attach(text, attachment);
-    sn_release(text);
+    sn_value *carrier = sn_attach(plain, attachment);
+    sn_release(plain);
     sn_release(attachment);
     return carrier;
 }
@@ -214,7 +216,9 @@ static sn_value *convert_object(PyObject *object, conversion how, int depth) {
     if (is_python_handle(object))
         return sn_retain(handle_value(object));
     if ((PyObject *)Py_TYPE(object) == python_hooks.attached_text)
-        return convert_attached_text(object);
+        return with_attachment_of(object, convert_str(object));
+    if ((PyObject *)Py_TYPE(object) == python_hooks.attached_float)
+        return with_attachment_of(object, sn_float(PyFloat_AsDouble(object)));
     if (how == CONVERT_EXACT)
         return host_object_new(object);
     return convert_simplified(object, how, depth);

@@ -35,6 +35,7 @@ PyObject *set_python_hooks(PyObject *module, PyObject *args, PyObject *keywords)
         {.name = "describe", .hook = &python_hooks.describe},
         {.name = "exception", .hook = &python_hooks.exception},
         {.name = "attached_text", .hook = &python_hooks.attached_text},
+        {.name = "attached_float", .hook = &python_hooks.attached_float},
     };
 
     for (size_t i = 0; i < sizeof hooks / sizeof hooks[0]; i++) {

@@ -15,6 +15,7 @@ typedef struct {
     PyObject *describe;
     PyObject *exception;
     PyObject *attached_text; /* The class for a text that has an attachment. */
+    PyObject *attached_float; /* The class for a float that has its digits attached. */
 } hook_functions;
 
 /* The package sets them while it is imported, before it converts any object that is not plain. */

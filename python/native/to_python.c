@@ -137,6 +137,9 @@ PyObject *value_to_python(sn_value *value) {
     case SN_INT:
         return PyLong_FromLongLong(sn_as_int(value));
     case SN_FLOAT:
+        if (sn_attachment(value) != NULL)
+            return PyObject_CallFunction(python_hooks.attached_float, "s",
+                                         sn_as_text(sn_attachment(value)));
         return PyFloat_FromDouble(sn_as_float(value));
     case SN_LIST:
         return items_to_list(value);

@@ -17,6 +17,7 @@ from __future__ import annotations
 
 from . import _core, _old_paths
 from ._program import IR, load, loads, param, trace
+from ._program import ir as _ir
 from ._state.errors import ConfigError, Error, ModelError, Stopped
 from ._tracer import Array, Image
 
@@ -26,6 +27,15 @@ __version__ = _core.VERSION
 PYTREE_NAMESPACE = "sennit"
 
 _old_paths.register()
+
+
+def _spec_of_schema(schema: object) -> object:
+    from ._ops.schema import spec_of
+
+    return spec_of(schema)
+
+
+_ir.spec_of_schema = _spec_of_schema
 
 # The other public names, by the module that defines them. Each is imported when it is first used.
 _LAZY_NAMES = {
@@ -44,13 +54,14 @@ _LAZY_NAMES = {
     "_ops.embedding": ("embed",),
     "_ops.extraction": ("chunks", "label_probabilities", "sort", "top_k"),
     "_ops.fixpoint": ("fixpoint",),
+    "_ops.json_schema": ("JsonSchema",),
     "_ops.lists": (
         "append", "contains", "extract", "filter", "is_none", "join", "length", "most_common",
         "or_default", "range", "sum", "to_json",
     ),
     "_ops.markers": ("checkpoint", "depends", "factor", "stop_gradient"),
     "_ops.model": ("lm_call", "lm_schema_call"),
-    "_ops.schema": ("Doc", "List", "Optional", "parse"),
+    "_ops.schema": ("Doc", "List", "Optional", "parse", "register_schema"),
     "_ops.specs": ("Bool", "Enum", "Float", "Int", "Str"),
     "_ops.text": ("concat", "format", "match"),
     "_ops.tool": ("Tool", "tool"),
@@ -105,6 +116,7 @@ if TYPE_CHECKING:
     from ._ops.embedding import embed
     from ._ops.extraction import chunks, label_probabilities, sort, top_k
     from ._ops.fixpoint import fixpoint
+    from ._ops.json_schema import JsonSchema
     from ._ops.lists import (
         append,
         contains,
@@ -121,7 +133,7 @@ if TYPE_CHECKING:
     )
     from ._ops.markers import checkpoint, depends, factor, stop_gradient
     from ._ops.model import lm_call, lm_schema_call
-    from ._ops.schema import Doc, List, Optional, parse
+    from ._ops.schema import Doc, List, Optional, parse, register_schema
     from ._ops.specs import Bool, Enum, Float, Int, Str
     from ._ops.text import concat, format, match
     from ._ops.tool import Tool, tool
@@ -142,15 +154,16 @@ else:
 
 __all__ = [
     "ApprovalNeeded", "Array", "Attempt", "Bool", "Call", "ConfigError", "Doc", "Enum", "Error",
-    "Evaluation", "Float", "IR", "Image", "Int", "List", "MCPServer", "ModelError", "Optimization",
-    "Optional", "PYTREE_NAMESPACE", "Report", "Runtime", "Stopped", "Str", "Tool", "WaitingCall",
-    "agent", "append", "approvals", "attempt", "batch", "call", "check", "checkpoint", "chunks",
-    "collect", "concat", "cond", "contains", "cost", "custom", "dce", "depends", "embed",
-    "evaluate", "events", "extend", "extract", "factor", "filter", "fixpoint", "fold", "format",
-    "handlers", "inject", "interpreter", "is_none", "jit", "join", "label_probabilities", "lax",
-    "length", "lm_call", "lm_client", "lm_schema_call", "load", "loads", "map", "match", "memoize",
-    "metrics", "most_common", "numpy", "optimize", "or_default", "param", "parse", "prob",
-    "program", "provenance", "pullback", "pushforward", "range", "report", "run", "scan", "sched",
-    "sort", "stop_gradient", "sum", "switch", "tag", "to_json", "tool", "top_k", "trace", "tree",
-    "tree_util", "usage", "vjp", "weighted", "while_loop",
+    "Evaluation", "Float", "IR", "Image", "Int", "JsonSchema", "List", "MCPServer", "ModelError",
+    "Optimization", "Optional", "PYTREE_NAMESPACE", "Report", "Runtime", "Stopped", "Str", "Tool",
+    "WaitingCall", "agent", "append", "approvals", "attempt", "batch", "call", "check",
+    "checkpoint", "chunks", "collect", "concat", "cond", "contains", "cost", "custom", "dce",
+    "depends", "embed", "evaluate", "events", "extend", "extract", "factor", "filter", "fixpoint",
+    "fold", "format", "handlers", "inject", "interpreter", "is_none", "jit", "join",
+    "label_probabilities", "lax", "length", "lm_call", "lm_client", "lm_schema_call", "load",
+    "loads", "map", "match", "memoize", "metrics", "most_common", "numpy", "optimize", "or_default",
+    "param", "parse", "prob", "program", "provenance", "pullback", "pushforward", "range",
+    "register_schema", "report", "run", "scan", "sched", "sort", "stop_gradient", "sum", "switch",
+    "tag", "to_json", "tool", "top_k", "trace", "tree", "tree_util", "usage", "vjp", "weighted",
+    "while_loop",
 ]  # fmt: skip

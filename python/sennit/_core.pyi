@@ -87,6 +87,7 @@ RULE_PULL_BWD: Final[int]
 PRIM_CUSTOM: Final[int]
 PRIM_KEPT: Final[int]
 PRIM_NO_MEMO: Final[int]
+PRIM_PURE: Final[int]
 PRIM_TOOL: Final[int]
 PRIM_ACTS: Final[int]
 
@@ -175,6 +176,7 @@ def set_hooks(
     describe: Callable[[BaseException], tuple[int, str]],
     exception: Callable[[int, str, object, str, int], BaseException],
     attached_text: Callable[[str, str], str],
+    attached_float: Callable[[str], float],
 ) -> None:
     """Installs the functions that the extension calls about objects that are not plain."""
 

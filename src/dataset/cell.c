@@ -68,6 +68,8 @@ sn_value *cell_json(sn_value *value) {
 sn_value *cell_text(sn_value *value) {
     if (has_mark(value, MARK_LONG_INTEGER))
         return text_trusted(value->bytes, value->length);
+    if (value->kind == SN_FLOAT && sn_attachment(value) != NULL)
+        return retain(sn_attachment(value));
     if (value->kind == SN_FLOAT) {
         buffer number = {0};
         buffer_float(&number, value->real);

@@ -18,9 +18,9 @@ bool lacks_batch_rule(const sn_eqn *eqn) {
     /* A custom function has its body to stand in for the rule. */
     if (prim->control != CONTROL_NONE)
         return false;
-    /* Calls of rules, tools, and host calls in a derivative all run row by row. */
-    bool is_tool = (prim->flags & SN_PRIM_TOOL) != 0;
-    return prim->base == NULL && !is_tool && !eqn->rowwise;
+    /* Calls of rules, tools, pure calls and host calls in a derivative all run row by row. */
+    bool goes_by_rows = (prim->flags & (SN_PRIM_TOOL | SN_PRIM_PURE)) != 0;
+    return prim->base == NULL && !goes_by_rows && !eqn->rowwise;
 }
 
 bool require_host_rule(sn_builder *builder, const sn_eqn *eqn, sn_rule rule) {

@@ -5,6 +5,13 @@
 /* The atoms of so many operands fit on the stack, which is enough for nearly every equation. */
 enum { FEW_OPERANDS = 8 };
 
+/* The rules of a pure primitive are pure too. */
+static bool is_pure(const sn_prim *prim) {
+    if (prim->base != NULL)
+        prim = prim->base;
+    return (prim->flags & SN_PRIM_PURE) != 0;
+}
+
 /* Sets an equation's effects from those of its primitive and its sub-programs. */
 static void set_effects(sn_eqn *eqn) {
     unsigned effects = eqn->prim->effects;
@@ -12,7 +19,9 @@ static void set_effects(sn_eqn *eqn) {
     if (eqn->prim->rules[SN_RULE_BATCH] != NULL)
         effects |= EFFECT_HOST;
     eqn->effects = (uint8_t)effects;
-    eqn->ordered = eqn->overlaps ? 0 : eqn->effects;
+    eqn->ordered = eqn->effects;
+    if (eqn->overlaps || is_pure(eqn->prim))
+        eqn->ordered = 0;
 
     for (size_t i = 0; i < sub_count(eqn); i++) {
         const code *sub = code_of(sub_of(eqn, i));

@@ -161,11 +161,12 @@ static void finish_job(sn_job *job) {
 static void check_session(sn_job *job) { job_stop_on(job, retain(session_fault(job->session))); }
 
 /* Whether a dry run must refuse a request, which would run the host's code. A tool's request is
- * let through, because the journal answers it. */
+ * let through, because the journal answers it, and so is a pure one, which does no harm. */
 static bool is_refused_in_dry_run(const sn_request *request) {
     if (request->kind == SN_REQUEST_TICK || request->kind == SN_REQUEST_DONE)
         return false;
-    return !sn_prim_has_flag(request->prim, SN_PRIM_TOOL);
+    return !sn_prim_has_flag(request->prim, SN_PRIM_TOOL) &&
+           !sn_prim_has_flag(request->prim, SN_PRIM_PURE);
 }
 
 static void refuse_host_code(sn_job *job, sn_request *request) {

@@ -2,6 +2,7 @@
  * strange reply takes linear time. */
 #include "model/answer.h"
 #include "base/ascii.h"
+#include "model/digits.h"
 #include "model/schema.h"
 #include "value/value.h"
 #include <string.h>
@@ -166,12 +167,14 @@ static void escape_control_characters(buffer *out, span json) {
 /* Whether a value is a failure that the reply is to blame for, unlike a lack of memory. */
 static bool is_complaint(const sn_value *value) { return failed(value) && !ends_run(value); }
 
-NEVER_NULL static sn_value *parse_json(span json) {
+NEVER_NULL static sn_value *parse_json(const sn_value *schema, span json) {
     buffer mended = {0};
     escape_control_characters(&mended, json);
     sn_value *value = out_of_memory();
     if (!mended.exhausted)
         value = sn_from_json(buffer_contents(&mended), mended.size);
+    if (sn_field(schema, "x-digits") != NULL)
+        value = with_digits_from(value, buffer_contents(&mended), mended.size);
     buffer_free(&mended);
     if (!is_complaint(value))
         return value;
@@ -222,6 +225,13 @@ static void restart_search(answer_search *search, const char *after_tag) {
     search->at = after_tag;
 }
 
+/* Any value passes a reading that is unchecked, but an object is not meant to be an array. */
+static bool is_likely_answer(const sn_value *schema, const sn_value *value) {
+    if (failed(value))
+        return false;
+    return value->kind == SN_RECORD || !text_is(sn_field(schema, "type"), "object");
+}
+
 /* Reads the data that opens here, and keeps it if it is a better answer than the one so far. */
 static void consider_data(answer_search *search) {
     span data = {search->at, search->reply.end};
@@ -230,7 +240,7 @@ static void consider_data(answer_search *search) {
 
     sn_value *value;
     if (is_whole)
-        value = parse_json(data);
+        value = parse_json(search->schema, data);
     else
         value = sn_fail(SN_FAULT_VALUE, "the answer's JSON is cut off before its end");
 
@@ -246,7 +256,7 @@ static void consider_data(answer_search *search) {
     } else if (after_tag != NULL) {
         release(value);
         restart_search(search, after_tag);
-    } else if (search->answer == NULL || !failed(value) || !is_whole ||
+    } else if (search->answer == NULL || is_likely_answer(search->schema, value) || !is_whole ||
                starts_with_field(search->schema, data)) {
         replace_value(&search->answer, value);
     } else {
@@ -271,10 +281,10 @@ static void search_prose(answer_search *search) {
 
 /* Returns the string, number, bool or null that is all of `reply`, or all of its fence. Amid prose
  * such a value could mean anything. It returns NULL if there is none, and fails only for memory. */
-static sn_value *lone_scalar(span reply) {
-    sn_value *value = parse_json(reply);
+static sn_value *lone_scalar(const sn_value *schema, span reply) {
+    sn_value *value = parse_json(schema, reply);
     if (is_complaint(value))
-        replace_value(&value, parse_json(unfenced(reply)));
+        replace_value(&value, parse_json(schema, unfenced(reply)));
     if (is_complaint(value) || is_container(value)) {
         release(value);
         return NULL;
@@ -289,7 +299,7 @@ NEVER_NULL static sn_value *answer_in_prose(const sn_value *schema, span reply) 
     if (search.answer != NULL && !is_complaint(search.answer))
         return search.answer;
 
-    sn_value *scalar = lone_scalar(search.reply);
+    sn_value *scalar = lone_scalar(schema, search.reply);
     if (scalar != NULL) {
         release(search.answer);
         return checked(schema, scalar);
@@ -307,7 +317,7 @@ sn_value *answer_parse(sn_value *schema, sn_value *text) {
         reply.end += text->length;
 
     /* Most replies are JSON and nothing else. */
-    sn_value *value = parse_json(reply);
+    sn_value *value = parse_json(schema, reply);
     if (!is_complaint(value))
         return checked(schema, value);
     release(value);

@@ -30,6 +30,8 @@ static sn_value **member_for(model_request *request, const sn_value *key) {
         return &request->extra;
     if (text_is(key, "examples"))
         return &request->examples;
+    if (text_is(key, "rejected"))
+        return &request->rejected;
     if (text_is(key, "input"))
         return &request->input;
     if (text_is(key, "dimensions"))

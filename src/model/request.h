@@ -27,6 +27,10 @@ typedef struct {
     sn_value *schema;       /* The JSON schema that the answer must follow. */
     sn_value *extra;        /* A record of more fields for the body, which win over all others. */
     sn_value *examples;     /* More messages. lm_call merges them before it hands a request out. */
+    sn_value *rejected;     /* A list of {answer, reason}, which lm_call merges likewise. */
+
+    /* This is no field. If it is set, an answer is checked against it in place of the schema. */
+    sn_value *reading;
 
     /* A request for embeddings has only these and its model. See embedding.h. */
     sn_value *input;      /* A text. In a request that carries many calls, a list of texts. */

@@ -45,6 +45,7 @@
     /* Model calls: prim/model/. */ \
     PRIM(lm_call) \
     PRIM(embed) \
+    PRIM(moment) \
     PRIM(parse) \
     PRIM(label_probabilities) \
     PRIM(write_history) \

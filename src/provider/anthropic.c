@@ -187,7 +187,7 @@ static sn_value *blocks_with_state(const sn_value *message, const sn_value *addr
 static sn_value *with_bounds_described(sn_value *schema) {
     static const char *const keywords[] = {"minimum",          "maximum",   "exclusiveMinimum",
                                            "exclusiveMaximum", "minLength", "maxLength",
-                                           "minItems",         "maxItems"};
+                                           "minItems",         "maxItems", "multipleOf"};
     buffer description = {0};
     buffer_string(&description, sn_as_text(sn_field(schema, "description")));
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
@@ -214,11 +214,14 @@ static sn_value *write_schema(sn_value *schema) {
         return retain(schema);
     sn_value *written = with_bounds_described(retain(schema));
 
-    const sn_value *properties = sn_field(schema, "properties");
-    if (properties != NULL && properties->kind == SN_RECORD) {
-        sn_value *names = retain(sn_keys(properties));
-        sn_value *schemas = convert_each(properties, write_schema);
-        written = with_field(written, "properties", record_of(names, schemas));
+    static const char *const with_named_schemas[] = {"properties", "$defs"};
+    for (size_t i = 0; i < COUNT_OF(with_named_schemas); i++) {
+        const sn_value *named = sn_field(schema, with_named_schemas[i]);
+        if (named == NULL || named->kind != SN_RECORD)
+            continue;
+        sn_value *names = retain(sn_keys(named));
+        sn_value *schemas = convert_each(named, write_schema);
+        written = with_field(written, with_named_schemas[i], record_of(names, schemas));
     }
     const sn_value *alternatives = sn_field(schema, "anyOf");
     if (alternatives != NULL)

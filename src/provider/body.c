@@ -8,10 +8,24 @@ bool schema_needs_wrapper(const sn_value *schema) {
 }
 
 sn_value *schema_as_sent(sn_value *schema) {
+    static const char *const root_keywords[] = {"$defs", "definitions", "x-digits"};
     if (!schema_needs_wrapper(schema))
         return retain(schema);
-    return sn_build("{s:s, s:{s:v}, s:[s], s:b}", "type", "object", "properties", WRAPPER_FIELD,
-                    schema, "required", WRAPPER_FIELD, "additionalProperties", false);
+
+    sn_value *inner = retain(schema);
+    for (size_t i = 0; i < COUNT_OF(root_keywords); i++)
+        replace_value(&inner, record_with(inner, root_keywords[i], NULL));
+    sn_value *wrapper =
+        sn_build("{s:s, s:{s:o}, s:[s], s:b}", "type", "object", "properties", WRAPPER_FIELD, inner,
+                 "required", WRAPPER_FIELD, "additionalProperties", false);
+
+    /* References start from the root, so what they name must stay there. */
+    for (size_t i = 0; i < COUNT_OF(root_keywords); i++) {
+        sn_value *moved = sn_field(schema, root_keywords[i]);
+        if (moved != NULL)
+            wrapper = with_field(wrapper, root_keywords[i], retain(moved));
+    }
+    return wrapper;
 }
 
 /* Takes a list of messages and `content`, and returns the list with one more message. */

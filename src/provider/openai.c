@@ -1,6 +1,7 @@
 /* OpenAI's chat completions, which most other servers speak too. The engine's own messages and
  * tools have this form, so most of a request passes through as it is. */
 #include "model/reasoning_state.h"
+#include "model/schema.h"
 #include "provider/openai_common.h"
 #include "provider/stream_format.h"
 #include "provider/usage.h"
@@ -232,7 +233,7 @@ static sn_value *write_messages(const model_request *request, unsigned quirks) {
 
 static sn_value *write_response_format(sn_value *schema) {
     return sn_build("{s:s, s:{s:s, s:b, s:v}}", "type", "json_schema", "json_schema", "name",
-                    SCHEMA_NAME, "strict", true, "schema", schema);
+                    SCHEMA_NAME, "strict", schema_is_strict(schema), "schema", schema);
 }
 
 static sn_value *write_body(const model_request *request, const char *model, unsigned quirks) {

@@ -91,6 +91,13 @@ static response_outcome classify_reply(sn_value *record, sn_value *schema) {
     return check_against_schema(reply, schema);
 }
 
+/* Returns, borrowed, what an answer is checked against, or NULL. */
+static sn_value *schema_of_answer(const model_request *request) {
+    if (request->reading != NULL)
+        return request->reading;
+    return request->schema;
+}
+
 /* ---- Responses ---- */
 
 static response_outcome classify_missing_response(const model_target *target,
@@ -129,7 +136,7 @@ response_outcome classify_response(const model_target *target, const model_reque
     if (reply != NULL && !failed(reply) && asks_for_embedding(request))
         outcome = answered(model_reply_of(reply));
     else if (reply != NULL)
-        outcome = classify_reply(reply, request->schema);
+        outcome = classify_reply(reply, schema_of_answer(request));
     else
         outcome = classify_server_error(&in_use, request, quirks | in_use.protocol->quirks,
                                         response, json);

@@ -3,6 +3,7 @@
  *
  * Every request has the whole conversation and asks that nothing be stored, so a journal never
  * depends on what a server remembers. */
+#include "model/schema.h"
 #include "provider/openai_common.h"
 #include "provider/responses_input.h"
 #include "provider/responses_output.h"
@@ -36,7 +37,7 @@ static sn_value *write_tool(sn_value *tool) {
 
 static sn_value *write_text_options(sn_value *schema) {
     return sn_build("{s:{s:s, s:s, s:b, s:v}}", "format", "type", "json_schema", "name",
-                    SCHEMA_NAME, "strict", true, "schema", schema);
+                    SCHEMA_NAME, "strict", schema_is_strict(schema), "schema", schema);
 }
 
 /* ---- Requests ---- */

@@ -2,6 +2,7 @@
 #include "runtime/model_call.h"
 #include "base/memory.h"
 #include "model/embedding.h"
+#include "ir/ir.h"
 #include "runtime/call_stream.h"
 #include "runtime/mailbox.h"
 
@@ -12,6 +13,7 @@ model_call *call_new(sn_request *request) {
     call->session.request = request;
     call->request = model_request_of(retain(request->args));
     call->session.is_embedding = asks_for_embedding(&call->request);
+    call->request.reading = retain(eqn_param(request->eqn, "reading"));
     return call;
 }
 
@@ -22,6 +24,7 @@ void call_free(model_call *call) {
     release(call->identity.name);
     release(call->identity.about);
     release(call->request.record);
+    release(call->request.reading);
     release(call->body);
     release(call->own_refusal);
     release(call->result);

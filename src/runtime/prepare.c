@@ -31,19 +31,38 @@ static sn_value *digest_request(const model_call *call, const sn_value *request,
     return NULL;
 }
 
-/* Sets a call's key. Older journals have the digest of the request as it is written, so if that is
- * another, it goes to `*older_key` and the query points there. Returns NULL or a failure. */
+/* Returns a call's request as the first release had it: in the order written, and with the fields
+ * that the equation's param `former` has, since a schema said less of a class then. */
+static sn_value *former_request(const model_call *call) {
+    const sn_value *fields = eqn_param(call->session.request->eqn, "former");
+    sn_value *request = retain(call->request.record);
+    if (fields == NULL || fields->kind != SN_RECORD)
+        return request;
+    for (size_t i = 0; i < fields->length; i++) {
+        const char *name = sn_as_text(record_key(fields, i));
+        replace_value(&request, record_with(request, name, fields->items[i]));
+    }
+    return request;
+}
+
+/* Sets a call's key. Older journals have the digest of the former request, so if that is another,
+ * it goes to `*older_key` and the query points there. Returns NULL or a failure. */
 static sn_value *set_keys(model_call *call, reply_query *query, digest *older_key) {
-    sn_value *written = call->request.record;
-    sn_value *usual = request_in_usual_order(written);
+    sn_value *usual = request_in_usual_order(call->request.record);
     if (failed(usual))
         return usual;
+    sn_value *former = former_request(call);
+    if (failed(former)) {
+        release(usual);
+        return former;
+    }
 
     sn_value *failure = digest_request(call, usual, &call->identity.key);
-    if (failure == NULL && usual != written) {
-        failure = digest_request(call, written, older_key);
+    if (failure == NULL && usual != former) {
+        failure = digest_request(call, former, older_key);
         query->older_key = older_key;
     }
+    release(former);
     release(usual);
     return failure;
 }

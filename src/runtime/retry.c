@@ -63,8 +63,10 @@ static bool retry_with_correction(model_call *call, const response_outcome *outc
         release(corrected);
         return !drops_tools;
     }
+    sn_value *reading = call->request.reading;
     release(call->request.record);
     call->request = model_request_of(corrected);
+    call->request.reading = reading;
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "value/text_mark.h"
 #include "value/type.h"
 #include <math.h>
+#include <string.h>
 
 /* ---- Strings ---- */
 
@@ -149,6 +150,22 @@ static const sn_value *write_list(buffer *out, number_style style, const sn_valu
     return first_refused;
 }
 
+/* A decimal is written with its digits. No number that is read back would have those, so where it
+ * must be exact it is a string, unless the float alone has the same digits. */
+static void write_float(buffer *out, number_style style, const sn_value *number) {
+    size_t start = out->size;
+    write_number(out, style, TYPE_FLOAT, (sn_cell){.real = number->real});
+    const sn_value *digits = sn_attachment(number);
+    if (digits == NULL || out->exhausted || strcmp(buffer_contents(out) + start, digits->bytes) == 0)
+        return;
+
+    out->size = start;
+    if (style == EXACT_FLOATS)
+        buffer_json_string(out, digits->bytes, digits->length);
+    else
+        buffer_add(out, digits->bytes, digits->length);
+}
+
 static const sn_value *write_value(buffer *out, number_style style, const sn_value *value) {
     switch (value->kind) {
     case SN_RECORD:
@@ -173,7 +190,7 @@ static const sn_value *write_value(buffer *out, number_style style, const sn_val
         write_number(out, style, TYPE_INT, (sn_cell){.integer = value->integer});
         return NULL;
     case SN_FLOAT:
-        write_number(out, style, TYPE_FLOAT, (sn_cell){.real = value->real});
+        write_float(out, style, value);
         return NULL;
     case SN_ARRAY:
         write_rows(out, style, value->type, 0, value->cells);

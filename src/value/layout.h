@@ -57,7 +57,7 @@ struct sn_value {
         sn_value *constant;        /* SN_HOLE, while a program is read: the operand in its place. */
         sn_value *media_type;      /* SN_BYTES: text, such as "image/png". */
         sn_value *parts;           /* SN_TEXT or SN_BYTES: a list of what it was made from. */
-        sn_value *attachment;      /* SN_TEXT: a text, in place of that list. See sn_attach. */
+        sn_value *attachment;      /* SN_TEXT, in place of that list, or SN_FLOAT. See sn_attach. */
         sn_value *_Atomic support; /* SN_TEXT: either, or what characters.c keeps there. */
         sn_value *type_detail;     /* SN_TYPE: what sn_type_tag describes for its tag. */
         sn_value *defaults;        /* SN_PROGRAM: a tuple with a default for each extra input. */

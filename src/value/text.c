@@ -118,13 +118,31 @@ bool text_is(const sn_value *value, const char *string) {
     return value->length == strlen(string) && memcmp(value->bytes, string, value->length) == 0;
 }
 
+static sn_value *attach_digits(const sn_value *number, const sn_value *digits) {
+    if (digits->length == 0 || strspn(sn_as_text(digits), "0123456789+-.eE") != digits->length)
+        return sn_fail(SN_FAULT_VALUE, "only its digits can be attached to a float");
+    sn_value *copy = text_trusted(digits->bytes, digits->length);
+    if (failed(copy))
+        return copy;
+    sn_value *carrier = sn_float(number->real);
+    if (failed(carrier)) {
+        release(copy);
+        return carrier;
+    }
+    carrier->attachment = copy;
+    return carrier;
+}
+
 sn_value *sn_attach(sn_value *text, sn_value *attachment) {
     if (failed(text))
         return retain(text);
     if (failed(attachment))
         return retain(attachment);
+    if (text != NULL && text->kind == SN_FLOAT && attachment != NULL &&
+        attachment->kind == SN_TEXT)
+        return attach_digits(text, attachment);
     if (text == NULL || text->kind != SN_TEXT || attachment == NULL || attachment->kind != SN_TEXT)
-        return sn_fail(SN_FAULT_TYPE, "only a text can be attached, and only to a text");
+        return sn_fail(SN_FAULT_TYPE, "only a text can be attached, to a text or a float");
 
     /* The copy has no attachment of its own, so freeing never follows a long chain. */
     sn_value *copy = text_trusted(attachment->bytes, attachment->length);
@@ -140,6 +158,8 @@ sn_value *sn_attach(sn_value *text, sn_value *attachment) {
 }
 
 sn_value *sn_attachment(const sn_value *text) {
+    if (text != NULL && text->kind == SN_FLOAT)
+        return text->attachment;
     if (text == NULL || text->kind != SN_TEXT)
         return NULL;
     if (text->room_log2 == ROOM_OF_VIEW)

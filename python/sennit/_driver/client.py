@@ -11,6 +11,7 @@ import json
 from typing import Any, TypeVar
 
 from .._tracer import AttachedText, Image
+from .strict import is_strict
 
 T = TypeVar("T")
 
@@ -89,7 +90,7 @@ def request_as_keywords(request: dict[str, Any]) -> dict[str, Any]:
 
     schema = keywords.pop("schema", None)
     if schema:
-        described = {"name": "answer", "strict": True, "schema": schema}
+        described = {"name": "answer", "strict": is_strict(schema), "schema": schema}
         keywords["response_format"] = {"type": "json_schema", "json_schema": described}
 
     extra: dict[str, Any] = keywords.pop("extra", {})

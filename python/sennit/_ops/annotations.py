@@ -1,199 +1,200 @@
-"""What the classes in type annotations mean in a schema: scalars, records, and their constraints.
-
-`schema` walks through an annotation, and asks this module about each part.
-"""
+"""The walk from a type annotation to its spec."""
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
-import datetime
-import decimal
+import collections
 import enum
+import re
 import threading
 import typing
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import abc
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Any
 
-from .._state.trees import NodeRules, bare_instance, registered_nodes
-from .specs import Bool, Enum, Float, Int, Spec, Str, record_spec
+from .classes import class_spec, docstring_of
+from .constraints import constrain
+from .containers import (
+    DictOf,
+    ListOf,
+    OptionalOf,
+    PartialDict,
+    Record,
+    Reference,
+    dict_record,
+    union_of,
+)
+from .fields import declared_fields, is_record_class, is_typed_dict, with_default
+from .pydantic_types import foreign_spec
+from .scalars import any_spec, choice_spec, scalar_spec
+from .specs import Spec
 
-# ---- Scalars ----
-
-_PLAIN_SPECS: dict[type, Callable[[], Spec]] = {str: Str, int: Int, float: Float, bool: Bool}
-
-
-def _with_conversion(
-    spec: Spec, cls: type, decode: Callable[[Any], Any], encode: Callable[[Any], Any]
-) -> Spec:
-    """Sets how the instances of a class become the plain values that the engine holds, and back."""
-
-    def decode_if_possible(value: Any) -> Any:
-        if type(value) not in _PLAIN_SPECS:
-            return value  # It is traced, or it is a type.
-        try:
-            return decode(value)
-        except (ValueError, ArithmeticError):
-            return value  # A blank from a failed attempt, or a note, is no date or member.
-
-    spec._decode = decode_if_possible
-    spec._encode = lambda value: encode(value) if isinstance(value, cls) else value
-    return spec
-
-
-def scalar_spec(cls: type) -> Spec | None:
-    """Returns the spec for a class whose instances are one JSON value each, or else None."""
-    if cls in _PLAIN_SPECS:
-        return _PLAIN_SPECS[cls]()
-    if cls is datetime.date:
-        dates = Str()._with_keywords(format="date")
-        return _with_conversion(dates, cls, datetime.date.fromisoformat, datetime.date.isoformat)
-    if cls is decimal.Decimal:
-        return _with_conversion(Float(), cls, lambda number: decimal.Decimal(str(number)), float)
-    if issubclass(cls, enum.Enum):
-        members = Enum(*(member.value for member in cls))
-        return _with_conversion(members, cls, cls, lambda member: member.value)
-    return None
+# By the origin of an annotation: the class of collection that its values are made as.
+_COLLECTIONS: dict[Any, type] = {
+    list: list,
+    set: set,
+    frozenset: frozenset,
+    collections.deque: collections.deque,
+    abc.Sequence: list,
+    abc.MutableSequence: list,
+    abc.Set: frozenset,
+    abc.MutableSet: set,
+}
+_MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
+_QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
 
 
-# ---- Constraints. A note is an extra argument of `Annotated`, or a field of a Pydantic model. ----
-
-_SIZE_UNITS = {"string": "Length", "array": "Items"}
+# ---- Types that hold themselves ----
 
 
-def _description_in(note: Any) -> Any:
-    if isinstance(note, str):
-        return note
-    if hasattr(note, "description"):
-        return note.description
-    return getattr(note, "text", None)  # This is where a `Doc` has it.
-
-
-def _bounds_in(note: Any, json_type: str) -> dict[str, Any]:
-    """Returns the keywords for a note's attributes, which are named as Pydantic names them."""
-    unit = _SIZE_UNITS.get(json_type, "")
-    keywords_by_attribute = {
-        "ge": "minimum",
-        "le": "maximum",
-        "gt": "exclusiveMinimum",
-        "lt": "exclusiveMaximum",
-        "pattern": "pattern",
-        "min_length": f"min{unit}",
-        "max_length": f"max{unit}",
-    }
-    bounds = {}
-    for attribute, keyword in keywords_by_attribute.items():
-        bound = getattr(note, attribute, None)
-        if isinstance(bound, decimal.Decimal):
-            bound = float(bound)
-        if bound is not None:
-            bounds[keyword] = bound
-    return bounds
-
-
-def _with_bounds(spec: Spec, note: Any) -> Spec:
-    if not spec._admits_none():
-        return spec._with_keywords(**_bounds_in(note, spec.json.get("type", "")))
-
-    # The bounds of an optional are those of its value.
-    present = spec.json["anyOf"][0]
-    bounded = present | _bounds_in(note, present.get("type", ""))
-    return spec._with_keywords(anyOf=[bounded, {"type": "null"}])
-
-
-def constrain(spec: Spec, notes: Sequence[Any]) -> Spec:
-    """Returns the spec with the descriptions and the bounds that the notes give."""
-    for note in notes:
-        if getattr(note, "multiple_of", None):
-            raise TypeError("a schema cannot have multiple_of; test the answer with sennit.check")
-        if isinstance(note, Spec):
-            spec = spec._with_keywords(**note.json)
-            continue
-
-        description = _description_in(note)
-        if description:
-            spec = spec._with_keywords(description=description)
-        spec = constrain(spec, getattr(note, "metadata", ()))
-        spec = _with_bounds(spec, note)
-    return spec
-
-
-# ---- Records ----
-
-
-class Field(NamedTuple):
-    """A field of a record class, as it is declared."""
-
-    name: str
-    hint: Any
-    notes: Sequence[Any] = ()
-
-
-def is_record_class(cls: type) -> bool:
-    """Tells whether it is a dataclass, a TypedDict, a Pydantic model or a named tuple."""
-    if dataclasses.is_dataclass(cls) or typing.is_typeddict(cls):
-        return True
-    return hasattr(cls, "model_fields") or hasattr(cls, "_fields")
-
-
-def declared_fields(cls: Any) -> list[Field]:
-    """Lists the fields of a record class in the order written."""
-    if hasattr(cls, "model_fields"):
-        return [Field(name, info.annotation, [info]) for name, info in cls.model_fields.items()]
-
-    hints = typing.get_type_hints(cls, include_extras=True)
-    if not dataclasses.is_dataclass(cls):
-        return [Field(name, hint) for name, hint in hints.items()]
-    return [
-        Field(field.name, hints[field.name], [field.metadata.get("description")])
-        for field in dataclasses.fields(cls)
-    ]
-
-
-class _OpenClasses(threading.local):
-    """The record classes whose fields this thread is reading, the innermost last."""
+class _OpenTypes(threading.local):
+    """The types whose specs this thread is making, each with a reference if one has been needed."""
 
     def __init__(self) -> None:
-        self.stack: list[type] = []
+        self.references: dict[Any, Reference | None] = {}
 
 
-_open_classes = _OpenClasses()
+_open_types = _OpenTypes()
 
 
-@contextlib.contextmanager
-def reading_fields_of(cls: type) -> Iterator[None]:
-    """Marks a class while the specs of its fields are made, to refuse one that holds itself."""
-    if cls in _open_classes.stack:
-        raise TypeError(f"a schema cannot hold itself, as {cls.__name__} does")
-    _open_classes.stack.append(cls)
+def _defined(owner: Any, make: Callable[[], Spec]) -> Spec:
+    """Returns the spec that `make` gives for a named type, in which the type is a reference."""
+    references = _open_types.references
+    name = re.sub(r"\W+", "_", owner.__name__, flags=re.ASCII).strip("_")
+    if owner in references:
+        reference = references[owner] or Reference(name)
+        references[owner] = reference
+        return reference
+
+    references[owner] = None
     try:
-        yield
+        spec = make()
     finally:
-        _open_classes.stack.pop()
+        needed = references.pop(owner)
+    if needed is None:
+        return spec
+    needed.target.append(spec)
+    definitions = spec._schema.get("x-defs", {}) | {name: (owner, spec._schema)}
+    return spec._with_keywords({"x-defs": definitions})
 
 
-def _instantiate(cls: Any, values: dict[str, Any]) -> Any:
-    """Makes an instance without the checks of its class, which a traced value would not pass."""
-    if hasattr(cls, "model_construct"):
-        return cls.model_construct(**values)
-    if issubclass(cls, tuple):
-        return cls(**values)
-    return bare_instance(cls, values.items())
+# ---- Classes ----
 
 
-def class_spec(cls: type, fields: dict[str, Spec]) -> Spec:
-    """Returns the spec for a record class, and makes the class a tree unless it already is one."""
+def _with_docstring(spec: Spec, cls: type) -> Spec:
+    docstring = docstring_of(cls)
+    return spec if docstring is None else spec._with_keywords({"x-doc": docstring})
 
-    def flatten(instance: Any) -> tuple[list[Any], None, dict[str, Spec]]:
-        children = [spec._encode(getattr(instance, name)) for name, spec in fields.items()]
-        return children, None, fields
 
-    def unflatten(_: None, children: list[Any]) -> Any:
-        values = {}
-        for (name, spec), child in zip(fields.items(), children, strict=True):
-            values[name] = spec._decode(child)
-        return _instantiate(cls, values)
+def _qualifier_of(hint: Any) -> str | None:
+    name = getattr(typing.get_origin(hint), "_name", None)
+    return name if name in _QUALIFIERS else None
 
-    registered_nodes.setdefault(cls, NodeRules(flatten, unflatten))
-    types = unflatten(None, [spec.types for spec in fields.values()])
-    return record_spec(fields, types, is_plain_dict=False)
+
+def _with_arguments(hint: Any, generic: Any) -> Any:
+    """Returns a field's annotation with the type arguments of its class in place of variables."""
+    variables = typing.get_origin(generic).__parameters__
+    arguments = dict(zip(variables, typing.get_args(generic), strict=True))
+    if isinstance(hint, typing.TypeVar):
+        return arguments.get(hint, hint)
+    if typing.get_origin(hint) is None or not getattr(hint, "__parameters__", ()):
+        return hint
+    return hint[tuple(arguments.get(variable, variable) for variable in hint.__parameters__)]
+
+
+def _spec_of_record(cls: Any, generic: Any) -> Spec:
+    declared = declared_fields(cls)
+    fields = {}
+    for field in declared:
+        hint = field.hint if generic is None else _with_arguments(field.hint, generic)
+        spec = constrain(spec_of_annotation(hint), hint, field.notes)
+        fields[field.name] = with_default(spec, field)
+    if not is_typed_dict(cls):
+        aliases = {field.name: field.alias for field in declared if field.alias}
+        return class_spec(cls, generic, fields, aliases)
+
+    required = [field.name for field in declared if _qualifier_of(field.hint) != "NotRequired"]
+    return dict_record(fields) if len(required) == len(fields) else PartialDict(fields, required)
+
+
+def _spec_of_class(cls: type) -> Spec | None:
+    if is_record_class(cls):
+        return _defined(cls, lambda: _with_docstring(_spec_of_record(cls, None), cls))
+    scalar = scalar_spec(cls)
+    if scalar is None:
+        return foreign_spec(cls)
+    return _with_docstring(scalar, cls) if issubclass(cls, enum.Enum) else scalar
+
+
+def _spec_of_generic_class(hint: Any) -> Spec:
+    """Returns the spec for a class with its type arguments, such as `Box[int]`."""
+    cls: Any = typing.get_origin(hint)
+    if not is_typed_dict(cls):
+        _spec_of_class(cls)  # An instance that does not tell its arguments goes by this one.
+    return _defined(hint, lambda: _with_docstring(_spec_of_record(cls, hint), cls))
+
+
+# ---- Any annotation ----
+
+
+def _spec_of_union(members: tuple[Any, ...]) -> Spec:
+    present = [spec_of_annotation(each) for each in members if each is not NoneType]
+    return OptionalOf(union_of(present)) if NoneType in members else union_of(present)
+
+
+def _spec_of_tuple(args: tuple[Any, ...]) -> Spec:
+    if args[-1:] == (...,):
+        return ListOf(spec_of_annotation(args[0]), tuple)
+    fields = {i: spec_of_annotation(arg) for i, arg in enumerate(args)}
+    return Record(fields, tuple)._with_keywords({"x-read": "tuple"})
+
+
+def _spec_of_form(hint: Any) -> Spec | None:
+    """Returns the spec for an annotation such as `list[str]`, or None if there is none."""
+    origin = typing.get_origin(hint) or hint
+    args = typing.get_args(hint)
+    if origin is typing.Annotated:
+        return constrain(spec_of_annotation(args[0]), args[0], args[1:])
+    if _qualifier_of(hint):
+        return spec_of_annotation(args[0])
+    if origin is typing.Literal:
+        choices = choice_spec(tuple(arg for arg in args if arg is not None))
+        return OptionalOf(choices) if None in args else choices
+    if origin in (typing.Union, UnionType):
+        return _spec_of_union(args)
+
+    if not isinstance(origin, type):
+        return None
+    if origin is tuple:
+        return _spec_of_tuple(args or (Any, ...))
+    if origin in _COLLECTIONS:
+        (item,) = args or (Any,)
+        return ListOf(spec_of_annotation(item), _COLLECTIONS[origin])
+    if origin in _MAPPINGS:
+        key, item = args or (str, Any)
+        return DictOf(spec_of_annotation(key), spec_of_annotation(item))
+    if args and is_record_class(origin):
+        return _spec_of_generic_class(hint)
+    return None if args else _spec_of_class(origin)
+
+
+def spec_of_annotation(hint: Any) -> Spec:
+    """Returns the spec for a type annotation, or raises `TypeError`."""
+    if hint is Any or hint is object:
+        return any_spec()
+    if isinstance(hint, typing.TypeVar):
+        return spec_of_annotation(hint.__bound__ or Any)
+    if isinstance(hint, typing.NewType):
+        return spec_of_annotation(hint.__supertype__)
+    if type(hint).__name__ == "TypeAliasType":
+        return _defined(hint, lambda: spec_of_annotation(hint.__value__))
+    if isinstance(hint, Spec):
+        return hint
+
+    spec = _spec_of_form(hint)
+    if spec is None:
+        raise TypeError(
+            f"{hint!r} cannot be part of a schema; use plain values, collections and unions of "
+            "them, a dataclass, a Pydantic model, or sennit's Str, Int and their kin"
+        )
+    return spec

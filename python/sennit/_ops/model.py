@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from .specs import Spec
+
 lm_call_p = built_in("lm_call")
 
 
@@ -76,24 +78,52 @@ def lm_call(
     params: dict[str, Any] = {}
     if name is not None:
         params["name"] = name
+    spec = None
     if schema is not None:
-        from .schema import schema_params
+        from .schema import schema_params, spec_of
 
-        params |= schema_params(schema)
+        spec = spec_of(schema)
+        params |= schema_params(spec)
     if tools is not None:
+        tools = list(tools)
         params["tools"] = [getattr(tool, "definition", tool) for tool in tools]
     if details or logprobs or tools is not None:
         params["details"] = True
-    return bind(lm_call_p, request, params)
+    if spec is not None or tools is not None:
+        params |= _former_params(params, spec, tools)
+
+    if spec is None or not spec._validators:
+        return bind(lm_call_p, request, params)
+    from .validation import ask_until_valid
+
+    return ask_until_valid(spec, request, params)
+
+
+def _former_params(
+    params: dict[str, Any], spec: Spec | None, tools: Iterable[Any] | None
+) -> dict[str, Any]:
+    """Returns the param by which a journal of the first release is searched, if one is needed."""
+    former: dict[str, Any] = {}
+    if spec is not None and params["schema"] is not spec._schema:
+        from .schema_forms import former_schema
+
+        former["schema"] = former_schema(spec._schema)
+    if tools is not None:
+        pairs = zip(tools, params["tools"], strict=True)
+        former["tools"] = [getattr(tool, "_former_definition", sent) for tool, sent in pairs]
+    changed = {key: value for key, value in former.items() if value != params[key]}
+    return {"former": changed} if changed else {}
 
 
 def lm_schema_call(messages: Any, *, model: Any, schema: Any, **settings: Any) -> Any:
     """Asks a model for an answer that follows `schema`, and returns it as a value of that shape.
 
-    A schema is a tree of `Str`, `Int`, `Float`, `Bool`, `Enum`, `List` and `Optional`, or a
-    dataclass or a Pydantic model. The other arguments are those of `lm_call`.
+    A schema is a tree of `Str`, `Int`, `Float`, `Bool`, `Enum`, `List` and `Optional`, or a type
+    such as a dataclass or a Pydantic model, or a `JsonSchema`. The other arguments are those of
+    `lm_call`.
 
-    An answer outside the schema is asked for again, and in the end raises `ValueError`.
+    An answer that is outside the schema, or that a validator rejects, is asked for again, and in
+    the end raises `ValueError`.
     """
     if schema is None:
         raise TypeError("lm_schema_call needs a schema; lm_call gives plain text")

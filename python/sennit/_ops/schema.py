@@ -5,16 +5,15 @@ A schema is a spec, a tree of schemas, or a type annotation, and each may lie in
 
 from __future__ import annotations
 
-import typing
-from collections.abc import Sequence
-from types import NoneType, UnionType
 from typing import Any
 
 from .. import _core
 from .._primitive import bind, built_in
 from .._state.trees import as_node, children_by_key, with_children
 from .._state.types import new_type
-from .specs import Enum, Spec, record_spec, size_bounds
+from . import schema_forms
+from .containers import ListOf, OptionalOf, Record, dict_record
+from .specs import Spec, size_bounds
 
 
 class Doc:
@@ -29,7 +28,7 @@ class Doc:
         self.text = text
 
     def __rmatmul__(self, schema: Any) -> Spec:
-        return spec_of(schema)._with_keywords(description=self.text)
+        return spec_of(schema)._with_keywords({"description": self.text})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Doc) and self.text == other.text
@@ -41,7 +40,7 @@ class Doc:
         return f"Doc({self.text!r})"
 
 
-class List(Spec):
+class List(ListOf):
     """The schema of a list whose items follow the schema `item`.
 
     `min` and `max` bound its length. A bound that is no int raises `TypeError`, and one that cannot
@@ -49,35 +48,15 @@ class List(Spec):
     """
 
     def __init__(self, item: Any, /, *, min: int | None = None, max: int | None = None) -> None:
-        item_spec = spec_of(item)
-        json = {"type": "array", "items": item_spec.json, **size_bounds("Items", min, max)}
-        list_type = new_type(_core.TYPE_LIST, _core.type_of(item_spec.types))
-        super().__init__(json, list_type, item_spec.plain)
-
-        def decode(value: Any) -> Any:
-            if not isinstance(value, list):
-                return value
-            return [item_spec._decode(each) for each in value]
-
-        def encode(value: Any) -> Any:
-            if not isinstance(value, (list, tuple)):
-                return value
-            return [item_spec._encode(each) for each in value]
-
-        self._decode = decode
-        self._encode = encode
+        super().__init__(spec_of(item))
+        self._schema |= size_bounds("Items", min, max)
 
 
-class Optional(Spec):
+class Optional(OptionalOf):
     """The schema of something that is None, or else follows the schema `value`."""
 
     def __init__(self, value: Any, /) -> None:
-        present = spec_of(value)
-        json = {"anyOf": [present.json, {"type": "null"}]}
-        optional_type = new_type(_core.TYPE_OPTIONAL, _core.type_of(present.types))
-        super().__init__(json, optional_type, present.plain)
-        self._decode = present._decode
-        self._encode = present._encode
+        super().__init__(spec_of(value))
 
 
 # ---- Trees ----
@@ -93,100 +72,62 @@ def spec_of(schema: Any) -> Spec:
         return schema
 
     if isinstance(schema, dict):
-        fields = _specs_by_key(schema)
-        types: Any = {key: spec.types for key, spec in fields.items()}
-        return record_spec(fields, types, is_plain_dict=all(type(key) is str for key in schema))
+        return dict_record(_specs_by_key(schema))
     if type(schema) in (tuple, list):
-        fields = _specs_by_key(dict(enumerate(schema)))
-        types = type(schema)(spec.types for spec in fields.values())
-        return record_spec(fields, types, is_plain_dict=False)
+        return Record(_specs_by_key(dict(enumerate(schema))), type(schema))
     if as_node(schema) is not None:
         fields = _specs_by_key(children_by_key(schema))
-        types = with_children(schema, [spec.types for spec in fields.values()])
-        return record_spec(fields, types, is_plain_dict=False)
+        return Record(fields, lambda children: with_children(schema, children))
+
+    from .annotations import spec_of_annotation
+
     return spec_of_annotation(schema)
-
-
-# ---- Annotations ----
-
-
-def _spec_of_generic(origin: Any, args: tuple[Any, ...]) -> Spec | None:
-    """Returns the spec for an annotation such as `list[str]`, or None if there is none."""
-    if origin is typing.Annotated:
-        from .annotations import constrain
-
-        hint, *notes = args
-        return constrain(spec_of_annotation(hint), notes)
-
-    if origin is typing.Literal:
-        choices = Enum(*(arg for arg in args if arg is not None))
-        return Optional(choices) if None in args else choices
-
-    is_tuple_of_any_length = origin is tuple and args[-1:] == (...,)
-    if origin in (list, Sequence) or is_tuple_of_any_length:
-        return List(args[0])
-    if origin is tuple:
-        return spec_of(args)
-
-    if origin in (typing.Union, UnionType) and len(args) == 2 and NoneType in args:
-        first, second = args
-        return Optional(second if first is NoneType else first)
-    return None
-
-
-def _spec_of_class(cls: type) -> Spec | None:
-    """Returns the spec for a class, or None if there is none."""
-    from .annotations import (
-        class_spec,
-        constrain,
-        declared_fields,
-        is_record_class,
-        reading_fields_of,
-        scalar_spec,
-    )
-
-    scalar = scalar_spec(cls)
-    if scalar is not None:
-        return scalar
-    if not is_record_class(cls):
-        return None
-
-    fields = {}
-    with reading_fields_of(cls):
-        for field in declared_fields(cls):
-            fields[field.name] = constrain(spec_of_annotation(field.hint), field.notes)
-    if typing.is_typeddict(cls):
-        return spec_of(fields)
-    return class_spec(cls, fields)
-
-
-def spec_of_annotation(hint: Any) -> Spec:
-    """Returns the spec for a type annotation, or raises `TypeError`."""
-    spec = _spec_of_generic(typing.get_origin(hint), typing.get_args(hint))
-    if spec is None and isinstance(hint, type):
-        spec = _spec_of_class(hint)
-    if spec is None:
-        raise TypeError(
-            f"{hint!r} cannot be part of a schema; use str, int, float, bool, Literal, Enum, date, "
-            "Decimal, list[...], ... | None, a dataclass, or sennit's Str, Int and their kin"
-        )
-    return spec
 
 
 # ---- Using a schema ----
 
 
-def schema_params(schema: Any) -> dict[str, Any]:
-    """Returns the params by which `lm_call` and `parse` take a schema."""
-    spec = spec_of(schema)
-    if spec.plain:
-        return {"schema": spec.json}
-    return {"schema": spec.json, "result": _core.type_of(spec.types)}
+def schema_params(spec: Spec) -> dict[str, Any]:
+    """Returns the params by which `lm_call` and `parse` take a schema.
+
+    If the spec has validators, the equation gives the JSON for them, which is of any type.
+    """
+    params: dict[str, Any] = {"schema": spec.json}
+    if spec._validators:
+        params["result"] = new_type(_core.TYPE_ANY)
+        params["reading"] = schema_forms.reading(spec._schema, for_validators=True)
+        return params
+
+    if not spec.plain:
+        params["result"] = _core.type_of(spec.types)
+    if params["schema"] is not spec._schema and schema_forms.needs_reading(spec._schema):
+        params["reading"] = schema_forms.reading(spec._schema, for_validators=False)
+    return params
 
 
 def parse(text: Any, schema: Any, /) -> Any:
     """Finds the JSON in a text, and returns it as a value of the schema's shape.
 
-    The schema is as for `lm_schema_call`. If no JSON in the text fits it, that is a `ValueError`.
+    The schema is as for `lm_schema_call`. If no JSON in the text fits it, or a validator rejects
+    that, it is a `ValueError`.
     """
-    return bind(built_in("parse"), text, schema_params(schema))
+    spec = spec_of(schema)
+    parsed = bind(built_in("parse"), text, schema_params(spec))
+    if not spec._validators:
+        return parsed
+
+    from .validation import validator_for
+
+    return validator_for(spec).require(parsed)
+
+
+def register_schema(schema: Any, /) -> None:
+    """Makes a schema known, as using it does, so that a saved program can find its validators.
+
+    Call it before `load`. Instances of the schema's classes can then be a program's arguments too.
+    """
+    spec = spec_of(schema)
+    if spec._validators:
+        from .validation import validator_for
+
+        validator_for(spec)

@@ -1,4 +1,4 @@
-"""`Spec`, the one form that every schema is brought to, and the specs of scalars and records."""
+"""`Spec`, the one form that every schema is brought to, and the specs of plain scalars."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ from typing import Any, Self
 
 from .. import _core
 from .._state.types import new_type
-
-
-def _unchanged(value: Any) -> Any:
-    return value
+from .._tracer import AttachedFloat
+from .schema_forms import has_own_keywords, sent_schema
 
 
 def _frozen(json: Any) -> Hashable:
@@ -25,29 +23,70 @@ def _frozen(json: Any) -> Hashable:
     return scalar
 
 
+_CLASSES_OF_JSON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float, AttachedFloat),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
+
+
 class Spec:
     """A JSON schema, and the type of the values that follow it.
 
     As an example for `trace`, it stands for a value of that type.
     """
 
-    # From a value as the engine holds it to one of the class in the user's annotation, and back.
-    _decode: Callable[[Any], Any] = staticmethod(_unchanged)
-    _encode: Callable[[Any], Any] = staticmethod(_unchanged)
+    # The classes and functions in it, at any depth, that make an answer need Python.
+    _validators: tuple[Any, ...] = ()
+    # If Pydantic is to validate this part: the function from its JSON to the value.
+    _judge: Callable[[Any], Any] | None = None
 
     def __init__(self, json: dict[str, Any], types: Any, plain: bool = True) -> None:
-        self.json = json
+        self._schema = json  # With the keywords that `schema_forms` describes.
         self.types = types  #: A type, or a tree of them.
         self.plain = plain  #: Whether the engine can tell the types from the JSON schema alone.
 
-    def _with_keywords(self, **keywords: Any) -> Self:
+    @property
+    def json(self) -> dict[str, Any]:
+        """The JSON schema that a model is sent."""
+        return sent_schema(self._schema) if has_own_keywords(self._schema) else self._schema
+
+    def _with_keywords(self, keywords: dict[str, Any]) -> Self:
         """Returns a copy whose JSON schema also has these keywords."""
         changed = copy.copy(self)
-        changed.json = self.json | keywords
+        changed._schema = self._schema | keywords
         return changed
 
     def _admits_none(self) -> bool:
-        return "anyOf" in self.json
+        return self._takes(None)
+
+    # A value is held as the engine has it: a date as a text, a set as a list. `_decode` and
+    # `_encode` leave alone what they do not know, which may be traced, or a type, or feedback.
+
+    def _decode(self, held: Any) -> Any:
+        """Returns a held value as one of the class in the user's annotation. No validator runs."""
+        return held
+
+    def _encode(self, value: Any) -> Any:
+        """Returns a value of the class in the user's annotation as it is held."""
+        return value
+
+    def _validate(self, json: Any) -> Any:
+        """Returns the value for a model's JSON, after its validators have run. They may raise."""
+        return self._build(json) if self._judge is None else self._judge(json)
+
+    def _build(self, json: Any) -> Any:
+        """Does the same where there is no judge."""
+        return self._decode(json)
+
+    def _takes(self, value: Any) -> bool:
+        """Tells whether a held value, or JSON, is of this kind. A union chooses by it."""
+        classes = _CLASSES_OF_JSON_TYPES.get(self._schema.get("type", ""))
+        if classes is None:
+            return True
+        return type(value) in classes and value in self._schema.get("enum", [value])
 
     def _engine_type(self) -> Any:
         """Returns what stands for the spec when it is converted. `_program.hooks` calls this."""
@@ -60,7 +99,8 @@ class Spec:
         return hash(_frozen(self.json))
 
     def __repr__(self) -> str:
-        shown = f"{type(self).__name__}({self._arguments()})"
+        name = type(self).__name__
+        shown = f"{'Spec' if name.startswith('_') else name}({self._arguments()})"
         if "description" in self.json:
             return f"{shown} @ Doc({self.json['description']!r})"
         return shown
@@ -179,6 +219,11 @@ class Float(_Number):
         json = {"type": "number", **_number_bounds(min, max, allow_floats=True)}
         super().__init__(json, new_type(_core.TYPE_FLOAT))
 
+    def _decode(self, held: Any) -> Any:
+        return float(held) if type(held) is AttachedFloat else held
+
+    _encode = _decode
+
 
 class Bool(Spec):
     """The schema of a bool."""
@@ -220,23 +265,3 @@ class Enum(Spec):
 
     def _arguments(self) -> str:
         return f"values={self.values!r}"
-
-
-# ---- Records ----
-
-
-def record_spec(fields: dict[Any, Spec], types: Any, *, is_plain_dict: bool) -> Spec:
-    """Returns the spec of a JSON object with these fields, all required.
-
-    `types` is the container that the program is to get, with each field's types in it.
-    `is_plain_dict` says whether that is a dict whose keys are texts.
-    """
-    properties = {str(key): spec.json for key, spec in fields.items()}
-    json = {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-    plain = is_plain_dict and all(spec.plain for spec in fields.values())
-    return Spec(json, types, plain)

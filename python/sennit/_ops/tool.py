@@ -11,10 +11,15 @@ from typing import Any, overload
 from .. import _core
 from .._primitive import Prim, bind, built_in
 from .._state.trees import map_leaves
-from .._state.types import new_type
 from .._tracer import Zero
+from .annotations import spec_of_annotation
+from .constraints import constrain
+from .containers import OptionalOf, dict_record
+from .fields import Field, field_from_info, is_field_info
 from .lists import or_default
-from .schema import Optional, parse, spec_of, spec_of_annotation
+from .scalars import any_spec
+from .schema import parse, register_schema
+from .schema_forms import former_schema
 from .specs import Spec
 from .text import format
 from .tool_call import ToolRunner
@@ -26,16 +31,48 @@ _TANGENT_TEMPLATE = "The arguments of {} change: {}"
 
 
 def _result_spec(hint: Any) -> Spec:
-    """A result is shown to no model as a schema, so it may also be of any type, or None."""
-    if hint in (Any, object, dict, list) or typing.get_origin(hint) is dict:
-        return Spec({}, new_type(_core.TYPE_ANY))
+    """A result is shown to no model as a schema, so it may also be None, or any list or dict."""
     if hint is type(None):
         return Spec({}, None)
-    return spec_of_annotation(hint)
+    if hint is list or hint is dict:
+        return any_spec()
+    try:
+        return spec_of_annotation(hint)
+    except TypeError:
+        if typing.get_origin(hint) is dict:
+            return any_spec()
+        raise
 
 
-def _has_default(parameter: inspect.Parameter) -> bool:
-    return parameter.default is not parameter.empty
+def _field_of(parameter: inspect.Parameter, hint: Any) -> Field:
+    if is_field_info(parameter.default):
+        return field_from_info(parameter.name, hint, parameter.default)
+    if parameter.default is parameter.empty:
+        return Field(parameter.name, hint)
+    return Field(parameter.name, hint, default=parameter.default)
+
+
+def _has_default(field: Field) -> bool:
+    return field.default is not _core.MISSING or field.factory is not None
+
+
+def _default_of(field: Field) -> Any:
+    return field.default if field.factory is None else field.factory()
+
+
+def _spec_of_arguments(fields: list[Field], specs: dict[str, Spec]) -> Spec:
+    """A model may leave out an argument that has a default, or give None for it."""
+    written = {}
+    required = []
+    for field in fields:
+        spec = specs[field.name]
+        if not _has_default(field):
+            required.append(field.alias or field.name)
+        elif not spec._admits_none():
+            spec = OptionalOf(spec)
+        written[field.name] = spec
+    aliases = {field.name: field.alias for field in fields if field.alias}
+    return dict_record(written, aliases)._with_keywords({"required": required})
 
 
 def _as_note(feedback: Any) -> Any:
@@ -69,22 +106,21 @@ class Tool:
 
         self._signature = inspect.signature(function)
         hints = typing.get_type_hints(function, include_extras=True)
-        self._argument_specs = self._read_parameters(hints)
+        self._fields = self._read_parameters(hints)
+        self._argument_specs = {
+            field.name: constrain(spec_of_annotation(field.hint), field.hint, field.notes)
+            for field in self._fields
+        }
         self._result_spec = _result_spec(hints.get("return", str))
 
-        self.schema = self._schema_for_models()
-        self.definition = {
-            "type": "function",
-            "function": {
-                "name": self.name,
-                "description": inspect.getdoc(function) or "",
-                "parameters": self.schema.json,
-            },
-        }
+        self.schema = _spec_of_arguments(self._fields, self._argument_specs)
+        register_schema(self.schema)
+        self.definition = self._definition_with(self.schema.json)
+        self._former_definition = self._definition_with(self._former_parameters())
         keys = ToolKeys(function, self.name, hints, self._version)
         self.prim = self._make_primitive(keys, serial=serial, journal=journal)
 
-    def _read_parameters(self, hints: dict[str, Any]) -> dict[str, Spec]:
+    def _read_parameters(self, hints: dict[str, Any]) -> list[Field]:
         parameters = self._signature.parameters
         for name, parameter in parameters.items():
             is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
@@ -92,20 +128,21 @@ class Tool:
                 raise TypeError(
                     f"each parameter of the tool {self.name} needs a name and a type annotation"
                 )
-        return {name: spec_of_annotation(hints[name]) for name in parameters}
+        return [_field_of(parameter, hints[name]) for name, parameter in parameters.items()]
 
-    def _schema_for_models(self) -> Spec:
-        """A model may leave out an argument that has a default, or give None for it."""
-        fields = {}
-        required = []
-        for name, parameter in self._signature.parameters.items():
-            spec = self._argument_specs[name]
-            if not _has_default(parameter):
-                required.append(name)
-            elif not spec._admits_none():
-                spec = Optional(spec)
-            fields[name] = spec
-        return spec_of(fields)._with_keywords(required=required)
+    def _definition_with(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        description = inspect.getdoc(self.function) or ""
+        function = {"name": self.name, "description": description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+    def _former_parameters(self) -> dict[str, Any]:
+        """The first release took a `Field(...)` for a default like any other."""
+        fields = [
+            Field(field.name, field.hint, default=None) if field.notes else field
+            for field in self._fields
+        ]
+        specs = {field.name: spec_of_annotation(field.hint) for field in fields}
+        return former_schema(_spec_of_arguments(fields, specs)._schema)
 
     def _make_primitive(self, keys: ToolKeys, *, serial: bool, journal: bool) -> Prim:
         runner = ToolRunner(
@@ -133,6 +170,9 @@ class Tool:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         given = self._signature.bind(*args, **kwargs).arguments
+        for field in self._fields:
+            if field.name not in given and not _has_default(field):
+                raise TypeError(f"missing a required argument: {field.name!r}")
         tree = {name: self._argument_specs[name]._encode(value) for name, value in given.items()}
         for name, value in tree.items():
             if _core.is_traced(value):
@@ -150,14 +190,15 @@ class Tool:
     def arguments(self, text: Any) -> dict[str, Any]:
         """Returns the keyword arguments for a call, from the JSON text that a model has written.
 
-        It fails, as `parse` does, if the text does not follow the tool's `schema`.
+        It fails, as `parse` does, if the text does not follow the tool's `schema`, or if a
+        validator rejects an argument.
         """
         given: dict[str, Any] = parse(text, self.schema)
-        for name, parameter in self._signature.parameters.items():
+        for field in self._fields:
             # The function would take this None as a value, where the model means the default.
-            spec = self._argument_specs[name]
-            if spec._admits_none() and parameter.default not in (None, parameter.empty):
-                given[name] = or_default(given[name], spec._encode(parameter.default))
+            spec = self._argument_specs[field.name]
+            if spec._admits_none() and _has_default(field) and field.default is not None:
+                given[field.name] = or_default(given[field.name], spec._encode(_default_of(field)))
         return given
 
     def __repr__(self) -> str:
@@ -167,14 +208,14 @@ class Tool:
 
     def _call_function(self, tree: dict[str, Any]) -> Any:
         bound = self._signature.bind_partial()
-        for name, parameter in self._signature.parameters.items():
-            spec = self._argument_specs[name]
-            value = tree.get(name)
-            none_is_a_value = name in tree and spec._admits_none()
-            if value is None and _has_default(parameter) and not none_is_a_value:
-                bound.arguments[name] = parameter.default
+        for field in self._fields:
+            spec = self._argument_specs[field.name]
+            value = tree.get(field.name)
+            none_is_a_value = field.name in tree and spec._admits_none()
+            if value is None and _has_default(field) and not none_is_a_value:
+                bound.arguments[field.name] = _default_of(field)
             else:
-                bound.arguments[name] = spec._decode(value)
+                bound.arguments[field.name] = spec._decode(value)
         return self.function(*bound.args, **bound.kwargs)
 
     def _abstract_rule(self, _: object) -> Any:

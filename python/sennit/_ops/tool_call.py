@@ -203,7 +203,8 @@ class _ToolCall:
             stored = self._look_up(key)
             if stored is not _core.MISSING:
                 tool.keys.note_replay(self._run, key)
-                return tool.as_result_type(stored)
+                # JSON has lost the classes in a union or a dict, and has a decimal as a text.
+                return tool.as_result_type(tool.result._encode(tool.result._decode(stored)))
 
         if replay_only:
             raise self._not_in_journal()

@@ -11,7 +11,7 @@ from .. import _core
 from .._state import types
 from .._state.errors import PACKAGE_FOLDER, exception_for, fault_of, message_of
 from .._state.trees import as_node
-from .._tracer import Array, AttachedText, Image, Tracer, Zero
+from .._tracer import Array, AttachedFloat, AttachedText, Image, Tracer, Zero
 from .ir import IR
 from .tracing import Tracing
 
@@ -131,6 +131,7 @@ def install() -> None:
         describe=describe,
         exception=exception_for,
         attached_text=AttachedText,
+        attached_float=AttachedFloat,
     )
     _core.set_handle_class(_core.KIND_BYTES, Image)
     _core.set_handle_class(_core.KIND_ARRAY, Array)

@@ -7,8 +7,9 @@ import os
 from .. import _core
 from .._driver import Run, acomplete, complete
 from .._state.context import context, sorted_tags
+from .._state.errors import warn_user
 from .._state.trees import map_leaves
-from .._state.types import refuse_untraceable, with_types_for_variables
+from .._state.types import is_trace_type, refuse_untraceable, with_types_for_variables
 from .._tracer import Tracer
 from .tracing import Tracing
 
@@ -208,8 +209,15 @@ class IR(_core.Handle):
         """Writes the text that `print` shows to a file, whole or not at all.
 
         It raises a `sennit.Error` if the program holds something that could not be read back.
+        It warns if the program has validators, since it then runs only in Python.
         """
         _core.ir_save(self, os.fsdecode(path))
+        validated = _validated_in(self)
+        if validated:
+            warn_user(
+                f"this program needs Python to run the validators of {', '.join(validated)}; "
+                "before sennit.load, give their schemas to sennit.register_schema"
+            )
 
     def dot(self) -> str:
         """Returns a drawing of the program, in Graphviz's language."""
@@ -229,8 +237,16 @@ class IR(_core.Handle):
         return _core.ir_print(self).rstrip()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self.save(os.devnull)  # Saving refuses what would not read back as it is.
+        _core.ir_save(self, os.devnull)  # Saving refuses what would not read back as it is.
         return loads, (repr(self),)
+
+
+def _validated_in(ir: IR) -> list[str]:
+    """Lists what a program's validators are for. `_ops.validation` names their primitives."""
+    import re
+
+    names = re.findall(r' = "host\.validate (.+?) #\w+"', _core.ir_print(ir))
+    return list(dict.fromkeys(names))
 
 
 def _inline(tracing: Trace, ir: IR, args: tuple[Any, ...]) -> Any:
@@ -332,10 +348,27 @@ def _argument_names(function: Any, count: int) -> list[str]:
     return names
 
 
+#: From a schema to its spec, which makes its classes trees. The package sets it.
+spec_of_schema: Callable[[Any], Any]
+
+
+def _as_example(value: Any) -> Any:
+    """Returns what stands for an example, which may be a class, or hold Pydantic models."""
+    if type(value) is str:
+        return value
+    if isinstance(value, type) and not is_trace_type(type(value)):
+        return spec_of_schema(value)
+    for leaf in _core.leaves(value):
+        if hasattr(type(leaf), "model_fields") and not is_trace_type(type(leaf)):
+            spec_of_schema(type(leaf))
+    return value
+
+
 def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., IR]:
     """Returns a function that takes example arguments, and traces `func` on them into an `IR`.
 
-    Only the types and the trees of the examples count. `static` is a bool, or a tuple with a prefix
+    Only the types and the trees of the examples count, and a class stands for its instances.
+    `static` is a bool, or a tuple with a prefix
     tree of bools for each argument. Where it is true, `func` gets the example itself, and every
     call of the program must pass an equal value.
 
@@ -359,6 +392,8 @@ def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., 
         return result
 
     def trace_on(*examples: Any) -> IR:
+        if static is False:
+            examples = tuple(_as_example(example) for example in examples)
         return build(call_checked, examples, _argument_names(func, len(examples)), static)
 
     trace_on.__name__ = getattr(func, "__name__", "traced")

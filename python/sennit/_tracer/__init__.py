@@ -4,10 +4,10 @@
 operator or an attribute first needs it.
 """
 
-from .base import AttachedText, Image, Operand, Zero, as_field, unpack, unpack_p
+from .base import AttachedFloat, AttachedText, Image, Operand, Zero, as_field, unpack, unpack_p
 from .values import Array, Tracer, concat_p, match_p
 
 __all__ = [
-    "Array", "AttachedText", "Image", "Operand", "Tracer", "Zero", "as_field", "concat_p",
-    "match_p", "unpack", "unpack_p",
+    "Array", "AttachedFloat", "AttachedText", "Image", "Operand", "Tracer", "Zero", "as_field",
+    "concat_p", "match_p", "unpack", "unpack_p",
 ]  # fmt: skip

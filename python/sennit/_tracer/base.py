@@ -32,7 +32,7 @@ def unpack(value: Any) -> Any:
 
 
 def as_field(value: Any) -> Any:
-    """Turns an enum member, a date or a Decimal into what a program holds for such a field.
+    """Turns an enum member, a date, a Decimal or the like into what a program holds for such a field.
 
     Any other value is returned as it is.
     """
@@ -47,6 +47,8 @@ def as_field(value: Any) -> Any:
         return value.isoformat()
     if cls.__module__ == "decimal" and cls.__name__ == "Decimal":
         return float(value)
+    if cls.__module__.partition(".")[0] in ("uuid", "pathlib") or cls.__name__.endswith("Url"):
+        return str(value)
     return value
 
 
@@ -116,6 +118,23 @@ class AttachedText(str):
 
     def __str__(self) -> str:
         return self  # So `str(call["id"])` loses nothing.
+
+
+class AttachedFloat(float):
+    """A float that carries the digits of a decimal number, as a program holds a `Decimal`."""
+
+    attachment: str
+
+    def __new__(cls, digits: str) -> AttachedFloat:
+        self = super().__new__(cls, digits)
+        self.attachment = digits
+        return self
+
+    def __repr__(self) -> str:
+        return self.attachment
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AttachedFloat, (self.attachment,)
 
 
 def _detect_media_type(data: bytes) -> str:

@@ -24,6 +24,9 @@ def _operate(name: str, left: Any, right: Any) -> Any:
     tags = (_core.type_tag(left), _core.type_tag(right))
     if TYPE_HOST in tags or scalar_operators:
         if TYPE_HOST in tags:
+            from .moments import as_comparable
+
+            left, right = as_comparable(name, left, right)
             left = as_field(left)
             right = as_field(right)
             tags = (_core.type_tag(left), _core.type_tag(right))

@@ -145,6 +145,13 @@ static void fail_for_unknown_primitive(text_scanner *scanner, const char *place,
         scan_fail(scanner, place, "there is no primitive %s", SHOW(name));
         return;
     }
+    if (has_prefix(name->bytes, HOST_MARK "validate ")) {
+        scan_fail(scanner, place,
+                  "this program needs Python for its validators (%s); there, give its schema to "
+                  "sennit.register_schema or define its tool, and then call sennit.load",
+                  name->bytes + strlen(HOST_MARK));
+        return;
+    }
     scan_fail(scanner, place,
               "this program needs the tool or host primitive %s; define it in Python, and there "
               "call sennit.run(sennit.load(path), rows)",

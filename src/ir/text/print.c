@@ -99,8 +99,10 @@ static void write_equation(program_printer *printer, const sn_eqn *eqn) {
     if (is_host(prim))
         note_host_primitive(printer, eqn);
 
-    /* A node is saved as the record of its fields, except where host code would miss its class. */
-    writer->repr.plain_nodes = !is_host(prim);
+    /* A node is saved as the record of its fields, except where host code would miss its class. A
+     * tool knows the classes of its arguments, and makes them again. */
+    bool had_plain_nodes = writer->repr.plain_nodes;
+    writer->repr.plain_nodes = !is_host(prim) || (prim->flags & (SN_PRIM_TOOL | SN_PRIM_PURE)) != 0;
     printer->scope.eqn = eqn;
 
     writer_new_line(writer);
@@ -112,7 +114,7 @@ static void write_equation(program_printer *printer, const sn_eqn *eqn) {
     write_tags_and_flags(printer, eqn);
 
     printer->scope.eqn = NULL;
-    writer->repr.plain_nodes = true;
+    writer->repr.plain_nodes = had_plain_nodes;
     if (writer->repr.unreadable != unreadable_before && printer->unreadable_in == NULL)
         printer->unreadable_in = eqn;
 }
@@ -222,7 +224,10 @@ static void write_sub_program(program_printer *printer, const code *sub) {
         atom operand = outer.eqn->in[first_operand + i];
         spell_extra(&printer->scope, i, spelling_of_atom(&outer, operand));
     }
+    bool had_plain_nodes = printer->writer.repr.plain_nodes;
+    printer->writer.repr.plain_nodes = true;
     write_code(printer, NULL);
+    printer->writer.repr.plain_nodes = had_plain_nodes;
 
     mem_free(printer->scope.spellings);
     printer->scope = outer;

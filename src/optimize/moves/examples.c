@@ -4,6 +4,7 @@
  * sources. From good runs, the model answers, and the row must score well. From labels, the
  * program's last call is not made: it is answered with the row's labels, and the program's output
  * must then equal them. */
+#include "model/rejection.h"
 #include "eval/labels.h"
 #include "optimize/move.h"
 #include "optimize/moves/label_answers.h"
@@ -166,7 +167,7 @@ static bool is_plain_message(const sn_value *message) {
 static values question_of(const logged_call *call, size_t old_count) {
     const sn_value *messages = call->request.messages;
     size_t start = opening_count(messages) + old_count;
-    values question = values_slice(items_of(messages), start, SIZE_MAX);
+    values question = values_slice(items_of(messages), start, count_before_rejections(messages));
     for (size_t i = 0; i < question.count; i++) {
         if (!is_plain_message(question.items[i]))
             return (values){0};

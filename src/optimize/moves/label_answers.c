@@ -63,11 +63,13 @@ static bool write_object(buffer *out, const label_answers *answers, const job_ro
     if (properties == NULL || properties->kind != SN_RECORD)
         return false;
 
+    buffer_char(out, '{');
     for (size_t i = 0; i < properties->length; i++) {
         size_t label = label_for_property(answers->labels, properties, i);
         if (label == label_count(answers->labels))
             return false;
-        buffer_string(out, i == 0 ? "{" : ", ");
+        if (i > 0)
+            buffer_string(out, ", ");
         buffer_json(out, record_key(properties, i));
         buffer_string(out, ": ");
         if (!write_label(out, answers, row, label, properties->items[i]))

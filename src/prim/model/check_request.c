@@ -13,7 +13,8 @@ static const request_setting settings[] = {
     {"messages", SN_TYPE_ANY}, {"model", SN_TYPE_TEXT},     {"temperature", SN_TYPE_FLOAT},
     {"top_p", SN_TYPE_FLOAT},  {"max_tokens", SN_TYPE_INT}, {"seed", SN_TYPE_INT},
     {"stop", SN_TYPE_LIST},    {"logprobs", SN_TYPE_BOOL},  {"extra", SN_TYPE_ANY},
-    {"schema", SN_TYPE_ANY},   {"examples", SN_TYPE_ANY},   {"top_logprobs", SN_TYPE_INT}};
+    {"schema", SN_TYPE_ANY},   {"examples", SN_TYPE_ANY},   {"top_logprobs", SN_TYPE_INT},
+    {"rejected", SN_TYPE_ANY}};
 
 static bool may_have_type(sn_value *value, sn_type *type) {
     return type_fits(type, sn_type_of(value));

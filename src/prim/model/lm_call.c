@@ -1,12 +1,15 @@
-/* lm_call {messages, model, settings...} {schema, result, tools, details, name}
+/* lm_call {messages, model, settings...} {schema, result, reading, former, tools, details, name}
  *
  * It is the one primitive that chats with a model. Its operand is the request, as SN_REQUEST_MODEL
  * describes it in sennit/exec.h. If its messages are a zero, it asks nothing and gives zeros.
  * "examples" are more messages, which go after the opening system messages and take no feedback.
+ * "rejected" lists earlier answers with their faults, which go last and take no feedback either.
+ * `former` is for the journal: it has the schema and the tools as the first release wrote them.
  *
  * Its result is the answer: text, or a value that follows `schema`. With `details` it is a record
  * that has the answer as its "value", beside the other fields of the reply. */
 #include "model/reasoning_state.h"
+#include "model/rejection.h"
 #include "model/reply.h"
 #include "model/request.h"
 #include "prim/model/check_request.h"
@@ -99,6 +102,19 @@ static sn_value *merge_examples(const model_request *request) {
     return replace_field(record, "examples", NULL);
 }
 
+/* Returns the record of a request that has rejected answers, with those told in its messages. */
+static sn_value *merge_rejections(const model_request *request) {
+    sn_value *messages = append_range(empty_list(), request->messages, 0, request->messages->length);
+    for (size_t i = 0; i < item_count(request->rejected); i++)
+        messages = with_rejection(messages, request->rejected->items[i]);
+    if (failed(messages))
+        return messages;
+
+    sn_value *record = record_with(request->record, "messages", messages);
+    release(messages);
+    return replace_field(record, "rejected", NULL);
+}
+
 /* Takes the record of a request, and returns it with the schema and the tools that are to be sent.
  * The equation's own schema wins. One among the operands, as a critique makes it, may be none. */
 static sn_value *with_schema_and_tools(const sn_eqn *eqn, const model_request *request) {
@@ -123,6 +139,11 @@ static sn_value *lm_call_eval(const sn_eqn *eqn, sn_value *const *operands) {
     model_request request = model_request_of(eqn_tree(eqn, operands));
     if (request.examples != NULL && item_count(request.messages) > 0) {
         sn_value *merged = merge_examples(&request);
+        release(request.record);
+        request = model_request_of(merged);
+    }
+    if (request.rejected != NULL && item_count(request.messages) > 0) {
+        sn_value *merged = merge_rejections(&request);
         release(request.record);
         request = model_request_of(merged);
     }

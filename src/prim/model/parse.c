@@ -1,4 +1,4 @@
-/* parse (text) {schema, result}
+/* parse (text) {schema, result, reading}
  *
  * It reads a typed answer out of a text, as lm_call does out of a reply. */
 #include "prim/model/model.h"

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "model/answer.h"
 #include "model/schema.h"
+#include "prim/model/reading.h"
 
 /* ---- The type that a schema describes ---- */
 
@@ -49,14 +50,13 @@ static sn_type *type_of_object(const sn_value *schema) {
 static sn_type *type_of_schema(const sn_value *schema) {
     if (schema == NULL)
         return TYPE_ANY;
-    const sn_value *unless_null = schema_present(schema);
-    if (unless_null != schema)
-        return sn_type_new(SN_TYPE_OPTIONAL, type_of_schema(unless_null));
+    if (schema_is_optional(schema))
+        return sn_type_new(SN_TYPE_OPTIONAL, type_of_schema(schema_present(schema)));
 
     const sn_value *name = sn_field(schema, "type");
     if (name == NULL)
         return type_of_enum(sn_field(schema, "enum"));
-    if (text_is(name, "array"))
+    if (text_is(name, "array") && sn_field(schema, "prefixItems") == NULL)
         return type_list(type_of_schema(sn_field(schema, "items")));
     if (text_is(name, "object"))
         return type_of_object(schema);
@@ -76,6 +76,9 @@ sn_type *answer_type(const sn_eqn *eqn) {
     if (schema == NULL)
         return TYPE_TEXT;
     sn_value *mistake = schema_verify(schema);
+    sn_value *reading = eqn_param(eqn, "reading");
+    if (mistake == NULL && reading != NULL)
+        mistake = schema_verify(reading);
     if (failed(mistake))
         return mistake;
 
@@ -86,8 +89,6 @@ sn_type *answer_type(const sn_eqn *eqn) {
 }
 
 /* ---- The value that JSON stands for ---- */
-
-static sn_value *value_of_json(sn_type *type, sn_value *json);
 
 /* Returns what a JSON container has, borrowed, for item `index` of the container `wanted`. It is
  * NULL if there is nothing, and may be the failure for memory. An object names a tuple's items by
@@ -152,8 +153,7 @@ static sn_value *tree_of_json(const sn_value *members, const sn_value *json) {
     return container_seal(tree);
 }
 
-/* It fails, with the path to the part that is wrong, if the JSON does not fit the type. */
-static sn_value *value_of_json(sn_type *type, sn_value *json) {
+sn_value *value_of_json(sn_type *type, sn_value *json) {
     if (type_is(type, SN_TYPE_OPTIONAL)) {
         if (json->kind == SN_NONE)
             return sn_none();
@@ -173,9 +173,16 @@ sn_value *typed_answer(const sn_eqn *eqn, sn_value *text) {
     if (schema == NULL)
         return retain(text);
 
+    sn_value *reading = eqn_param(eqn, "reading");
+    if (reading != NULL)
+        schema = reading;
     sn_value *json = answer_parse(schema, text);
     if (failed(json))
         return json;
+    if (reading != NULL)
+        replace_value(&json, apply_reading(reading, json));
+    if (failed(json))
+        return failure_prefixed(json, "the answer");
     sn_value *answer = value_of_json(eqn->prepared, json);
     release(json);
     return failure_prefixed(answer, "the answer");

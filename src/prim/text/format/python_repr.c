@@ -156,7 +156,10 @@ static sn_value *write_repr(buffer *out, sn_value *value, char conversion) {
         return NULL;
     case SN_INT:
     case SN_FLOAT:
-        buffer_repr(out, value);
+        if (sn_attachment(value) != NULL)
+            buffer_string(out, sn_as_text(sn_attachment(value)));
+        else
+            buffer_repr(out, value);
         return NULL;
     case SN_TEXT:
         write_quoted(out, value, conversion == 'a');
