@@ -213,12 +213,11 @@ def test_a_saved_program_never_runs_without_its_validators(server):
 
 def test_a_class_in_a_param_after_a_body_is_not_saved_as_a_dict():
     @sn.custom
-    def shout(x):
+    def exclaim(x):
         return x + "!"
 
-    sn.register_schema(Stay)
+    exclaim.set_pushforward(lambda tree, call: tree)
     body = traced(lambda x: x + "!")
-    stay_type = sn.extend.avalof(Stay(1, 2)).type
-    ir = traced(lambda x: shout.prim.bind((x,), body=body, stay=stay_type))
-    with pytest.raises(NotImplementedError, match="the class Stay"):
+    ir = traced(lambda x: exclaim.prim.bind((x,), body=body, stays=sn.List(Stay).types))
+    with pytest.raises(NotImplementedError, match="the class <Stay>"):
         ir.save("p.sennit")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -290,9 +291,13 @@ class Record(Container):
         return True
 
 
+def _dict_of(keys: list[Any], items: list[Any]) -> dict[Any, Any]:
+    return dict(zip(keys, items, strict=True))
+
+
 def dict_record(fields: dict[Any, Spec], aliases: dict[str, str] | None = None) -> Record:
     """Returns the spec of a dict with these fields."""
-    return Record(fields, lambda items: dict(zip(fields, items, strict=True)), aliases)
+    return Record(fields, functools.partial(_dict_of, list(fields)), aliases)
 
 
 class PartialDict(Record):

@@ -5,6 +5,7 @@ A schema is a spec, a tree of schemas, or a type annotation, and each may lie in
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from .. import _core
@@ -77,7 +78,7 @@ def spec_of(schema: Any) -> Spec:
         return Record(_specs_by_key(dict(enumerate(schema))), type(schema))
     if as_node(schema) is not None:
         fields = _specs_by_key(children_by_key(schema))
-        return Record(fields, lambda children: with_children(schema, children))
+        return Record(fields, functools.partial(with_children, schema))
 
     from .annotations import spec_of_annotation
 
