@@ -157,8 +157,8 @@ const char *sn_media_type(const sn_value *bytes);
  * then write it. Any other pair of values fails. */
 sn_value *sn_attach(sn_value *text, sn_value *attachment);
 
-/* Returns the attachment of a text or a float, borrowed. It returns NULL if there is none, and for any other
- * value. */
+/* Returns the attachment of a text or a float, borrowed. It returns NULL if there is none, and for
+ * any other value. */
 sn_value *sn_attachment(const sn_value *text);
 
 /* Returns the cells of an array, borrowed. For any other value it returns NULL. */

@@ -14,7 +14,7 @@ typedef struct {
     PyObject *call;
     PyObject *describe;
     PyObject *exception;
-    PyObject *attached_text; /* The class for a text that has an attachment. */
+    PyObject *attached_text;  /* The class for a text that has an attachment. */
     PyObject *attached_float; /* The class for a float that has its digits attached. */
 } hook_functions;
 

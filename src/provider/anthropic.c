@@ -187,7 +187,7 @@ static sn_value *blocks_with_state(const sn_value *message, const sn_value *addr
 static sn_value *with_bounds_described(sn_value *schema) {
     static const char *const keywords[] = {"minimum",          "maximum",   "exclusiveMinimum",
                                            "exclusiveMaximum", "minLength", "maxLength",
-                                           "minItems",         "maxItems", "multipleOf"};
+                                           "minItems",         "maxItems",  "multipleOf"};
     buffer description = {0};
     buffer_string(&description, sn_as_text(sn_field(schema, "description")));
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {

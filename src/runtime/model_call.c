@@ -1,8 +1,8 @@
 /* Making, freeing and queueing calls. */
 #include "runtime/model_call.h"
 #include "base/memory.h"
-#include "model/embedding.h"
 #include "ir/ir.h"
+#include "model/embedding.h"
 #include "runtime/call_stream.h"
 #include "runtime/mailbox.h"
 

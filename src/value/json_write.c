@@ -156,7 +156,8 @@ static void write_float(buffer *out, number_style style, const sn_value *number)
     size_t start = out->size;
     write_number(out, style, TYPE_FLOAT, (sn_cell){.real = number->real});
     const sn_value *digits = sn_attachment(number);
-    if (digits == NULL || out->exhausted || strcmp(buffer_contents(out) + start, digits->bytes) == 0)
+    if (digits == NULL || out->exhausted ||
+        strcmp(buffer_contents(out) + start, digits->bytes) == 0)
         return;
 
     out->size = start;

@@ -138,8 +138,7 @@ sn_value *sn_attach(sn_value *text, sn_value *attachment) {
         return retain(text);
     if (failed(attachment))
         return retain(attachment);
-    if (text != NULL && text->kind == SN_FLOAT && attachment != NULL &&
-        attachment->kind == SN_TEXT)
+    if (text != NULL && text->kind == SN_FLOAT && attachment != NULL && attachment->kind == SN_TEXT)
         return attach_digits(text, attachment);
     if (text == NULL || text->kind != SN_TEXT || attachment == NULL || attachment->kind != SN_TEXT)
         return sn_fail(SN_FAULT_TYPE, "only a text can be attached, to a text or a float");

@@ -69,7 +69,9 @@ def field_from_info(name: str, hint: Any, info: Any) -> Field:
     has_default = not info.is_required() and info.default_factory is None
     default = info.default if has_default else _core.MISSING
     alias = _alias_in(info)
-    return Field(name, hint, [info], None if alias == name else alias, default, info.default_factory)
+    return Field(
+        name, hint, [info], None if alias == name else alias, default, info.default_factory
+    )
 
 
 def _dataclass_field(field: dataclasses.Field[Any], hint: Any) -> Field:

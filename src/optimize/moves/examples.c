@@ -4,8 +4,8 @@
  * sources. From good runs, the model answers, and the row must score well. From labels, the
  * program's last call is not made: it is answered with the row's labels, and the program's output
  * must then equal them. */
-#include "model/rejection.h"
 #include "eval/labels.h"
+#include "model/rejection.h"
 #include "optimize/move.h"
 #include "optimize/moves/label_answers.h"
 #include "prim/model/model.h"

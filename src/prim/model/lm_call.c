@@ -104,7 +104,8 @@ static sn_value *merge_examples(const model_request *request) {
 
 /* Returns the record of a request that has rejected answers, with those told in its messages. */
 static sn_value *merge_rejections(const model_request *request) {
-    sn_value *messages = append_range(empty_list(), request->messages, 0, request->messages->length);
+    sn_value *messages =
+        append_range(empty_list(), request->messages, 0, request->messages->length);
     for (size_t i = 0; i < item_count(request->rejected); i++)
         messages = with_rejection(messages, request->rejected->items[i]);
     if (failed(messages))
