@@ -12,10 +12,11 @@ import linecache
 import logging
 import math
 import random
+import textwrap
 import traceback
 import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pydantic
 import pytest
@@ -67,6 +68,10 @@ class Verdict(pydantic.BaseModel):
     text: str
     score: float
     words: list[str] = []
+
+
+class Label(pydantic.BaseModel):
+    name: Literal["", "a", " ", "1", "-", "x", "ß", "2"]
 
 
 class Checked(pydantic.BaseModel):
@@ -146,6 +151,9 @@ EXPRESSIONS = [
     lambda t: (isinstance(t, str), isinstance(len(t), (str, float)), type(t.split()) is list),
     lambda t: Verdict(text=t, score=len(t), words=t.split()).model_dump(),
     lambda t: Verdict(text=t or "none", score=0.5),
+    lambda t: textwrap.dedent(f"""\n    Hello\n  \n      {t}\n    \t{t.replace(",", "  ")}"""),
+    lambda t: [Note("first"), *[Note(w) for w in t.split()]][-1].text,
+    lambda t: Label(name=t[:1]),
     lambda t: dataclasses.asdict(dataclasses.replace(Note(t), tags=t.split())),
 ]
 
@@ -245,6 +253,34 @@ def variables_at_the_failure(text):
     finally:
         ask("Log " + stage)
     return stage
+
+
+@converted
+def the_name_of_a_failure(text):
+    try:
+        return ask(f"?{6 // len(text)} {text.split()[1 - len(text) % 2]}")
+    except Exception as error:
+        return type(error).__name__
+
+
+@converted
+def one_list_copied_into_another(text):
+    words, before = [], []
+    for word in text.split(","):
+        before[:] = words
+        words.append(word)
+    return words, before
+
+
+@converted
+def a_jump_out_of_finally(text):
+    before = text + "!"
+    for word in text.split(","):
+        try:
+            return str(int(word))
+        finally:
+            continue  # noqa: B012
+    return before
 
 
 @converted
@@ -557,6 +593,16 @@ def catching_a_stop(text):
 def a_block_around_a_call(text):
     with contextlib.nullcontext():  # here
         return ask(text)
+
+
+@sn.tag("a")
+def tagged(name):
+    return name is None
+
+
+@refused
+def a_decorator_of_sennits(text):
+    return tagged(read(text)["name"])  # here
 
 
 @functools.cache

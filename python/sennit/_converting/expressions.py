@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from . import access, definitions, loops, methods, names, operators, paths, texts
-from .failures import throw
+from .failures import Failure, throw
 from .paths import Kind
 from .scope import Scope
 from .state import current, new_cell, own
@@ -62,6 +62,15 @@ def _require_comparison(kind: ast.cmpop, left: Any, right: Any) -> None:
     paths.split(lambda *sides: operators.require_true(_comparison(kind, *sides)), left, right)
 
 
+def _class_name(value: Any) -> Any:
+    """A failure's class is known only to the run, but its name is a text."""
+    return (
+        value.class_name()
+        if isinstance(value, Failure)
+        else current.get().call(type, value).__name__
+    )
+
+
 class Evaluator(Scope):
     """A scope in which expressions are evaluated."""
 
@@ -79,6 +88,12 @@ class Evaluator(Scope):
         match node:
             case ast.Name():
                 return self.load(node.id)
+            case ast.Attribute(
+                value=ast.Call(func=ast.Name(id="type"), args=[inside])
+                | ast.Attribute(value=inside, attr="__class__"),
+                attr="__name__",
+            ) if "type" not in self.cells:
+                return paths.split(_class_name, evaluate(inside))
             case ast.Attribute():
                 return access.get_attribute(evaluate(node.value), node.attr)
             case ast.Subscript():

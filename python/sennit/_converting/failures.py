@@ -55,15 +55,31 @@ class Failure(Caught):
             self.is_from_host, lambda: format_text("{}", self.cause), lambda: self.message
         )
 
-    def is_instance(self, classes: tuple[type, ...]) -> Any:
-        """Returns whether the exception is of one of the classes."""
-        if Exception in classes or BaseException in classes or object in classes:
-            return True
-        lineage = paths.cond(
+    def _lineage(self) -> Any:
+        """Returns the exception's class and its bases as a text, or "None" for the engine's own."""
+        return paths.cond(
             self.is_from_host,
             lambda: format_text("{0.__class__.__mro__}", self.cause),
             lambda: format_text("{}", self.cause),
         )
+
+    def class_name(self) -> Any:
+        """Returns what `type(error).__name__` gives."""
+        names = [""] * _CATCHABLE_FAULTS.start
+        names += [errors.classes_for(x, _core.REASON_OTHER)[0].__name__ for x in _CATCHABLE_FAULTS]
+        own_name = paths.cond(
+            self.reason == _core.REASON_ZERO_DIVISION,
+            lambda: ZeroDivisionError.__name__,
+            lambda: apply("item", names, self.fault),
+        )
+        named = apply("extract", self._lineage(), pattern=r"(\w+)'>")
+        return apply("or_default", named, own_name)
+
+    def is_instance(self, classes: tuple[type, ...]) -> Any:
+        """Returns whether the exception is of one of the classes."""
+        if Exception in classes or BaseException in classes or object in classes:
+            return True
+        lineage = self._lineage()
         is_named = apply("contains", lineage, repr(classes[0]))
         for cls in classes[1:]:
             is_named = is_named | apply("contains", lineage, repr(cls))

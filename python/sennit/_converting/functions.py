@@ -9,6 +9,7 @@ import itertools
 import json
 import math
 import operator
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -288,6 +289,7 @@ IF_TRACED: dict[Any, Callable[..., Any]] = {
     math.isnan: lambda number: apply("isnan", number),
     math.isfinite: lambda number: apply("is_finite", number),
     json.dumps: _dumps,
+    textwrap.dedent: prelude.dedent,
     dataclasses.asdict: instances.dumped,
     operator.pos: functools.partial(operators.unary, operator.pos),
     operator.neg: functools.partial(operators.unary, operator.neg),

@@ -12,7 +12,8 @@ from typing import Any
 from .._ops.bodies import item_type
 from .._ops.schema import schema_params
 from .._state.trees import bare_instance, registered_nodes
-from . import loops, lowering, paths
+from .._tracer import Tracer
+from . import loops, lowering, paths, prelude
 from .failures import plainly
 from .objects import class_member, is_converted
 from .state import Region, current, own
@@ -75,9 +76,11 @@ def _an_item(item: Any) -> Any:
 
 
 def _as_declared(value: Any, annotation: Any) -> Any:
-    """Does what Pydantic would do to a traced value, where that cannot fail."""
+    """Does what Pydantic would do to a traced value, or refuses."""
     if annotation is float and class_of(value) is int:
         return current.get().call(float, value)
+    if isinstance(value, Tracer) and typing.get_origin(annotation) is typing.Literal:
+        return current.get().call(prelude.one_of, typing.get_args(annotation), value)
     if not _fits(value, annotation):
         refuse(f"Pydantic would have to check that this traced value is a {annotation}")
     return value

@@ -129,6 +129,9 @@ def call_sennit(
         if function.__name__ != "program" and any(map(_closes_over_traced, args)):
             refuse(f"{name_of(function)} cannot close over a traced value; pass it as an argument")
         return function(*args, **kwargs)
+    inside = getattr(function, "__wrapped__", None)
+    if isinstance(function, FunctionType) and _is_users(inside) and unwrapped(inside) is inside:
+        refuse(f"{name_of(function)} has a decorator; put sennit.program below that decorator")
     args = loops.without_generators(args)
     args = tuple(_with_callbacks(arg, convert) for arg in args)
     kwargs = {

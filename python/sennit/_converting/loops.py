@@ -172,36 +172,43 @@ def _flattened(lists: Any) -> Any:
     return flat
 
 
+def _appending_row(
+    items: Any, hint: Any, body: Body, earlier: Changes
+) -> tuple[Arm, list[list[Any]]] | None:
+    """Traces a step with the earlier items of some lists hidden. Also returns what it appends."""
+    arm = _trace_row(items, hint, body, earlier)
+    changed = None if arm is None else _changed_lists(arm)
+    if arm is None or changed is None or len(changed) != len(earlier):
+        return None
+    tails = []
+    for each, [hidden] in earlier.values():
+        contents = arm.paths[Kind.NORMAL].contents(each)
+        if not contents or contents[0] is not hidden:
+            return None
+        tails.append(contents[1:])
+    return arm, tails
+
+
 def _at_once(items: Any, hint: Any, body: Body) -> bool:
     """Records a `map` and returns true, if the steps do nothing but append to lists."""
     arm = _trace_row(items, hint, body, {})
     lists = None if arm is None else _changed_lists(arm)
-    if lists is None:
+    if arm is None or lists is None:
         return False
 
-    earlier = Run(None)
-    hidden = {id(each): Change(each, [earlier]) for each in lists}
+    earlier = {id(each): Change(each, [Run(None)]) for each in lists}
     try:
-        arm = _trace_row(items, hint, body, hidden) if lists else arm
+        row = _appending_row(items, hint, body, earlier) if lists else (arm, [])
+        if row is None:
+            return False
+        arm, tails = row
+        appended = [(each, tail) for each, tail in zip(lists, tails, strict=True) if tail]
+        rows = arm.paths[Kind.NORMAL].emit(lambda: tuple(_row_of(tail) for _, tail in appended))
     except EarlierItemsError as error:
-        if error.args[0] is not earlier:
+        if not any(hidden is error.args[0] for _, [hidden] in earlier.values()):
             raise
-        return False
-    changed = None if arm is None else _changed_lists(arm)
-    if arm is None or changed is None or len(changed) != len(lists):
-        return False
-    path = arm.paths[Kind.NORMAL]
-    tails = [path.contents(each) for each in lists]
-    if not all(tail and tail[0] is earlier for tail in tails):
         return False
 
-    appended = [(each, tail[1:]) for each, tail in zip(lists, tails, strict=True) if tail[1:]]
-    try:
-        rows = path.emit(lambda: tuple(_row_of(tail) for _, tail in appended))
-    except EarlierItemsError as error:
-        if error.args[0] is not earlier:
-            raise
-        return False
     results = bind(built_in("map"), (items,), {"body": arm.region.finish(rows)})
     for (each, tail), result in zip(appended, results, strict=True):
         run = Run(result if _is_one_item(tail) else _flattened(result), lowering.item_hint(tail))

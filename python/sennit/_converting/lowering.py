@@ -230,6 +230,13 @@ def _lower_choice(choice: Choice, widens_ints: bool) -> Any:
     return apply("item", [cast(option, wanted) for option in options], index)
 
 
+def _traced_constant(value: Any) -> Any:
+    """The engine takes a dataclass apart only if it holds a traced value."""
+    if type(value) not in (bool, int, float, str):
+        return value
+    return bind(unpack_p, value, {"types": _core.type_of(value)})
+
+
 def lower_list(items: list[Any], *, widens_ints: bool = False) -> list[Any]:
     """Returns the pieces of a list: its traced lists, and Python lists of the items between."""
     pieces: list[Any] = []
@@ -282,7 +289,8 @@ def lower(value: Any, *, widens_ints: bool = False, keeps_members: bool = False)
         if keeps_members and not holds_traced(value):
             return value
     elif not holds_traced(value):
-        return value
+        is_item = hasattr(value, "__dataclass_fields__") and not keeps_members
+        return rebuilt(value, lambda _, part: _traced_constant(lower(part))) if is_item else value
     elif not _is_tree(value):
         refuse(
             f"a program cannot hold a {type(value).__name__} that has traced values in it; "

@@ -166,8 +166,10 @@ class Variables:
 
     def _try(self, node: ast.Try, live: Names, jumps: _Jumps) -> Names:
         if node.finalbody:
+            # A jump out of `finally` takes the place of a `return` or an exception.
+            needed = self._block(node.finalbody, frozenset(), jumps)
             live = self._block(node.finalbody, live | jumps.on_break | jumps.on_continue, jumps)
-            jumps = replace(jumps, always=jumps.always | read_by(*node.finalbody))
+            jumps = replace(jumps, always=jumps.always | needed)
         handled = jumps.always
         for handler in node.handlers:
             handled |= read_by(handler.type) | self._block(handler.body, live, jumps)

@@ -158,9 +158,11 @@ def _join_arms(index: Any, arms: list[Arm]) -> Outcomes:
         results, _ = arm.region.run(functools.partial(results_of, arm))
         programs.append(arm.region.finish(results))
 
-    outputs: list[Any] = []
-    if gives_code or plan.leaves or any(map(_core.ir_size, programs)):
+    has_choice = any(len(leaf.values) > 1 for leaf in plan.leaves)
+    if gives_code or has_choice or any(map(_core.ir_size, programs)):
         outputs = list(bind(built_in("switch"), (index, ()), {"branches": tuple(programs)}))
+    else:  # The arms compute nothing, so all their values are from before them.
+        outputs = [value for leaf in plan.leaves for value in leaf.values.values()]
     return Outcomes(plan.endings(outputs), outputs[-1] if gives_code else index)
 
 

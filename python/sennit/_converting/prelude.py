@@ -54,6 +54,12 @@ def member_with_value(cls: Any, value: Any) -> Any:
     return list(cls)[values.index(value)]
 
 
+def one_of(options: tuple[Any, ...], value: Any) -> Any:
+    if value not in options:
+        raise ValueError(f"{value!r} is not one of {options}")
+    return value
+
+
 def character_at(text: str, index: int) -> str:
     if not -len(text) <= index < len(text):
         raise IndexError("string index out of range")
@@ -171,6 +177,15 @@ def reduce_(function: Callable[[Any, Any], Any], iterable: Any, initial: Any = _
 
 def chain(*iterables: Iterable[Any]) -> Iterable[Any]:
     return (item for iterable in iterables for item in iterable)
+
+
+def dedent(text: str) -> str:
+    lines = [line if line.strip(" \t") else "" for line in text.split("\n")]
+    indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines if line]
+    margin, last = min(indents, default=""), max(indents, default="")
+    while not last.startswith(margin):
+        margin = margin[:-1]
+    return "\n".join([line[len(margin) :] for line in lines])
 
 
 def divmod_(a: Any, b: Any) -> tuple[Any, Any]:

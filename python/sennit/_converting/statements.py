@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from .._state.context import Block
+from .._state.context import Block, RoutingBlock
 from . import access, definitions, failures, loops, names, operators, paths, patterns, source
 from .expressions import BINARY, Evaluator
 from .failures import plainly, throw
@@ -335,7 +335,7 @@ class Activation(Evaluator):
         # Any other block is entered and left once, now. That is right for those of sennit, and for
         # one that is over before any call is made, such as that of a file which is read.
         advice = "move it out of the function, or into a sennit.tool"
-        is_sennits = isinstance(manager, Block)
+        is_sennits = isinstance(manager, Block) and not isinstance(manager, RoutingBlock)
         if not is_sennits and (state.regions or holds_traced(manager)):
             refuse(f"this `with` block cannot stand {IN_REGION}; {advice}")
         calls = state.fallible_calls
