@@ -607,12 +607,46 @@ static void a_batch(void **state) {
     server->answer = NULL;
 }
 
+/* ---- Extracting, and keeping a history ---- */
+
+static const char extracting_program[] =
+    "sennit 1 program() {"
+    "  %parts: list[text] = chunks(\"One. Three two four.\", 9, 4)"
+    "  %sorted: list[text] = sort(%parts, %parts, true)"
+    "  %shares: list[{\"label\": bool, \"probability\": float, \"at_most\": float}] ="
+    "    label_probabilities(const [{\"token\": \"{\\\"a\\\":t\", \"logprob\": -0.5}, "
+    "                               {\"token\": \"rue}\", \"logprob\": 0.0}],"
+    "                        const [[{\"token\": \"{\\\"a\\\":f\", \"logprob\": -2.0}]])"
+    "    with labels=[true, false], field=\"a\""
+    "  %stored: text = write_history const ["
+    "    {\"role\": \"user\", \"content\": [base64(\"image/png\", \"AAAA\")]},"
+    "    {\"role\": \"assistant\", \"tool_calls\": [{\"id\": \"1\", \"reasoning_state\": \"s\"}]}]"
+    "  %messages: list[any] = read_history %stored"
+    "  %again: text = write_history %messages"
+    "  return (%sorted, %shares, %again) }";
+
+static sn_value *call_without_arguments(const void *text) {
+    sn_ir *ir = parse(text);
+    if (sn_failed(ir))
+        return ir;
+    sn_value *arguments = sn_build("()");
+    sn_value *result = sn_call(NULL, ir, arguments, NULL);
+    sn_release(arguments);
+    sn_release(ir);
+    return result;
+}
+
+static void extracting(void **state) {
+    (void)state;
+    sweep(call_without_arguments, extracting_program);
+}
+
 int main(void) {
     sn_set_allocator(failing_resize);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transforming), cmocka_unit_test(running),  cmocka_unit_test(a_job),
         cmocka_unit_test(studies),      cmocka_unit_test(a_report), cmocka_unit_test(conversations),
-        cmocka_unit_test(streams),      cmocka_unit_test(a_batch),
+        cmocka_unit_test(streams),      cmocka_unit_test(a_batch),  cmocka_unit_test(extracting),
     };
     return cmocka_run_group_tests(tests, loopback_start, loopback_stop);
 }
