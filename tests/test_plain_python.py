@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import dataclasses
+import datetime
+import decimal
 import enum
 import functools
 import inspect
@@ -359,6 +361,40 @@ def test_members_of_enums_keep_their_meaning():
     answer = json.dumps({"kind": "wish", "title": None, "others": ["bug", "wish"]})
     with sn.lm_client(Client(lambda _: answer)):
         assert sn.trace(sn.program(describe))("").call("x") == describe("x")
+
+
+def test_a_tools_member_of_an_enum_keeps_its_meaning():
+    @sn.tool
+    def kind_of(text: str) -> Kind:
+        return Kind.BUG if text else Kind.WISH
+
+    agree(lambda text: f"{kind_of(text)} {kind_of(text).value}", ["", "a"])
+
+
+def test_dates_and_decimals_are_not_taken_for_the_texts_and_floats_that_hold_them():
+    class Bill(pydantic.BaseModel):
+        day: datetime.date
+        price: decimal.Decimal
+        tags: set[str]
+        extras: dict[str, int]
+
+    def converted(text):
+        bill = sn.lm_call(text, model=MODEL, schema=Bill)
+        day = bill.day if text else None
+        if day is None:
+            return "", bill
+        found = sorted(bill.tags), "a" in bill.tags, bill.extras["tip"]
+        is_early = day < datetime.date(2021, 1, 1) and isinstance(day, datetime.date)
+        return f"{day} {is_early} {bill.price > 12} {float(bill.price) / 7} {found}", bill
+
+    def divided(text):
+        return sn.lm_call(text, model=MODEL, schema=Bill).price / 7
+
+    answer = {"day": "2020-01-02", "price": 12.5, "tags": ["b", "a"], "extras": {"tip": 1}}
+    with sn.lm_client(Client(lambda _: json.dumps(answer))):
+        assert sn.trace(sn.program(converted))("").call("a") == converted("a")
+    with pytest.raises(TypeError, match="traced Decimal"):
+        sn.trace(sn.program(divided))("")
 
 
 @pytest.mark.parametrize("text", ["١٢", " +1_0 ", "1__0", "1.", ".e1", "-Infinity", "1e400", "\0"])

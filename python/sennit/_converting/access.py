@@ -15,7 +15,7 @@ from . import loops, lowering, operators, paths, prelude
 from .failures import Failure, fallible, plainly, throw
 from .objects import class_member, is_converted, special_method
 from .state import current, freeze, own, will_change
-from .values import SCALAR_CLASSES, Lazy, Run, class_of, holds_traced, is_open, refuse
+from .values import SCALAR_CLASSES, Encoded, Lazy, Run, class_of, holds_traced, is_open, refuse
 
 _WHOLE = slice(None)
 
@@ -113,6 +113,10 @@ def _look_up(table: Mapping[Any, Any], key: Any) -> Any:
 
 
 def _get_item(whole: Any, key: Any) -> Any:
+    if isinstance(whole, Encoded):
+        if whole.cls is not dict and (whole.cls is not tuple or type(key) is slice):
+            whole.refuse()
+        whole = whole.held if whole.cls is dict else whole.items
     method = special_method(whole, "__getitem__")
     if method is not None:
         return current.get().call(method, key)
@@ -213,6 +217,8 @@ def delete_item(whole: Any, key: Any) -> None:
 def _get_attribute(owner: Any, name: str) -> Any:
     if name == "__class__" and class_of(owner) is not Tracer:
         return current.get().call(type, owner)
+    if isinstance(owner, Encoded):
+        owner.refuse()
     if isinstance(owner, (Failure, Lazy)):
         refuse(f"a program does not know the `{name}` of a failure or an iterator; use str(error)")
     if isinstance(owner, Tracer):

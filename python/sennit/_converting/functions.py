@@ -20,6 +20,7 @@ from . import access, instances, loops, lowering, methods, operators, paths, pre
 from .failures import Failure, fallible, is_caught, plainly
 from .state import assign, current, forget, new_cell, own
 from .values import (
+    Encoded,
     Lazy,
     Run,
     class_of,
@@ -47,6 +48,8 @@ def _int(value: Any) -> Any:
 
 
 def _float(value: Any) -> Any:
+    if isinstance(value, Encoded) and hasattr(value.cls, "__float__"):
+        value = value.held
     if not isinstance(value, Tracer):
         return plainly(float, value)
     if class_of(value) is str:
@@ -95,7 +98,7 @@ def _range(*args: Any) -> Any:
 
 
 def _is_traced_sequence(value: Any) -> bool:
-    return is_open(value) or isinstance(value, Tracer)
+    return is_open(value) or isinstance(value, (Tracer, Encoded))
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
@@ -104,7 +107,7 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
             number = i if type(start) is int and start == 0 else i + start
             body((number, access.item_in_range(items, i)))
 
-        items = loops.listed(iterable) if isinstance(iterable, Tracer) else iterable
+        items = iterable if type(iterable) is list else loops.listed(iterable)
         with loops.going_through(items):
             loops.for_each(_range(operators.length(items)), step)
 
@@ -237,12 +240,14 @@ def _dumps(value: Any, *, ensure_ascii: bool = True) -> Any:
 def _type(value: Any) -> type:
     if class_of(value) is Tracer or isinstance(value, (Failure, Lazy)):
         refuse("a program does not know this value's class; use isinstance, or `except` by class")
-    return class_of(value)
+    return value.cls if isinstance(value, Encoded) else class_of(value)
 
 
 def _isinstance(value: Any, classes: Any) -> Any:
     if isinstance(value, Failure):
         return is_caught(value, classes)
+    if isinstance(value, Encoded):
+        return plainly(issubclass, value.cls, classes)
     return plainly(isinstance, _type(value)() if isinstance(value, Tracer) else value, classes)
 
 

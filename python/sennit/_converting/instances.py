@@ -10,14 +10,14 @@ from types import SimpleNamespace, UnionType
 from typing import Any
 
 from .._ops.bodies import item_type
-from .._ops.schema import schema_params
+from .._ops.schema import register_schema
 from .._state.trees import bare_instance, registered_nodes
 from .._tracer import Tracer
 from . import loops, lowering, paths, prelude
 from .failures import plainly
 from .objects import class_member, is_converted
 from .state import Region, current, own
-from .values import Choice, Run, class_of, fields_of, holds_traced, refuse
+from .values import Choice, Encoded, Run, class_of, fields_of, holds_traced, refuse
 
 _PYDANTIC_CHECKS = ("validators", "field_validators", "root_validators", "model_validators")
 
@@ -56,6 +56,8 @@ def _fits(value: Any, annotation: Any) -> bool:
     inside = typing.get_args(annotation)
     if type(value) is Choice:
         return all(_fits(value.options[i], annotation) for i in value.possible)
+    if isinstance(value, Encoded) and value.cls is annotation:
+        return True
     if origin in (typing.Union, UnionType):
         return any(_fits(value, each) for each in inside)
     if origin is typing.Literal:
@@ -112,7 +114,7 @@ def _construct_model(cls: Any, kwargs: dict[str, Any]) -> Any:
         else:
             values[name] = lowering.adopt(field.get_default(call_default_factory=True))
     if cls not in registered_nodes:
-        schema_params(cls)  # This makes its instances trees.
+        register_schema(cls)  # This makes its instances trees.
     return own(cls.model_construct(**values))
 
 

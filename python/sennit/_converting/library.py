@@ -13,6 +13,7 @@ from pathlib import PurePath
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from .._ops.tool import Tool
 from .._state.errors import Error
 from . import loops, lowering, paths
 from .failures import fallible, plainly
@@ -121,6 +122,13 @@ def _lowered(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
     return positional, named
 
 
+def _hint_for_result(function: Any) -> Any:
+    """Called plainly, a tool gives what its annotation says, such as the member of an enum."""
+    if not isinstance(function, Tool):
+        return None
+    return lowering.hints_of(function.__dict__.get("__wrapped__")).get("return")
+
+
 def call_sennit(
     function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], convert: Callable[[Any], Any]
 ) -> Any:
@@ -142,8 +150,9 @@ def call_sennit(
     def record() -> Any:
         positional, named = _lowered(args, kwargs)
         result = fallible(lambda: function(*positional, **named), adopts=False)
-        schema = named.get("schema")
-        return lowering.adopt(result, schema) if holds_traced(result) else result
+        return (
+            lowering.adopt(result, _hint_for_result(function)) if holds_traced(result) else result
+        )
 
     return paths.split_inside(record, (args, kwargs), _is_one_value)
 

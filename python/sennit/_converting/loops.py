@@ -40,6 +40,7 @@ from .state import (
 from .values import (
     Choice,
     EarlierItemsError,
+    Encoded,
     Lazy,
     Marker,
     Run,
@@ -298,6 +299,8 @@ def characters(text: Any) -> Any:
 
 
 def _each(iterable: Any, body: Body) -> None:
+    if isinstance(iterable, Encoded):
+        iterable = iterable.items
     if isinstance(iterable, Lazy):
         _spend(iterable)
         iterable.each(body)

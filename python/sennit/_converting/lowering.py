@@ -21,6 +21,7 @@ from .state import is_owned, own
 from .values import (
     Caught,
     Choice,
+    Encoded,
     Lazy,
     Run,
     fields_of,
@@ -100,9 +101,10 @@ def codes_for(count: int) -> Sequence[Any]:
 # ---- From the engine ----
 
 
-# A hint says where a value has members of enums. It is an annotation, or a dict of the hints for
-# the value's parts, in which this key stands for any item of a list.
+# A hint says where a value has members of enums, dates and the like. It is an annotation, or a
+# dict of the hints for the value's parts, in which this key stands for any item of a list.
 _ITEM = object()
+_ENCODED_MODULES = ("datetime", "decimal", "ipaddress", "pathlib", "pydantic", "uuid")
 
 
 def _without_none(hint: Any) -> Any:
@@ -118,8 +120,8 @@ def _hint_for_items(hint: Any) -> Any:
     return typing.get_args(hint)[0] if is_list and typing.get_args(hint) else None
 
 
-@functools.lru_cache(maxsize=256)
-def _hints_of(cls: Any) -> dict[str, Any]:
+def hints_of(cls: Any) -> dict[str, Any]:
+    """Returns the annotations of a class or a function, or none if they cannot be read."""
     if hasattr(cls, "model_fields"):
         return {name: field.annotation for name, field in cls.model_fields.items()}
     try:
@@ -139,10 +141,20 @@ def _member_of(cls: type[Enum], value: Any) -> Choice:
     return own(Choice(index, members, value))
 
 
+def _is_encoded(cls: Any) -> bool:
+    if not isinstance(cls, type):
+        return False
+    is_collection = cls in (set, frozenset, tuple, dict)
+    return is_collection or cls.__module__.partition(".")[0] in _ENCODED_MODULES
+
+
 def _adopt_traced(value: Tracer, hint: Any, is_frozen: bool) -> Any:
     tag = _core.type_tag(value)
     if tag == _core.TYPE_TREE:
         return adopt(unpack(value), hint, is_frozen=is_frozen)
+    cls = typing.get_origin(hint) or hint
+    if tag != _core.TYPE_OPTIONAL and _is_encoded(cls):
+        return own(Encoded(cls, value), is_frozen=True)
     if tag == _core.TYPE_LIST:
         return own([Run(value, _hint_for_items(hint))], is_frozen=is_frozen)
     if tag == _core.TYPE_OPTIONAL:
@@ -202,7 +214,7 @@ def adopt(value: Any, hint: Any = None, *, is_frozen: bool = False) -> Any:
         hints = hint
     else:
         cls: Any = type(value)
-        hints = {} if cls in (tuple, dict) else _hints_of(cls)
+        hints = {} if cls in (tuple, dict) else hints_of(cls)
     copy = rebuilt(value, lambda key, part: adopt(part, hints.get(key), is_frozen=is_frozen))
     return copy if isinstance(copy, tuple) else own(copy, is_frozen=is_frozen)
 
@@ -277,6 +289,8 @@ def lower(value: Any, *, widens_ints: bool = False, keeps_members: bool = False)
         return _lower_choice(value, widens_ints)
     if isinstance(value, Lazy):
         refuse("an iterator cannot leave converted code; write list(...) around it")
+    if isinstance(value, Encoded):
+        return value.held
     if isinstance(value, Caught):
         refuse("an exception cannot leave converted code, or be an item; keep str(error)")
     if isinstance(value, Enum) and not keeps_members:
@@ -313,9 +327,11 @@ def _merged(left: Any, right: Any) -> Any:
 
 
 def _hint_of(value: Any) -> Any:
-    """Returns where a value has members of enums, which are lost when it is lowered."""
+    """Returns the classes in a value that are lost when it is lowered."""
     if isinstance(value, Enum):
         return type(value)
+    if isinstance(value, Encoded):
+        return value.cls
     if type(value) is Choice:
         return functools.reduce(_merged, map(_hint_of, value.options))
     if type(value) is list:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
@@ -15,7 +17,7 @@ from . import lowering, paths, prelude, texts
 from .failures import Failure, fallible, plainly, throw
 from .objects import class_member, special_method
 from .state import current, is_frozen, own, will_change
-from .values import Lazy, Run, class_of, fields_of, holds_traced, is_open, refuse
+from .values import Encoded, Lazy, Run, class_of, fields_of, holds_traced, is_open, refuse
 
 Binary = Callable[[Any, Any], Any]
 
@@ -32,6 +34,8 @@ def negated(flag: Any) -> Any:
 
 def length(value: Any) -> Any:
     """Returns `len(value)`."""
+    if isinstance(value, Encoded):
+        value = value.items
     if is_open(value):
         counts = [lowering.length_of(item.items) for item in value if type(item) is Run]
         known = len(value) - len(counts)
@@ -51,6 +55,10 @@ def stand_in(value: Any) -> Any:
 
 
 def _truth(value: Any) -> Any:
+    if isinstance(value, Encoded):
+        if hasattr(value.cls, "__len__"):
+            return length(value) > 0
+        return _compare(operator.ne, value, 0) if hasattr(value.cls, "__bool__") else True
     if isinstance(value, Tracer):
         if class_of(value) is Tracer:
             refuse(f"a traced {_core.type_of(value)!r} is neither true nor false; compare it")
@@ -175,7 +183,23 @@ def _by_users_method(operation: Binary, left: Any, right: Any) -> Any:
     return NotImplemented
 
 
+def _compare_encoded(operation: Binary, left: Any, right: Any) -> Any:
+    """The texts of dates have the order of the dates, and a Decimal goes by its float."""
+    encoded, other = (left, right) if isinstance(left, Encoded) else (right, left)
+    other_class = other.cls if isinstance(other, Encoded) else class_of(other)
+    if other is None and operation not in _ORDERS:
+        return operation is operator.ne
+    sides = [each.held if isinstance(each, Encoded) else each for each in (left, right)]
+    if encoded.cls is Decimal and other_class in (Decimal, int):
+        return _compare(operation, *(current.get().call(float, side) for side in sides))
+    if encoded.cls is not date or other_class is not date:
+        encoded.refuse()
+    return _compare(operation, *map(as_field, sides))
+
+
 def _compare(operation: Binary, left: Any, right: Any) -> Any:
+    if isinstance(left, Encoded) or isinstance(right, Encoded):
+        return _compare_encoded(operation, left, right)
     result = _by_users_method(operation, left, right)
     if result is not NotImplemented:
         return result
@@ -194,6 +218,8 @@ def compare(operation: Binary, left: Any, right: Any) -> Any:
 
 
 def _contains(whole: Any, part: Any) -> Any:
+    if isinstance(whole, Encoded):
+        whole = whole.items
     method = special_method(whole, "__contains__")
     if method is not None:
         return truth(current.get().call(method, part))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+from datetime import date
 from string import Formatter
 from typing import Any
 
@@ -14,7 +15,7 @@ from . import lowering, paths
 from .failures import Failure, fallible, plainly
 from .objects import special_method
 from .state import current
-from .values import class_of, holds_traced, is_instance_with_fields, parts_of, refuse
+from .values import Encoded, class_of, holds_traced, is_instance_with_fields, parts_of, refuse
 
 _CONVERSIONS = {"s": str, "r": repr, "a": ascii}
 _PERCENT_FIELD = re.compile(r"%(?:\((?P<key>\w+)\))?(?P<spec>0?\d*(?:\.\d+)?)(?P<letter>.?)")
@@ -93,6 +94,11 @@ def _converted(value: Any, conversion: str) -> Any:
 
 
 def _field(value: Any, conversion: str, spec: Any) -> Any:
+    if isinstance(value, Encoded):
+        is_str = conversion == "s" or (not conversion and type(spec) is str and not spec)
+        if value.cls is not date or not is_str:
+            value.refuse()
+        value = value.held
     if not isinstance(value, Failure) and not holds_traced(value) and not holds_traced(spec):
         converted = plainly(_CONVERSIONS[conversion], value) if conversion else value
         return plainly(format, converted, spec)

@@ -100,6 +100,35 @@ class Caught:
     """The base of what stands for an exception that only the run has."""
 
 
+class Encoded:
+    """A value such as a date or a set, which a program holds as a text, a number or a list.
+
+    That has other operators and another text, so most uses are refused.
+    """
+
+    def __init__(self, cls: type, held: Any) -> None:
+        self.cls = cls
+        self.held = held
+
+    @property
+    def items(self) -> list[Any]:
+        """The items of a set or a tuple."""
+        if _core.type_tag(self.held) != _core.TYPE_LIST or self.cls is dict:
+            self.refuse()
+        return [Run(self.held)]
+
+    def refuse(self, *_: object) -> NoReturn:
+        """Says that the operation in progress is not converted."""
+        refuse(
+            f"this is not converted for a traced {self.cls.__name__}; "
+            "use it in a sennit.tool, or for a number write float(value)"
+        )
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __pow__ = refuse
+    __truediv__ = __rtruediv__ = __floordiv__ = __neg__ = __abs__ = __int__ = __round__ = refuse
+    __len__ = __iter__ = __and__ = __rand__ = __or__ = __ror__ = refuse
+
+
 def is_open(value: object) -> bool:
     """Tells whether a value is a list whose length only the run knows."""
     return type(value) is list and any(type(item) is Run for item in value)
