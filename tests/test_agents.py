@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+import pydantic
 import pytest
 import sennit as sn
 from stand_in import KEY, Says, schema_of
@@ -134,3 +135,20 @@ def test_a_damaged_history_is_refused_before_any_call(server, history, complaint
 def test_a_list_is_no_history():
     with pytest.raises(TypeError, match="a history is JSON text"):
         sn.agent("Hi.", model=CHAT, history=[])
+
+
+def test_validators_run_on_the_answer_and_a_rejected_one_leaves_no_trace(server):
+    class Deep(pydantic.BaseModel):
+        berth: int
+
+        @pydantic.field_validator("berth")
+        @classmethod
+        def is_dredged(cls, berth):
+            if berth < 5:
+                raise ValueError("that berth is too shallow")
+            return berth
+
+    server.script(LOOK, '{"berth": 1}', '{"berth": 7}')
+    answer, history = sn.agent("Where?", model=CHAT, tools=[berth], schema=Deep, history="")
+    assert answer == Deep(berth=7) and "too shallow" in server.prompts[2]
+    assert [each["content"] for each in json.loads(history)] == ["Where?", "", "7", '{"berth": 7}']
