@@ -1,26 +1,29 @@
 """An agent: an ordinary traced loop, which you can copy and change.
 
-In a copy, import what it uses from `sennit` and `sennit.extend`.
+In a copy, import what it uses from `sennit` and `sennit.extend`, and leave out the overloads.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar, Unpack, overload
 
 from ._ops.call_record import RESUMABLE
 from ._ops.control import attempt, call, check, cond, map, scan, switch, while_loop
 from ._ops.lists import append, contains, length, to_json
 from ._ops.model import lm_call
+from ._ops.model_settings import DetailedSettings
 from ._ops.text import format
 from ._ops.tool import Tool
 from ._primitive import bind, built_in
+from ._signatures import passes_keywords_to
 from ._state.context import tag
 from ._state.errors import warn_user
 from .extend import StrAVal, avalof
 
 Record = dict[str, Any]
+Answer = TypeVar("Answer")
 
 
 def _is_text(value: Any) -> bool:
@@ -140,6 +143,72 @@ def _split_instructions(messages: Any) -> tuple[list[Any], list[Any]]:
     return list(messages[:count]), list(messages[count:])
 
 
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: None = ...,
+    history: None = ...,
+    **settings: Unpack[DetailedSettings],
+) -> str: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: type[Answer],
+    history: None = ...,
+    **settings: Unpack[DetailedSettings],
+) -> Answer: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: None = ...,
+    history: str,
+    **settings: Unpack[DetailedSettings],
+) -> tuple[str, str]: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: type[Answer],
+    history: str,
+    **settings: Unpack[DetailedSettings],
+) -> tuple[Answer, str]: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: Any = ...,
+    history: Any = ...,
+    **settings: Unpack[DetailedSettings],
+) -> Any: ...
+@passes_keywords_to(lm_call)
 def agent(
     messages: Any,
     /,
@@ -150,7 +219,7 @@ def agent(
     instructions: Any = None,
     schema: Any = None,
     history: Any = None,
-    **settings: Any,
+    **settings: Unpack[DetailedSettings],
 ) -> Any:
     """Lets a model call tools until it answers, and returns the answer.
 
@@ -168,8 +237,8 @@ def agent(
     has_work = bool(tools) or history is not None
     if not has_work or max_steps < 1 or not all(isinstance(tool, Tool) for tool in tools):
         raise ValueError("an agent needs at least one step, and tools made with @sennit.tool")
-    settings |= {"model": model, "schema": schema}
-    converse = functools.partial(_converse, _by_name(tools), max_steps, settings)
+    call_settings = {**settings, "model": model, "schema": schema}
+    converse = functools.partial(_converse, _by_name(tools), max_steps, call_settings)
 
     messages = _as_messages(messages, instructions)
     if history is None:

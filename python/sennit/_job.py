@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from . import _core
 from ._driver import Driver, Run
@@ -14,6 +14,7 @@ from ._driver.strays import warn_of_stray_job
 from ._program import IR, load
 from ._progress import Progress, say, say_notice, summary
 from ._rows import RecordReader
+from ._signatures import RuntimeSettings, passes_keywords_to
 from ._state.context import context
 from ._state.errors import message_of
 from ._tables.columns import WantedColumns
@@ -36,7 +37,7 @@ def program_from(program: IR | Path) -> IR:
 
 
 def runtime_for(
-    given: Runtime | None, settings: dict[str, Any], default_journal: str
+    given: Runtime | None, settings: Mapping[str, Any], default_journal: str
 ) -> contextlib.AbstractContextManager[Runtime | None]:
     """Returns a `with` block that gives the runtime for a job.
 
@@ -94,6 +95,7 @@ def _path_or_none(given: object) -> str | None:
     return os.fsdecode(given) if isinstance(given, (str, os.PathLike)) else None
 
 
+@passes_keywords_to(Runtime, chosen=("journal",))
 def run(
     program: IR | Path,
     rows: Path | Iterable[Mapping[str, Any]] | Any,
@@ -107,7 +109,7 @@ def run(
     raw_cells: bool = False,
     progress: bool = True,
     runtime: Runtime | None = None,
-    **settings: Any,
+    **settings: Unpack[RuntimeSettings],
 ) -> Any:
     """Runs a program, or a saved one, over a file, an iterable of mappings or a data frame.
 

@@ -8,7 +8,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from . import _core
 from ._driver import Run
@@ -19,6 +19,7 @@ from ._program import IR, build
 from ._program.transforms import list_of_names
 from ._progress import say, say_notice
 from ._rows import records_of
+from ._signatures import RuntimeSettings, SearchSettings, passes_keywords_to
 from ._state.context import context
 from ._state.types import new_type
 from ._tables.columns import WantedColumns
@@ -159,7 +160,7 @@ def _run_study(
     *,
     progress: bool,
     runtime: Runtime | None,
-    runtime_settings: dict[str, Any],
+    runtime_settings: Mapping[str, Any],
 ) -> dict[str, Any]:
     """Calls `_core.evaluate` or `_core.optimize`, and works on each job that it starts."""
 
@@ -186,6 +187,7 @@ def _run_study(
     return result
 
 
+@passes_keywords_to(Runtime, chosen=("journal",))
 def evaluate(
     program: IR | Path,
     rows: Rows,
@@ -199,7 +201,7 @@ def evaluate(
     sheet: str | None = None,
     progress: bool = True,
     runtime: Runtime | None = None,
-    **settings: Any,
+    **settings: Unpack[RuntimeSettings],
 ) -> Evaluation:
     """Scores a program on a file, an iterable of mappings or a data frame.
 
@@ -236,6 +238,7 @@ def evaluate(
     return Evaluation(**result)
 
 
+@passes_keywords_to(Runtime, chosen=("journal",))
 def optimize(
     program: IR | Path,
     train: Rows,
@@ -255,7 +258,7 @@ def optimize(
     sheet: str | None = None,
     progress: bool = True,
     runtime: Runtime | None = None,
-    **settings: Any,
+    **settings: Unpack[SearchSettings],
 ) -> Optimization:
     """Rewrites a program's params from feedback, and gives its model calls worked examples.
 

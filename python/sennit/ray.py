@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow
 from ray.data import ActorPoolStrategy, Dataset
@@ -16,6 +16,7 @@ from . import _job
 from ._block_journals import BlockJournals
 from ._driver.runtime import Runtime
 from ._program import IR, loads
+from ._signatures import ClusterSettings, passes_keywords_to
 
 __all__ = ["run"]
 
@@ -97,6 +98,7 @@ def _program_maker(program: IR | _job.Path | Callable[[], IR]) -> Callable[[], I
     return lambda: ir
 
 
+@passes_keywords_to(Runtime, without=("journal",))
 def run(
     program: IR | _job.Path | Callable[[], IR],
     dataset: Dataset,
@@ -105,7 +107,7 @@ def run(
     journals: _job.Path | None,
     inputs: Mapping[str, str] | None = None,
     resources: Mapping[str, Any] | None = None,
-    **settings: Any,
+    **settings: Unpack[ClusterSettings],
 ) -> Dataset:
     """Returns the dataset with the program's outputs and `error` added, as `sennit.run` adds them.
 
@@ -120,7 +122,7 @@ def run(
     if workers < 1:
         raise ValueError("workers must be at least 1")
     concurrency = max(_DEFAULT_CONCURRENCY, workers)
-    share = _share_of({"concurrency": concurrency} | settings, workers)
+    share = _share_of({"concurrency": concurrency, **settings}, workers)
 
     # This refuses bad settings now, and not in each worker. `offline` would need a journal.
     Runtime(**{name: value for name, value in share.items() if name != "offline"})

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .. import _core
 from .._primitive import Prim, bind
 from .._program import IR, build
 from .._state.context import context
 from .._state.errors import ArgumentTypeError
+from .type_variables import Parameters, Result
 
 if TYPE_CHECKING:
     from .._primitive import Twin
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class custom:
+class custom(Generic[Parameters, Result]):
     """Makes a traceable function one equation, which can have its own rules for the transforms.
 
     Use it as a decorator. A transform that it has no rule for uses the function's body. Each rule
@@ -26,7 +27,7 @@ class custom:
     returns it, so that it serves as a decorator too, and raises `TypeError` if it is no function.
     """
 
-    def __init__(self, func: Callable[..., Any], /) -> None:
+    def __init__(self, func: Callable[Parameters, Result], /) -> None:
         if not callable(func):
             raise ArgumentTypeError(f"custom takes a function, not {func!r}")
         update_wrapper(self, func)
@@ -34,10 +35,13 @@ class custom:
         self.prim = Prim(getattr(func, "__name__", "custom"))
         self.prim._add_flags(_core.PRIM_CUSTOM)
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        if kwargs:
+            raise TypeError(f"give {', '.join(kwargs)} to a custom function by position")
         if context.get().tracing is None:
-            return self.func(*args)
-        return bind(self.prim, args, {"body": build(self.func, args)})
+            return self.func(*args, **kwargs)
+        result: Result = bind(self.prim, args, {"body": build(self.func, args)})
+        return result
 
     def _set_rule(self, role: int, twin: Twin, users_rule: Function) -> Function:
         if not callable(users_rule):

@@ -9,11 +9,53 @@ from .._tracer import Tracer
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, Literal, TypeVar, Unpack, overload
 
     from .specs import Spec
 
 lm_call_p = built_in("lm_call")
+
+# The overloads are hidden at run time, so that a short script need not load `typing`.
+if TYPE_CHECKING:
+    from .model_settings import DetailedSettings, ModelSettings
+
+    Answer = TypeVar("Answer")
+
+if TYPE_CHECKING:
+
+    @overload
+    def lm_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: None = ...,
+        tools: None = ...,
+        details: Literal[False] = ...,
+        logprobs: Literal[False] | None = ...,
+        top_logprobs: None = ...,
+        **settings: Unpack[ModelSettings],
+    ) -> str: ...
+    @overload
+    def lm_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: type[Answer],
+        tools: None = ...,
+        details: Literal[False] = ...,
+        logprobs: Literal[False] | None = ...,
+        top_logprobs: None = ...,
+        **settings: Unpack[ModelSettings],
+    ) -> Answer: ...
+    @overload
+    def lm_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: Any = ...,
+        tools: Iterable[Any] | None = ...,
+        **settings: Unpack[DetailedSettings],
+    ) -> Any: ...
 
 
 def lm_call(
@@ -115,7 +157,48 @@ def _former_params(
     return {"former": changed} if changed else {}
 
 
-def lm_schema_call(messages: Any, *, model: Any, schema: Any, **settings: Any) -> Any:
+if TYPE_CHECKING:
+
+    @overload
+    def lm_schema_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: type[Answer],
+        tools: None = ...,
+        details: Literal[False] = ...,
+        logprobs: Literal[False] | None = ...,
+        top_logprobs: None = ...,
+        **settings: Unpack[ModelSettings],
+    ) -> Answer: ...
+    @overload
+    def lm_schema_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: Any,
+        tools: Iterable[Any] | None = ...,
+        **settings: Unpack[DetailedSettings],
+    ) -> Any: ...
+
+
+def lm_schema_call(
+    messages: Any,
+    *,
+    model: Any,
+    schema: Any,
+    temperature: Any = None,
+    max_tokens: Any = None,
+    top_p: Any = None,
+    seed: Any = None,
+    stop: Any = None,
+    extra: dict[str, Any] | None = None,
+    tools: Iterable[Any] | None = None,
+    details: bool = False,
+    logprobs: bool | None = None,
+    name: str | None = None,
+    top_logprobs: int | None = None,
+) -> Any:
     """Asks a model for an answer that follows `schema`, and returns it as a value of that shape.
 
     A schema is a tree of `Str`, `Int`, `Float`, `Bool`, `Enum`, `List` and `Optional`, or a type
@@ -127,4 +210,19 @@ def lm_schema_call(messages: Any, *, model: Any, schema: Any, **settings: Any) -
     """
     if schema is None:
         raise TypeError("lm_schema_call needs a schema; lm_call gives plain text")
-    return lm_call(messages, model=model, schema=schema, **settings)
+    return lm_call(
+        messages,
+        model=model,
+        schema=schema,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        top_p=top_p,
+        seed=seed,
+        stop=stop,
+        extra=extra,
+        tools=tools,
+        details=details,
+        logprobs=logprobs,
+        name=name,
+        top_logprobs=top_logprobs,
+    )

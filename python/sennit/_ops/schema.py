@@ -6,7 +6,7 @@ A schema is a spec, a tree of schemas, or a type annotation, and each may lie in
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from .. import _core
 from .._primitive import bind, built_in
@@ -15,6 +15,8 @@ from .._state.types import new_type
 from . import schema_forms
 from .containers import ListOf, OptionalOf, Record, dict_record
 from .specs import Spec, size_bounds
+
+Answer = TypeVar("Answer")
 
 
 class Doc:
@@ -106,6 +108,10 @@ def schema_params(spec: Spec) -> dict[str, Any]:
     return params
 
 
+@overload
+def parse(text: Any, schema: type[Answer], /) -> Answer: ...
+@overload
+def parse(text: Any, schema: Any, /) -> Any: ...
 def parse(text: Any, schema: Any, /) -> Any:
     """Finds the JSON in a text, and returns it as a value of the schema's shape.
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import inspect
 import typing
-from collections.abc import Callable
-from typing import Any, overload
+from collections.abc import Callable, Coroutine
+from typing import Any, Generic, Protocol, overload
 
 from .. import _core
 from .._primitive import Prim, bind, built_in
@@ -24,6 +24,7 @@ from .specs import Spec
 from .text import format
 from .tool_call import ToolRunner
 from .tool_keys import ToolKeys
+from .type_variables import Parameters, Result
 
 # These are part of requests, so a change to either makes users pay again.
 _FEEDBACK_TEMPLATE = "The tool {} was called with {} and gave {!r}. The feedback on that: {}"
@@ -80,7 +81,7 @@ def _as_note(feedback: Any) -> Any:
     return bind(built_in("note"), feedback, {})
 
 
-class Tool:
+class Tool(Generic[Parameters, Result]):
     """A function that programs and models can call. Make one with `sennit.tool`.
 
     Call it as you would the function. `schema` is the schema of its arguments as a model gives
@@ -168,7 +169,7 @@ class Tool:
         prim._rule(_core.RULE_PULL_BWD).synchronous = self._pull_backward_rule
         return prim
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         given = self._signature.bind(*args, **kwargs).arguments
         for field in self._fields:
             if field.name not in given and not _has_default(field):
@@ -177,7 +178,8 @@ class Tool:
         for name, value in tree.items():
             if _core.is_traced(value):
                 self._check_argument(name, value)
-        return self._result_spec._decode(bind(self.prim, tree, {}))
+        result: Result = self._result_spec._decode(bind(self.prim, tree, {}))
+        return result
 
     def _check_argument(self, name: str, value: Any) -> None:
         wanted = self._argument_specs[name].types
@@ -238,8 +240,23 @@ class Tool:
         return format(_FEEDBACK_TEMPLATE, self.name, tree, result, _as_note(feedback))
 
 
+class _ToolDecorator(Protocol):
+    """What `tool` gives for its keywords. The tool of an async function is called without await."""
+
+    @overload
+    def __call__(
+        self, function: Callable[Parameters, Coroutine[Any, Any, Result]], /
+    ) -> Tool[Parameters, Result]: ...
+    @overload
+    def __call__(self, function: Callable[Parameters, Result], /) -> Tool[Parameters, Result]: ...
+
+
 @overload
-def tool(function: Callable[..., Any], /) -> Tool: ...
+def tool(
+    function: Callable[Parameters, Coroutine[Any, Any, Result]], /
+) -> Tool[Parameters, Result]: ...
+@overload
+def tool(function: Callable[Parameters, Result], /) -> Tool[Parameters, Result]: ...
 @overload
 def tool(
     *,
@@ -248,7 +265,7 @@ def tool(
     journal: bool = True,
     version: str | int | None = None,
     needs_approval: bool = False,
-) -> Callable[[Callable[..., Any]], Tool]: ...
+) -> _ToolDecorator: ...
 def tool(
     function: Callable[..., Any] | None = None,
     /,
