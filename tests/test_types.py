@@ -170,6 +170,7 @@ def test_what_traced_fields_can_do(server):
 
     text = "2.50 Coffee(kind='coffee', shots=2)"
     assert traced(program).call("q") == (2, text, True, False, True)
+    assert traced(lambda x: sn.contains(sn.parse(x, dict[str, str]), "a")).call('{"a": "b"}')
     with pytest.raises(TypeError, match="time zone"):
         traced(lambda x: ask(x, schema=Order).at < datetime(2030, 1, 1)).call("q")
     with pytest.raises(KeyError, match="picked"):

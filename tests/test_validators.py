@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +14,7 @@ import pytest
 import sennit as sn
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, field_validator
 from pydantic import model_validator as validator_of_model
-from stand_in import Says, prompt_of
+from stand_in import Says, echo, prompt_of, schema_of
 from support import COMMAND, MODEL, Client, ask, traced
 
 validated = []
@@ -34,6 +34,7 @@ class Seat(BaseModel):
 
 BAD = '{"row": 12}'
 GOOD = '{"row": 4}'
+FAR = '{"row": 8}'
 
 
 def good_when_told(body):
@@ -174,6 +175,41 @@ def test_each_kind_of_validator():
     assert sn.parse('{"stays": [{"first": 1, "last": 4}], "n": 1}', schema)["stays"][0].nights == 3
     with pytest.raises(ValueError, match=r"stays\.0: it ends before it starts"):
         sn.parse('{"stays": [{"first": 4, "last": 1}], "n": 1}', schema)
+
+
+def test_a_dataclass_may_use_field_and_is_told_if_its_post_init_cannot_run():
+    @dataclass
+    class Table:
+        legs: int = Field(4, gt=2)
+
+    @dataclass
+    class Scaled:
+        size: int
+        factor: InitVar[int]
+
+        def __post_init__(self, factor):
+            self.size *= factor
+
+    assert sn.parse("{}", Table) == Table(4)
+    with pytest.warns(UserWarning, match="InitVar"):
+        assert sn.parse('{"size": 2}', Scaled).size == 2
+
+
+def test_a_rejected_answer_is_no_part_of_a_worked_example(server):
+    def reply(body):
+        if not schema_of(body) or "row" not in schema_of(body)["properties"]:
+            return echo(body)
+        has_example = any(message["content"] in (GOOD, FAR) for message in body["messages"])
+        if has_example:
+            return FAR
+        return good_when_told(body)
+
+    server.reply = reply
+    rows = [{"x": f"guest {i}", "label": 9 if i % 3 else 5} for i in range(30)]
+    ir = traced(lambda x: seat_of(x).row)
+    best = sn.optimize(ir, rows, label="label", max_calls=400, progress=False)
+    examples = best.program.params["usher_examples"]
+    assert examples and "rejected" not in str(examples)
 
 
 def test_a_bug_in_a_validator_is_raised_and_not_told_to_the_model(server):

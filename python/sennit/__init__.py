@@ -17,7 +17,7 @@ from __future__ import annotations
 
 from . import _core, _old_paths
 from ._program import IR, load, loads, param, trace
-from ._program import ir as _ir
+from ._program.ir import Schemas as _Schemas
 from ._state.errors import ConfigError, Error, ModelError, Stopped
 from ._tracer import Array, Image
 
@@ -35,7 +35,7 @@ def _spec_of_schema(schema: object) -> object:
     return spec_of(schema)
 
 
-_ir.spec_of_schema = _spec_of_schema
+_Schemas.spec_of = _spec_of_schema
 
 # The other public names, by the module that defines them. Each is imported when it is first used.
 _LAZY_NAMES = {

@@ -71,7 +71,15 @@ static const char other_program[] =
     "  %more: list[text] = extend(%words, [%why])"
     "  {\"n\": %n: int} = parse \"{\\\"n\\\": 3}\" with schema={\"type\": \"object\","
     "    \"properties\": {\"n\": {\"type\": \"integer\"}}, \"required\": [\"n\"]}"
-    "  %t: text = format((%more, %n), ()) with template=\"{!r:>9}{:,}\", keys=()"
+    "  %read: any = parse \"{\\\"a\\\": [1.50, 1.50, 2], \\\"b\\\": {\\\"7\\\": \\\"X\\\"}}\""
+    "  with schema={}, result=any, reading={\"x-digits\": true, \"additionalProperties\": false,"
+    "    \"$defs\": {\"d\": {\"type\": \"number\", \"x-read\": \"decimal\"}}, \"properties\": {"
+    "    \"a\": {\"x-read\": \"set\", \"x-field\": \"z\", \"items\": {\"$ref\": \"#/$defs/d\"}},"
+    "    \"b\": {\"anyOf\": [{\"const\": 1}, {\"x-read\": \"int keys\","
+    "                        \"additionalProperties\": {\"x-read\": \"lower case\"}}]},"
+    "    \"c\": {\"x-default\": \"0.10\", \"$ref\": \"#/$defs/d\"}}}"
+    "  %json: text = to_json %read"
+    "  %t: text = format((%more, %n, %json), ()) with template=\"{!r:>9}{:,}{}\", keys=()"
     "  return (%t, %y) }";
 
 /* The step of this fixpoint has a closed-over value, a model call, a list and a factor. */

@@ -182,6 +182,8 @@ def spec_of_annotation(hint: Any) -> Spec:
     """Returns the spec for a type annotation, or raises `TypeError`."""
     if hint is Any or hint is object:
         return any_spec()
+    if hint is None or hint is NoneType:
+        return Spec({"type": "null"}, None, plain=False)
     if isinstance(hint, typing.TypeVar):
         return spec_of_annotation(hint.__bound__ or Any)
     if isinstance(hint, typing.NewType):

@@ -13,10 +13,11 @@ import inspect
 from typing import Any
 
 from .. import _core
+from .._state.errors import warn_user
 from .._state.trees import NodeRules, bare_instance, registered_nodes
 from .constraints import unchecked
 from .containers import Record, Rejection, Step, encode, validate
-from .fields import pydantic_fields
+from .fields import is_field_info, pydantic_fields
 from .pydantic_types import judge_for
 from .specs import Spec
 
@@ -57,6 +58,23 @@ def _has_own_post_init(cls: Any) -> bool:
     return not method.__module__.startswith(("pydantic.", "builtins"))
 
 
+def _needs_init_vars(cls: Any) -> bool:
+    """Tells whether a dataclass cannot be made from its fields alone, because of an `InitVar`."""
+    if not hasattr(cls, "__dataclass_fields__") or not hasattr(cls, "__post_init__"):
+        return False
+    names = {field.name for field in dataclasses.fields(cls)}
+    parameters = inspect.signature(cls).parameters.values()
+    return any(each.name not in names and each.default is each.empty for each in parameters)
+
+
+def _uses_pydantic(cls: Any) -> bool:
+    """Only Pydantic knows what a `Field(...)` means as the default in a plain dataclass."""
+    if pydantic_fields(cls) is not None:
+        return True
+    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    return any(is_field_info(field.default) for field in fields)
+
+
 def _checks_itself(cls: Any) -> bool:
     """Tells whether making an instance runs code or rules that the engine does not have."""
     if hasattr(cls, "__post_init__") or _has_own_post_init(cls) or _pydantic_validators(cls):
@@ -67,7 +85,7 @@ def _checks_itself(cls: Any) -> bool:
 
 
 def _mends_input(cls: Any, field_name: str | None) -> bool:
-    """Tells whether a validator sees a field, or with None the whole, before its type is checked."""
+    """Tells whether a validator sees a field, or with None the whole, before any check."""
     if field_name is None and _settings_of(cls).get("str_strip_whitespace"):
         return True
     for info in _pydantic_validators(cls):
@@ -81,6 +99,8 @@ def _mends_input(cls: Any, field_name: str | None) -> bool:
 def _computed_names(cls: Any) -> list[str]:
     """Lists the fields of a dataclass that only its `__post_init__` can set."""
     if not dataclasses.is_dataclass(cls) or not hasattr(cls, "__post_init__"):
+        return []
+    if _needs_init_vars(cls):
         return []
     return [field.name for field in dataclasses.fields(cls) if not field.init]
 
@@ -162,6 +182,8 @@ class _Class(Record):
 
     def _build(self, json: Any) -> Any:
         values = self._convert_parts(self._parts_of(json) or {}, validate)
+        if _needs_init_vars(self._cls):
+            return self._instance([values.get(name) for name in self._fields])
         later = {}
         if dataclasses.is_dataclass(self._cls):
             names = [field.name for field in dataclasses.fields(self._cls) if not field.init]
@@ -203,7 +225,10 @@ def class_spec(cls: type, generic: Any, fields: dict[str, Spec], aliases: dict[s
     spec._schema["x-type"] = _core.type_of(spec.types)
     if getattr(cls, "__pydantic_root_model__", False):
         spec._schema["x-read"] = "root"
-    if pydantic_fields(cls) is not None:
+    if _needs_init_vars(cls):
+        warn_user(f"the __post_init__ of {cls.__name__} does not run, since it needs an InitVar")
+        return spec
+    if _uses_pydantic(cls):
         spec._judge = judge_for(generic or cls)
     if _checks_itself(cls):
         spec._validators = (cls, *spec._validators)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -95,7 +96,7 @@ class ListOf(Container):
         self._validators = item._validators
 
     def _convert(self, value: Any, step: Step) -> Any:
-        if not isinstance(value, (list, tuple, set, frozenset, self._cls)):
+        if not isinstance(value, (list, tuple, set, frozenset, deque)):
             return value
         items = [convert_part(step, self._item, item, i) for i, item in enumerate(value)]
         if step is encode:
@@ -254,7 +255,7 @@ class Record(Container):
         super().__init__(json, types, is_plain_dict and has_plain_fields)
 
     def _parts_of(self, value: Any) -> dict[Any, Any] | None:
-        """Returns the fields that a dict or a sequence has, by name, or None for any other value."""
+        """Returns the fields that a dict or a sequence has, by name, or else None."""
         if type(value) in (tuple, list) and len(value) == len(self._fields):
             is_sequence = type(self.types) in (tuple, list)
             return dict(zip(self._fields, value, strict=True)) if is_sequence else None

@@ -36,7 +36,7 @@ def is_typed_dict(cls: type) -> bool:
 
 
 def pydantic_fields(cls: Any) -> dict[str, Any] | None:
-    """Returns the `FieldInfo`s of a model or a dataclass of Pydantic's, and None for other classes."""
+    """Returns the `FieldInfo`s of a model or a dataclass of Pydantic's, or else None."""
     if hasattr(cls, "model_fields"):
         if not cls.__pydantic_complete__:
             cls.model_rebuild()  # It has named a class that was defined after it.
@@ -75,6 +75,8 @@ def field_from_info(name: str, hint: Any, info: Any) -> Field:
 
 
 def _dataclass_field(field: dataclasses.Field[Any], hint: Any) -> Field:
+    if is_field_info(field.default):
+        return field_from_info(field.name, hint, field.default)
     declared = Field(field.name, hint, [field.metadata.get("description")])
     if field.default is not dataclasses.MISSING:
         return declared._replace(default=field.default)

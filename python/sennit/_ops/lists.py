@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .. import _core
 from .._primitive import apply, bind, built_in
 from .._state.trees import map_leaves
 from .._tracer import as_field, unpack
@@ -28,7 +29,12 @@ def append(items: Any, item: Any, /) -> Any:
 
 
 def contains(whole: Any, part: Any, /) -> Any:
-    """Returns whether the list `whole` has the item `part`, or the text `whole` has that text."""
+    """Returns whether the list `whole` has the item `part`, or the text `whole` has that text.
+
+    A dict from a schema or a tool, whose keys only the run knows, is searched for the key `part`.
+    """
+    if _core.type_tag(whole) == _core.TYPE_ANY:
+        return apply("contains", whole, as_field(part), by_key=True)
     return apply("contains", map_leaves(as_field, whole), as_field(part))
 
 

@@ -74,6 +74,8 @@ def spec_of(schema: Any) -> Spec:
     if isinstance(schema, Spec):
         return schema
 
+    if schema is None:
+        raise TypeError("None cannot be part of a schema; write sennit.Optional(...)")
     if isinstance(schema, dict):
         return dict_record(_specs_by_key(schema))
     if type(schema) in (tuple, list):

@@ -1,6 +1,6 @@
 """The JSON schemas that are written from a spec's own, which has more to say than a model is told.
 
-A spec's own schema has the keywords of a reading, which docs/program-format.md describes, and these:
+A spec's own schema has the keywords of a reading (see docs/program-format.md), and these:
 
     x-doc       The docstring of a class.
     x-optional  The answer may leave out this field, and Python then makes its value.

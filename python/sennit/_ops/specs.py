@@ -222,7 +222,8 @@ class Float(_Number):
     def _decode(self, held: Any) -> Any:
         return float(held) if type(held) is AttachedFloat else held
 
-    _encode = _decode
+    def _encode(self, value: Any) -> Any:
+        return self._decode(value)
 
 
 class Bool(Spec):

@@ -348,8 +348,11 @@ def _argument_names(function: Any, count: int) -> list[str]:
     return names
 
 
-#: From a schema to its spec, which makes its classes trees. The package sets it.
-spec_of_schema: Callable[[Any], Any]
+class Schemas:
+    """What tracing needs of the layer above it. The package sets it."""
+
+    #: From a schema to its spec, which makes its classes trees.
+    spec_of: Callable[[Any], Any]
 
 
 def _as_example(value: Any) -> Any:
@@ -357,10 +360,10 @@ def _as_example(value: Any) -> Any:
     if type(value) is str:
         return value
     if isinstance(value, type) and not is_trace_type(type(value)):
-        return spec_of_schema(value)
+        return Schemas.spec_of(value)
     for leaf in _core.leaves(value):
         if hasattr(type(leaf), "model_fields") and not is_trace_type(type(leaf)):
-            spec_of_schema(type(leaf))
+            Schemas.spec_of(type(leaf))
     return value
 
 

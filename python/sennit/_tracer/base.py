@@ -32,7 +32,7 @@ def unpack(value: Any) -> Any:
 
 
 def as_field(value: Any) -> Any:
-    """Turns an enum member, a date, a Decimal or the like into what a program holds for such a field.
+    """Turns an enum member, a date or the like into what a program holds for such a field.
 
     Any other value is returned as it is.
     """

@@ -61,7 +61,7 @@ def _is_comparable(operator: str, constant: Any, other: Any) -> bool:
 
 
 def as_comparable(operator: str, left: Any, right: Any) -> tuple[Any, Any]:
-    """Returns two ints that compare as a traced text and a time do. Others come back as they are."""
+    """Returns two ints for a traced text and a time, and any other operands as they are."""
     if _is_comparable(operator, left, right):
         return _microseconds(left, right)
     if _is_comparable(operator, right, left):

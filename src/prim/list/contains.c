@@ -1,4 +1,5 @@
-/* contains (list or text, part): whether a list has that item, or a text has that text in it. */
+/* contains (list or text, part) {by_key}: whether a list has that item, or a text has that text in
+ * it. With `by_key`, a whole that proves to be a record is searched for a key, as in Python. */
 #include "prim/list/list.h"
 #include "prim/text/text.h"
 
@@ -20,9 +21,10 @@ static sn_value *contains_type(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 static sn_value *contains_eval(const sn_eqn *eqn, sn_value *const *in) {
-    (void)eqn;
     const sn_value *whole = in[WHOLE];
     const sn_value *part = in[PART];
+    if (whole->kind == SN_RECORD && eqn_flag(eqn, "by_key"))
+        return sn_bool(sn_lookup(whole, part) != NULL);
     if (whole->kind != SN_TEXT)
         return sn_bool(has_item(whole, part));
     if (part->kind == SN_TEXT || part->kind == SN_BYTES)
