@@ -249,30 +249,30 @@ WIDE = (many_params, many_outputs, many_inputs, wide_records, many_closed_over, 
 
 # ---- A job from a Parquet file of n rows, all in one group, to another ----
 
-# It prints its peak memory in KiB. That of `getrusage` would count the parent's too.
+# It prints its CPU time and its peak memory in KiB. That of `getrusage` would count the parent's.
 PARQUET_JOB = """
-import re, sys, sennit as sn
+import re, sys, time, sennit as sn
 ir = sn.trace(lambda text: {"shout": text.upper(), "words": text.split()})("")
 sn.run(ir, sys.argv[1], sys.argv[2], journal=None, progress=False)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
-PARQUET_ROWS_PER_SIZE = 50
+PARQUET_ROWS_PER_SIZE = 20
 
 
 def parquet_job(row_count: int) -> tuple[float, float]:
-    """Returns the seconds and the peak MiB of a process that runs the job."""
+    """Returns the CPU seconds and the peak MiB of a process that runs the job."""
     with tempfile.TemporaryDirectory() as folder:
         given, output = Path(folder, "in.parquet"), Path(folder, "out.parquet")
         texts = [f"{i} {PHRASE * 10}" for i in range(row_count)]
         table = pyarrow.table({"id": range(row_count), "text": texts})
         pyarrow.parquet.write_table(table, given, row_group_size=row_count)
-        began = time.perf_counter()
-        peak = subprocess.check_output([sys.executable, "-c", PARQUET_JOB, given, output])
-        return time.perf_counter() - began, int(peak) / 1024
+        printed = subprocess.check_output([sys.executable, "-c", PARQUET_JOB, given, output])
+        seconds, peak = printed.split()
+        return float(seconds), int(peak) / 1024
 
 
 def print_parquet_growth(size: int) -> None:
-    print("\n| rows from Parquet to Parquet | seconds | peak memory |\n|---|---|---|")
+    print("\n| rows from Parquet to Parquet | CPU seconds | peak memory |\n|---|---|---|")
     for row_count in (PARQUET_ROWS_PER_SIZE * size, 10 * PARQUET_ROWS_PER_SIZE * size):
         seconds, mebibytes = parquet_job(row_count)
         print(f"| {row_count:,} | {seconds:.1f} | {mebibytes:.0f} MiB |", flush=True)

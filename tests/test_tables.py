@@ -121,9 +121,9 @@ def test_names_that_are_taken_get_a_suffix_even_without_rows():
 
 
 def test_a_frame_is_written_with_its_index_and_its_objects():
-    frame = pd.DataFrame({"text": ["a", "b"], "mix": [1, "x"]}, pd.Index([7, 9], name="key"))
+    frame = pd.DataFrame({"text": list("abc"), "mix": [1, "x", float("nan")]}, index=[7, 9, 8])
     run(SHOUT, frame, "out.parquet")
-    assert pd.read_parquet("out.parquet")["mix"].to_dict() == {7: "1", 9: "x"}
+    assert pd.read_parquet("out.parquet")["mix"].dropna().to_dict() == {7: "1", 9: "x"}
     objects = pl.Series("path", [Path("p")], pl.Object)
     run(SHOUT, pl.DataFrame({"text": ["a"]}).with_columns(objects), "out.parquet")
     assert pq.read_table("out.parquet")["path"].to_pylist() == ["p"]
@@ -168,6 +168,26 @@ def test_a_schema_class_becomes_columns_and_structs(server):
     expected = [pa.list_(part), part, pa.string(), pa.string()]
     assert pq.read_table("out.parquet").schema.types[1:] == expected
     assert run(ir, pa.table({"text": ["a"]})).schema.types[1:] == expected
+
+
+def test_dates_and_decimals_in_a_result_have_one_type_whether_or_not_rows_fail():
+    @dataclasses.dataclass
+    class Line:
+        price: Decimal
+        day: dt.date | None
+
+    @dataclasses.dataclass
+    class Bill(Line):
+        lines: list[Line]
+
+    ir = traced(lambda text: sn.parse(text, Bill))
+    line = '"price": 1.25, "day": "2024-01-02"'
+    given = pa.table({"text": [f'{{{line}, "lines": [{{{line}}}]}}', "no bill"]})
+    done = run(ir, given)
+    cells = {"price": 1.25, "day": dt.date(2024, 1, 2)}
+    assert done.drop(["text", "error"]).to_pylist()[0] == cells | {"lines": [cells]}
+    assert run(ir, given[1:]).schema == done.schema
+    assert run(ir, given.to_pandas()).dtypes.equals(run(ir, given[1:].to_pandas()).dtypes)
 
 
 def test_rows_keep_their_replies_in_every_kind_of_table(server):

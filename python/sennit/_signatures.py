@@ -52,6 +52,13 @@ class ClusterSettings(WorkerSettings, total=False):
     max_calls: int | None
 
 
+class _Chosen:
+    """Stands in a signature for a default that the function works out."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
 def passes_keywords_to(
     target: Callable[..., Any], *, without: tuple[str, ...] = (), chosen: tuple[str, ...] = ()
 ) -> Callable[[Function], Function]:
@@ -65,7 +72,7 @@ def passes_keywords_to(
         signature = inspect.signature(function)
         own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
         passed = [
-            each.replace(default=...) if name in chosen else each
+            each.replace(default=_Chosen()) if name in chosen else each
             for name, each in inspect.signature(target).parameters.items()
             if each.kind == each.KEYWORD_ONLY and name not in (*signature.parameters, *without)
         ]

@@ -6,6 +6,8 @@ calls have been paid for.
 
 from __future__ import annotations
 
+import datetime
+import decimal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -14,8 +16,8 @@ import pyarrow
 
 from .. import _core
 from .._state.types import expand_tree_type
-from .cells import plain, text_of
-from .columns import fields_of
+from .cells import is_missing, plain, text_of
+from .columns import InstanceType, fields_of
 
 #: A function that goes through some rows, each time from the start.
 Rows = Callable[[], Iterable[Sequence[Any]]]
@@ -61,6 +63,8 @@ def _type_of_array(cell_type: Any, *dimensions: int) -> pyarrow.DataType | None:
 
 def declared_type(types: Any) -> pyarrow.DataType | None:
     """Returns the type for one of the engine's, or a tree of them. None says that it is open."""
+    if isinstance(types, InstanceType):
+        return pyarrow.date32() if types.cls is datetime.date else declared_type(types.held)
     fields = fields_of(types)
     if fields is not None:
         return _struct_of(fields)
@@ -91,12 +95,39 @@ def _chunks(rows: Iterable[Sequence[Any]]) -> Iterator[list[list[Any]]]:
         yield [list(map(plain, cells)) for cells in zip(*chunk, strict=True)]
 
 
+def _converter_to(cell_type: pyarrow.DataType) -> Callable[[Any], Any]:
+    """Returns a function that gives a plain cell the form that Arrow takes for a type."""
+    if cell_type == _TEXT:
+        return lambda cell: None if cell is None else text_of(cell)
+    if pyarrow.types.is_floating(cell_type):
+        # A program holds a Decimal as a float, so nothing is lost.
+        return lambda cell: float(cell) if isinstance(cell, decimal.Decimal) else cell
+    if pyarrow.types.is_list(cell_type):
+        convert_item = _converter_to(cell_type.value_type)
+        return lambda cell: list(map(convert_item, cell)) if isinstance(cell, list) else cell
+    if not pyarrow.types.is_struct(cell_type):
+        return lambda cell: cell
+
+    converters = {field.name: _converter_to(field.type) for field in cell_type}
+
+    def convert_fields(cell: Any) -> Any:
+        if not isinstance(cell, dict):
+            return cell
+        return {name: convert(cell.get(name)) for name, convert in converters.items()}
+
+    return convert_fields
+
+
+def _array_of(cells: list[Any], cell_type: pyarrow.DataType) -> pyarrow.Array:
+    return pyarrow.array(list(map(_converter_to(cell_type), cells)), cell_type)
+
+
 def _fits(cells: list[Any], cell_type: pyarrow.DataType) -> bool:
     # Arrow would take a text for a list of its letters, and a dict for a list of its keys.
     if pyarrow.types.is_list(cell_type) and any(isinstance(cell, (str, dict)) for cell in cells):
         return False
     try:
-        pyarrow.array(cells, cell_type)
+        _array_of(cells, cell_type)
     except _MISFITS:
         return False
     return True
@@ -123,6 +154,8 @@ def _widened(known: pyarrow.DataType, cells: list[Any]) -> pyarrow.DataType:
         return _TEXT
     try:
         types = (known, pyarrow.array(cells).type)
+        if any(map(pyarrow.types.is_decimal, types)) and pyarrow.float64() in types:
+            return _TEXT
         schemas = [pyarrow.schema({"cell": cell_type}) for cell_type in types]
         return pyarrow.unify_schemas(schemas, promote_options="permissive").field("cell").type
     except _MISFITS:
@@ -161,12 +194,6 @@ def schema_for(
     return pyarrow.schema([(name, types[i]) for i, name in enumerate(names)])
 
 
-def _array_of(cells: list[Any], cell_type: pyarrow.DataType) -> pyarrow.Array:
-    if cell_type == _TEXT:
-        cells = [None if cell is None else text_of(cell) for cell in cells]
-    return pyarrow.array(cells, cell_type)
-
-
 def table_of(rows: Iterable[Sequence[Any]], schema: pyarrow.Schema) -> pyarrow.Table:
     """Returns some of the rows for which `schema_for` has made the schema."""
     batches = [
@@ -178,5 +205,5 @@ def table_of(rows: Iterable[Sequence[Any]], schema: pyarrow.Schema) -> pyarrow.T
 
 def column_of(cells: Iterable[Any]) -> pyarrow.ChunkedArray:
     """Returns a column of any objects."""
-    rows = [[cell] for cell in cells]
+    rows = [[None if is_missing(cell) else cell] for cell in cells]
     return table_of(rows, schema_for(lambda: rows, ["cell"], [None])).column(0)

@@ -50,12 +50,13 @@ def _parts_of(value: Any) -> Mapping[Any, Any] | None:
     """Returns the fields of a mapping or of an instance, or None if it has none."""
     if isinstance(value, Mapping):
         return value
-    if as_node(value) is not None:
-        return children_by_key(value)
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_fields"):
         return dict(value)
+    # This comes last, since the node of a schema's class has a date only as its text.
+    if as_node(value) is not None:
+        return children_by_key(value)
     return None
 
 

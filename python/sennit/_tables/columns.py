@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+import typing
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
 from typing import Any
 
 from .. import _core
@@ -43,18 +46,51 @@ def distinct_names(header: Iterable[object], place: str) -> list[str]:
     return names
 
 
+@dataclass(frozen=True)
+class InstanceType:
+    """A field that the engine holds as a text or a number, and Python as a date or the like."""
+
+    cls: type
+    held: Any
+
+
+def _class_in(hint: Any) -> Any:
+    """Returns the hint without its `| None`."""
+    if typing.get_origin(hint) not in (typing.Union, UnionType):
+        return hint
+    members = [member for member in typing.get_args(hint) if member is not NoneType]
+    return members[0] if len(members) == 1 else hint
+
+
+def _fields_of_instance(instance: Any) -> dict[Any, Any]:
+    fields = children_by_key(instance)
+    try:
+        hints = typing.get_type_hints(type(instance))
+    except (NameError, TypeError):
+        # The annotations of a local class may name what cannot be found from here.
+        return fields
+    for name, held in fields.items():
+        cls = _class_in(hints.get(name))
+        is_scalar = tag_of(held) in (_core.TYPE_TEXT, _core.TYPE_INT, _core.TYPE_FLOAT)
+        if is_scalar and isinstance(cls, type) and cls not in (str, int, float, Any):
+            fields[name] = InstanceType(cls, held)
+    return fields
+
+
 def fields_of(engine_type: Any) -> dict[Any, Any] | None:
     """Returns a tree of types for each field of a record, or None for any other type."""
     types = expand_tree_type(engine_type) if isinstance(engine_type, Type) else engine_type
     if isinstance(types, dict):
         return types
     if as_node(types) is not None:
-        return children_by_key(types)
+        return _fields_of_instance(types)
     return None
 
 
 def tag_of(types: Any) -> int:
     """Returns the TYPE_ of the values that a type, or a tree of types, has besides None."""
+    if isinstance(types, InstanceType):
+        return tag_of(types.held)
     if not isinstance(types, _core.Handle):
         return _core.TYPE_TREE
     tag = _core.type_tag(types)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from .columns import tag_of
+from .columns import InstanceType, tag_of
 from .finished import FinishedRows, Frame
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ _DTYPES = {
 
 
 def _dtype_for(cells: list[Any], types: Any) -> str:
+    if isinstance(types, InstanceType):
+        return "object"
     cell_class, dtype = _DTYPES.get(tag_of(types), (object, "object"))
     if all(cell is None or isinstance(cell, cell_class) for cell in cells):
         return dtype

@@ -66,7 +66,10 @@ class ParquetFile(Table):
 
 def check_columns(table: Table) -> None:
     """Raises `ValueError` if Parquet cannot hold one of a table's columns."""
-    reader = table.as_arrow()
+    try:
+        reader = table.as_arrow()
+    except pyarrow.ArrowException as error:
+        raise ValueError(f"{table.place} has a column that Arrow cannot hold: {error}") from None
     for field in () if reader is None else reader.schema:
         try:
             pyarrow.parquet.ParquetWriter(
