@@ -274,3 +274,60 @@ def random_source(seed):
     writer.helper = "helper(<T>, <I>, <L>)"
     main = writer.function("main", 1 + seed % 3, f"{SUMMARY}, <O>, out, chat")
     return "\n".join([*helper, "", *main, ""])
+
+
+# ---- Functions that give one object several names, and change it ----
+
+ALIASING = [
+    "{a} = {b}", "{a} = [text]", "{a} = {b} + ['p']", "{a} = {b}[-1:]", "{a}.append(text)",
+    "{a}.append('q')", "{a} += {b}", "{a}, {b} = {b}, {a}", "{a} = {b} if {test} else {a}",
+    "{a} = {b} or ['e']", "{a}.clear()", "{a}[:] = {b}", "{a} = {r}['list']", "{r}['list'] = {a}",
+    "{r}['list'].append('r')", "{r} = {s}", "{r} = {{'n': 5, 'list': {a}}}", "{r} = dict({s})",
+    "{r}['n'] += 1", "{r}['n'] = len({a})", "rows.append({r})", "rows.append(dict({r}, list=[]))",
+    "{r} = rows[-1] if rows else {r}", "rows = [{r} for _ in words]", "add = {a}.append",
+    "add('s')", "maybe = {a} if {test} else None", "{a} = {a} if maybe is None else maybe",
+    "pair = ({a}, {b})", "pair[0].append('t')", "{a} = pair[number % 2]", "grow({a}, {test})",
+    "{a} = either({a}, {b}, {test})",
+]  # fmt: skip
+ALIASING_HEADERS = [
+    "if {test}:", "if {test}:", "for _ in words:", "for {r} in list(rows):", "for _ in range(2):",
+]  # fmt: skip
+ALIASING_START = """\
+def grow(items, flag):
+    if flag:
+        return
+    items.append('g')
+
+def either(left, right, flag):
+    if flag:
+        return left
+    return right
+
+def main(text, number, words):
+    l0, l1, rows, maybe = [], ['a'], [], None
+    r0, r1 = {'n': 0, 'list': []}, {'n': 1, 'list': ['b']}
+    add, pair = [].append, ([], [])"""
+
+
+def random_aliasing_source(seed):
+    """Returns a module whose `main` may well be refused, but must never give something else."""
+    draw = random.Random(seed)
+
+    def fill(form):
+        a, b = draw.choices(["l0", "l1"], k=2)
+        r, s = draw.choices(["r0", "r1"], k=2)
+        test = draw.choice(["text", "number > 2", "len(l0) % 2", "r0['n']"])
+        return form.format(a=a, b=b, r=r, s=s, test=test)
+
+    def block(depth):
+        lines = []
+        for _ in range(draw.randint(1, 2 + depth)):
+            if depth > 0 and draw.random() < 0.4:
+                lines += [fill(draw.choice(ALIASING_HEADERS)), *block(depth - 1)]
+            else:
+                lines.append(fill(draw.choice(ALIASING)))
+        return indented(lines)
+
+    shown = draw.sample(["l0", "l1", "r0", "r1", "rows", "maybe", "pair"], draw.randint(1, 7))
+    end = f"    return str(({', '.join(shown)},))"
+    return "\n".join([ALIASING_START, *block(2), *block(1), end, ""])

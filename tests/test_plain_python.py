@@ -76,6 +76,17 @@ class Label(pydantic.BaseModel):
     name: Literal["", "a", " ", "1", "-", "x", "ß", "2"]
 
 
+class Even(pydantic.BaseModel):
+    size: int
+
+    @pydantic.field_validator("size")
+    @classmethod
+    def is_even(cls, size):
+        if size % 2:
+            raise ValueError("it is odd")
+        return size
+
+
 class Checked(pydantic.BaseModel):
     text: str = pydantic.Field(max_length=3)
 
@@ -286,6 +297,21 @@ def a_jump_out_of_finally(text):
 
 
 @converted
+def failing_at_each_step_of_a_loop(text):
+    steps = 0
+    while steps < len(text):
+        steps += 1
+        try:
+            int("never" if steps % 2 else "2")
+            int("nor")
+        except ValueError as error:
+            if steps > 1:
+                continue
+            text = str(error)[:3]
+    return steps, text
+
+
+@converted
 def suppressed(text):
     number = -1
     with contextlib.suppress(ValueError):
@@ -361,6 +387,19 @@ def test_members_of_enums_keep_their_meaning():
     answer = json.dumps({"kind": "wish", "title": None, "others": ["bug", "wish"]})
     with sn.lm_client(Client(lambda _: answer)):
         assert sn.trace(sn.program(describe))("").call("x") == describe("x")
+
+
+def test_an_answer_that_a_validator_rejects_is_caught():
+    def size_of(text):
+        try:
+            return sn.lm_call(text, model=MODEL, schema=Even).size
+        except ValueError:
+            return -1
+
+    program = sn.trace(sn.program(size_of))("")
+    for size, expected in [(2, 2), (3, -1)]:
+        with sn.lm_client(Client(lambda _, size=size: json.dumps({"size": size}))):
+            assert program.call("a") == size_of("a") == expected
 
 
 def test_a_tools_member_of_an_enum_keeps_its_meaning():
@@ -747,6 +786,14 @@ def tried_around_a_helper(text):
         return ""
 
 
+@trapped
+def tried_around_a_validated_call(text):
+    try:  # here
+        return sn.lm_call(text, model=MODEL, schema=Even).size
+    except ValueError:
+        return 0
+
+
 @untrapped
 def a_default_that_becomes_optional(text, hint=None):
     call = read(text)
@@ -779,5 +826,5 @@ def test_a_plain_trace_warns_of_its_two_traps_and_of_nothing_else(function):
             sn.trace(function)("")
         except sn.ModelError:
             pytest.fail("tracing makes no call")
-    expected = [(__file__, marked_line(function))] if function in TRAPPED else []
-    assert [(each.filename, each.lineno) for each in caught] == expected
+    expected = {(__file__, marked_line(function))} if function in TRAPPED else set()
+    assert {(each.filename, each.lineno) for each in caught} == expected

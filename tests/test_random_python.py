@@ -1,11 +1,12 @@
 """A random function gives the same results, and sends the same requests, plainly and converted."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 import sennit as sn
-from random_python import GLOBALS, ROWS, random_source, reply
+from random_python import GLOBALS, ROWS, random_aliasing_source, random_source, reply
 from support import Client
 
 FIRST_SEED = int(os.environ.get("SENNIT_FIRST_SEED", "0"))
@@ -30,13 +31,18 @@ def assert_same(result, expected):
         assert repr(result) == repr(expected)
 
 
+def imported(source, name="random_module"):
+    path = Path(f"{name}.py").resolve()
+    path.write_text(source)
+    module = {"__name__": name, **GLOBALS}
+    exec(compile(source, path, "exec"), module)
+    return module
+
+
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_function_does_what_it_does_plainly(seed):
-    path = Path(f"random_{seed}.py").resolve()
-    path.write_text(random_source(seed))
-    module = {"__name__": "random_module", **GLOBALS}
-    exec(compile(path.read_text(), path, "exec"), module)
+    module = imported(random_source(seed))
     plain = [observed(module["main"], *row) for row in ROWS]
     try:
         program = sn.trace(sn.program(module["main"]))("", 0, sn.List(str))
@@ -66,3 +72,17 @@ def test_a_random_function_does_what_it_does_plainly(seed):
         assert summaries == [plain[i][0][0] for i in good]
         # A call that depends on no row is made once for all of them.
         assert set(sent) == {request for i in good for request in plain[i][1]}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_change_shows_through_each_name_of_an_object_or_is_refused(seed):
+    for variant in range(3):
+        source = random_aliasing_source(3 * seed + variant)
+        main = imported(source, f"aliasing_{variant}")["main"]
+        try:
+            program = sn.trace(sn.program(main))("", 0, sn.List(str))
+        except TypeError as error:
+            if not re.search("second name|cannot be used after|a new function", str(error)):
+                raise
+            continue
+        assert [program.call(*row) for row in ROWS] == [main(*row) for row in ROWS], source

@@ -109,7 +109,7 @@ def throw(exception: Any) -> NoReturn:
     """Raises an exception in the converted code."""
     state = current.get()
     if state.open_tries > 0:
-        paths.leave(Kind.RAISE, own(exception) if holds_traced(exception) else exception)
+        paths.leave(Kind.RAISE, own(exception))
     if not state.regions and not holds_traced(exception):
         raise exception
     paths.split(_fail, exception)

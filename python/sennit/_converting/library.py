@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -30,7 +30,8 @@ _PURE_MODULES = frozenset((
 ))  # fmt: skip
 _IMPURE_FUNCTIONS = frozenset((
     "breakpoint", "delattr", "dump", "exit", "input", "load", "next", "open", "print", "quit",
-    "delitem", "setitem",
+    "delitem", "iadd", "iconcat", "imul", "ior", "setitem", "__delattr__", "__delitem__",
+    "__init__", "__setattr__", "__setitem__",
 ))  # fmt: skip
 _VALUE_CLASSES = (
     str, bytes, int, float, tuple, frozenset, range, Enum, Decimal, date, time, timedelta,
@@ -66,6 +67,8 @@ def is_sennits(function: Any) -> bool:
 def _is_pure(function: Any) -> bool:
     owner = getattr(function, "__self__", None)
     if owner is not None and not isinstance(owner, (ModuleType, type)):
+        if isinstance(owner, Mapping):
+            return function.__name__ in ("get", "items", "keys", "values")
         is_path = isinstance(owner, PurePath) and hasattr(PurePath, function.__name__)
         return isinstance(owner, _VALUE_CLASSES) or is_path or _package_of(function) == "pydantic"
     if isinstance(function, type) and issubclass(function, (*_VALUE_CLASSES, PurePath)):

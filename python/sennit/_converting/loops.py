@@ -83,7 +83,10 @@ def _settle(step: Callable[[], object], entry: Path) -> tuple[Arm, Join]:
         if wider.signature == carried.signature if carried else not wider.leaves:
             return arm, wider
         carried = wider
-    refuse("a variable of this loop is nested deeper at each step; keep its parts in a list")
+    refuse(
+        "a variable of this loop gets a new shape or a new function at each step; "
+        "keep data in a flat list, and make functions before the loop"
+    )
 
 
 def repeat(step: Callable[[], object]) -> None:

@@ -172,6 +172,7 @@ class Variables:
             jumps = replace(jumps, always=jumps.always | needed)
         handled = jumps.always
         for handler in node.handlers:
-            handled |= read_by(handler.type) | self._block(handler.body, live, jumps)
+            handled |= read_by(handler.type)
+            handled |= self._block(handler.body, live, jumps) - {handler.name}
         live = self._block(node.orelse, live, jumps)
         return self._block(node.body, live, replace(jumps, always=handled))

@@ -14,6 +14,7 @@ from .errors import PACKAGE_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
@@ -21,17 +22,26 @@ _NONE_TESTS = frozenset(
     number for name, number in opcode.opmap.items() if name == "IS_OP" or name.endswith("_NONE")
 )
 
-# The package's functions that start a trace, that convert, and that catch a call's failure.
+# The function through which `trace` calls the user's.
 _TRACE = "call_checked"
-_CONVERSION = "converted_program"
-_CATCHERS = ("attempt", "_attempted")
 
 
 def _is_users(code: CodeType) -> bool:
     return not code.co_filename.startswith(PACKAGE_FOLDER)
 
 
-def _traced_frames(stops: tuple[str, ...]) -> list[FrameType]:
+def _converts(frame: FrameType) -> bool:
+    return frame.f_code.co_name == "converted_program"
+
+
+def _catches_for_user(frame: FrameType) -> bool:
+    """The package's own attempts, as for an answer that is asked for again, fail in the end."""
+    name = frame.f_code.co_name
+    is_called_by_user = frame.f_back is not None and _is_users(frame.f_back.f_code)
+    return name == "_attempted" or (name == "attempt" and is_called_by_user)
+
+
+def _traced_frames(is_stop: Callable[[FrameType], bool]) -> list[FrameType]:
     """Lists the user's frames out to that of `trace`, which is last, unless a stop is between."""
     frames = []
     frame: FrameType | None = sys._getframe(2)
@@ -41,7 +51,7 @@ def _traced_frames(stops: tuple[str, ...]) -> list[FrameType]:
             frames.append(frame)
         elif code.co_name == _TRACE:
             return [*frames, frame]
-        elif code.co_name in stops:
+        elif is_stop(frame):
             break
         frame = frame.f_back
     return []
@@ -49,7 +59,7 @@ def _traced_frames(stops: tuple[str, ...]) -> list[FrameType]:
 
 def check_call(is_model_call: bool) -> None:
     """Warns if the call that is being recorded stands in a `try` that would catch its failure."""
-    for frame in _traced_frames(_CATCHERS)[:-1]:
+    for frame in _traced_frames(_catches_for_user)[:-1]:
         if frame.f_code.co_exceptiontable:
             from .trap_sites import warn_of_try
 
@@ -102,7 +112,7 @@ def check_result(result: object) -> None:
     # A debugger's trace function, or that of a coverage tool, is left in its place.
     if watch is not None or "optional[" not in _core.show(_core.type_of(result)):
         return
-    frames = _traced_frames((_CONVERSION,))
+    frames = _traced_frames(_converts)
     if frames:
         watch = _Watch(frames.pop())
         watch.start(frames)
