@@ -482,6 +482,15 @@ def test_independent_steps_are_a_map():
             answers.append(ask(prompt))
         return answers, [ask(word) for word in text.split() if word]
 
+    def trying(text):
+        answers = []
+        for word in text.split(","):
+            try:
+                answers.append(ask("?" + word))
+            except Overloaded:
+                answers.append(None)
+        return answers
+
     def reading_what_was_appended(text):
         answers = []
         for word in text.split():
@@ -489,6 +498,7 @@ def test_independent_steps_are_a_map():
         return answers
 
     assert "while_loop" not in str(agree(appending))
+    assert "while_loop" not in str(agree(trying))
     assert "while_loop" in str(agree(reading_what_was_appended))
 
 

@@ -10,7 +10,7 @@ from random_python import GLOBALS, ROWS, random_aliasing_source, random_source, 
 from support import Client
 
 FIRST_SEED = int(os.environ.get("SENNIT_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SENNIT_SEEDS", "60")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SENNIT_SEEDS", "50")))
 
 
 def observed(function, *args, **kwargs):

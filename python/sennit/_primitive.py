@@ -249,14 +249,16 @@ evaluator = Evaluator()
 active_interpreter: ContextVar[Interpreter] = ContextVar("active_interpreter", default=evaluator)
 
 
-def _check_for_traps(prim: Prim, params: dict[str, Any], result: Any) -> None:
-    from ._state import traps
+def _import_check_for_traps(prim: Prim, params: dict[str, Any], result: Any) -> None:
+    """Puts the real function in its own place, since an import at each call would be slow."""
+    global _check_for_traps
+    from ._state.traps import check_equation
 
-    is_model_call = prim.name == "lm_call"
-    if is_model_call or prim._flags & _core.PRIM_TOOL:
-        traps.check_call(is_model_call)
-    if params or not is_model_call:  # A model call that has no params gives a text.
-        traps.check_result(result)
+    _check_for_traps = check_equation
+    check_equation(prim, params, result)
+
+
+_check_for_traps: Callable[[Any, dict[str, Any], Any], None] = _import_check_for_traps
 
 
 def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:

@@ -116,6 +116,14 @@ def throw(exception: Any) -> NoReturn:
     paths.leave(Kind.FAILED)
 
 
+def pass_on(exception: Any) -> NoReturn:
+    """Raises an exception that no handler has matched, as if its `try` had not been there."""
+    if current.get().open_tries > 0 or not isinstance(exception, Failure):
+        throw(exception)
+    _fail(exception)
+    paths.leave(Kind.UNHANDLED)
+
+
 def _comes_from_sennit(error: Exception) -> bool:
     """Such an error is about tracing, so a plain call would not have raised it."""
     _, *frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]

@@ -150,7 +150,8 @@ def _trace_row(items: Any, hint: Any, body: Body, hidden: Changes) -> Arm | None
         body(lowering.adopt(item, hint, is_frozen=True))
 
     arm = paths.trace_arm(region, step)
-    return arm if arm.outcomes.kinds == [Kind.NORMAL] else None
+    # A call that fails ends a `map` too, and no step waits to see whether another's will.
+    return arm if set(arm.paths) - {Kind.UNHANDLED} == {Kind.NORMAL} else None
 
 
 def _changed_lists(arm: Arm) -> list[Any] | None:

@@ -33,6 +33,7 @@ class Kind(Enum):
     RETURN = auto()
     RAISE = auto()
     FAILED = auto()  #: The row has failed, since nothing would have caught an exception.
+    UNHANDLED = auto()  #: The same, for a call's failure that no `except` around it is meant for.
 
 
 @dataclass

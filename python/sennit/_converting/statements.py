@@ -269,7 +269,7 @@ class Activation(Evaluator):
 
     def _handle(self, exception: Any, handlers: list[ast.ExceptHandler]) -> None:
         if not handlers:
-            throw(exception)
+            failures.pass_on(exception)
         handler = handlers[0]
 
         def caught() -> None:

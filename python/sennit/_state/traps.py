@@ -57,13 +57,27 @@ def _traced_frames(is_stop: Callable[[FrameType], bool]) -> list[FrameType]:
     return []
 
 
-def check_call(is_model_call: bool) -> None:
-    """Warns if the call that is being recorded stands in a `try` that would catch its failure."""
+def _warn_of_tries(is_model_call: bool) -> None:
     for frame in _traced_frames(_catches_for_user)[:-1]:
         if frame.f_code.co_exceptiontable:
             from .trap_sites import warn_of_try
 
             warn_of_try(frame, is_model_call)
+
+
+def check_equation(prim: Any, params: dict[str, Any], result: object) -> None:
+    """Looks for both traps, at an equation that `bind` has just recorded."""
+    is_model_call = prim.name == "lm_call"
+    if is_model_call or prim._flags & _core.PRIM_TOOL:
+        # Most calls stand in no `try`, which this short walk out from `bind` shows.
+        frame = sys._getframe(2)
+        while (code := frame.f_code).co_name != _TRACE and frame.f_back is not None:
+            if code.co_exceptiontable and _is_users(code):
+                _warn_of_tries(is_model_call)
+                break
+            frame = frame.f_back
+    if params or not is_model_call:  # A model call that has no params gives a text.
+        check_result(result)
 
 
 class _Watch:
