@@ -253,6 +253,13 @@ def test_what_is_amiss_is_said_before_any_request(server, monkeypatch):
     assert not server.requests
 
 
+def test_an_output_never_takes_the_place_of_the_journal(server):
+    ir = traced(lambda text: ask(text))
+    with sn.Runtime(journal="out.parquet"), pytest.raises(ValueError, match="is a journal"):
+        run(ir, [{"text": "a"}], "out.parquet")
+    assert Path("out.parquet").read_bytes().startswith(b"SQLite")
+
+
 def test_studies_take_tables(server):
     table = pa.table({"text": ["a", "b"], "label": ["A", "x"]})
     for given in (table, pl.from_arrow(table).lazy(), as_parquet(table)):

@@ -19,7 +19,7 @@ from ._state.context import context
 from ._state.errors import message_of
 from ._tables.columns import WantedColumns
 from ._tables.finished import FinishedRows, FinishedRowsOnDisk, Frame
-from ._tables.kinds import open_table, writer_for
+from ._tables.kinds import check_replaceable, open_table, writer_for
 from ._tables.table import Table
 
 Path = str | os.PathLike[str]
@@ -192,6 +192,7 @@ def run(
         if write and output_path and not is_dry_run:
             from ._tables.draft import draft_of
 
+            check_replaceable(output_path)
             with draft_of(output_path) as stream:
                 write(finished, stream)
         if progress:

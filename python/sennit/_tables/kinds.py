@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Writer = Callable[[FinishedRows, BinaryIO], None]
 
 _PARQUET_SIGNATURE = b"PAR1\x15"
+_JOURNAL_SIGNATURE = b"SQLite format 3"
 _ZIP_SIGNATURE = b"PK\3\4"
 
 # ---- Input ----
@@ -34,7 +35,7 @@ def _first_bytes(path: str) -> bytes:
     if path == "-" or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return b""
     with open(path, "rb") as stream:
-        return stream.read(len(_PARQUET_SIGNATURE))
+        return stream.read(len(_JOURNAL_SIGNATURE))
 
 
 def is_workbook(rows: object) -> bool:
@@ -75,7 +76,7 @@ def open_table(rows: Any, sheet: str | None, wanted: WantedColumns) -> Table | N
         raise ValueError("sheet= is only for a workbook")
     if path is None:
         return _open_frame(rows)
-    if _first_bytes(path) == _PARQUET_SIGNATURE:
+    if _first_bytes(path).startswith(_PARQUET_SIGNATURE):
         require("pyarrow", "parquet", f"reading {path}")
         from .parquet import ParquetFile
 
@@ -86,6 +87,15 @@ def open_table(rows: Any, sheet: str | None, wanted: WantedColumns) -> Table | N
 # ---- Output ----
 
 
+def check_replaceable(path: str) -> None:
+    """Raises unless an output may take the place of whatever is at `path`."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(f"cannot write {path}: it is not an ordinary file")
+    # Only the engine knows the path of an active runtime's journal.
+    if _first_bytes(path) == _JOURNAL_SIGNATURE:
+        raise ValueError(f"{path} is a journal or a database; write the output to another file")
+
+
 def writer_for(path: str | None, table: Table | None, limit: int | None) -> Writer | None:
     """Returns what writes an output, or None if that is the engine's work.
 
@@ -93,8 +103,7 @@ def writer_for(path: str | None, table: Table | None, limit: int | None) -> Writ
     """
     if path is None or not path.lower().endswith((".parquet", ".xlsx")):
         return None
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise OSError(f"cannot write {path}: it is not an ordinary file")
+    check_replaceable(path)
 
     if path.lower().endswith(".parquet"):
         require("pyarrow", "parquet", f"writing {path}")
