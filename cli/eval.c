@@ -10,6 +10,11 @@ static sn_value *eval_settings(const arguments *args) {
     return sn_build("{s:o}", "against", other_program);
 }
 
+static bool is_incomplete(const sn_value *result) {
+    return sn_length(sn_field(result, "failures")) > 0 ||
+           sn_length(sn_field(result, "unscored")) > 0;
+}
+
 static int eval(const arguments *args) {
     study_request request = {
         .study = sn_evaluate,
@@ -23,7 +28,7 @@ static int eval(const arguments *args) {
         return status;
 
     status = print_study_result(args, result);
-    if (status == 0 && sn_length(sn_field(result, "failures")) > 0)
+    if (status == 0 && is_incomplete(result))
         status = EXIT_ROWS_FAILED;
     sn_release(result);
     return status;
@@ -42,7 +47,7 @@ const command eval_command = {
     .name = "eval",
     .usage = "PROGRAM DATA --label COLUMN",
     .help = "Score a saved program on labelled rows.\n"
-            "It prints the score with its interval, a confusion table for an enum, "
+            "It prints the score with its interval, scores by field and by class, "
             "and the first misses.\n"
             "The answers are kept in PROGRAM.journal. The exit status is that of sennit run.",
     .operand_count = 2,

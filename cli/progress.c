@@ -10,17 +10,25 @@ enum { BAR_WIDTH = 20, DEFAULT_TERMINAL_WIDTH = 80, MAX_LINE_SIZE = 256 };
 
 static bool is_drawn;
 
-/* The last moment at which all answers so far had come from the journal. Rows that were finished
- * by then say nothing about the time that is left. */
+/* The last moment at which all of this job's answers had come from the journal. Rows that were
+ * finished by then say nothing about the time that is left. */
 static struct {
+    long long answered; /* The runtime's two counts include the jobs before this one. */
     long long replayed;
     long long rows;
     double elapsed;
 } end_of_replay;
 
+void start_progress(const tally *counts) {
+    end_of_replay.answered = counts->answered;
+    end_of_replay.replayed = counts->replayed;
+    end_of_replay.rows = 0;
+    end_of_replay.elapsed = 0;
+}
+
 /* Returns the rows a second, or 0 if that is not known yet. */
 static double measure_rate(const tally *counts, double elapsed) {
-    if (counts->answered == 0 && counts->replayed > end_of_replay.replayed) {
+    if (counts->answered == end_of_replay.answered && counts->replayed > end_of_replay.replayed) {
         end_of_replay.replayed = counts->replayed;
         end_of_replay.rows = counts->rows;
         end_of_replay.elapsed = elapsed;

@@ -4,6 +4,9 @@
 
 #include "tally.h"
 
+/* Starts to measure the rate of a new job. `counts` are those before its first row. */
+void start_progress(const tally *counts);
+
 /* Draws the bar, if standard error is a terminal. `doing` is a few words to put before it, or NULL.
  * `elapsed` is the seconds since the job started. */
 void draw_progress(const char *doing, const tally *counts, double elapsed);

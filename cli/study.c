@@ -53,6 +53,8 @@ static sn_value *metric_setting(const char *metric) {
     const char *tolerance = after_prefix(metric, "close:");
     if (tolerance != NULL)
         return close_metric(metric, tolerance);
+    if (strcmp(metric, "exact:unordered") == 0)
+        return sn_build("{s:s, s:b}", "kind", "exact", "ordered", false);
 
     bool is_path = strpbrk(metric, "./") != NULL;
     if (is_path)

@@ -14,7 +14,8 @@
 #define METRIC_FLAG                                                                                \
     {                                                                                              \
         FLAG_METRIC, FORM_TEXT, "metric", "METRIC",                                                \
-            "exact (default), f1, contains, close:TOLERANCE, judge:MODEL or a saved program"       \
+            "exact (default), exact:unordered, f1, contains, close:TOLERANCE, judge:MODEL or a "   \
+            "program"                                                                              \
     }
 #define JSON_FLAG                                                                                  \
     { FLAG_JSON, FORM_SWITCH, "json", "", "print the whole result as JSON" }

@@ -58,6 +58,13 @@ static void say_new_batches(const sn_value *batches) {
     }
 }
 
+static void start_stage(const sn_stage *stage) {
+    sn_value *stats = sn_runtime_stats(stage->runtime);
+    tally counts = tally_of(NULL, stats);
+    start_progress(&counts);
+    sn_release(stats);
+}
+
 static void show_progress(const sn_stage *stage, double elapsed) {
     sn_value *progress = sn_job_progress(stage->job);
     sn_value *stats = sn_runtime_stats(stage->runtime);
@@ -75,6 +82,7 @@ sn_value *work_on_stage(void *unused, const sn_stage *stage) {
     (void)unused;
     sn_job *job = stage->job;
     catch_signals();
+    start_stage(stage);
 
     double start = seconds_now();
     double last_shown = start;

@@ -123,7 +123,7 @@ def test_a_metric_may_be_a_function_a_program_or_a_judge(server):
     assert "The size is right." in server.prompts[0]
     assert sn.metrics.judge(MODEL)(rows[0], {"size": 2}) == (1, "why")
     server.script(error(400))
-    assert len(evaluate(ir, rows, sn.metrics.judge(MODEL), journal=None).failures) == 1
+    assert len(evaluate(ir, rows, sn.metrics.judge(MODEL), journal=None).unscored) == 1
 
 
 def test_a_failure_never_beats_an_answer_and_both_programs_calls_count(server, ir):

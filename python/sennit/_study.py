@@ -7,7 +7,7 @@ import html
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from . import _core
@@ -50,18 +50,22 @@ class Evaluation(_Result):
     """What `evaluate` has found. It prints as its `summary`.
 
     - `score` is the mean score, and `interval` has its bounds.
-    - `scores` and `outputs` go by row, without the rows that were left out.
+    - `scores` and `outputs` go by row, without the rows that were left out. The score of an
+      unscored row is `None`.
     - `misses` has the `row` (from 1), `input`, `output`, `score` and `note` of each miss.
     - `failures` and `skipped` have the `row` and the `error` of each such row.
-    - `confusion[field][label][output]` is a count, for each labelled enum or bool.
+    - `unscored` has the `row`, `input`, `output` and `error` of each row whose judge failed.
+    - `fields[path]` is the score of each labelled field, and of each one nested in it.
+    - `classes[field][name]` has the `precision`, `recall`, `f1` and `support` of each class.
+    - `confusion[field][label][output]` is a count, for each field with one class to a row.
     - `against` is the other program's evaluation, if there was one. `comparison` then has the
-      `difference`, its `interval`, the `wins` and `losses`, and `within_noise`.
+      `difference`, its `interval`, the `rows` compared, `wins`, `losses` and `within_noise`.
     - `calls`, `replayed`, `input_tokens`, `output_tokens` and `cost` are as in `Runtime.stats`.
     """
 
     score: float
     interval: tuple[float, float]
-    scores: list[float]
+    scores: list[float | None]
     outputs: list[Any]
     misses: list[dict[str, Any]]
     failures: list[dict[str, Any]]
@@ -69,6 +73,9 @@ class Evaluation(_Result):
     confusion: dict[str, dict[str, dict[str, int]]]
     against: Evaluation | None
     comparison: dict[str, Any] | None
+    unscored: list[dict[str, Any]] = field(default_factory=list)
+    fields: dict[str, float] = field(default_factory=dict)
+    classes: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, repr=False)

@@ -69,19 +69,26 @@ def _label(names: tuple[str, ...], columns: dict[str, str]) -> str | dict[str, s
     return columns or None
 
 
-def exact(*names: str, **columns: str) -> Metric:
+def exact(*names: str, ordered: bool | str = True, **columns: str) -> Metric:
     """Returns the metric that scores 1 if the output is equal to the label, and else 0.
 
-    Case and spacing do not count in a text, and numbers are read as numbers. The arguments say
-    where the labels are, as this module's description does.
+    Case and spacing do not count in a text, and numbers match as numbers. With `ordered=False`,
+    each list at any depth may be in any order, though repeats count. The other arguments say where
+    the labels are, as this module's description does.
     """
-    return Metric({"kind": "exact"}, _label(names, columns))
+    metric: dict[str, Any] = {"kind": "exact"}
+    if isinstance(ordered, str):
+        columns["ordered"] = ordered  # It is the column for a field of this name.
+    elif ordered is not True:
+        metric["ordered"] = ordered
+    return Metric(metric, _label(names, columns))
 
 
 def f1(*names: str, **columns: str) -> Metric:
     """Returns the metric whose score is the F1 of the words that the output and the label share.
 
-    Case, order and punctuation do not count. The arguments are those of `exact`.
+    Case, order and punctuation do not count. In a script without spaces, each character is a word.
+    The arguments say where the labels are, as for `exact`.
     """
     return Metric({"kind": "f1"}, _label(names, columns))
 
@@ -89,7 +96,8 @@ def f1(*names: str, **columns: str) -> Metric:
 def contains(*names: str, **columns: str) -> Metric:
     """Returns the metric that scores 1 if the output has the label in it, or each of a list.
 
-    Case and spacing do not count. The arguments are those of `exact`.
+    Case and spacing do not count, and only whole words and numbers are found. The arguments say
+    where the labels are, as for `exact`.
     """
     return Metric({"kind": "contains"}, _label(names, columns))
 
@@ -97,8 +105,8 @@ def contains(*names: str, **columns: str) -> Metric:
 def close(*names: str, tolerance: float = 0, relative: float = 0, **columns: str) -> Metric:
     """Returns the metric that scores 1 if the output is a number near the label.
 
-    It may be off by `tolerance`, plus `relative` times the label. The other arguments are those of
-    `exact`.
+    It may be off by `tolerance`, plus `relative` times the label. The other arguments say where
+    the labels are, as for `exact`.
     """
     metric = {"kind": "close", "tolerance": float(tolerance), "relative": float(relative)}
     return Metric(metric, _label(names, columns))
@@ -108,6 +116,7 @@ def judge(model: str, criterion: str | None = None) -> Metric:
     """Returns the metric that shows `model` the whole row and the output, and asks for a verdict.
 
     It scores 1 if the model finds that `criterion` holds: by default, that the output is right. The
-    model's reason is the note. Its calls count against a budget.
+    model's reason is the note. Its calls count against a budget. A row on which its call fails is
+    unscored.
     """
     return Metric(_core.judge(model, criterion))

@@ -10,13 +10,19 @@ typedef struct {
     double relative; /* A fraction of the label. */
 } number_tolerance;
 
+/* What the user may choose about a comparison. The defaults are zero. */
+typedef struct {
+    number_tolerance tolerance;
+    bool unordered; /* The items of a list may come in any order. */
+} metric_options;
+
 typedef struct {
     const char *name;
     const char *relation; /* For a note: "The output should <relation> <label>, but it is ...". */
 
-    /* Returns a score from 0 to 1, or NAN if it cannot make the comparison, as when memory runs
-     * out. `label` is NULL if the row lacks it. */
-    double (*compare)(sn_value *label, sn_value *output, number_tolerance tolerance);
+    /* Returns a score from 0 to 1, or NAN if memory runs out. `label` is NULL if the row lacks it.
+     * A value that no cell can hold, such as an image, matches nothing. */
+    double (*compare)(sn_value *label, sn_value *output, metric_options options);
 
     /* Returns the type that a label must fit if it is ever to match `field`, which is a tree of
      * typed holes. The member is NULL if any label will do. */

@@ -1,9 +1,8 @@
-/* Confusion matrices: for a field that is an enum or a bool, how often each label got each output.
- */
+/* Confusion matrices: for a field of classes, how often each label got each output. */
 #ifndef SN_EVAL_CONFUSION_H
 #define SN_EVAL_CONFUSION_H
 
-#include "eval/outcome.h"
+#include "eval/classes.h"
 
 typedef struct {
     sn_value *field;
@@ -21,10 +20,9 @@ static inline int64_t confusion_count(const confusion_matrix *matrix, size_t lab
     return matrix->counts[label * matrix->classes.count + output];
 }
 
-/* Returns a matrix for each labelled field whose outputs are all bools, or all choices of an enum
- * in `ir`. Rows that failed, or that gave none, do not count. */
-confusion_list confusion_matrices(study_state *study, sn_ir *ir, const sn_value *labels,
-                                  outcome_list rows);
+/* Returns a matrix for each field that has one class to a row. Rows that failed, or that gave none,
+ * do not count. A blank label is the class with the empty name. */
+confusion_list confusion_matrices(study_state *study, class_field_list fields);
 
 /* Returns them as the public interface has them: record[field][label][output] is a count. */
 sn_value *confusion_record(study_state *study, confusion_list matrices);

@@ -19,28 +19,38 @@ static void run_and_score(study_state *study, const evaluation *result) {
     score_rows(study, result->labels, result->samples.rows);
 }
 
-/* Sets the misses and the failures. Full marks are 1, or the highest score if that is more. */
+static void add_outcome(outcome_list *list, const row_outcome *outcome) {
+    list->items[list->count] = *outcome;
+    list->count++;
+}
+
+/* Lists the rows that went wrong in each way. Full marks are 1, or the highest score if that is
+ * more. */
 static void sort_out_rows(study_state *study, evaluation *result) {
     outcome_list rows = result->samples.rows;
-    outcome_list misses = outcomes_new(study, rows.count);
-    outcome_list failures = outcomes_new(study, count_errors(rows));
+    result->misses.items = outcomes_new(study, rows.count).items;
+    result->failures.items = outcomes_new(study, count_errors(rows)).items;
+    result->unscored.items = outcomes_new(study, count_unscored(rows)).items;
     if (!study_ok(study))
         return;
 
     double full_marks = fmax(1, highest_score(rows));
-    size_t miss_count = 0;
-    size_t failure_count = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].error != NULL) {
-            failures.items[failure_count] = rows.items[i];
-            failure_count++;
-        } else if (rows.items[i].score < full_marks) {
-            misses.items[miss_count] = rows.items[i];
-            miss_count++;
-        }
+        const row_outcome *outcome = &rows.items[i];
+        if (outcome->error != NULL)
+            add_outcome(&result->failures, outcome);
+        else if (!is_scored(outcome))
+            add_outcome(&result->unscored, outcome);
+        else if (outcome->score < full_marks)
+            add_outcome(&result->misses, outcome);
     }
-    result->misses = outcomes_slice(misses, 0, miss_count);
-    result->failures = failures;
+}
+
+static void break_down(study_state *study, evaluation *result) {
+    result->fields = labelled_fields(study, result->ir, result->labels, result->samples.rows);
+    class_field_list with_classes = class_fields(study, result->ir, result->fields);
+    result->classes = class_tables(study, with_classes);
+    result->confusion = confusion_matrices(study, with_classes);
 }
 
 /* Fills in the rest of an evaluation whose rows are scored. `lowest` is as for score_failures. */
@@ -53,7 +63,7 @@ static void draw_conclusions(study_state *study, evaluation *result, double lowe
     result->score = mean_score(rows);
     result->interval = score_interval(rows);
     sort_out_rows(study, result);
-    result->confusion = confusion_matrices(study, result->ir, result->labels, rows);
+    break_down(study, result);
     result->spent = spending_since(&study->pool, study->runtime, &study->spent_before);
 }
 
@@ -91,8 +101,12 @@ static void evaluate_both(study_state *study, evaluation *result, evaluation *ba
 
 static sn_value *score_list(outcome_list rows) {
     sn_value *list = empty_list();
-    for (size_t i = 0; i < rows.count; i++)
-        list = list_append(list, sn_float(rows.items[i].score));
+    for (size_t i = 0; i < rows.count; i++) {
+        if (is_scored(&rows.items[i]))
+            list = list_append(list, sn_float(rows.items[i].score));
+        else
+            list = list_append(list, sn_none());
+    }
     return list;
 }
 
@@ -137,6 +151,23 @@ static sn_value *failure_list(study_state *study, const evaluation *result) {
     return list;
 }
 
+static sn_value *unscored_list(study_state *study, const evaluation *result) {
+    sn_value *list = empty_list();
+    for (size_t i = 0; i < result->unscored.count; i++) {
+        const row_outcome *outcome = &result->unscored.items[i];
+        sn_value *inputs = named_inputs(study, result, outcome->row);
+        // clang-format off
+        sn_value *record = sn_build("{s:i, s:v, s:v, s:v}",
+                                    "row", (int64_t)row_number(outcome->row),
+                                    "input", inputs,
+                                    "output", outcome->output,
+                                    "error", outcome->metric_error);
+        // clang-format on
+        list = list_append(list, record);
+    }
+    return list;
+}
+
 static sn_value *skipped_list(const sample_set *samples) {
     sn_value *list = empty_list();
     for (size_t i = 0; i < samples->skipped_count; i++) {
@@ -147,7 +178,7 @@ static sn_value *skipped_list(const sample_set *samples) {
     return list;
 }
 
-/* Returns the record that docs/optimising.md describes. `baseline` may be NULL. */
+/* Returns the record that docs/scoring.md describes. `baseline` may be NULL. */
 static sn_value *evaluation_record(study_state *study, const evaluation *result,
                                    const evaluation *baseline) {
     value_pool *pool = &study->pool;
@@ -163,11 +194,15 @@ static sn_value *evaluation_record(study_state *study, const evaluation *result,
     sn_value *misses = pool_take(pool, miss_list(study, result));
     sn_value *failures = pool_take(pool, failure_list(study, result));
     sn_value *skipped = pool_take(pool, skipped_list(&result->samples));
+    sn_value *unscored = pool_take(pool, unscored_list(study, result));
+    sn_value *fields = fields_record(study, result->fields);
+    sn_value *classes = classes_record(study, result->classes);
     sn_value *confusion = confusion_record(study, result->confusion);
     sn_value *summary = evaluation_summary(study, result, baseline);
 
     // clang-format off
-    sn_value *record = sn_build("{s:f, s:(ff), s:v, s:v, s:v, s:v, s:v, s:v, s:v, s:v}",
+    sn_value *record = sn_build("{s:f, s:(ff), s:v, s:v, s:v, s:v, s:v, s:v, "
+                                "s:v, s:v, s:v, s:v, s:v}",
                                 "score", result->score,
                                 "interval", result->interval.low, result->interval.high,
                                 "scores", scores,
@@ -175,6 +210,9 @@ static sn_value *evaluation_record(study_state *study, const evaluation *result,
                                 "misses", misses,
                                 "failures", failures,
                                 "skipped", skipped,
+                                "unscored", unscored,
+                                "fields", fields,
+                                "classes", classes,
                                 "confusion", confusion,
                                 "against", against,
                                 "comparison", comparison);

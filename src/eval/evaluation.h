@@ -2,6 +2,7 @@
 #ifndef SN_EVAL_EVALUATION_H
 #define SN_EVAL_EVALUATION_H
 
+#include "eval/class_scores.h"
 #include "eval/confusion.h"
 #include "eval/samples.h"
 #include "eval/statistics.h"
@@ -17,6 +18,9 @@ typedef struct {
     confidence_interval interval;
     outcome_list misses;   /* The rows with an answer that falls short of full marks. */
     outcome_list failures; /* The rows with an error. */
+    outcome_list unscored; /* The rows on which the metric failed. */
+    field_list fields;
+    class_table_list classes;
     confusion_list confusion;
     spending
         spent; /* By the whole study, so with the calls of a program that it is compared with. */

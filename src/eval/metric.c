@@ -3,9 +3,12 @@
 #include "dataset/cell.h"
 #include "dataset/conform.h"
 #include "eval/labels.h"
+#include "eval/numeral.h"
 #include "ir/program.h"
 #include "value/repr.h"
+#include "value/type.h"
 #include <math.h>
+#include <string.h>
 
 /* ---- The setting ---- */
 
@@ -14,6 +17,19 @@ static sn_value *read_program(sn_ir *program, study_metric *metric) {
     if (code_of(program)->in_shape->length != ARGUMENT_COUNT)
         return sn_fail(SN_FAULT_CONFIG, "a metric takes two arguments: the row and the output");
     *metric = (study_metric){.program = program};
+    return NULL;
+}
+
+/* `ordered` is NULL if it is not given. */
+static sn_value *read_order(const sn_value *ordered, study_metric *metric) {
+    if (ordered == NULL)
+        return NULL;
+    if (ordered->kind != SN_BOOL)
+        return sn_fail(SN_FAULT_CONFIG, "ordered must be true or false, not %s", SHOW(ordered));
+    if (metric->built_in != &exact_metric)
+        return sn_fail(SN_FAULT_CONFIG, "ordered is a setting of exact, and not of %s",
+                       metric->built_in->name);
+    metric->options.unordered = sn_as_int(ordered) == 0;
     return NULL;
 }
 
@@ -32,8 +48,8 @@ static sn_value *read_built_in(const sn_value *setting, study_metric *metric) {
     bool is_valid = tolerance.absolute >= 0 && tolerance.relative >= 0; /* False for NaN. */
     if (!is_valid)
         return sn_fail(SN_FAULT_CONFIG, "a tolerance must be a number of at least 0");
-    *metric = (study_metric){.built_in = built_in, .tolerance = tolerance};
-    return NULL;
+    *metric = (study_metric){.built_in = built_in, .options = {.tolerance = tolerance}};
+    return read_order(given_field(setting, "ordered"), metric);
 }
 
 sn_value *metric_read(sn_value *setting, study_metric *metric) {
@@ -46,12 +62,28 @@ sn_value *metric_read(sn_value *setting, study_metric *metric) {
     return read_built_in(setting, metric);
 }
 
+/* Whether a label is a text such as 1,000. As an input that is refused, since its comma may be a
+ * decimal one. As the label of an int it can only mark thousands. */
+static bool is_int_with_commas(sn_type *type, const sn_value *label) {
+    if (type_present(type) != TYPE_INT || label->kind != SN_TEXT)
+        return false;
+    const char *text = after_spaces(label->bytes);
+    buffer unused = {0};
+    size_t size = read_numeral(&unused, text);
+    buffer_free(&unused);
+    return *after_spaces(text + size) == '\0' && strchr(text, ',') != NULL &&
+           strchr(text, '.') == NULL;
+}
+
 sn_value *metric_check_label(const study_metric *metric, sn_value *field, sn_value *label) {
     const built_in_metric *built_in = metric->built_in;
     if (is_blank_cell(label) || built_in == NULL || built_in->label_type == NULL)
         return NULL;
 
-    sn_value *typed_label = conform_cell(built_in->label_type(field), label);
+    sn_type *type = built_in->label_type(field);
+    if (is_int_with_commas(type, label))
+        return NULL;
+    sn_value *typed_label = conform_cell(type, label);
     if (failed(typed_label))
         return typed_label;
     release(typed_label);
@@ -70,6 +102,8 @@ static void write_answer(buffer *note, sn_value *answer) {
     sn_value *text = cell_text(answer);
     if (text == out_of_memory())
         note->exhausted = true;
+    else if (failed(text))
+        buffer_string(note, SHOW(answer));
     else if (answer->kind == SN_TEXT)
         buffer_printf(note, "\"%s\"", sn_as_text(text));
     else
@@ -100,7 +134,7 @@ sn_value *metric_compare(const study_metric *metric, const sn_value *labels, sn_
         if (given == NULL)
             given = sn_none();
 
-        double score = metric->built_in->compare(label, given, metric->tolerance);
+        double score = metric->built_in->compare(label, given, metric->options);
         total += score;
         if (score != 1)
             write_mismatch(&note, metric->built_in, label_field(labels, i), label, given);

@@ -9,7 +9,7 @@
 typedef struct {
     sn_ir *program; /* (row, output) -> a score and perhaps a note. It is borrowed. */
     const built_in_metric *built_in;
-    number_tolerance tolerance;
+    metric_options options;
 } study_metric;
 
 /* What a metric says of one output. */

@@ -39,10 +39,27 @@ sn_value *first_row_error(outcome_list rows) {
     return NULL;
 }
 
+size_t count_unscored(outcome_list rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!is_scored(&rows.items[i]))
+            count++;
+    }
+    return count;
+}
+
+sn_value *first_metric_error(outcome_list rows) {
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!is_scored(&rows.items[i]))
+            return rows.items[i].metric_error;
+    }
+    return NULL;
+}
+
 double lowest_score(outcome_list rows) {
     double lowest = INFINITY;
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].error == NULL)
+        if (rows.items[i].error == NULL && is_scored(&rows.items[i]))
             lowest = fmin(lowest, rows.items[i].score);
     }
     return lowest;
@@ -51,7 +68,7 @@ double lowest_score(outcome_list rows) {
 double highest_score(outcome_list rows) {
     double highest = -INFINITY;
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].error == NULL)
+        if (rows.items[i].error == NULL && is_scored(&rows.items[i]))
             highest = fmax(highest, rows.items[i].score);
     }
     return highest;

@@ -6,16 +6,19 @@
 #include "job/row.h"
 
 /* An outcome starts with only its row. Running sets `output` or `error`, and scoring then sets
- * `score` and `note`, or `error`. */
+ * `score` and `note`, or `metric_error`, or `error`. */
 typedef struct {
     const job_row *row;
     sn_value *output;
     sn_value
         *residuals;  /* What a backward pass needs of this run. Only run_forward_pass sets it. */
-    sn_value *error; /* Text: why the program or the metric failed on the row. Else NULL. */
+    sn_value *error; /* Text: why the row has no output that can be scored. Else NULL. */
     bool failed_transiently; /* The error came from the provider's state, such as a 503. */
     double score;            /* For a row with an error, see score_failures. */
     sn_value *note;          /* Text: what the metric found wrong. Else NULL. */
+    /* Text: why the metric's model gave no verdict. Else NULL. That says nothing of the output, so
+     * the row is unscored: its score is NaN, and it is in no mean and no comparison. */
+    sn_value *metric_error;
 } row_outcome;
 
 /* A sequence of outcomes. It borrows its array, so it is passed by value, and a change to an item
@@ -27,6 +30,9 @@ typedef struct {
 
 /* Returns the number by which users and runs know a row. It counts from 1. */
 static inline uint64_t row_number(const job_row *row) { return row->index + 1; }
+
+/* Whether a row has a score, as one that failed has. */
+static inline bool is_scored(const row_outcome *outcome) { return outcome->metric_error == NULL; }
 
 /* Returns a list of `count` zeroed outcomes. When memory runs out it fails the study, and the list
  * is empty. */
@@ -44,7 +50,14 @@ size_t count_errors(outcome_list rows);
 /* Returns the error of the first row that has one, or NULL. */
 sn_value *first_row_error(outcome_list rows);
 
-/* Returns the lowest score of a row without an error, or INFINITY if there is no such row. */
+/* Returns the number of rows that are unscored. */
+size_t count_unscored(outcome_list rows);
+
+/* Returns the metric's error on the first of those, or NULL. */
+sn_value *first_metric_error(outcome_list rows);
+
+/* Returns the lowest score of a scored row without an error, or INFINITY if there is no such row.
+ */
 double lowest_score(outcome_list rows);
 
 /* Returns the highest such score, or -INFINITY. */

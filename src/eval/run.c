@@ -30,6 +30,14 @@ static bool ends_study(const stage_state *stage, const sn_value *failure) {
            !failed_with(failure, SN_FAULT_VALUE);
 }
 
+/* Whether a metric's failure may be its model's. A program that asks none fails only on an output
+ * that it cannot read, which is the output's fault. What a host function asks cannot be seen. */
+static bool is_models_failure(study_state *study, const sn_value *failure) {
+    if (!failed_with(failure, SN_FAULT_VALUE) || sn_failure_cause(failure) != NULL)
+        return true;
+    return item_count(pool_take(&study->pool, sn_ir_models(study->metric.program))) > 0;
+}
+
 static void store_failure(const stage_state *stage, row_outcome *outcome, sn_value *failure) {
     study_state *study = stage->study;
     const char *culprit = stage->is_metric ? "the metric: " : "";
@@ -38,7 +46,13 @@ static void store_failure(const stage_state *stage, row_outcome *outcome, sn_val
                                             row_number(outcome->row), culprit));
         return;
     }
-    outcome->error = study_text(study, "%s%s", culprit, sn_failure_message(failure));
+
+    sn_value *message = study_text(study, "%s%s", culprit, sn_failure_message(failure));
+    if (stage->is_metric && is_models_failure(study, failure)) {
+        outcome->metric_error = message;
+        return;
+    }
+    outcome->error = message;
     outcome->failed_transiently = is_transient(failure);
 }
 

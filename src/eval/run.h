@@ -17,7 +17,7 @@ void run_rows_on(study_state *study, sn_ir *ir, outcome_list rows, values args);
 void run_forward_pass(study_state *study, sn_ir *forward, outcome_list rows);
 
 /* Runs the study's metric, which must be a program, as run_rows_on would. A failure that shows a
- * mistake in the metric fails the study. */
+ * mistake in the metric fails the study, and one of its model becomes the row's `metric_error`. */
 void run_metric(study_state *study, outcome_list rows, values args);
 
 #endif

@@ -117,8 +117,10 @@ static void score_by_program(study_state *study, outcome_list rows) {
         if (outcome->error != NULL)
             continue;
         outcome->error = metric_run->error;
-        outcome->failed_transiently = metric_run->failed_transiently;
-        if (outcome->error == NULL)
+        outcome->metric_error = metric_run->metric_error;
+        if (!is_scored(outcome))
+            set_score(outcome, NAN, NULL);
+        else if (outcome->error == NULL)
             read_result(study, outcome, metric_run->output);
     }
 }

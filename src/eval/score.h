@@ -5,8 +5,8 @@
 #include "eval/outcome.h"
 
 /* Gives each row without an error a score and perhaps a note. `labels` are those of the program
- * that gave the outputs. If the metric's own model call fails, the row gets that error instead. A
- * mistake in the metric fails the study. */
+ * that gave the outputs. If the metric's own model call fails, the row is unscored. A mistake
+ * in the metric fails the study. */
 void score_rows(study_state *study, const sn_value *labels, outcome_list rows);
 
 #endif

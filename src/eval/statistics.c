@@ -28,13 +28,18 @@ static double t_quantile(double degrees) {
 
 /* ---- One program ---- */
 
+static size_t count_scored(outcome_list rows) { return rows.count - count_unscored(rows); }
+
 double mean_score(outcome_list rows) {
-    if (rows.count == 0)
-        return 0;
+    size_t count = count_scored(rows);
+    if (count == 0)
+        return NAN;
     double sum = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        sum += rows.items[i].score;
-    return sum / (double)rows.count;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (is_scored(&rows.items[i]))
+            sum += rows.items[i].score;
+    }
+    return sum / (double)count;
 }
 
 bool scores_are_fractions(outcome_list rows) {
@@ -47,7 +52,7 @@ bool scores_are_fractions(outcome_list rows) {
 
 static bool scores_are_binary(outcome_list rows) {
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].score != 0 && rows.items[i].score != 1)
+        if (is_scored(&rows.items[i]) && rows.items[i].score != 0 && rows.items[i].score != 1)
             return false;
     }
     return true;
@@ -57,13 +62,27 @@ static double sum_of_squared_deviations(outcome_list rows, double mean) {
     double sum = 0;
     for (size_t i = 0; i < rows.count; i++) {
         double deviation = rows.items[i].score - mean;
-        sum += deviation * deviation;
+        if (is_scored(&rows.items[i]))
+            sum += deviation * deviation;
     }
     return sum;
 }
 
 static confidence_interval interval_around(double centre, double half_width) {
     return (confidence_interval){.low = centre - half_width, .high = centre + half_width};
+}
+
+/* Returns the interval cut to what is possible. */
+static confidence_interval interval_within(confidence_interval interval, double least,
+                                           double most) {
+    return (confidence_interval){.low = fmax(interval.low, least),
+                                 .high = fmin(interval.high, most)};
+}
+
+/* Returns the interval, stretched if it must be to hold `value`. */
+static confidence_interval interval_holding(confidence_interval interval, double value) {
+    return (confidence_interval){.low = fmin(interval.low, value),
+                                 .high = fmax(interval.high, value)};
 }
 
 /* Wilson's score interval for a proportion p. For scores of 0 and 1, `squares` is n p (1 - p). */
@@ -82,7 +101,9 @@ static confidence_interval student_interval(double n, double mean, double square
 }
 
 confidence_interval score_interval(outcome_list rows) {
-    double n = (double)rows.count;
+    if (count_scored(rows) == 0)
+        return interval_around(NAN, NAN);
+    double n = (double)count_scored(rows);
     double mean = mean_score(rows);
     double squares = sum_of_squared_deviations(rows, mean);
 
@@ -92,14 +113,21 @@ confidence_interval score_interval(outcome_list rows) {
     else
         interval = student_interval(n, mean, squares);
 
-    if (scores_are_fractions(rows)) {
-        interval.low = fmax(interval.low, 0);
-        interval.high = fmin(interval.high, 1);
-    }
-    return interval;
+    if (scores_are_fractions(rows))
+        interval = interval_within(interval, 0, 1);
+    /* Rounding can leave a bound just short of a mean of 0 or 1. */
+    return interval_holding(interval, mean);
 }
 
 /* ---- Two programs ---- */
+
+static paired_comparison no_comparison(void) {
+    return (paired_comparison){.score = NAN,
+                               .baseline_score = NAN,
+                               .difference = NAN,
+                               .interval = interval_around(NAN, NAN),
+                               .within_noise = true};
+}
 
 /* Bonett and Price's adjusted Wald interval for paired proportions, with Student's quantile. It
  * adds one imagined win and one imagined loss, so that a few rows that all went one way prove
@@ -107,10 +135,18 @@ confidence_interval score_interval(outcome_list rows) {
 paired_comparison compare_scores(outcome_list rows, outcome_list baseline) {
     enum { IMAGINED_ROWS = 2 };
     paired_comparison comparison = {0};
+    double total = 0;
+    double baseline_total = 0;
     double sum = 0;
     double squares = 0;
     double largest = 0;
     for (size_t i = 0; i < rows.count && i < baseline.count; i++) {
+        if (!is_scored(&rows.items[i]) || !is_scored(&baseline.items[i]))
+            continue;
+        comparison.row_count++;
+        total += rows.items[i].score;
+        baseline_total += baseline.items[i].score;
+
         double gain = rows.items[i].score - baseline.items[i].score;
         sum += gain;
         squares += gain * gain;
@@ -120,29 +156,38 @@ paired_comparison compare_scores(outcome_list rows, outcome_list baseline) {
         if (gain < 0)
             comparison.losses++;
     }
+    if (comparison.row_count == 0)
+        return no_comparison();
+    double count = (double)comparison.row_count;
+    comparison.score = total / count;
+    comparison.baseline_score = baseline_total / count;
+    comparison.difference = sum / count;
+
     /* Where no row differs, the range of the scores is all that tells how much one could. */
     if (largest == 0 && scores_are_fractions(rows))
         largest = 1;
 
-    double n = (double)rows.count + IMAGINED_ROWS;
+    double n = count + IMAGINED_ROWS;
     double centre = sum / n;
     double deviations = squares + IMAGINED_ROWS * largest * largest - sum * sum / n;
     double half_width = t_quantile(n - 1) * sqrt(deviations) / n;
 
     /* The imagined rows pull the centre towards 0, so the interval may need to be stretched to hold
      * the real difference. */
-    comparison.difference = sum / fmax(1, (double)rows.count);
-    comparison.interval.low = fmin(comparison.difference, centre - half_width);
-    comparison.interval.high = fmax(comparison.difference, centre + half_width);
+    comparison.interval =
+        interval_holding(interval_around(centre, half_width), comparison.difference);
+    if (scores_are_fractions(rows) && scores_are_fractions(baseline))
+        comparison.interval = interval_within(comparison.interval, -1, 1);
     comparison.within_noise = fabs(centre) <= half_width;
     return comparison;
 }
 
 sn_value *comparison_record(const paired_comparison *comparison) {
     // clang-format off
-    return sn_build("{s:f, s:(ff), s:i, s:i, s:b}",
+    return sn_build("{s:f, s:(ff), s:i, s:i, s:i, s:b}",
                     "difference", comparison->difference,
                     "interval", comparison->interval.low, comparison->interval.high,
+                    "rows", (int64_t)comparison->row_count,
                     "wins", (int64_t)comparison->wins,
                     "losses", (int64_t)comparison->losses,
                     "within_noise", comparison->within_noise);

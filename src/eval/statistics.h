@@ -1,4 +1,5 @@
-/* How sure a score is. All intervals are confidence intervals of 95%. */
+/* How sure a score is. All intervals are confidence intervals of 95%. Unscored rows do not count,
+ * and a figure that has no row to rest on is NaN. */
 #ifndef SN_EVAL_STATISTICS_H
 #define SN_EVAL_STATISTICS_H
 
@@ -9,8 +10,11 @@ typedef struct {
     double high;
 } confidence_interval;
 
-/* How one program did against a baseline, on the same rows. */
+/* How one program did against a baseline, on the rows that have a score from both. */
 typedef struct {
+    size_t row_count;
+    double score; /* The two means on those rows. */
+    double baseline_score;
     double difference; /* Its mean score less the baseline's. */
     confidence_interval interval;
     size_t wins;       /* The number of rows on which it did better. */
@@ -18,7 +22,7 @@ typedef struct {
     bool within_noise; /* The test cannot tell the difference from 0. */
 } paired_comparison;
 
-/* Returns the mean of the scores, or 0 if there are no rows. */
+/* Returns the mean of the scores. */
 double mean_score(outcome_list rows);
 
 /* Whether every score is from 0 to 1, so that their mean can be shown as a percentage. */

@@ -14,6 +14,8 @@ typedef struct {
     const candidate *challenger; /* NULL if it was rejected. */
     size_t failure_count;        /* The number of validation rows that had an error, */
     const sn_value *first_error; /* and the first such error, or NULL. */
+    size_t unscored_count;       /* The same two for the rows that are unscored. */
+    const sn_value *first_metric_error;
 } proposal_fate;
 
 /* Returns the values that the changed params had in the parent, as a record. */
@@ -39,7 +41,8 @@ static void add_record(search_state *search, const proposal *proposed, const pro
     sn_value *before = values_before(&search->study, proposed);
 
     // clang-format off
-    sn_value *record = sn_build("{s:i, s:v, s:s, s:v, s:v, s:v, s:v, s:s, s:v, s:v, s:i, s:v, s:i}",
+    sn_value *record = sn_build("{s:i, s:v, s:s, s:v, s:v, s:v, s:v, s:s, s:v, s:v, s:i, s:v, "
+                                "s:i, s:i}",
                                 "number", (int64_t)search->history.count,
                                 "parent", parent,
                                 "move", proposed->move,
@@ -52,6 +55,7 @@ static void add_record(search_state *search, const proposal *proposed, const pro
                                 "score", score,
                                 "failed", (int64_t)fate->failure_count,
                                 "first_error", fate->first_error,
+                                "unscored", (int64_t)fate->unscored_count,
                                 "calls", (int64_t)calls_spent(search));
     // clang-format on
     values_push(pool, &search->history, pool_take(pool, record));
@@ -68,6 +72,11 @@ static void write_fate(buffer *line, const search_state *search, const proposal_
     if (fate->failure_count > 0) {
         buffer_printf(line, "; %zu failed (", fate->failure_count);
         write_clipped(line, fate->first_error, ERROR_WIDTH);
+        buffer_char(line, ')');
+    }
+    if (fate->unscored_count > 0) {
+        buffer_printf(line, "; %zu unscored (", fate->unscored_count);
+        write_clipped(line, fate->first_metric_error, ERROR_WIDTH);
         buffer_char(line, ')');
     }
 }
@@ -109,6 +118,8 @@ void record_validation(search_state *search, const proposal *proposed, const can
                           .reason = drop_reason,
                           .challenger = challenger,
                           .failure_count = challenger->failure_count,
-                          .first_error = first_row_error(challenger->val)};
+                          .first_error = first_row_error(challenger->val),
+                          .unscored_count = count_unscored(challenger->val),
+                          .first_metric_error = first_metric_error(challenger->val)};
     enter_proposal(search, proposed, &fate);
 }

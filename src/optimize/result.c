@@ -72,9 +72,9 @@ static sn_value *save_findings(search_state *search, const search_findings *find
 
     // clang-format off
     sn_value *record = sn_build("{s:f, s:f, s:i, s:v, s:v, s:i, s:v, s:i, s:i, s:v}",
-                                "score", search->best->score,
-                                "baseline", search->first->score,
-                                "val_rows", (int64_t)search->val.count,
+                                "score", findings->gain.score,
+                                "baseline", findings->gain.baseline_score,
+                                "val_rows", (int64_t)findings->gain.row_count,
                                 "comparison", comparison,
                                 "changes", findings->changes,
                                 "winner", (int64_t)search->best->number,
@@ -107,16 +107,16 @@ void save_progress(search_state *search) {
 
 static void write_gain(buffer *out, const search_state *search, const search_findings *findings) {
     bool as_percentage = shows_percentages(search);
-    buffer_printf(out, "On %zu validation row%s: ", search->val.count,
-                  plural_ending(search->val.count));
-    write_score(out, search->first->score, as_percentage);
+    buffer_printf(out, "On %zu validation row%s: ", findings->gain.row_count,
+                  plural_ending(findings->gain.row_count));
+    write_score(out, findings->gain.baseline_score, as_percentage);
     if (item_count(findings->changes) == 0) {
         buffer_string(out, ". No candidate did better, so the program is unchanged.\n");
         return;
     }
 
     buffer_string(out, " before, ");
-    write_score(out, search->best->score, as_percentage);
+    write_score(out, findings->gain.score, as_percentage);
     buffer_string(out, " after.\nThe gain is ");
     write_comparison(out, &findings->gain, as_percentage);
     buffer_string(out, "\nThose rows chose the winner, so evaluate it on others too.\n");
@@ -142,11 +142,26 @@ static void write_errors(buffer *out, const candidate *first, const candidate *b
     buffer_char(out, '\n');
 }
 
+static void write_unscored(buffer *out, const search_state *search,
+                           const search_findings *findings) {
+    const sn_value *error = first_metric_error(search->best->val);
+    if (error == NULL)
+        error = first_metric_error(search->first->val);
+    if (error == NULL)
+        return;
+    size_t count = search->val.count - findings->gain.row_count;
+    buffer_printf(out, "The scores leave out %zu unscored row%s. The first error: ", count,
+                  plural_ending(count));
+    write_clipped(out, error, ERROR_WIDTH);
+    buffer_char(out, '\n');
+}
+
 static sn_value *search_summary(search_state *search, const search_findings *findings,
                                 const spending *spent) {
     buffer out = {0};
     write_gain(&out, search, findings);
     write_errors(&out, search->first, search->best);
+    write_unscored(&out, search, findings);
     if (search->val_overlaps_train)
         buffer_printf(&out, "Beware: %s.\n", overlap_warning);
     buffer_printf(&out, "It stopped after %zu of %zu calls: %s.\n", calls_spent(search),

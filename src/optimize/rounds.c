@@ -1,5 +1,6 @@
 /* The search's main loop: which move gets a round, on which parent, and when to stop. */
 #include "optimize/rounds.h"
+#include "eval/statistics.h"
 #include <math.h>
 
 /* So many rounds in a row without a gain end the search. The message must name the same number. */
@@ -98,7 +99,7 @@ static search_move *choose_move(const search_state *search, move_set moves) {
 
 /* Gives a move one round, and notes how it did. Returns whether the best score rose. */
 static bool play_round(search_state *search, search_move *move) {
-    double score_before = search->best->score;
+    const candidate *best_before = search->best;
     size_t calls_before = calls_spent(search);
     size_t proposals_before = search->history.count;
 
@@ -107,18 +108,19 @@ static bool play_round(search_state *search, search_move *move) {
 
     /* Even a round that shared all its calls is charged, or such a move would get every round. */
     double min_charge = (double)search->calls_per_validation / MIN_CHARGE_DIVISOR + 1;
-    double gain = search->best->score - score_before;
+    double gain = compare_scores(search->best->val, best_before->val).difference;
     move->calls += fmax((double)(calls_spent(search) - calls_before), min_charge);
     move->gain = move->gain / GAIN_DECAY_DIVISOR + fmax(0, gain);
     move->is_stuck = search->history.count == proposals_before;
     return gain > 0;
 }
 
-/* Whether the best candidate scores 1 on each row, and nothing shows that a row can score more. */
+/* Whether the best candidate scores 1 on each scored row, and nothing shows that a row can score
+ * more. */
 static bool is_perfect(const search_state *search) {
     outcome_list rows = search->best->val;
     for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].score != 1)
+        if (is_scored(&rows.items[i]) && rows.items[i].score != 1)
             return false;
     }
     return search->highest_score == 1;
@@ -152,5 +154,7 @@ const char *play_rounds(search_state *search, move_set moves) {
             rounds_without_gain++;
         }
     }
+    if (count_unscored(search->best->val) > 0)
+        return "every validation row that has a score is right";
     return "every validation row is right";
 }

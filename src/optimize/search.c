@@ -78,17 +78,30 @@ outcome_list score_on_training(search_state *search, candidate *subject, outcome
 }
 
 bool is_miss(const search_state *search, const row_outcome *outcome) {
+    if (!is_scored(outcome))
+        return false;
     return outcome->error != NULL || outcome->score < fmax(1, search->highest_score);
+}
+
+/* Returns the number of errors among `rows`, where the same row of `others` has a score. */
+static size_t count_paired_errors(outcome_list rows, outcome_list others) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count && i < others.count; i++) {
+        if (rows.items[i].error != NULL && is_scored(&others.items[i]))
+            count++;
+    }
+    return count;
 }
 
 bool outcomes_beat(const search_state *search, outcome_list these, outcome_list those) {
     score_failures(these, search->lowest_score);
     score_failures(those, search->lowest_score);
 
-    double lead = mean_score(these) - mean_score(those);
+    double lead = compare_scores(these, those).difference;
     if (lead > SCORE_EPSILON)
         return true;
-    return lead > -SCORE_EPSILON && count_errors(these) < count_errors(those);
+    return lead > -SCORE_EPSILON &&
+           count_paired_errors(these, those) < count_paired_errors(those, these);
 }
 
 bool shows_percentages(const search_state *search) {

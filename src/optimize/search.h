@@ -95,13 +95,12 @@ outcome_list score_on_training(search_state *search, candidate *subject, outcome
 void note_scores(search_state *search, outcome_list rows);
 
 /* Whether a row has failed, or falls short of full marks: 1, or the highest score if that is more.
- */
+ * An unscored row is no miss. */
 bool is_miss(const search_state *search, const row_outcome *outcome);
 
 /* Whether `these` are better than `those`, which are for the same rows: by the mean score, and then
- * by having fewer errors. It scores the errors of both anew, since the lowest score may have
- * fallen.
- */
+ * by having fewer errors. Only rows that have a score in both count. It scores the errors of both
+ * anew, since the lowest score may have fallen. */
 bool outcomes_beat(const search_state *search, outcome_list these, outcome_list those);
 
 /* Whether every score so far is from 0 to 1, so that scores can be shown as percentages. */

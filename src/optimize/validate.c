@@ -8,6 +8,9 @@
 
 enum { BATCH_COUNT = 4, MIN_BATCH_ROWS = 8 };
 
+/* A candidate may be unscored on at most one in so many of the rows that the best has scored. */
+enum { ROWS_PER_UNSCORED = 4 };
+
 /* How many standard deviations behind the best a candidate must be to be dropped. */
 static const double DROP_THRESHOLD = 1.5;
 
@@ -26,6 +29,8 @@ static bool is_clearly_behind(const candidate *challenger, const candidate *best
     double sum = 0;
     double squares = 0;
     for (size_t i = 0; i < count; i++) {
+        if (!is_scored(&challenger->val.items[i]) || !is_scored(&best->val.items[i]))
+            continue;
         double gain = challenger->val.items[i].score - best->val.items[i].score;
         sum += gain;
         squares += gain * gain;
@@ -33,16 +38,26 @@ static bool is_clearly_behind(const candidate *challenger, const candidate *best
     return sum + DROP_THRESHOLD * sqrt(squares) < 0;
 }
 
-/* If an outage lowered the score of the program as given, any candidate would seem a gain. */
+/* A judge may fail on the very outputs that are bad, so a lead on a few rows proves nothing. */
+static bool has_too_few_scores(const candidate *challenger, const candidate *best) {
+    size_t comparable = best->val.count - count_unscored(best->val);
+    size_t compared = compare_scores(challenger->val, best->val).row_count;
+    return (comparable - compared) * ROWS_PER_UNSCORED > comparable;
+}
+
+/* If an outage lowered the score of the program as given, any candidate would seem a gain. And
+ * if it has no score at all, none could be compared with it. */
 static void check_baseline(study_state *study, outcome_list rows) {
-    for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].failed_transiently) {
-            study_check(study,
-                        sn_fail(SN_FAULT_STOPPED, "the program as given could not be scored: %s",
-                                sn_as_text(rows.items[i].error)));
-            return;
-        }
+    const sn_value *cause = NULL;
+    if (count_unscored(rows) == rows.count)
+        cause = first_metric_error(rows);
+    for (size_t i = 0; i < rows.count && cause == NULL; i++) {
+        if (rows.items[i].failed_transiently)
+            cause = rows.items[i].error;
     }
+    if (cause != NULL)
+        study_check(study, sn_fail(SN_FAULT_STOPPED, "the program as given could not be scored: %s",
+                                   sn_as_text(cause)));
 }
 
 /* Runs and scores some of a candidate's validation rows. Returns false if the budget ran out. */
@@ -81,6 +96,8 @@ static sn_value *race(search_state *search, candidate *challenger) {
         }
         done += batch.count;
     }
+    if (search->best != NULL && has_too_few_scores(challenger, search->best))
+        return study_text(study, "too many of its rows are unscored");
     return NULL;
 }
 

@@ -527,6 +527,23 @@ static sn_value *evaluate(const void *unused) {
     return description;
 }
 
+/* Its labels are nested, and `metric` is the JSON of a built-in metric. */
+static sn_value *evaluate_fields(const void *metric) {
+    sn_ir *ir =
+        parse("sennit 1 program(%x: text) { return {\"y\": {\"a\": %x, \"b\": [%x, %x]}} }");
+    const char *first = "{\"a\": \"1,000\", \"b\": [\"z\", \"1000\"]}";
+    const char *second = "{\"a\": \"z\", \"b\": [\"z\", \"Z\"]}";
+    sn_value *rows =
+        sn_build("[{s:s, s:s}, {s:s, s:s}]", "x", "1e3", "y", first, "x", "z", "y", second);
+    sn_value *settings = sn_build("{s:o, s:s, s:o}", "rows", rows, "label", "y", "metric",
+                                  sn_from_json(metric, strlen(metric)));
+    sn_value *result = sn_evaluate(NULL, ir, settings, &study_hooks);
+    sn_value *description = describe_study(ir, result, "summary");
+    sn_release(settings);
+    sn_release(ir);
+    return description;
+}
+
 static sn_value *optimize(const void *unused) {
     (void)unused;
     enum { MAX_CALLS = 8 };
@@ -543,6 +560,8 @@ static void studies(void **state) {
     (void)state;
     enum { OPTIMIZE_STRIDE = 17 }; /* It has too many allocations to try each. */
     sweep(evaluate, NULL);
+    sweep(evaluate_fields, "{\"kind\": \"exact\", \"ordered\": false}");
+    sweep(evaluate_fields, "{\"kind\": \"contains\"}");
     sweep_by(OPTIMIZE_STRIDE, optimize, NULL);
 }
 

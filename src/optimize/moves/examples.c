@@ -113,7 +113,7 @@ static bool is_worth_showing(const example_hunt *hunt, const row_outcome *outcom
         return false;
     if (hunt->origin == FROM_LABELS)
         return equals_labels(study, outcome);
-    return is_good_score(hunt->search, outcome->score);
+    return is_scored(outcome) && is_good_score(hunt->search, outcome->score);
 }
 
 /* Runs some training rows, and sets the hunt's `rows` and `log`. */
