@@ -100,6 +100,20 @@ def test_an_agent_tells_of_its_tools(server, events_of, model):
     assert events[-1] == Result("It is 4.")
 
 
+def test_a_call_has_one_name_whatever_a_journal_does(server):
+    server.reply = lambda body: "4" if len(body["messages"]) > 1 else halving
+    halving = Says("", tools=[("halve", {"number": 8})])
+    agent = sn.trace(lambda text: sn.agent(text, tools=[halve], model=CHAT))("")
+    names = []
+    for journal in (None, "journal", "journal"):
+        calls = []
+        with sn.Runtime(journal=journal, on_call=calls.append):
+            called, returned, text, _ = agent.stream("Halve it.")
+        assert called.call == returned.call == calls[1].call and text.call == calls[2].call
+        names.append([call.call for call in calls])
+    assert names[0] == names[1] == names[2]
+
+
 def test_a_tool_is_told_of_before_it_runs_and_not_run_if_the_caller_leaves():
     ran = []
 

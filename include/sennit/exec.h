@@ -59,7 +59,7 @@ typedef enum {
     SN_REQUEST_DONE,
     /* News of a call, which sn_session_next gives for a run that has SN_RUN_EVENTS. It needs no
      * reply, and is valid until the next sn_session_next. `args` is a record of these fields.
-     *   "call"  The call's address. See sn_request_address.
+     *   "call"  A text that tells the call from the others of its run.
      *   "row"   Its row in the outermost batch, from 0, or none.
      *   "name"  The tool's name, or the name that the program gives the model call, or none.
      *   "kind"  One of the following texts, each of which has one more field.

@@ -122,22 +122,28 @@ static void add_numbered_address(buffer *out, const sn_value *order) {
     }
 }
 
-sn_value *sn_request_address(const sn_request *request) {
+sn_value *request_numbered_address(const sn_request *request) {
     sn_value *order = sn_request_order(request);
     if (failed(order))
         return order;
     buffer numbered = {0};
     add_numbered_address(&numbered, order);
     release(order);
+    return buffer_finish(&numbered);
+}
 
+sn_value *sn_request_address(const sn_request *request) {
+    sn_value *numbered = request_numbered_address(request);
+    if (failed(numbered))
+        return numbered;
     call_owner owner = request_owner(request);
-    if (owner.row == 0 || numbered.exhausted)
-        return buffer_finish(&numbered);
+    if (owner.row == 0)
+        return numbered;
 
-    call_address address = address_read(numbered.bytes);
+    call_address address = address_read(numbered->bytes);
     address.owner = owner;
     buffer named = {0};
     buffer_named_address(&named, &address, WHOLE_ADDRESS);
-    buffer_free(&numbered);
+    release(numbered);
     return buffer_finish(&named);
 }

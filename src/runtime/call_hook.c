@@ -2,6 +2,7 @@
 #include "runtime/call_hook.h"
 #include "base/address.h"
 #include "base/memory.h"
+#include "exec/address.h"
 #include "exec/exec.h"
 #include "exec/observer.h"
 #include "model/embedding.h"
@@ -68,6 +69,7 @@ static sn_value *call_record(const sn_request *request, sn_value *reply, const c
     sn_value *shown_reply = sn_none();
     if (!failed(reply))
         shown_reply = model == NULL ? retain(reply) : reply_to_show(reply);
+    sn_value *call = request_numbered_address(request);
     sn_value *address = sn_request_address(request);
     sn_value *row = row_of(address);
     sn_value *name = name_of_call(request);
@@ -77,9 +79,10 @@ static sn_value *call_record(const sn_request *request, sn_value *reply, const c
     double seconds_ago = monotonic_seconds() - tally->first_sent_at;
 
     // clang-format off
-    return sn_build("{s:s, s:o, s:o, s:o, s:v, s:o, s:v, s:o, s:o, s:o, s:f, s:f, s:i, s:b}",
+    return sn_build("{s:s, s:o, s:o, s:o, s:o, s:v, s:o, s:v, s:o, s:o, s:o, s:f, s:f, s:i, s:b}",
                     "kind", kind,
-                    "call", address,
+                    "call", call,
+                    "address", address,
                     "name", name,
                     "row", row,
                     "model", model,

@@ -1,5 +1,6 @@
 /* Makes the events of model calls and of tools. */
 #include "runtime/events.h"
+#include "exec/address.h"
 #include "exec/exec.h"
 #include "ir/ir.h"
 #include "model/reply.h"
@@ -26,7 +27,7 @@ sn_value *name_of_call(const sn_request *request) {
 /* Takes `content`, and adds an event about a request that has it in the field `field`. */
 static void add_event(event_queue *self, const sn_request *request, const char *kind,
                       const char *field, sn_value *content) {
-    sn_value *call = sn_request_address(request);
+    sn_value *call = request_numbered_address(request);
     sn_value *row = request_batch_row(request);
     sn_value *name = name_of_call(request);
     sn_value *record = sn_build("{s:s, s:o, s:o, s:o, s:o}", "kind", kind, "call", call, "row", row,

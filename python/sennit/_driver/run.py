@@ -117,8 +117,9 @@ class Run:
     def tell_hook(self, record: dict[str, Any], error: BaseException | None) -> None:
         """Tells the runtime's hook of a call that has ended, given the engine's record of it."""
         # The engine cannot know where the result of a tool has come from.
-        if record["call"] in self.replayed_tools:
-            self.replayed_tools.remove(record["call"])
+        address = record.pop("address")
+        if address in self.replayed_tools:
+            self.replayed_tools.remove(address)
             record.update(replayed=True, attempts=0, cost=0.0)
         if self.context.hook is not None:
             self.context.hook.tell(self.variables, record, error)
