@@ -122,6 +122,20 @@ def _describe_forecast(forecast: dict[str, Any] | None) -> str:
     )
 
 
+def _describe_cost(counts: dict[str, Any]) -> str:
+    """Returns what a summary says of the cost, which may be nothing."""
+    said = ""
+    if counts["cost"]:
+        said = f"; cost {counts['cost']:.4g}"
+        if counts["unpriced"]:
+            said += f", and unknown for {counts['unpriced']} of the calls"
+    elif counts["unpriced"]:
+        said = "; cost unknown"
+    if counts["saved"]:
+        said += f"; batches saved {counts['saved']:.4g}"
+    return said
+
+
 def summary(counts: dict[str, Any], journal: str | None) -> str:
     """Returns the line that ends a job, from its last counts."""
     if counts["expected"]:
@@ -136,6 +150,9 @@ def summary(counts: dict[str, Any], journal: str | None) -> str:
     line += f"; {counts['calls']} calls"
     if journal:
         line += f", {counts['replayed']} answered from the journal {journal}"
-    if counts["saved"]:
-        line += f"; batches saved {counts['saved']:.4g}"
+    line += _describe_cost(counts)
+    if counts["batches"]:
+        open_count = len(counts["batches"])
+        subject = "1 batch is" if open_count == 1 else f"{open_count} batches are"
+        line += f"; {subject} open, and a later run collects the results"
     return line
