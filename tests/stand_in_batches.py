@@ -137,6 +137,8 @@ class BatchStandIn(StandIn):
         self.at: dict[str, Callable[[], Http | None]] = {}
         self.results_origin = self.origin
         self.page_size = 100
+        self.lists_oldest_first = False
+        self.omitted: set[str] = set()  #: The fields that no description of a batch has.
 
     @property
     def sizes(self) -> list[int]:
@@ -209,6 +211,8 @@ class BatchStandIn(StandIn):
 
     def _list(self, is_anthropic: bool, query: dict[str, str]) -> Http:
         batches = [batch for batch in self.batches[::-1] if batch.is_anthropics == is_anthropic]
+        if self.lists_oldest_first:
+            batches.reverse()
         cursor = query.get("after_id" if is_anthropic else "after")
         if cursor:
             batches = batches[batches.index(self._find(cursor)) + 1 :]
@@ -244,9 +248,10 @@ class BatchStandIn(StandIn):
         batch.results = lines
 
     def _describe(self, batch: Batch) -> Body:
-        if batch.is_anthropics:
-            return self._as_message_batch(batch)
+        describe = self._as_message_batch if batch.is_anthropics else self._as_openai_batch
+        return {name: value for name, value in describe(batch).items() if name not in self.omitted}
 
+    def _as_openai_batch(self, batch: Batch) -> Body:
         lines = batch.results or []
         status = "in_progress" if batch.results is None else "completed"
         if any(line["error"] for line in lines):
@@ -256,7 +261,7 @@ class BatchStandIn(StandIn):
         described = batch.submission | {
             "id": batch.id,
             "object": "batch",
-            "created_at": 0,
+            "created_at": self.batches.index(batch),
             "status": "failed" if batch.errors else status,
             "errors": {"object": "list", "data": batch.errors} if batch.errors else None,
             "request_counts": counts | {"total": len(batch.requests)},
@@ -276,7 +281,7 @@ class BatchStandIn(StandIn):
         return {
             "id": batch.id,
             "type": "message_batch",
-            "created_at": "2026-01-01T00:00:00Z",
+            "created_at": f"2026-01-01T00:00:00.{self.batches.index(batch):06}Z",
             "expires_at": "2026-01-02T00:00:00Z",
             "processing_status": "ended" if has_ended else "in_progress",
             "request_counts": counts | {"processing": len(batch.requests) - len(kinds)},

@@ -282,6 +282,47 @@ def test_a_batch_whose_response_is_lost_is_found(server: Any, model: str, respon
 
 
 @on_both
+@pytest.mark.parametrize("omitted", [{"metadata"}, {"metadata", "request_counts", "created_at"}])
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_it_is_found_in_a_list_that_says_less(
+    server: BatchStandIn, model: str, omitted: set[str], is_reversed: bool
+) -> None:
+    server.omitted = omitted
+    server.lists_oldest_first = is_reversed
+    run(two_steps(model), "yz")
+    server.at["submitted"] = lambda: DROP
+    assert run(one_step(model), "ab") == ["A", "B"]
+    assert server.sizes == [2, 2, 2]
+
+
+@on_both
+def test_a_search_does_not_wait_for_older_batches(server: BatchStandIn, model: str) -> None:
+    endpoint = "/v1/messages" if model == ANTHROPIC else "/v1/chat/completions"
+    request = {"messages": [{"role": "user", "content": "other"}]}
+    older = [server.add_batch(endpoint, {"x-0": request}, {}) for _ in range(3)]
+    server.at["submit"] = lambda: DROP
+    assert run(one_step(model), "a", timeout=1) == ["A"]
+    assert [batch.results for batch in older] == [None] * 3
+
+
+@on_both
+def test_a_server_need_not_list_its_batches(server: BatchStandIn, model: str) -> None:
+    def refuse_to_list() -> Http:
+        server.at["list"] = refuse_to_list
+        return error(404)
+
+    refuse_to_list()
+    assert run(one_step(model), "a") == ["A"]
+
+    server.at["submitted"] = lambda: DROP
+    for _ in range(2):
+        with pytest.raises(sn.Stopped, match="may have been submitted"):
+            run(one_step(model), "bc")
+    assert server.sizes == [1, 2]
+    assert run(one_step(model), "bc", fresh=True) == ["B", "C"]
+
+
+@on_both
 def test_steps_that_fail_are_taken_again(server: BatchStandIn, model: str) -> None:
     server.at = {"submit": lambda: error(500), "poll": lambda: DROP, "download": lambda: DROP}
     assert run(one_step(model), "ab", timeout=1) == ["A", "B"]
@@ -348,6 +389,19 @@ def test_the_command_says_that_ctrl_c_is_safe_and_what_was_saved(server: BatchSt
     assert server.sizes == [1]
 
 
+def test_python_s_summary_has_the_cost_and_the_open_batches(server: Any, capsys: Any) -> None:
+    rows = [{"text": "z"}]
+    sn.run(one_step(), rows, batch_api=True, price=(1, 1))
+    said = capsys.readouterr().err
+    assert "; cost " in said and "; batches saved " in said and "open" not in said
+
+    leave_open(server, one_step(), "a")
+    server.is_slow = True
+    sn.run(one_step("openai/unlisted"), rows)
+    said = capsys.readouterr().err
+    assert "; cost unknown" in said and "1 batch is open" in said
+
+
 # ---- Before anything is paid for ----
 
 
@@ -377,7 +431,7 @@ def test_what_cannot_go_in_batches_is_refused(server: BatchStandIn) -> None:
     mixed = sn.trace(lambda text: ask(ask(text), "ollama/m"))("x")
     with pytest.raises(sn.ConfigError, match="ollama/m has no batch endpoint"):
         run(mixed, "a")
-    server.at["list"] = lambda: error(404)
+    server.at = {"list": lambda: error(404), "submit": lambda: error(404)}
     with pytest.raises(sn.Stopped, match="has no batch endpoint"):
         run(one_step(), "a")
     with pytest.raises(sn.Stopped, match="401") as caught:

@@ -206,6 +206,16 @@ def test_a_broken_stream_is_taken_back_and_asked_again(server, model):
 
 
 @each_protocol
+def test_broken_streams_count_towards_the_cap_on_cost(server, model):
+    start = up_to("Wrong", frames(model, "Wrong start"))
+    server.reply = lambda _: Streamed(start, is_cut=True)
+    runtime = sn.Runtime(price=(1e6, 0), max_cost=2500)
+    with runtime, pytest.raises(sn.Stopped, match="cost cap"):
+        final(asking(model), "go " * 1000)
+    assert (runtime.stats["calls"], runtime.stats["unpriced"], runtime.stats["cost"]) == (2, 2, 0)
+
+
+@each_protocol
 def test_a_garbled_event_is_not_passed_over(server, model):
     pieces = [piece.replace(b'" two"', b'" two') for piece in frames(model, "One two three")]
     server.script(Streamed(pieces))

@@ -1,8 +1,9 @@
 /* Anthropic's Message Batches: the requests are submitted as one JSON document. */
 #include "provider/batch_protocol.h"
+#include "provider/http_status.h"
 #include <string.h>
 
-enum { MAX_REQUESTS = 100000, MAX_BYTES = 255000000, HTTP_OK = 200, HTTP_SERVER_ERROR = 500 };
+enum { MAX_REQUESTS = 100000, MAX_BYTES = 255000000 };
 
 #define BATCHES_PATH "/v1/messages/batches"
 
@@ -17,6 +18,7 @@ static void write_request(buffer *out, const model_target *target, const char *c
 static remote_batch read_batch(const sn_value *json) {
     const sn_value *status = sn_field(json, "processing_status");
     remote_batch batch = {.id = id_field(json, "id"),
+                          .created_at = sn_field(json, "created_at"),
                           .has_ended = is_text(status) && text_is(status, "ended")};
 
     static const char *const outcomes[] = {"succeeded", "errored", "canceled", "expired"};
@@ -32,7 +34,8 @@ static remote_batch read_batch(const sn_value *json) {
     return batch;
 }
 
-/* A result has no status, but each type of error goes with one. */
+/* A result has no status, but each type of error goes with one. The error may be inside a body
+ * such as a direct request would have had. */
 static long status_of_error(const sn_value *error) {
     static const struct {
         const char *type;
@@ -42,7 +45,8 @@ static long status_of_error(const sn_value *error) {
         {"permission_error", 403},      {"not_found_error", 404},      {"request_too_large", 413},
         {"rate_limit_error", 429},      {"timeout_error", 504},        {"overloaded_error", 529}};
     for (size_t i = 0; i < COUNT_OF(statuses); i++) {
-        if (has_type(error, statuses[i].type))
+        if (has_type(error, statuses[i].type) ||
+            has_type(sn_field(error, "error"), statuses[i].type))
             return statuses[i].status;
     }
     return HTTP_SERVER_ERROR;
@@ -59,7 +63,7 @@ static batch_result read_result(const sn_value *json) {
         result.status = HTTP_OK;
     } else if (has_type(outcome, "errored") && error != NULL) {
         result.body = error;
-        result.status = status_of_error(sn_field(error, "error"));
+        result.status = status_of_error(error);
     }
     return result;
 }

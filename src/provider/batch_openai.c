@@ -41,6 +41,7 @@ static remote_batch read_batch(const sn_value *json) {
     return (remote_batch){
         .id = id_field(json, "id"),
         .tag = id_field(sn_field(json, "metadata"), "sennit"),
+        .created_at = sn_field(json, "created_at"),
         .has_ended = is_final(sn_field(json, "status")),
         .request_count = count_field(counts, "total"),
         .finished_count = count_field(counts, "completed") + count_field(counts, "failed"),
@@ -82,7 +83,6 @@ const batch_protocol openai_batches = {
     .write_request = write_request,
     .files_path = "/files",
     .write_order = write_order,
-    .keeps_tag = true,
     .read_batch = read_batch,
     .read_result = read_result,
     .results_url = results_url};

@@ -12,6 +12,7 @@ enum { MAX_RESULT_FILES = 2 };
 typedef struct {
     sn_value *id;
     const sn_value *tag; /* The one that it was submitted with, if the provider keeps that. */
+    const sn_value *created_at; /* A number or a text, either of which sorts by time. */
     bool has_ended;
     int64_t request_count;
     int64_t finished_count;
@@ -52,9 +53,6 @@ typedef struct {
      * JSON text that submits the file, or a failure. Otherwise both are NULL. */
     const char *files_path;
     sn_value *(*write_order)(const model_target *target, sn_value *file_id, sn_value *tag);
-
-    /* Whether a batch keeps a tag. If not, only its results tell for sure whose it is. */
-    bool keeps_tag;
 
     /* `json` may be of any kind, or NULL. */
     remote_batch (*read_batch)(const sn_value *json);

@@ -4,6 +4,7 @@
 #include "model/answer.h"
 #include "model/embedding.h"
 #include "provider/body.h"
+#include "provider/http_status.h"
 #include "provider/read_reply.h"
 #include "provider/secrets.h"
 #include "provider/server_error.h"

@@ -4,32 +4,13 @@
  * phrases that they are known to use. provider/complaint.h keeps a row's own text out of that. */
 #include "provider/server_error.h"
 #include "provider/complaint.h"
-
-enum {
-    HTTP_OK = 200,
-    HTTP_FIRST_REDIRECT = 300,
-    HTTP_BAD_REQUEST = 400,
-    HTTP_UNAUTHORIZED = 401,
-    HTTP_PAYMENT_REQUIRED = 402,
-    HTTP_FORBIDDEN = 403,
-    HTTP_NOT_FOUND = 404,
-    HTTP_PROXY_AUTHENTICATION_REQUIRED = 407,
-    HTTP_REQUEST_TIMEOUT = 408,
-    HTTP_CONFLICT = 409,
-    HTTP_UNPROCESSABLE_CONTENT = 422,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_FIRST_SERVER_ERROR = 500,
-    HTTP_NOT_IMPLEMENTED = 501,
-    HTTP_LAST_ERROR = 599
-};
+#include "provider/http_status.h"
 
 enum {
     MAX_QUOTED_BYTES = 400,
     SURE_QUOTE_LENGTH =
         5 /* So many words in a row are not in an error and its request by chance. */
 };
-
-bool is_success_status(long status) { return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT; }
 
 static bool is_redirect(long status) {
     return status >= HTTP_FIRST_REDIRECT && status < HTTP_BAD_REQUEST;
@@ -155,7 +136,7 @@ static response_class class_of_error(long status, const complaint *said) {
         return RESPONSE_RUN_FAULT;
     if (status == HTTP_REQUEST_TIMEOUT || status == HTTP_CONFLICT)
         return RESPONSE_TRANSIENT;
-    if (status >= HTTP_FIRST_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED)
+    if (status >= HTTP_SERVER_ERROR && status != HTTP_NOT_IMPLEMENTED)
         return RESPONSE_TRANSIENT;
     return RESPONSE_ROW_FAULT;
 }

@@ -1,11 +1,8 @@
-/* Responses that hold no reply. Only response.c uses this. */
+/* Responses that hold no reply. */
 #ifndef SN_PROVIDER_SERVER_ERROR_H
 #define SN_PROVIDER_SERVER_ERROR_H
 
 #include "provider/response.h"
-
-/* Whether an HTTP status is a 2xx. */
-bool is_success_status(long status);
 
 /* Whether a parsed body holds an error. Some gateways send one with a status of 200. */
 bool reports_error(const sn_value *json);

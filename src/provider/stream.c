@@ -1,14 +1,13 @@
 /* What the streams of all protocols share: parsing, errors, bounds, and what counts as an end. */
 #include "provider/stream.h"
 #include "provider/body.h"
+#include "provider/http_status.h"
 #include "provider/server_error.h"
 #include "value/json.h"
 #include <string.h>
 
-enum {
-    HTTP_OK = 200,
-    MAX_STREAM_BYTES = 256 << 20 /* A stream spends some hundreds of bytes on each token. */
-};
+/* A stream spends some hundreds of bytes on each token. */
+enum { MAX_STREAM_BYTES = 256 << 20 };
 
 stream_reader stream_reader_for(const model_target *target, const model_request *request) {
     const stream_format *format = target->protocol->stream;

@@ -34,6 +34,12 @@ static inline bool is_streaming(const model_call *call) {
     return call->stream != NULL && call->stream->body != NULL;
 }
 
+/* Whether the model has worked on the latest attempt's stream. A lone event may be an error that
+ * came in place of the whole reply. */
+static inline bool has_stream_begun(const model_call *call) {
+    return is_streaming(call) && call->stream->reader.event_count > 1;
+}
+
 /* Prepares for the attempt that is about to be sent. It returns false when memory runs out. */
 bool begin_streaming(runtime_core *core, model_call *call, double now);
 

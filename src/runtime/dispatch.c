@@ -98,6 +98,8 @@ void dispatch_response(runtime_core *core, model_call *call, const http_response
         quirks |= QUIRK_STREAMED;
     response_outcome outcome =
         classify_response(&call->route->target, &call->request, quirks, response);
+    if (outcome.reply.record == NULL && has_stream_begun(call))
+        account_for_broken_stream(core, call);
     dispatch_outcome(core, call, &outcome, response->retry_after, now);
 }
 

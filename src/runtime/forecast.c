@@ -2,6 +2,7 @@
 #include "runtime/forecast.h"
 #include "base/ascii.h"
 #include "model/embedding.h"
+#include "runtime/call_stream.h"
 #include <math.h>
 
 enum {
@@ -95,6 +96,15 @@ token_usage settle_usage(const model_call *call, const model_reply *reply) {
     else
         route->worst_overrun = fmax(route->worst_overrun, usage.output - max_tokens);
     return usage;
+}
+
+/* Reasoning and tool calls are not in the text, but each of their events has a token at least. */
+double estimate_broken_stream(const model_call *call) {
+    const stream_reader *reader = &call->stream->reader;
+    double by_text = ceil((double)reader->reply.text.size / BYTES_PER_TOKEN);
+    token_usage usage = {.input = estimate_input(call),
+                         .output = fmax(by_text, (double)reader->event_count)};
+    return cost_of(&call->route->config.price, &usage);
 }
 
 /* ---- Calls that are not sent ---- */

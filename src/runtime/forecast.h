@@ -13,6 +13,10 @@ void estimate_call(model_call *call);
  * server has not counted the tokens, they are estimated. Only the loop's thread may call it. */
 token_usage settle_usage(const model_call *call, const model_reply *reply);
 
+/* Returns what a call's stream has cost so far, by an estimate. Only the loop's thread may call it.
+ */
+double estimate_broken_stream(const model_call *call);
+
 /* Adds a call that has a body, and is not sent, to a forecast. The caller holds the core's lock. */
 void forecast_add(cost_forecast *forecast, const model_call *call);
 

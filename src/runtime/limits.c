@@ -58,14 +58,17 @@ static void charge_rates(runtime_core *core, model_route *route, double requests
 
 /* ---- Cost ---- */
 
+static double spent(const runtime_core *core) {
+    return core->stats.cost + core->loop.unreported_cost;
+}
+
 bool exceeds_cost_cap(const runtime_core *core, const model_call *call) {
-    const loop_state *loop = &core->loop;
     double max_cost = core->config->max_cost;
 
     /* A call that goes alone needs no room for the worst case, or a small cap would allow none. */
     if (calls_under_way(core) == 0)
-        return core->stats.cost + call->likely_cost > max_cost;
-    return core->stats.cost + loop->reserved_cost + call->cost > max_cost;
+        return spent(core) + call->likely_cost > max_cost;
+    return spent(core) + core->loop.reserved_cost + call->cost > max_cost;
 }
 
 sn_value *hit_cost_cap(runtime_core *core) {
@@ -75,7 +78,7 @@ sn_value *hit_cost_cap(runtime_core *core) {
     return sn_fail(SN_FAULT_STOPPED,
                    "the next call could pass the cost cap of %g, with %g spent; raise max_cost to "
                    "go on",
-                   core->config->max_cost, core->stats.cost);
+                   core->config->max_cost, spent(core));
 }
 
 /* ---- Calls in flight ---- */
@@ -133,4 +136,9 @@ void account_for_reply(runtime_core *core, model_call *call, const response_outc
     tally_reply(&call->tally, token_usage_of(reply->usage), call->cost,
                 is_cost_known(price, &usage));
     pthread_mutex_unlock(&core->lock);
+}
+
+void account_for_broken_stream(runtime_core *core, const model_call *call) {
+    core->loop.unreported_cost += estimate_broken_stream(call);
+    core_count(core, &core->stats.unpriced);
 }

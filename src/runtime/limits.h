@@ -33,6 +33,9 @@ void leave_flight(runtime_core *core, model_call *call);
 /* Settles the cost and the tokens of an attempt that got a reply, and counts them. */
 void account_for_reply(runtime_core *core, model_call *call, const response_outcome *outcome);
 
+/* Charges max_cost for an attempt whose stream began, and brought no reply and so no usage. */
+void account_for_broken_stream(runtime_core *core, const model_call *call);
+
 /* Returns how many calls have been sent and not answered. Their costs are set aside. */
 static inline size_t calls_under_way(const runtime_core *core) {
     return core->loop.in_flight_count + core->loop.lingering_count + core->loop.batched_count;

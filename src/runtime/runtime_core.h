@@ -59,6 +59,7 @@ typedef struct {
     size_t lingering_count;  /* Its length. */
     size_t batched_count;    /* The calls that are in batches. */
     double reserved_cost;    /* The sum of the estimates for the calls of those three. */
+    double unreported_cost;  /* That of the estimates for the streams that have broken off. */
     model_call *backing_off; /* A list of the calls that wait to be tried again. */
     rate_limits rates;       /* For all the routes together. */
     uint64_t random_state;   /* For the jitter of retries. It is never 0. */

@@ -5,7 +5,7 @@
 #include "runtime/transfer.h"
 #include "base/ascii.h"
 #include "os/clock.h"
-#include "provider/server_error.h"
+#include "provider/http_status.h"
 #include "runtime/call_stream.h"
 #include <math.h>
 #include <stdio.h>
@@ -20,9 +20,7 @@ enum {
     MAX_READ_HEADER_BYTES = 80,      /* The headers that are read are shorter than this. */
     CONNECT_TIMEOUT_MS = 10000,
     MAX_TIMEOUT_SECONDS = 2000000, /* In milliseconds this still fits an int. */
-    MS_PER_SECOND = 1000,
-    HTTP_FORBIDDEN = 403,
-    HTTP_PROXY_AUTHENTICATION_REQUIRED = 407
+    MS_PER_SECOND = 1000
 };
 
 typedef struct transfer transfer;

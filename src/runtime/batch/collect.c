@@ -1,6 +1,7 @@
 /* Waiting for a batch to end, and downloading its results. */
 #include "journal/batches.h"
 #include "os/clock.h"
+#include "provider/http_status.h"
 #include "runtime/batch/steps.h"
 #include <math.h>
 
@@ -104,11 +105,10 @@ static bool deal_with_missing_batch(runtime_core *core, batch *self, double now)
     }
 
     bool is_too_old = unix_seconds() - self->submitted_at > results_are_kept_for;
-    bool is_given_up = core->config->fresh && self->is_inherited && self->wanted_count > 0;
     buffer message = {0};
     buffer_printf(&message, "the provider of %s does not have the batch %s or its results; ",
                   self->route->target.name->bytes, self->id->bytes);
-    if (is_too_old || is_given_up) {
+    if (is_too_old || batch_is_given_up(core, self)) {
         buffer_string(&message, "its requests will be asked again");
         core_add_notice(core, buffer_finish(&message));
         batch_end(core, self);
@@ -126,6 +126,14 @@ static bool deal_with_missing_batch(runtime_core *core, batch *self, double now)
 
 /* ---- Polling ---- */
 
+void batch_start_polling(runtime_core *core, batch *self, sn_value *id, double now) {
+    replace_value(&self->id, retain(id));
+    spool_clear(&self->document);
+    batch_move_to(self, BATCH_POLLING, now);
+    if (!self->is_guessed)
+        note_journal_failure(core, journal_name_batch(core->journal, self->number, id->bytes));
+}
+
 static exchange_plan plan_polling(runtime_core *core, batch *self) {
     (void)core;
     const char *path = self->protocol->batches_path;
@@ -136,6 +144,10 @@ static bool note_status(runtime_core *core, batch *self, sn_value *json, double 
     remote_batch remote = self->protocol->read_batch(json);
     if (remote.id == NULL)
         return false;
+    if (self->is_guessed && !may_have_size_of(&remote, self)) {
+        search_again(core, self, now);
+        return true;
+    }
     replace_value(&self->status, retain(json));
     if (remote.has_ended) {
         self->file_index = 0;

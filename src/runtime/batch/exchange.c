@@ -1,7 +1,7 @@
 /* libcurl's handles for the requests about batches. These are few, so each has its own. */
 #include "runtime/batch/exchange.h"
+#include "provider/http_status.h"
 #include "provider/secrets.h"
-#include "provider/server_error.h"
 #include "runtime/transfer.h"
 #include "value/json.h"
 #include <math.h>

@@ -1,11 +1,10 @@
 /* The batches that earlier runtimes have left in the journal. */
 #include "journal/batches.h"
+#include "provider/http_status.h"
 #include "provider/response.h"
 #include "runtime/batch/batch.h"
 #include "runtime/batch/batches.h"
 #include <string.h>
-
-enum { HTTP_OK = 200 };
 
 /* ---- For a run that sends ---- */
 

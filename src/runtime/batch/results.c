@@ -1,15 +1,15 @@
 /* From a batch's results to the responses of calls. */
 #include "journal/batches.h"
 #include "provider/body.h"
+#include "provider/http_status.h"
 #include "provider/secrets.h"
-#include "provider/server_error.h"
 #include "runtime/batch/batch.h"
 #include "runtime/dispatch.h"
 #include "value/json.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { HTTP_OK = 200, HTTP_BAD_REQUEST = 400, HTTP_SERVER_ERROR = 500, REPLIES_PER_COMMIT = 1000 };
+enum { REPLIES_PER_COMMIT = 1000 };
 
 /* ---- One call ---- */
 

@@ -1,14 +1,9 @@
 /* Running a batch's steps, and trying again those that fail. */
 #include "runtime/batch/steps.h"
-#include "provider/server_error.h"
+#include "provider/http_status.h"
 #include <math.h>
 
-enum {
-    HTTP_REQUEST_TIMEOUT = 408,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    MAX_RETRIES_IF_NEVER_REACHED = 2,
-    MAX_DOUBLINGS = 8
-};
+enum { MAX_RETRIES_IF_NEVER_REACHED = 2, MAX_DOUBLINGS = 8 };
 
 /* Times, in seconds. */
 static const double first_backoff = 0.25;
@@ -33,11 +28,15 @@ bool batch_split(runtime_core *core, batch *self) {
     return true;
 }
 
+bool batch_is_given_up(const runtime_core *core, const batch *self) {
+    return core->config->fresh && self->is_inherited && self->wanted_count > 0;
+}
+
 /* ---- Failures ---- */
 
 static bool may_pass(long status) {
     return status == 0 || is_success_status(status) || status == HTTP_REQUEST_TIMEOUT ||
-           status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_FIRST_SERVER_ERROR;
+           status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_SERVER_ERROR;
 }
 
 static bool may_try_again(const batch *self) {
