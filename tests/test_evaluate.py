@@ -1,5 +1,8 @@
 import enum
 import json
+import os
+import pty
+import subprocess
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -8,7 +11,7 @@ import pandas as pd
 import pytest
 import sennit as sn
 from stand_in import Says, error, prompt_of
-from support import MODEL, ask, command, traced
+from support import COMMAND, MODEL, ask, command, traced
 
 LABELS = ("cat", "dog", "bird")
 # The model answers with a text's first word.
@@ -171,3 +174,19 @@ def test_the_command(server, ir):
     assert Path("p.sennit.journal").exists() and result["comparison"]["difference"] == 0
     for wrong in (("--metric", "bleu"), ("--metric", "close:x"), ("--label", "kind=x")):
         assert command("eval", "p.sennit", "rows.csv", "--label=animal", *wrong).returncode == 2
+
+
+def test_a_replayed_stage_does_not_hide_the_rate_of_the_next(server):
+    traced(lambda text: ask(text)).save("old.sennit")
+    traced(lambda text: ask(text + "?")).save("new.sennit")
+    Path("rows.csv").write_text("text,right\na,a\nb,b\n")
+    flags = ["rows.csv", "--label=right", "--journal=shared.journal"]
+    command("eval", "old.sennit", *flags)
+
+    screen, terminal = pty.openpty()
+    line = [COMMAND, "eval", "new.sennit", *flags, "--against=old.sennit"]
+    subprocess.run(line, stdout=subprocess.DEVNULL, stderr=terminal, timeout=60, check=True)
+    bars = [bar for bar in os.read(screen, 65536).decode().split("\r") if "2/2 rows" in bar]
+    os.close(screen)
+    os.close(terminal)
+    assert "? left" in bars[0] and "? left" not in bars[-1]

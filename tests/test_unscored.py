@@ -45,7 +45,10 @@ def own_judge(_, output):
 def test_it_is_in_no_mean_and_is_reported(judged, metric):
     result = sn.evaluate(saying("GOOD", "REFUSE", "BAD", "BABBLE"), ROWS[:4], metric)
     assert (result.score, result.scores, result.failures) == (0.5, [1, None, 0, None], [])
-    assert [(row["row"], row["output"]) for row in result.unscored] == [(2, "REFUSE"), (4, "BABBLE")]
+    assert [(row["row"], row["output"]) for row in result.unscored] == [
+        (2, "REFUSE"),
+        (4, "BABBLE"),
+    ]
     assert result.interval == pytest.approx((0.0945, 0.9055), abs=1e-4)  # Wilson's, for 1 of 2
     assert "on 2 rows" in str(result) and "2 unscored" in str(result)
     assert "indisposed" in str(result) and len(result.misses) == 1

@@ -46,9 +46,9 @@ static sn_value *part_named(const sn_value *whole, const sn_value *name) {
 
 static values parts_named(study_state *study, values wholes, const sn_value *name) {
     values parts = values_repeat(&study->pool, NULL, wholes.count);
-    for (size_t i = 0; i < parts.count; i++) {
+    for (size_t i = 0; i < wholes.count; i++) {
         if (wholes.items[i] != NULL)
-            parts.items[i] = pool_take(&study->pool, part_named(wholes.items[i], name));
+            values_set(parts, i, pool_take(&study->pool, part_named(wholes.items[i], name)));
     }
     return parts;
 }
