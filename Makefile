@@ -18,7 +18,7 @@ test: .venv/sennit .venv/test-tools
 	cmake -S . -B build/test -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
 	cmake --build build/test $(BUILD)
 	ctest --test-dir build/test --output-on-failure --parallel 2
-	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q
+	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q --numprocesses 3 --dist loadfile
 
 # After make test, which records how each file is compiled. mypy reads the others' types.
 # Each file has a clang-tidy of its own: the analyser loses track of va_list after the first.
@@ -37,8 +37,9 @@ sanitize:
 	cmake --build build/address $(BUILD)
 	ctest --test-dir build/address --output-on-failure --parallel 2
 	CC=clang cmake -S . -B build/thread -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=thread --log-level=WARNING
-	cmake --build build/thread --target test_threads $(BUILD)
+	cmake --build build/thread --target test_threads test_long_values $(BUILD)
 	build/thread/test_threads
+	build/thread/test_long_values
 
 portable: .venv/sennit .venv/test-tools .venv/cross-compiler
 	scripts/need gcc clang

@@ -1,4 +1,4 @@
-"""Checks that builds by GCC and by Clang give the same program for every transform in the tests.
+"""Checks that builds by GCC and by Clang give the same programs in the tests of transforms.
 
 C leaves the order of a call's arguments to the compiler, and these two choose opposite orders. So
 code that emits equations in two arguments of one call makes a program that depends on the build.
@@ -15,8 +15,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COMPILERS = ("gcc", "clang")
 LINES_OF_DIFFERENCE = 20
-# These take time, and transform no program of sennit's own in the process that is logged.
-SKIPPED_TESTS = ("files", "install", "random_jax_programs", "ray", "report")
+# The tests that are about transforms and the rules of primitives. The others would add minutes.
+TESTS = (
+    "agents", "arrays", "autoform_surface", "embeddings", "extend", "extraction", "fixpoint",
+    "interpreters", "long_values", "plain_python", "random_programs", "real_programs",
+    "small_results", "tracing", "transforms", "validators",
+)  # fmt: skip
 
 ProgramsByTest = dict[str, list[str]]
 
@@ -41,7 +45,7 @@ def programs_made_by(compiler: str) -> ProgramsByTest:
 
     command: list[str | Path] = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     command += ["-p", "program_log", f"--program-log={log}"]
-    command += [f"--ignore=tests/test_{name}.py" for name in SKIPPED_TESTS]
+    command += [f"tests/test_{name}.py" for name in TESTS]
     search_path = os.pathsep.join([str(packages), str(ROOT / "tests")])
     environment = os.environ | {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
