@@ -61,6 +61,15 @@ READS = {
         "class A: p = functools.cached_property(lambda self: self.n)\na = A()\na.n = @",
         "a.p",
     ),
+    "overwritten cached property": (
+        "class A: p = functools.cached_property(lambda self: 0)\na = A()\na.p = @",
+        "a.p",
+    ),
+    "stale cached property": (
+        "class A: p = functools.cached_property(lambda self: self.n)\n"
+        "a = A()\na.n = @\na.p\na.n = 0",
+        "a.p",
+    ),
     "self in nested code": (
         "class A:\n def f(self): return [self.n for _ in 'x']\na = A()\na.n = @",
         "a.f()",
@@ -215,6 +224,37 @@ def test_a_change_after_tracing_or_between_calls_in_one_runtime_counts(size):
             for value in order:
                 table[0] = value
                 assert ir.call("a") == value
+
+
+CACHED = """
+class A: p = functools.cached_property(lambda self: [self.n])
+a = A()
+a.n = 1
+"""
+
+
+@pytest.mark.parametrize("change", ["a.p = [2]", "a.p[0] = 2", "a.n = 2; del a.p", "a.n = 2"])
+@pytest.mark.parametrize("was_replayed", [False, True])
+def test_a_change_to_a_cached_property_between_runs_counts(change, was_replayed):
+    if was_replayed:
+        outputs(sn.tool(load(script(CACHED, "a.p")).look))
+    module = load(script(CACHED, "a.p"))
+    tool = sn.tool(module.look)
+    assert outputs(tool) == [module.look("a")] == ["[1]"]
+    exec(change, vars(module))
+    assert outputs(tool) == [module.look("a")]
+
+    fresh = load(script(CACHED.replace("1", "2"), "a.p"))
+    assert outputs(sn.tool(fresh.look)) == ["[2]"]
+
+
+def test_calls_that_come_after_a_property_is_cached_replay_without_computing_it():
+    for offline in False, True:
+        module = load(script(CACHED, "a.p"))
+        first, second = sn.tool(module.look, name="first"), sn.tool(module.look, name="second")
+        with sn.Runtime(journal="j.db", offline=offline):
+            assert [first("a"), first("b"), second("a")] == ["[1]"] * 3
+        assert ("p" in vars(module.a)) is not offline
 
 
 def test_methods_of_two_objects_do_not_share_results():

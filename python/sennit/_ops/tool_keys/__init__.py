@@ -48,6 +48,7 @@ class ToolKeys:
         """Returns the keys whose results may serve a call now, the best first."""
         reading = self._reading_in(run)
         digest = self._digest(reading)
+        reading.count_calls(1)
         is_certain = self._is_certain(reading)
         if replay_only:
             # An uncertain run stores under the certain key until it finds that something changes.
@@ -62,6 +63,7 @@ class ToolKeys:
         """Returns the key for the result of a call that has just ended, and if it is certain."""
         reading = self._reading_in(run)
         digest = self._digest(reading)
+        reading.count_calls(-1)
         if self._is_certain(reading):
             return digest, True
         self._warn_once(
@@ -74,8 +76,9 @@ class ToolKeys:
 
     def note_replay(self, run: object, key: str) -> None:
         """Warns if a result that has been found under that key may be out of date."""
-        is_source_key = key == self._source_key.digest
-        if is_source_key and not self._reading_in(run).source_key_serves:
+        reading = self._reading_in(run)
+        reading.count_calls(-1)
+        if key == self._source_key.digest and not reading.source_key_serves:
             self._warn_once(
                 "older journal",
                 f"the results of the tool {self._name} are replayed from an older journal, which "

@@ -33,6 +33,7 @@ from .variables import (
     UNSET,
     Variable,
     access_of,
+    cache_of,
     cell_variable,
     defaults_of,
     is_environment,
@@ -67,6 +68,8 @@ class Observer(Protocol):
 
     def known_digest(self, variable: Variable) -> bytes | None: ...
     def settle(self, variable: Variable, digest: bytes, *, is_large: bool) -> bytes: ...
+    def note_empty_cache(self, cache: Variable) -> None: ...
+    def is_computed(self, cache: Variable, digest: bytes) -> bool: ...
     def note_write(self, variable: Variable) -> None: ...
     def raise_doubt(self, reason: str) -> None: ...
     def note_function(self, function: types.FunctionType) -> None: ...
@@ -389,7 +392,19 @@ class Walk:
             return _join("unknown")
         if variable.value is UNSET and use.name in _BUILT_INS_THAT_READ_ANYTHING:
             self._note_unknown(f"calls {use.name}()")
+        cache = cache_of(variable)
+        if cache is not None:
+            return self._cached_property(variable, cache)
         return self.variable(variable)
+
+    def _cached_property(self, method: Variable, cache: Variable) -> bytes:
+        """A value that the method is known to give adds nothing, as a replay would not fill it in."""
+        of_method = self.variable(method)
+        if cache.value is UNSET:
+            self._observer.note_empty_cache(cache)
+            return of_method
+        of_both = _join("cached", of_method, self.variable(cache))
+        return of_method if self._observer.is_computed(cache, of_both) else of_both
 
     def _import(self, statement: Import, function: types.FunctionType) -> bytes:
         """The user's module is imported here, so that it counts the same before the first call."""

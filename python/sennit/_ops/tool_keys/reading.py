@@ -16,6 +16,9 @@ from .digests import Walk
 from .libraries import Libraries
 from .variables import Place, Variable
 
+# The digests of cached properties, each with its value, that a tool's call has been seen to compute.
+_computed_properties: set[bytes] = set()
+
 
 class Pin(NamedTuple):
     """The digest that a changing variable goes on counting with."""
@@ -50,6 +53,9 @@ class Reading:
         self._libraries = libraries
         self._pins = pins  # They outlast the run.
         self._first_sights: dict[Place, _FirstSight] = {}
+        self._empty_caches: set[Place] = set()
+        self._calls_under_way = 0
+        self._counting = threading.Lock()
 
         #: It is held for the first walk, before whose end no call may change anything.
         self.first_look = threading.Lock()
@@ -66,6 +72,11 @@ class Reading:
         """Walks all that the tool reads. The result is the same each time, but `doubt` may rise."""
         walk = Walk(self._libraries, self)
         return b"".join([walk.variable(root) for root in self._roots])
+
+    def count_calls(self, change: int) -> None:
+        """Takes 1 when a call has been looked at, and -1 when it has its result."""
+        with self._counting:
+            self._calls_under_way += change
 
     def pin_what_is_written(self) -> None:
         """Pins what the code both reads and writes. A change in a large value would not show."""
@@ -111,6 +122,20 @@ class Reading:
         if digest != first.digest:
             self._pin(first)
         return first.digest
+
+    def note_empty_cache(self, cache: Variable) -> None:
+        """Notes a cached property that has no value yet."""
+        self._empty_caches.add(cache.place)
+
+    def is_computed(self, cache: Variable, digest: bytes) -> bool:
+        """Tells whether a cached property is known to hold what its method would give now.
+
+        That is learnt when it gets its value during a call. `digest` is of the method and the value.
+        """
+        if cache.place in self._empty_caches and self._calls_under_way > 0:
+            _computed_properties.add(digest)
+        self._empty_caches.discard(cache.place)
+        return digest in _computed_properties
 
     def note_write(self, variable: Variable) -> None:
         """Notes a use of a variable that reads nothing from it."""

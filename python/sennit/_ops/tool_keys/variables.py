@@ -126,6 +126,20 @@ def _bound(member: Any, owner: Any) -> Any:
     return UNSET
 
 
+def _class_member(cls: type, name: str) -> Any:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), UNSET)
+
+
+def cache_of(variable: Variable) -> Variable | None:
+    """Returns what a `cached_property` holds, which may be unset, or None for other variables."""
+    owner, name, value = variable
+    if not isinstance(value, types.MethodType):
+        return None
+    if not isinstance(_class_member(type(owner), name), functools.cached_property):
+        return None
+    return Variable(owner, f"the cached {name}", getattr(owner, "__dict__", {}).get(name, UNSET))
+
+
 def _attribute(owner: Any, name: str, libraries: Libraries) -> Variable | None:
     """Returns an attribute, or None if the whole of its owner has to count."""
     if isinstance(owner, types.ModuleType):
@@ -138,7 +152,7 @@ def _attribute(owner: Any, name: str, libraries: Libraries) -> Variable | None:
     if has_own_look_up or libraries.has_class(cls):
         return None
 
-    member = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), UNSET)
+    member = _class_member(cls, name)
     is_computed = inspect.isdatadescriptor(member) or isinstance(member, functools.cached_property)
     if owner is not cls and not is_computed and name in getattr(owner, "__dict__", ()):
         return Variable(owner, name, vars(owner)[name])
