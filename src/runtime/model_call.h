@@ -61,11 +61,12 @@ struct model_call {
     model_call *next;      /* In the one queue or list that the call is in. */
     model_request request; /* The call owns its record. A correction replaces it. */
     sn_value *body;        /* JSON text as it is sent, or NULL if it must be written again. */
-    unsigned quirks;       /* Those that the body was written for. */
     sn_value *result;      /* A reply or a failure, once the call is finished. */
+    unsigned quirks;       /* Those that the body was written for. */
 
     /* ---- Only the loop's thread uses these. Times are in seconds of the monotonic clock. ---- */
-    struct bundle *bundle;     /* NULL unless it is a carrier. See bundle.h. */
+    bool is_batched;           /* Its latest attempt goes in a batch, at that price. */
+    bool is_lingering;         /* See lingering.h. */
     unsigned retry_count;      /* Attempts repeated after a transient failure. */
     unsigned correction_count; /* Attempts repeated after an answer off its schema. */
     unsigned adaptation_count; /* Attempts repeated after a rejected field. */
@@ -81,8 +82,7 @@ struct model_call {
     model_call *previous;      /* While it is in flight: in the list of such calls. */
     int64_t batch_number;      /* See journal_entry for these two. */
     size_t batch_line;
-    bool is_batched;   /* Its latest attempt goes in a batch, at that price. */
-    bool is_lingering; /* See lingering.h. */
+    struct bundle *bundle; /* NULL unless it is a carrier. See bundle.h. */
 };
 
 /* Returns a call for the executor's request, or NULL when memory runs out. */
