@@ -3,6 +3,7 @@
 Each case forks in a process of its own, since this one has the threads of other tests.
 """
 
+import itertools
 import os
 import signal
 import sqlite3
@@ -10,6 +11,7 @@ import ssl
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 import sennit as sn
@@ -20,7 +22,7 @@ from support import MODEL, ask, traced
 ASK = traced(lambda x: ask(x))
 PATIENCE = 90  # It only ends a hang.
 PRELUDE = f"""
-import multiprocessing, os, sys, threading
+import contextvars, multiprocessing, os, sys, threading
 import sennit as sn
 import sennit.extend as sne
 
@@ -218,3 +220,39 @@ def test_independent_processes_may_make_and_share_one_journal(server):
     for process in [start(code, name) for name in "abc"]:
         finish(process)
     assert_journal_has([f"{name} {i}" for name in "abc" for i in range(10)])
+
+
+SPREAD_CALLS = """
+    def work(count):
+        with open("answers", "a") as answers:
+            for _ in range(count):
+                print(CALL, file=answers, flush=True)
+
+    def spread(count):
+        if sys.argv[1] == "forks":
+            child = fork(lambda: work(count))
+            return lambda: join(child)
+        thread = threading.Thread(target=contextvars.copy_context().run, args=(work, count))
+        thread.start()
+        return thread.join
+
+    with sn.Runtime(journal="j.db"):
+        work(1)
+        waits = [spread(int(count)) for count in sys.argv[2]]
+        work(1)
+        for wait in waits:
+            wait()
+        work(1)
+"""
+
+
+@pytest.mark.parametrize("call", ['ASK.call("same")', 'sn.batch(ASK).call(["same"])[0]'])
+@pytest.mark.parametrize("workers", ["forks", "threads"])
+def test_equal_calls_each_keep_a_sample_however_they_are_spread(server, workers, call):
+    numbers = itertools.count()
+    server.reply = lambda body: f"sample {next(numbers)}"
+    for shares, total in ("222", 9), ("51", 9), ("1133", 11):
+        finish(start(SPREAD_CALLS.replace("CALL", call), workers, shares))
+        answers = Path("answers").read_text().splitlines()
+        os.remove("answers")
+        assert len(answers) == len(set(answers)) == len(server.requests) == total

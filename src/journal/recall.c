@@ -8,6 +8,7 @@
 void replay_state_free(journal *self, replay_state *replay) {
     served_replies_free(&replay->to_replay_only);
     served_replies_free(&replay->to_others);
+    shared_counts_free(replay->roster.since_fork);
 
     /* The roster may have a database of its own, and a fork must not come while that is closed. */
     if (self != NULL)

@@ -45,11 +45,31 @@ bool roster_has_inner(row_roster *roster, uint64_t row, uint64_t inner) {
 
 /* ---- The rows of maps, and runs that are rows of their own ---- */
 
+void roster_share_with_forks(row_roster *roster) {
+    roster->first_fork_count = fork_count();
+    roster->since_fork = shared_counts_new();
+}
+
+/* Counts one more of the rows that `key` stands for, and returns how many there have been. */
+static uint64_t count_equal_row(row_roster *roster, uint64_t key) {
+    uint64_t since_fork = 0;
+    if (fork_count() != roster->first_fork_count)
+        since_fork = shared_counts_add(roster->since_fork, key);
+    if (since_fork == 0)
+        return tally_count(&roster->facts, key);
+    return tally_get(&roster->facts, key) + since_fork;
+}
+
 /* Equal rows are counted through all the runs of one program, so that each is a new draw. */
 static uint64_t name_outermost(row_roster *roster, uint64_t program, uint64_t inputs) {
     uint64_t family = row_family(inputs);
-    uint64_t name = family + tally_count(&roster->facts, hash_number(program, family));
+    uint64_t name = family + count_equal_row(roster, hash_number(program, family));
     tally_set(&roster->facts, name_key(name), 1);
+
+    /* Other processes have the rows before it that this one lacks, and want their replies. */
+    for (uint64_t earlier = name - 1; earlier > family && !is_name_taken(roster, earlier);
+         earlier--)
+        tally_set(&roster->facts, name_key(earlier), 1);
     return name;
 }
 

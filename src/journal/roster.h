@@ -8,6 +8,7 @@
 #include "base/address.h"
 #include "journal/former_places.h"
 #include "journal/tally.h"
+#include "os/shared_counts.h"
 
 struct journal;
 
@@ -16,6 +17,10 @@ typedef struct {
     tally facts;
     uint64_t turn_count; /* The outermost maps that have been named. */
     uint64_t map_count;  /* The same for the maps inside rows. */
+
+    /* After a fork, the equal rows that come are counted here. It may be NULL. */
+    shared_counts *since_fork;
+    unsigned first_fork_count; /* The fork_count when that was made. */
 
     /* The rows of a data set are first listed, then named, and then saved in the journal. */
     uint64_t listed_count;
@@ -33,6 +38,10 @@ typedef struct {
     uint64_t inputs; /* A hash of the program's arguments, or 0 if there can be none. */
     uint64_t about;  /* Their hash_about, or 0 if the journal has no numbered address. */
 } row_hashes;
+
+/* Has a new roster count equal rows together with its copies in forked processes. If the system
+ * lacks the memory for that, each process counts its own. */
+void roster_share_with_forks(row_roster *roster);
 
 /* ---- These take the journal's lock. Those that can fail return NULL or a failure. ---- */
 

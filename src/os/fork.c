@@ -10,12 +10,15 @@ static fork_guard *inherited_guards; /* Those of ancestors, until they are disow
 /* It changes only while the process has one thread. */
 static unsigned generation;
 
+static _Atomic unsigned forks_so_far;
+
 /* ---- Around a fork ---- */
 
 static void lock_all(void) {
     pthread_mutex_lock(&guards_lock);
     for (fork_guard *guard = own_guards; guard != NULL; guard = guard->next)
         pthread_mutex_lock(guard->lock);
+    forks_so_far++;
 }
 
 static void unlock_all(void) {
@@ -75,3 +78,5 @@ void forks_pause(void) { pthread_mutex_lock(&guards_lock); }
 void forks_resume(void) { pthread_mutex_unlock(&guards_lock); }
 
 unsigned fork_generation(void) { return generation; }
+
+unsigned fork_count(void) { return forks_so_far; }

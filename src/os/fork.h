@@ -36,4 +36,8 @@ void forks_resume(void);
  * makes no system call. */
 unsigned fork_generation(void);
 
+/* Returns a number that each fork raises, in the parent and in the child. It does not change while
+ * the caller holds a guarded lock. */
+unsigned fork_count(void);
+
 #endif

@@ -87,8 +87,10 @@ NEVER_NULL static sn_runtime *view_new(sn_value *shared) {
     if (view == NULL)
         return out_of_memory();
     view->shared = retain(shared);
-    if (core->journal != NULL)
+    if (core->journal != NULL) {
         view->replay.horizon = journal_horizon(core->journal);
+        roster_share_with_forks(&view->replay.roster);
+    }
     return sn_host(&view_class, view);
 }
 
