@@ -206,10 +206,11 @@ def test_more_rows_than_the_roster_holds_in_memory_keep_their_answers(server):
         return sn.cond(sn.length(text) == 1, ask, lambda brief: brief, brief)
 
     ir = traced(seldom)
-    rows = rows_of([*(f"row {i}" for i in range(6000)), *"aba"])
-    a, b, a2 = by_file(ir, rows)[-3:]
-    assert by_file(ir, rows[:-3] + rows_of("nbaa"))[-3:] == [b, a, a2]
-    assert paid(server) == 4
+    many = [f"row {i}" for i in range(12_000)]
+    c, d, *_, a, b, a2 = by_file(ir, rows_of([*"cd", *many, *"aba"]))
+    again = by_file(ir, rows_of([*"dba", *many, *"nca"]))
+    assert again[:3] + again[-2:] == [d, b, a, c, a2]
+    assert paid(server) == 6
 
 
 def test_rows_that_run_in_chunks_for_a_batch_rule_keep_their_answers(server):

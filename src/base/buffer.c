@@ -26,7 +26,14 @@ void buffer_add(buffer *out, const void *bytes, size_t size) {
 
 void buffer_string(buffer *out, const char *string) { buffer_add(out, string, strlen(string)); }
 
-void buffer_char(buffer *out, char byte) { buffer_add(out, &byte, 1); }
+/* Readers call this for each byte of a file, so it does without memcpy. */
+void buffer_char(buffer *out, char byte) {
+    if (!make_room(out, 1))
+        return;
+    out->bytes[out->size] = byte;
+    out->size++;
+    out->bytes[out->size] = '\0';
+}
 
 void buffer_vprintf(buffer *out, const char *format, va_list args) {
     va_list args_again;

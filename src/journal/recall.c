@@ -8,6 +8,7 @@
 void replay_state_free(journal *self, replay_state *replay) {
     served_replies_free(&replay->to_replay_only);
     served_replies_free(&replay->to_others);
+    ledger_free(&replay->roster.listed);
     shared_counts_free(replay->roster.since_fork);
 
     /* The roster may have a database of its own, and a fork must not come while that is closed. */
@@ -37,6 +38,9 @@ static bool search_under(reply_search *search, const digest *key, bool (*step)(r
 
 static void choose_reply(reply_search *search, const reply_query *call) {
     const digest *key = &call->key;
+    if (search_under(search, key, search_own_call))
+        return;
+
     if (!may_have_replies(search->journal, key))
         key = NULL;
     const digest *older_key = call->older_key;

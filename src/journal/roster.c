@@ -11,28 +11,41 @@
 /* Another process waits while names are written, so they go in transactions of this many rows. */
 enum { ROWS_PER_COMMIT = 1 << 14 };
 
-/* ---- The facts in a roster's tally ---- */
+/* ---- The facts that a roster keeps ---- */
 
-/* Those about a listed row. Their keys are small and rise, so they lie together on disk. */
+/* Those about a listed row are in its ledger. */
 typedef enum { ROW_CELLS, ROW_INPUTS, ROW_NAME, ROW_STANDING, FACTS_PER_ROW } row_fact;
 
 /* The values of ROW_STANDING: what row_names has for the row's cells. */
 enum { ROW_UNKNOWN, ROW_OUTDATED, ROW_KNOWN };
 
-static uint64_t row_key(uint64_t number, row_fact fact) { return (number * FACTS_PER_ROW) + fact; }
+static uint64_t fact_of(row_roster *roster, uint64_t number, row_fact fact) {
+    return ledger_get(&roster->listed, (number * FACTS_PER_ROW) + fact);
+}
 
-/* Those about a family of names lie together too. The key of a name that is on the roster is the
- * name itself, and the two counts take keys that are as far from those as can be. */
+static void set_fact(row_roster *roster, uint64_t number, row_fact fact, uint64_t value) {
+    ledger_set(&roster->listed, (number * FACTS_PER_ROW) + fact, value);
+}
+
+static bool has_failed(const row_roster *roster) {
+    return roster->facts.has_failed || roster->listed.has_failed;
+}
+
+static sn_value *failure_of(const row_roster *roster) {
+    if (roster->listed.has_failed)
+        return ledger_failure(&roster->listed);
+    return tally_failure(&roster->facts);
+}
+
+/* Those about a family of names lie together in its tally. The key of a name that is on the roster
+ * is the name itself, and the two counts take keys that are as far from those as can be. */
 static uint64_t count_key(uint64_t family) { return family + (1U << ROW_COUNT_BITS) - 1; }
 static uint64_t cursor_key(uint64_t family) { return family + (1U << ROW_COUNT_BITS) - 2; }
-
-/* The names of family 0 are small numbers, which must not be taken for the keys of listed rows. */
-static uint64_t name_key(uint64_t name) { return ~name; }
 
 static uint64_t inner_key(uint64_t row, uint64_t inner) { return hash_number(row, inner); }
 
 static bool is_name_taken(row_roster *roster, uint64_t name) {
-    return tally_get(&roster->facts, name_key(name)) != 0;
+    return tally_get(&roster->facts, name) != 0;
 }
 
 bool roster_has_row(row_roster *roster, uint64_t row) {
@@ -64,12 +77,12 @@ static uint64_t count_equal_row(row_roster *roster, uint64_t key) {
 static uint64_t name_outermost(row_roster *roster, uint64_t program, uint64_t inputs) {
     uint64_t family = row_family(inputs);
     uint64_t name = family + count_equal_row(roster, hash_number(program, family));
-    tally_set(&roster->facts, name_key(name), 1);
+    tally_set(&roster->facts, name, 1);
 
     /* Other processes have the rows before it that this one lacks, and want their replies. */
     for (uint64_t earlier = name - 1; earlier > family && !is_name_taken(roster, earlier);
          earlier--)
-        tally_set(&roster->facts, name_key(earlier), 1);
+        tally_set(&roster->facts, earlier, 1);
     return name;
 }
 
@@ -116,15 +129,15 @@ sn_value *roster_list(journal *self, row_roster *roster, row_hashes row) {
     pthread_mutex_lock(&self->lock);
     tally *facts = &roster->facts;
     uint64_t family = row_family(row.inputs);
-    uint64_t inputs_key = family + tally_count(facts, name_key(count_key(family)));
+    uint64_t inputs_key = family + tally_count(facts, count_key(family));
     uint64_t cells_count = tally_count(facts, hash_number(family, row.cells));
     uint64_t cells_key = key_of_cells(row.cells, cells_count);
-    tally_set(facts, row_key(roster->listed_count, ROW_CELLS), cells_key);
-    tally_set(facts, row_key(roster->listed_count, ROW_INPUTS), inputs_key);
+    set_fact(roster, roster->listed_count, ROW_CELLS, cells_key);
+    set_fact(roster, roster->listed_count, ROW_INPUTS, inputs_key);
     roster->listed_count++;
     former_places_note(&roster->former, roster->listed_count, row.about);
 
-    sn_value *failure = tally_failure(facts);
+    sn_value *failure = failure_of(roster);
     pthread_mutex_unlock(&self->lock);
     return failure;
 }
@@ -191,10 +204,6 @@ uint64_t roster_saved_place(journal *self, uint64_t name) {
     return saved.place;
 }
 
-static uint64_t fact_of(row_roster *roster, uint64_t number, row_fact fact) {
-    return tally_get(&roster->facts, row_key(number, fact));
-}
-
 bool roster_is_as_saved(journal *self, row_roster *roster) {
     naming work = {.journal = self, .roster = roster};
     pthread_mutex_lock(&self->lock);
@@ -209,8 +218,8 @@ bool roster_is_as_saved(journal *self, row_roster *roster) {
 }
 
 static void give_name(row_roster *roster, uint64_t number, uint64_t name) {
-    tally_set(&roster->facts, name_key(name), 1);
-    tally_set(&roster->facts, row_key(number, ROW_NAME), name);
+    tally_set(&roster->facts, name, 1);
+    set_fact(roster, number, ROW_NAME, name);
 }
 
 /* A row in which no cell has changed keeps its name. */
@@ -224,7 +233,7 @@ static void name_by_cells(naming *work, uint64_t number) {
     uint64_t standing = ROW_KNOWN;
     if (saved.inputs != fact_of(roster, number, ROW_INPUTS) || saved.place != number + 1)
         standing = ROW_OUTDATED;
-    tally_set(&roster->facts, row_key(number, ROW_STANDING), standing);
+    set_fact(roster, number, ROW_STANDING, standing);
 }
 
 static bool is_unknown(row_roster *roster, uint64_t number) {
@@ -244,8 +253,8 @@ static void name_by_inputs(naming *work, uint64_t number) {
     row_roster *roster = work->roster;
     uint64_t family = row_family(fact_of(roster, number, ROW_INPUTS));
     bool may_take_saved = may_take_saved_name(roster, number);
-    while (work->failure == NULL && !roster->facts.has_failed) {
-        uint64_t inputs_key = family + tally_count(&roster->facts, name_key(cursor_key(family)));
+    while (work->failure == NULL && !has_failed(roster)) {
+        uint64_t inputs_key = family + tally_count(&roster->facts, cursor_key(family));
         uint64_t name = look_up(work, NAME_BY_INPUTS, inputs_key).name;
         if (name == 0)
             name = inputs_key;
@@ -281,28 +290,44 @@ sn_value *roster_name_listed(journal *self, row_roster *roster, uint64_t *rows, 
     for (size_t i = 0; i < count; i++)
         rows[i] = fact_of(roster, rows[i], ROW_NAME);
     if (work.failure == NULL)
-        work.failure = tally_failure(&roster->facts);
+        work.failure = failure_of(roster);
     pthread_mutex_unlock(&self->lock);
     return work.failure;
 }
 
 /* ---- Saving their names ---- */
 
+/* Takes a key from the name that has it. Few have, and an update costs far more than a query. */
+static bool forget_inputs(journal *self, uint64_t inputs_key) {
+    naming work = {.journal = self};
+    bool is_held = look_up(&work, NAME_BY_INPUTS, inputs_key).name != 0;
+    if (work.failure != NULL) {
+        release(work.failure);
+        return false;
+    }
+    if (!is_held)
+        return true;
+
+    sqlite3_stmt *forget = self->statements[FORGET_INPUTS];
+    sqlite3_bind_int64(forget, NAME_KEY, (int64_t)inputs_key);
+    return sql_run(forget);
+}
+
 static bool save_name(journal *self, row_roster *roster, uint64_t number) {
     uint64_t name = fact_of(roster, number, ROW_NAME);
     uint64_t cells_key = fact_of(roster, number, ROW_CELLS);
     uint64_t inputs_key = fact_of(roster, number, ROW_INPUTS);
-    if (name == 0 || roster->facts.has_failed)
+    if (name == 0 || has_failed(roster))
+        return false;
+    if (!forget_inputs(self, inputs_key))
         return false;
 
-    sqlite3_stmt *forget = self->statements[FORGET_INPUTS];
-    sqlite3_bind_int64(forget, NAME_KEY, (int64_t)inputs_key);
     sqlite3_stmt *save = self->statements[SAVE_NAME];
     sqlite3_bind_int64(save, SAVE_ROW_NAME, (int64_t)name);
     sqlite3_bind_int64(save, SAVE_CELLS, (int64_t)cells_key);
     sqlite3_bind_int64(save, SAVE_INPUTS, (int64_t)inputs_key);
     sqlite3_bind_int64(save, SAVE_PLACE, (int64_t)number + 1);
-    return sql_run(forget) && sql_run(save);
+    return sql_run(save);
 }
 
 /* A new row that is not run will have no replies, and so needs no name in the journal. */

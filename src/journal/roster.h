@@ -7,6 +7,7 @@
 
 #include "base/address.h"
 #include "journal/former_places.h"
+#include "journal/ledger.h"
 #include "journal/tally.h"
 #include "os/shared_counts.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     unsigned first_fork_count; /* The fork_count when that was made. */
 
     /* The rows of a data set are first listed, then named, and then saved in the journal. */
+    ledger listed;
     uint64_t listed_count;
     uint64_t named_count;
     uint64_t saved_count;

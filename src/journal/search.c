@@ -248,11 +248,15 @@ static bool take_from_row(reply_search *search, call_owner holder) {
     return take_from(search, SAME_CALL, at) || take_from(search, OTHER_PROGRAM, at);
 }
 
+bool search_own_call(reply_search *search) {
+    return search->call.owner.row != 0 && take_from(search, SAME_CALL, search->call);
+}
+
 bool search_own_row(reply_search *search) {
-    call_owner own = search->call.owner;
-    if (own.row == 0)
+    if (search->call.owner.row == 0)
         return false;
-    return take_from_row(search, own) || take_from(search, OTHER_INNER, search->call);
+    return take_from(search, OTHER_PROGRAM, search->call) ||
+           take_from(search, OTHER_INNER, search->call);
 }
 
 /* Appends the places of a call's rows, with the outermost as it was for the numbered addresses. */

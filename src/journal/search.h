@@ -35,7 +35,10 @@ static inline bool has_served(const reply_search *search, const candidate *reply
 
 /* Each of these returns whether the search is over, with a reply, a failure or a wait. */
 
-/* Looks among the replies of the call's own row. */
+/* Looks for a reply that was stored for this very call. */
+bool search_own_call(reply_search *search);
+
+/* Looks among the other replies of the call's own row. */
 bool search_own_row(reply_search *search);
 
 /* Looks among the replies that have numbered addresses, for those in the row's former place. */

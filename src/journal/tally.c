@@ -144,14 +144,18 @@ uint64_t tally_count(tally *self, uint64_t key) {
     return count;
 }
 
+sn_value *no_room_for_rows(void) {
+    return sn_fail(SN_FAULT_STOPPED,
+                   "cannot keep the list of rows in a temporary file; set TMPDIR to a folder "
+                   "that can be written and has room");
+}
+
 sn_value *tally_failure(const tally *self) {
     if (!self->has_failed)
         return NULL;
     if (self->spill == NULL)
         return out_of_memory();
-    return sn_fail(SN_FAULT_STOPPED,
-                   "cannot keep the list of rows in a temporary file; set TMPDIR to a folder "
-                   "that can be written and has room");
+    return no_room_for_rows();
 }
 
 void tally_free(tally *self) {

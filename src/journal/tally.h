@@ -33,6 +33,9 @@ uint64_t tally_count(tally *self, uint64_t key);
 /* Returns NULL, or a failure that ends the run if the tally has failed. */
 sn_value *tally_failure(const tally *self);
 
+/* Returns the failure for a temporary file of this kind that cannot be used. */
+sn_value *no_room_for_rows(void);
+
 /* Frees a tally and zeroes it. */
 void tally_free(tally *self);
 
