@@ -398,7 +398,7 @@ class Walk:
         return self.variable(variable)
 
     def _cached_property(self, method: Variable, cache: Variable) -> bytes:
-        """A value that the method is known to give adds nothing, as a replay would not fill it in."""
+        """A value that the method is known to give adds nothing, since a replay lacks it."""
         of_method = self.variable(method)
         if cache.value is UNSET:
             self._observer.note_empty_cache(cache)

@@ -16,7 +16,7 @@ from .digests import Walk
 from .libraries import Libraries
 from .variables import Place, Variable
 
-# The digests of cached properties, each with its value, that a tool's call has been seen to compute.
+# The digests of cached properties with the values that tools' calls have been seen to give them.
 _computed_properties: set[bytes] = set()
 
 
@@ -130,7 +130,7 @@ class Reading:
     def is_computed(self, cache: Variable, digest: bytes) -> bool:
         """Tells whether a cached property is known to hold what its method would give now.
 
-        That is learnt when it gets its value during a call. `digest` is of the method and the value.
+        That is learnt when it gets a value during a call. `digest` is of the method and the value.
         """
         if cache.place in self._empty_caches and self._calls_under_way > 0:
             _computed_properties.add(digest)
