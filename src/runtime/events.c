@@ -32,10 +32,10 @@ static void add_event(event_queue *self, const sn_request *request, const char *
     sn_value *name = name_of_call(request);
     sn_value *record = sn_build("{s:s, s:o, s:o, s:o, s:o}", "kind", kind, "call", call, "row", row,
                                 "name", name, field, content);
-    if (failed(record) ||
-        !mem_reserve(&self->events, &self->capacity, self->count, sizeof(sn_request))) {
-        release(record);
-        self->has_lost_event = true;
+    if (!mem_reserve(&self->events, &self->capacity, self->count, sizeof(sn_request)))
+        replace_value(&record, out_of_memory());
+    if (failed(record)) {
+        replace_value(&self->failure, record);
         return;
     }
     self->events[self->count] = (sn_request){.kind = SN_REQUEST_EVENT,
@@ -61,6 +61,7 @@ void events_free(event_queue *self) {
     while (events_are_waiting(self))
         events_take(self);
     release(self->taken.args);
+    release(self->failure);
     mem_free(self->events);
 }
 

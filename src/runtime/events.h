@@ -14,9 +14,9 @@ typedef struct {
     sn_request *events;        /* The queue owns the `args` of each. */
     size_t count;
     size_t capacity;
-    size_t taken_count;  /* Those before this index have been taken. */
-    sn_request taken;    /* The last that was. */
-    bool has_lost_event; /* Memory ran out, so no run with events may end as if all was well. */
+    size_t taken_count; /* Those before this index have been taken. */
+    sn_request taken;   /* The last that was. */
+    sn_value *failure;  /* Why an event was lost, or NULL. A run with events then fails with it. */
 } event_queue;
 
 /* Whether a request is for a tool to run. */

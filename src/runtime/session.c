@@ -451,8 +451,10 @@ static bool ready_for_caller(sn_session *session, sn_request *request) {
 
 static sn_request *ask_executor(sn_session *session) {
     sn_request *request = sn_exec_next(session->exec, has_room_for_calls(session));
-    if (request != NULL && request->kind == SN_REQUEST_DONE && session->events.has_lost_event)
-        replace_value(&request->args, out_of_memory());
+    sn_value *lost = session->events.failure;
+    if (lost != NULL && request != NULL && request->kind == SN_REQUEST_DONE &&
+        (request->flags & SN_RUN_EVENTS) != 0)
+        replace_value(&request->args, retain(lost));
     return request;
 }
 
