@@ -381,3 +381,19 @@ def test_an_agents_job_replays_whole_though_a_tool_failed(server):
     assert run(dry_run=True)["expected"] == (0, 0)
     assert (calls, len(server.requests)) == ([5], 2)
     assert run(feedback="note")[0]["error"] is None
+
+
+@pytest.mark.parametrize("kind", ["text", "list", "tuple", "traced list"])
+def test_instructions_are_a_system_message_that_goes_first(server, kind):
+    def program(text):
+        one = {"role": "user", "content": text}
+        messages = {"text": text, "list": [one], "tuple": (one,)}.get(kind)
+        if messages is None:
+            messages = sn.map(lambda each: {"role": "user", "content": each}, sn.chunks(text, 10))
+        return sn.lm_call(messages, model=MODEL, instructions=sn.param("guide", "Be brief."))
+
+    sn.trace(program)("").with_params(guide="Be kind.").call("q")
+    assert server.requests[0]["messages"] == [
+        {"role": "system", "content": "Be kind."},
+        {"role": "user", "content": "q"},
+    ]

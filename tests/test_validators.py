@@ -257,3 +257,62 @@ def test_a_class_in_a_param_after_a_body_is_not_saved_as_a_dict():
     ir = traced(lambda x: exclaim.prim.bind((x,), body=body, stays=sn.List(Stay).types))
     with pytest.raises(NotImplementedError, match="the class <Stay>"):
         ir.save("p.sennit")
+
+
+ROPE = '{"words": "rope"}'
+
+
+def is_in_context(words, info):
+    if words not in info.context["text"]:
+        raise ValueError("that is no quotation")
+    return words
+
+
+class Quote(BaseModel):
+    words: Annotated[str, AfterValidator(is_in_context)]
+
+
+def quote_from(text, schema=Quote):
+    return ask(text, schema=schema, validation_context={"text": text, "unsent": "zebra"})
+
+
+def test_validators_get_the_context_of_their_own_row(server):
+    server.reply = lambda _: ROPE
+    ir = sn.batch(traced(lambda x: quote_from(x).words))
+    good, bad = asyncio.run(ir.acall(["rope", "tar"], on_error="keep"))
+    assert good == "rope" and "that is no quotation" in str(bad)
+    assert len(server.requests) == 4 and "zebra" not in str(server.requests)
+
+
+def test_the_context_reaches_a_nested_class_and_an_agents_answer(server):
+    server.script('{"quotes": [{"words": "tar"}]}', '{"quotes": [{"words": "rope"}]}')
+    assert quote_from("rope", {"quotes": sn.List(Quote)})["quotes"][0].words == "rope"
+
+    def turn(x):
+        return sn.agent(x, model=MODEL, history="", schema=Quote, validation_context={"text": x})
+
+    server.script('{"words": "tar"}', ROPE)
+    assert traced(turn).call("rope")[0].words == "rope"
+
+
+def test_a_context_goes_through_saving_and_feedback(server):
+    server.reply = lambda body: "Quote more." if "too short" in prompt_of(body) else ROPE
+    ir = traced(lambda x: quote_from(x).words)
+    assert pickle.loads(pickle.dumps(ir)).call("rope") == "rope"
+    assert sn.pullback(ir).call(("rope",), "too short") == ("rope", ("Quote more.",))
+    assert sn.pushforward(ir).call(("rope",), ("d",))[0] == "rope"
+
+
+def test_a_context_lasts_for_one_answer(server):
+    server.reply = lambda _: ROPE
+    quote_from("rope")
+    assert (
+        sn.parse('"a"', Annotated[str, AfterValidator(lambda _, info: str(info.context))]) == "None"
+    )
+
+
+def test_a_schema_call_takes_instructions_and_a_context(server):
+    server.reply = lambda _: ROPE
+    settings = {"instructions": "Quote.", "validation_context": {"text": "rope"}}
+    assert sn.lm_schema_call("q", model=MODEL, schema=Quote, **settings).words == "rope"
+    assert server.requests[0]["messages"][0] == {"role": "system", "content": "Quote."}

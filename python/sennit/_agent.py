@@ -12,7 +12,7 @@ from typing import Any, TypeVar, Unpack, overload
 from ._ops.call_record import RESUMABLE
 from ._ops.control import attempt, call, check, cond, map, scan, switch, while_loop
 from ._ops.lists import append, contains, length, to_json
-from ._ops.model import lm_call
+from ._ops.model import as_messages, lm_call
 from ._ops.model_settings import DetailedSettings
 from ._ops.text import format
 from ._ops.tool import Tool
@@ -119,15 +119,6 @@ def _converse(
 
 def _answer_in(state: Record) -> Any:
     return state.get("value", state["text"])
-
-
-def _as_messages(given: Any, instructions: Any) -> Any:
-    if not isinstance(given, (list, tuple)) and _is_text(given):
-        given = [{"role": "user", "content": given}]
-    if instructions is None:
-        return given
-    opening = [{"role": "system", "content": instructions}]
-    return opening + (list(given) if isinstance(given, tuple) else given)
 
 
 def _split_instructions(messages: Any) -> tuple[list[Any], list[Any]]:
@@ -240,7 +231,7 @@ def agent(
     call_settings = {**settings, "model": model, "schema": schema}
     converse = functools.partial(_converse, _by_name(tools), max_steps, call_settings)
 
-    messages = _as_messages(messages, instructions)
+    messages = as_messages(messages, instructions)
     if history is None:
         return call(lambda messages: _answer_in(converse(messages)), messages)
 

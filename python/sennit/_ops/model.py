@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         details: Literal[False] = ...,
         logprobs: Literal[False] | None = ...,
         top_logprobs: None = ...,
+        instructions: Any = ...,
         **settings: Unpack[ModelSettings],
     ) -> str: ...
     @overload
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
         details: Literal[False] = ...,
         logprobs: Literal[False] | None = ...,
         top_logprobs: None = ...,
+        instructions: Any = ...,
         **settings: Unpack[ModelSettings],
     ) -> Answer: ...
     @overload
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
         model: Any,
         schema: Any = ...,
         tools: Iterable[Any] | None = ...,
+        instructions: Any = ...,
         **settings: Unpack[DetailedSettings],
     ) -> Any: ...
 
@@ -74,16 +77,19 @@ def lm_call(
     logprobs: bool | None = None,
     name: str | None = None,
     top_logprobs: int | None = None,
+    instructions: Any = None,
+    validation_context: Any = None,
 ) -> Any:
     """Asks a model, such as "openai/gpt-5.4-mini", and returns the text of its reply.
 
     `messages` is a list of `{"role": ..., "content": ...}`, or one text from the user. Content is a
-    text, or a list of texts and `Image`s.
+    text, or a list of texts and `Image`s. `instructions` is a system message to go first.
 
     `temperature`, `max_tokens`, `top_p`, `seed` and `stop` are sent only if they are given, and may
     be traced. `extra` has more fields for the request's body. With a `schema`, the result is a
     value of that shape: see `lm_schema_call`. `name` names the call for `provenance`, the journal
-    and the optimiser.
+    and the optimiser. Pydantic's validators get `validation_context`, which may be traced, as
+    `info.context`. The model does not see it.
 
     With `details`, it returns a dict of the `value`, the `text`, the `finish` reason, the `usage`
     (`input` and `output` tokens), the `tool_calls` (`id`, `name`, `arguments`) and, unless
@@ -93,8 +99,7 @@ def lm_call(
 
     A reply that is cut off or refused raises `ModelError`.
     """
-    if isinstance(messages, (str, Tracer)) and _core.type_tag(messages) == _core.TYPE_TEXT:
-        messages = [{"role": "user", "content": messages}]
+    messages = as_messages(messages, instructions)
     if _core.type_tag(stop) == _core.TYPE_TEXT:
         stop = [stop]
     if top_logprobs is not None:
@@ -138,7 +143,17 @@ def lm_call(
         return bind(lm_call_p, request, params)
     from .validation import ask_until_valid
 
-    return ask_until_valid(spec, request, params)
+    return ask_until_valid(spec, request, params, validation_context)
+
+
+def as_messages(given: Any, instructions: Any) -> Any:
+    """Returns the messages for a text or a list of them, after any instructions."""
+    if isinstance(given, (str, Tracer)) and _core.type_tag(given) == _core.TYPE_TEXT:
+        given = [{"role": "user", "content": given}]
+    if instructions is None:
+        return given
+    opening = [{"role": "system", "content": instructions}]
+    return opening + (list(given) if isinstance(given, tuple) else given)
 
 
 def _former_params(
@@ -169,6 +184,7 @@ if TYPE_CHECKING:
         details: Literal[False] = ...,
         logprobs: Literal[False] | None = ...,
         top_logprobs: None = ...,
+        instructions: Any = ...,
         **settings: Unpack[ModelSettings],
     ) -> Answer: ...
     @overload
@@ -178,6 +194,7 @@ if TYPE_CHECKING:
         model: Any,
         schema: Any,
         tools: Iterable[Any] | None = ...,
+        instructions: Any = ...,
         **settings: Unpack[DetailedSettings],
     ) -> Any: ...
 
@@ -198,6 +215,8 @@ def lm_schema_call(
     logprobs: bool | None = None,
     name: str | None = None,
     top_logprobs: int | None = None,
+    instructions: Any = None,
+    validation_context: Any = None,
 ) -> Any:
     """Asks a model for an answer that follows `schema`, and returns it as a value of that shape.
 
@@ -225,4 +244,6 @@ def lm_schema_call(
         logprobs=logprobs,
         name=name,
         top_logprobs=top_logprobs,
+        instructions=instructions,
+        validation_context=validation_context,
     )

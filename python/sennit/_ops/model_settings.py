@@ -15,6 +15,7 @@ class ModelSettings(TypedDict, total=False):
     stop: str | list[str] | tuple[str, ...] | None
     extra: dict[str, Any] | None
     name: str | None
+    validation_context: Any
 
 
 class DetailedSettings(ModelSettings, total=False):

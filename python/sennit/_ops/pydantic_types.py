@@ -6,6 +6,7 @@ import datetime
 import functools
 import json
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from .._tracer import AttachedFloat
@@ -14,6 +15,9 @@ from .scalars import text_spec
 from .specs import Spec
 
 _FIRST_VERSION_WITH_BY_NAME = (2, 11)
+
+#: What validators get as `info.context`, however deep in the schema their class is.
+validation_context: ContextVar[Any] = ContextVar("validation_context", default=None)
 
 
 def _adapter_for(hint: Any) -> Any:
@@ -50,8 +54,9 @@ def judge_for(hint: Any) -> Callable[[Any], Any]:
         validate_json = adapter().validate_json
         from pydantic import ValidationError
 
+        text = json.dumps(_with_quoted_decimals(data))
         try:
-            return validate_json(json.dumps(_with_quoted_decimals(data)), **_validation_options())
+            return validate_json(text, context=validation_context.get(), **_validation_options())
         except ValidationError as error:
             raise Rejection([(fault["loc"], fault["msg"]) for fault in error.errors()]) from None
 

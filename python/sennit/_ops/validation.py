@@ -20,6 +20,7 @@ from .containers import Rejection
 from .control import while_loop
 from .lists import append, length, to_json
 from .markers import stop_gradient
+from .pydantic_types import validation_context
 from .specs import Spec
 
 _MOST_ANSWERS = 3
@@ -35,8 +36,9 @@ def _as_note(tree: Any) -> Any:
 class Validator:
     """The primitive that runs the validators of one schema.
 
-    Its operands are the `json`, whether that `is_answer`, and whether it `is_last`. It gives the
-    reason for rejecting the answer, or "", and the value. A last answer that is rejected fails.
+    Its operands are the `json`, whether that `is_answer`, whether it `is_last`, and any `context`.
+    It gives the reason for rejecting the answer, or "", and the value. A last answer that is
+    rejected fails.
     """
 
     def __init__(self, spec: Spec, name: str) -> None:
@@ -49,9 +51,11 @@ class Validator:
         self._prim._rule(_core.RULE_PULL_FWD).synchronous = self._pull_forward_rule
         self._prim._rule(_core.RULE_PULL_BWD).synchronous = self._pull_backward_rule
 
-    def judge(self, json: Any, *, is_answer: Any, is_last: Any) -> tuple[Any, Any]:
+    def judge(
+        self, json: Any, *, is_answer: Any, is_last: Any, context: Any = None
+    ) -> tuple[Any, Any]:
         """Returns the reason for rejecting some JSON, or else "" and its value."""
-        operands = {"json": json, "is_answer": is_answer, "is_last": is_last}
+        operands = {"json": json, "is_answer": is_answer, "is_last": is_last, "context": context}
         reason, value = bind(self._prim, operands, {})
         return reason, value
 
@@ -64,6 +68,7 @@ class Validator:
         json = operands["json"]
         if not operands["is_answer"] or isinstance(json, _core.Handle):
             return "", _zeros_of(self.spec.types)
+        outer = validation_context.set(operands["context"])
         try:
             return "", self.spec._encode(self.spec._validate(json))
         except Rejection as rejection:
@@ -71,6 +76,8 @@ class Validator:
                 message = f"the answer has been rejected: {rejection}"
                 raise exception_for(_core.FAULT_VALUE, message) from None
             return str(rejection), _zeros_of(self.spec.types)
+        finally:
+            validation_context.reset(outer)
 
     def _abstract_rule(self, _: object) -> Any:
         return _TEXT, self.spec.types
@@ -87,7 +94,7 @@ class Validator:
 
     def _pull_backward_rule(self, residual_and_feedback: tuple[None, Any]) -> Any:
         _, (_, on_value) = residual_and_feedback
-        return {"json": _as_note(on_value), "is_answer": None, "is_last": None}
+        return {"json": _as_note(on_value), "is_answer": None, "is_last": None, "context": None}
 
 
 def _zeros_of(tree: Any) -> Any:
@@ -121,7 +128,9 @@ def validator_for(spec: Spec) -> Validator:
     return _validators[name]
 
 
-def ask_until_valid(spec: Spec, request: dict[str, Any], params: dict[str, Any]) -> Any:
+def ask_until_valid(
+    spec: Spec, request: dict[str, Any], params: dict[str, Any], context: Any
+) -> Any:
     """Does what `lm_call` does with this request and these params, and validates the answer."""
     validator = validator_for(spec)
     has_details = params.get("details", False)
@@ -132,7 +141,7 @@ def ask_until_valid(spec: Spec, request: dict[str, Any], params: dict[str, Any])
         # A model that calls tools has not answered yet.
         is_answer = stop_gradient(length(reply["tool_calls"]) == 0) if has_details else True
         is_last = length(rejected) >= _MOST_ANSWERS - 1
-        reason, value = validator.judge(json, is_answer=is_answer, is_last=is_last)
+        reason, value = validator.judge(json, is_answer=is_answer, is_last=is_last, context=context)
 
         # Feedback is on the answer that was accepted, and goes to the call that gave it.
         rejection = stop_gradient({"answer": to_json(json), "reason": reason})
