@@ -42,6 +42,7 @@ typedef enum {
     FLAG_RPM,
     FLAG_SEED,
     FLAG_TEACHER,
+    FLAG_EMBEDDER,
     FLAG_TIMEOUT,
     FLAG_TPM,
     FLAG_VAL,

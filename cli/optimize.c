@@ -14,6 +14,9 @@ static sn_value *optimize_settings(const arguments *args) {
     set_field(&settings, "moves", flag_or_none(args, FLAG_MOVE));
     set_field(&settings, "params", flag_or_none(args, FLAG_PARAM));
     set_field(&settings, "max_examples", flag_or_none(args, FLAG_MAX_EXAMPLES));
+    /* The journal knows a search by its settings, so one that is not given must add nothing. */
+    if (has_flag(args, FLAG_EMBEDDER))
+        set_field(&settings, "embedder", flag_or_none(args, FLAG_EMBEDDER));
     return settings;
 }
 
@@ -64,7 +67,8 @@ static const flag flags[] = {
      "the rows that choose the winner (default: a part of DATA)"},
     {FLAG_TEACHER, FORM_TEXT, "teacher", "MODEL",
      "a stronger model, to write the feedback and the rewrites"},
-    {FLAG_MOVE, FORM_TEXTS, "move", "NAME", "use only this move: examples or rewrite"},
+    {FLAG_MOVE, FORM_TEXTS, "move", "NAME", "use only this move: examples, retrieve or rewrite"},
+    {FLAG_EMBEDDER, FORM_TEXT, "embedder", "MODEL", "retrieve examples by this model's embeddings"},
     {FLAG_PARAM, FORM_TEXTS, "param", "NAME", "rewrite only this param"},
     {FLAG_MAX_EXAMPLES, FORM_COUNT, "max-examples", "N", "for one model call (default: 64)"},
     {FLAG_SEED, FORM_COUNT, "seed", "N", "for the split and the search (default: 0)"},

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 
 FOUNDATION = {"base", "value"}
-PRIMITIVES = {"prim", "prim/array", "prim/list", "prim/marker", "prim/model", "prim/text"}
+PRIMITIVES = {"prim", "prim/array", "prim/list", "prim/marker", "prim/model", "prim/retrieval", "prim/text"}
 TRANSFORMS = {"transform", "transform/model", "transform/pullback", "transform/reinterpret"}
 FOR_PRIMITIVES = {*FOUNDATION, "model", "ir", "derive", "prim"}
 FOR_TRANSFORMS = {*FOUNDATION, "ir", "derive", "transform"}
@@ -30,10 +30,11 @@ MAY_USE = {
     "prim/list": {*FOR_PRIMITIVES, "prim/array", "prim/text"},
     "prim/marker": {*FOR_PRIMITIVES, "prim/array"},
     "prim/model": FOR_PRIMITIVES,
+    "prim/retrieval": FOR_PRIMITIVES,
     "prim/text": FOR_PRIMITIVES,
     "prim/text/format": {*FOR_PRIMITIVES, "prim/text"},
     "transform": FOR_TRANSFORMS,
-    "transform/model": {*FOR_TRANSFORMS, "model", "prim", "prim/model"},
+    "transform/model": {*FOR_TRANSFORMS, "model", "prim", "prim/model", "prim/retrieval"},
     "transform/pullback": FOR_TRANSFORMS,
     "transform/reinterpret": FOR_TRANSFORMS,
     "exec": {*FOUNDATION, "ir"},

@@ -265,6 +265,7 @@ def optimize(
     sheet: str | None = None,
     progress: bool = True,
     runtime: Runtime | None = None,
+    embedder: str | None = None,
     **settings: Unpack[SearchSettings],
 ) -> Optimization:
     """Rewrites a program's params from feedback, and gives its model calls worked examples.
@@ -273,9 +274,13 @@ def optimize(
     what the active runtime has left. The rows of `val`, or else a part of `train`, choose the
     winner, which is never worse there than the program given.
 
-    `teacher` is a model to write the feedback and the rewrites. `moves` may be only "examples" or
-    "rewrite". `params` names those that may be rewritten, and `max_examples` limits a call's worked
-    examples. `seed` fixes the random choices. The other arguments are those of `evaluate`.
+    `teacher` is a model to write the feedback and the rewrites. `params` names those that may be
+    rewritten, and `max_examples` limits a call's worked examples. `seed` fixes the random choices.
+
+    `moves` lists any of "examples", "retrieve" and "rewrite". "retrieve" shows each input the
+    nearest training rows, by character n-grams or by the embeddings of the model `embedder`. It is
+    used only if it is listed, or if an embedder is given. The other arguments are those of
+    `evaluate`.
 
     It returns an `Optimization`, and raises as `evaluate` does.
     """
@@ -296,6 +301,9 @@ def optimize(
         "limit": limit,
         "encoding": encoding,
     }
+    # The journal knows a search by its settings, so one that is not given must add nothing.
+    if embedder is not None:
+        study_settings["embedder"] = embedder
     result = _run_study(
         _core.optimize,
         ir,

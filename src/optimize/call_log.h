@@ -18,7 +18,7 @@ typedef struct {
 } logged_call;
 
 typedef struct {
-    logged_call *calls; /* In no particular order. */
+    logged_call *calls; /* In no particular order, until they are sorted. */
     size_t count;
     size_t capacity;
     bool exhausted; /* Memory ran out, so a call is missing. */
@@ -30,6 +30,12 @@ void call_log_add(call_log *log, uint64_t row_number, sn_value *site, const sn_r
 
 /* Whether `call` comes after `other` in the order of their program. Both are of the same row. */
 bool is_later_call(const logged_call *call, const logged_call *other);
+
+/* Puts the calls in the order of their rows' numbers. */
+void call_log_sort(call_log *log);
+
+/* Returns the index, in a sorted log, of the first call of this row or of any later one. */
+size_t call_log_find(const call_log *log, uint64_t row_number);
 
 /* Frees all the calls, and zeroes the log. */
 void call_log_free(call_log *log);

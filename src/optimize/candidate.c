@@ -1,5 +1,6 @@
 /* Making candidates from changes to the params. */
 #include "optimize/proposal.h"
+#include "transform/model/retrieval.h"
 
 /* Takes `ir`, which is the parent's program with the changes, or a failure. */
 static candidate *candidate_new(study_state *study, sn_ir *ir, sn_value *parent_params,
@@ -54,4 +55,20 @@ candidate *candidate_without_examples(search_state *search, candidate *original)
     sn_ir *ir = sn_ir_with_params(original->ir, changes);
     original->without_examples = candidate_new(study, ir, original->params, changes);
     return original->without_examples;
+}
+
+candidate *candidate_without_retrieval(search_state *search, candidate *original, values sites) {
+    study_state *study = &search->study;
+    sn_value *zero = pool_take(&study->pool, sn_int(0));
+    sn_value *changes = empty_record();
+    for (size_t i = 0; i < sites.count; i++) {
+        const sn_value *name = retrieval_param_name(&study->pool, sites.items[i], RETRIEVAL_COUNT);
+        if (sn_lookup(original->params, name) != NULL)
+            changes = pool_take(&study->pool, record_with(changes, sn_as_text(name), zero));
+    }
+    if (item_count(changes) == 0)
+        return original;
+
+    sn_ir *ir = sn_ir_with_params(original->ir, changes);
+    return candidate_new(study, ir, original->params, changes);
 }

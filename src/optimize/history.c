@@ -18,15 +18,17 @@ typedef struct {
     const sn_value *first_metric_error;
 } proposal_fate;
 
-/* Returns the values that the changed params had in the parent, as a record. */
+/* Returns the values that the changed params had in the parent, as a record. A new one had none. */
 static sn_value *values_before(study_state *study, const proposal *proposed) {
     if (proposed->parent == NULL)
         return empty_record();
 
     values names = items_of(sn_keys(proposed->changes));
     values before = {0};
-    for (size_t i = 0; i < names.count; i++)
-        values_push(&study->pool, &before, sn_lookup(proposed->parent->params, names.items[i]));
+    for (size_t i = 0; i < names.count; i++) {
+        sn_value *value = sn_lookup(proposed->parent->params, names.items[i]);
+        values_push(&study->pool, &before, value != NULL ? value : sn_none());
+    }
     return study_record(study, names, before);
 }
 

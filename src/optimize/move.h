@@ -18,6 +18,8 @@ typedef struct {
     const char *name;            /* As the `moves` setting and the history have it. */
     const char *const *settings; /* The names of its own settings, and then NULL. It may be NULL. */
     size_t state_size;           /* The size of its state, which starts zeroed. */
+    /* Optional, for a move that has only so many proposals: why a search by it alone then stops. */
+    const char *when_done;
 
     /* Optional. Reads its own settings from the record of all of them. The search has no program
      * and no budget yet. */
@@ -26,6 +28,9 @@ typedef struct {
     /* Optional. Checks its settings against the program. This is called even if the `moves` setting
      * leaves the move out, so that a mistake is never passed over. */
     void (*check_settings)(search_state *search, void *state);
+
+    /* Optional. Whether it is used if there is no `moves` setting. Without this function, it is. */
+    bool (*is_default)(const void *state);
 
     /* Gets ready to work on the program, or says why it cannot. The search has no rows yet. */
     move_obstacle (*open)(search_state *search, void *state);

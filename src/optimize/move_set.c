@@ -32,8 +32,6 @@ move_set move_set_new(search_state *search, const sn_value *settings) {
 /* ---- The `moves` setting ---- */
 
 static bool is_allowed(const move_ops *ops, const sn_value *allowed) {
-    if (allowed == NULL)
-        return true;
     for (size_t i = 0; i < item_count(allowed); i++) {
         if (text_is(allowed->items[i], ops->name))
             return true;
@@ -58,7 +56,7 @@ static void refuse_move_list(study_state *study, const sn_value *allowed) {
             buffer_string(&choices, ", ");
         buffer_printf(&choices, "\"%s\"", all_moves[i]->name);
     }
-    buffer_string(&choices, move_count == 2 ? " or both" : " or several");
+    buffer_string(&choices, " or several");
 
     const sn_value *text = study_finish_text(study, &choices);
     study_refuse(study, "moves must list %s, not %s", sn_as_text(text), SHOW(allowed));
@@ -66,10 +64,16 @@ static void refuse_move_list(study_state *study, const sn_value *allowed) {
 
 /* ---- Opening ---- */
 
+static bool is_wanted(const search_move *move, const sn_value *allowed) {
+    if (allowed != NULL)
+        return is_allowed(move->ops, allowed);
+    return move->ops->is_default == NULL || move->ops->is_default(move->state);
+}
+
 static void open_move(search_state *search, search_move *move, const sn_value *allowed) {
     if (move->ops->check_settings != NULL)
         move->ops->check_settings(search, move->state);
-    if (!study_ok(&search->study) || !is_allowed(move->ops, allowed))
+    if (!study_ok(&search->study) || !is_wanted(move, allowed))
         return;
     move->obstacle = move->ops->open(search, move->state);
     move->is_open = move->obstacle.reason == NULL;

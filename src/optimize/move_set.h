@@ -28,7 +28,7 @@ bool is_move_setting(const sn_value *name);
 /* Gives each move its state, and has it read its own settings from the record of all of them. */
 move_set move_set_new(search_state *search, const sn_value *settings);
 
-/* Opens the moves that `allowed` names. That is the `moves` setting, or NULL for all of them. It
+/* Opens the moves that `allowed` names. That is the `moves` setting, or NULL for the defaults. It
  * fails the study unless at least one can be used. */
 void move_set_open(search_state *search, move_set moves, const sn_value *allowed);
 

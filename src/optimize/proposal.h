@@ -19,9 +19,13 @@ typedef struct {
  * the proposal and returns NULL. It also returns NULL if the study fails. */
 candidate *candidate_for(search_state *search, const proposal *proposed);
 
-/* Returns a candidate like `original`, but with only the examples that the program came with. It
- * returns NULL if the study fails. */
+/* Returns a candidate like `original`, but with only the fixed examples that the program came with.
+ * It returns NULL if the study fails. */
 candidate *candidate_without_examples(search_state *search, candidate *original);
+
+/* Returns a candidate like `original`, but which retrieves no examples at these sites. It returns
+ * NULL if the study fails. */
+candidate *candidate_without_retrieval(search_state *search, candidate *original, values sites);
 
 /* ---- validate.c ---- */
 

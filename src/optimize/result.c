@@ -3,6 +3,7 @@
 #include "eval/clipped.h"
 #include "eval/statistics.h"
 #include "optimize/split.h"
+#include "optimize/winner.h"
 #include "runtime/runtime.h"
 #include "value/repr.h"
 
@@ -12,13 +13,13 @@ enum {
 };
 
 typedef struct {
-    sn_value *changes; /* A record of the params in which the best differs from the first. */
+    const candidate *winner;
+    sn_value *changes; /* A record of the params in which it differs from the first. */
     paired_comparison gain;
     const char *stop_reason; /* NULL while the search goes on. */
 } search_findings;
 
-static sn_value *changed_params(search_state *search) {
-    const sn_value *params = search->best->params;
+static sn_value *changed_params(search_state *search, const sn_value *params) {
     sn_value *changes = empty_record();
     for (size_t i = 0; i < params->length; i++) {
         const sn_value *name = record_key(params, i);
@@ -31,8 +32,9 @@ static sn_value *changed_params(search_state *search) {
 
 static search_findings findings_so_far(search_state *search, const char *stop_reason) {
     search_findings findings = {.stop_reason = stop_reason};
-    findings.changes = changed_params(search);
-    findings.gain = compare_scores(search->best->val, search->first->val);
+    findings.winner = choose_winner(search);
+    findings.changes = changed_params(search, findings.winner->params);
+    findings.gain = compare_scores(findings.winner->val, search->first->val);
     return findings;
 }
 
@@ -77,7 +79,7 @@ static sn_value *save_findings(search_state *search, const search_findings *find
                                 "val_rows", (int64_t)findings->gain.row_count,
                                 "comparison", comparison,
                                 "changes", findings->changes,
-                                "winner", (int64_t)search->best->number,
+                                "winner", (int64_t)findings->winner->number,
                                 "candidates", candidates,
                                 "spent", (int64_t)calls_spent(search),
                                 "max_calls", (int64_t)search->max_calls,
@@ -144,7 +146,7 @@ static void write_errors(buffer *out, const candidate *first, const candidate *b
 
 static void write_unscored(buffer *out, const search_state *search,
                            const search_findings *findings) {
-    const sn_value *error = first_metric_error(search->best->val);
+    const sn_value *error = first_metric_error(findings->winner->val);
     if (error == NULL)
         error = first_metric_error(search->first->val);
     if (error == NULL)
@@ -160,7 +162,7 @@ static sn_value *search_summary(search_state *search, const search_findings *fin
                                 const spending *spent) {
     buffer out = {0};
     write_gain(&out, search, findings);
-    write_errors(&out, search->first, search->best);
+    write_errors(&out, search->first, findings->winner);
     write_unscored(&out, search, findings);
     if (search->val_overlaps_train)
         buffer_printf(&out, "Beware: %s.\n", overlap_warning);

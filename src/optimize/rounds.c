@@ -135,12 +135,27 @@ static bool can_afford_any_proposal(const search_state *search, move_set moves) 
     return can_spend(search, dearest);
 }
 
+/* Returns why the search stops when each open move is stuck, and the budget is not to blame. */
+static const char *why_stuck(const search_state *search, move_set moves) {
+    static const char no_evidence[] =
+        "the training rows give no miss to learn from, and no example that fits";
+    const char *reason = no_evidence;
+    for (size_t i = 0; i < moves.count; i++) {
+        if (!moves.items[i].is_open)
+            continue;
+        reason = moves.items[i].ops->when_done;
+        if (reason == NULL)
+            return no_evidence;
+    }
+    return search->history.count > 1 ? reason : no_evidence;
+}
+
 const char *play_rounds(search_state *search, move_set moves) {
     size_t rounds_without_gain = 0;
     while (!is_perfect(search)) {
         search_move *move = choose_move(search, moves);
         if (move == NULL && can_afford_any_proposal(search, moves))
-            return "the training rows give no miss to learn from, and no example that fits";
+            return why_stuck(search, moves);
         if (move == NULL || !can_spend(search, 0))
             return "the budget cannot pay for another round";
         if (rounds_without_gain == PATIENCE)

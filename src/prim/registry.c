@@ -53,6 +53,10 @@
     PRIM(critique) \
     PRIM(read_notes) \
     PRIM(changed_messages) \
+    /* Retrieved examples: prim/retrieval/. */ \
+    PRIM(fingerprint) \
+    PRIM(question) \
+    PRIM(nearest) \
     /* Control flow and trees: ir/. */ \
     PRIM(call) \
     PRIM(once) \

@@ -1,22 +1,15 @@
-/* The move that gives model calls worked examples.
- *
- * An example is what a call asked and was told on a training row that went well. There are two
- * sources. From good runs, the model answers, and the row must score well. From labels, the
- * program's last call is not made: it is answered with the row's labels, and the program's output
- * must then equal them. */
+/* The move that gives model calls fixed sets of worked examples. example_hunt.h says where those
+ * come from. */
 #include "eval/labels.h"
-#include "model/rejection.h"
 #include "optimize/move.h"
-#include "optimize/moves/label_answers.h"
-#include "prim/model/model.h"
+#include "optimize/moves/example_hunt.h"
 
 enum {
     DEFAULT_MAX_EXAMPLES = 64,
     MAX_BYTES_PER_SITE = 16000,
     RUNS_PER_EXAMPLE = 2, /* From good runs, it tries so many rows for each example it wants. */
     DRAWN_PER_RUN = 16,   /* Among so many rows for each that it runs, it looks for rare labels. */
-    BUDGET_DIVISOR = 4,   /* One round's runs take no more than a quarter of the budget. */
-    GOOD_RUN_DIVISOR = 10 /* A good run scores in the top tenth of the range of scores. */
+    BUDGET_DIVISOR = 4    /* One round's runs take no more than a quarter of the budget. */
 };
 
 typedef struct {
@@ -25,21 +18,7 @@ typedef struct {
     bool labels_unfit; /* They gave no example when they were tried, so they are not tried again. */
 } examples_state;
 
-typedef enum { FROM_LABELS, FROM_GOOD_RUNS } example_source;
-
-/* One attempt to find a set of examples. */
-typedef struct {
-    search_state *search;
-    candidate *parent;
-    example_source origin;
-    size_t wanted; /* The number of examples for each site. */
-
-    outcome_list rows;    /* Those that are worth showing, */
-    call_log log;         /* and the calls of all that were run. */
-    size_t example_count; /* The most examples that any one site has got. */
-} example_hunt;
-
-/* ---- Finding rows that are worth showing ---- */
+/* ---- Choosing rows ---- */
 
 static size_t affordable_rows(const example_hunt *hunt) {
     const search_state *search = hunt->search;
@@ -54,9 +33,9 @@ static size_t affordable_rows(const example_hunt *hunt) {
 
 /* Returns the rows to run. They come from a random stretch of the training rows, with the labels as
  * evenly spread as can be, so that a rare label gets examples too. */
-static outcome_list draw_rows(const example_hunt *hunt) {
+static outcome_list draw_rows(const example_hunt *hunt, size_t wanted) {
     search_state *search = hunt->search;
-    size_t count = hunt->wanted;
+    size_t count = wanted;
     if (hunt->origin == FROM_GOOD_RUNS)
         count *= RUNS_PER_EXAMPLE;
 
@@ -67,135 +46,18 @@ static outcome_list draw_rows(const example_hunt *hunt) {
     return outcomes_slice(stretch, 0, min_size(count, affordable_rows(hunt)));
 }
 
-static outcome_list run_with_labels(example_hunt *hunt, outcome_list rows) {
-    search_state *search = hunt->search;
-    label_answers answers = {
-        .rows = rows,
-        .site = values_get(search->sites, search->sites.count - 1),
-        .labels = search->study.labels,
-        .outputs = pool_take(&search->study.pool, sn_ir_outputs(search->ir)),
-    };
-    monitor_start_log(search->monitor, &hunt->log, label_substitute(&answers));
-    outcome_list outcomes = run_on_training(search, hunt->parent, rows);
-    monitor_stop_log(search->monitor);
-    return outcomes;
-}
-
-static outcome_list run_with_model(example_hunt *hunt, outcome_list rows) {
-    search_state *search = hunt->search;
-    monitor_start_log(search->monitor, &hunt->log, (model_substitute){0});
-    outcome_list outcomes = score_on_training(search, hunt->parent, rows);
-    monitor_stop_log(search->monitor);
-    return outcomes;
-}
-
-/* The study's own metric may cost calls, or accept a near miss, so the exact one decides. */
-static bool equals_labels(study_state *study, const row_outcome *outcome) {
-    study_metric exact = {.built_in = &exact_metric};
-    metric_verdict verdict = {0};
-    sn_value *failure =
-        metric_compare(&exact, study->labels, outcome->row->cells, outcome->output, &verdict);
-    release(verdict.note);
-    return study_check(study, failure) && verdict.score == 1;
-}
-
-/* If all the scores so far are equal, only full marks show that a run is good. */
-static bool is_good_score(const search_state *search, double score) {
-    double range = search->highest_score - search->lowest_score;
-    if (score < search->highest_score - range / GOOD_RUN_DIVISOR)
-        return false;
-    return score >= 1 || range > 0;
-}
-
-static bool is_worth_showing(const example_hunt *hunt, const row_outcome *outcome) {
-    study_state *study = &hunt->search->study;
-    if (outcome->error != NULL || !study_ok(study))
-        return false;
-    if (hunt->origin == FROM_LABELS)
-        return equals_labels(study, outcome);
-    return is_scored(outcome) && is_good_score(hunt->search, outcome->score);
-}
-
-/* Runs some training rows, and sets the hunt's `rows` and `log`. */
-static void find_rows(example_hunt *hunt) {
-    outcome_list rows = draw_rows(hunt);
-    if (hunt->origin == FROM_LABELS)
-        rows = run_with_labels(hunt, rows);
-    else
-        rows = run_with_model(hunt, rows);
-    if (hunt->log.exhausted)
-        study_check(&hunt->search->study, out_of_memory());
-
-    size_t kept = 0;
-    for (size_t i = 0; i < rows.count && kept < hunt->wanted; i++) {
-        if (is_worth_showing(hunt, &rows.items[i])) {
-            rows.items[kept] = rows.items[i];
-            kept++;
-        }
-    }
-    hunt->rows = outcomes_slice(rows, 0, kept);
-}
-
 /* ---- Making examples of their calls ---- */
 
-/* Returns the last call that a row made at a site, or NULL if none can be an example. */
-static const logged_call *call_to_show(const example_hunt *hunt, const job_row *row,
-                                       const sn_value *site) {
-    const logged_call *last = NULL;
-    for (size_t i = 0; i < hunt->log.count; i++) {
-        const logged_call *call = &hunt->log.calls[i];
-        if (call->row_number != row_number(row) || !sn_equal(call->site, site))
-            continue;
-        if (call->reply.tool_call_count > 0)
-            continue; /* An example must be an answer in words. */
-        if (last != NULL && hunt->origin == FROM_LABELS)
-            return NULL; /* A label can only be the answer of a site that was called once. */
-        if (last == NULL || is_later_call(call, last))
-            last = call;
-    }
-    return last;
-}
-
-/* Whether a message has only text, and so can be saved in a param. */
-static bool is_plain_message(const sn_value *message) {
-    const sn_value *content = sn_field(message, "content");
-    return message->holds == 0 && (content == NULL || content->kind == SN_TEXT);
-}
-
-/* Returns the call's own messages: those after its system messages and the `old_count` messages of
- * the examples that it had. It returns no messages unless they are all plain. */
-static values question_of(const logged_call *call, size_t old_count) {
-    const sn_value *messages = call->request.messages;
-    size_t start = opening_count(messages) + old_count;
-    values question = values_slice(items_of(messages), start, count_before_rejections(messages));
-    for (size_t i = 0; i < question.count; i++) {
-        if (!is_plain_message(question.items[i]))
-            return (values){0};
-    }
-    return question;
-}
-
-/* Returns an example: a tuple of the messages of the question, and then the answer. */
-static sn_value *make_example(study_state *study, values question, const logged_call *call) {
-    sn_value *answer = sn_build("{s:s, s:v}", "role", "assistant", "content", call->reply.text);
-    values messages = question;
+/* Returns a tuple of the messages of an example's question, and then its answer. */
+static sn_value *messages_of(study_state *study, const worked_example *example) {
+    sn_value *answer = sn_build("{s:s, s:v}", "role", "assistant", "content", example->answer);
+    values messages = example->question;
     values_push(&study->pool, &messages, pool_take(&study->pool, answer));
     return study_tuple(study, messages);
 }
 
-/* Adds a question to a set of them. Returns false if it was there already, or if the study fails.
- */
-static bool add_question(study_state *study, table *questions, values question) {
-    sn_value *key = study_tuple(study, question);
-    void **slot = study_table_slot(study, questions, key);
-    if (slot == NULL || *slot != NULL)
-        return false;
-    *slot = key;
-    return true;
-}
-
 /* Returns an example for each of the hunt's rows whose question is new, as far as they fit. */
-static values collect_examples(const example_hunt *hunt, const sn_value *site, size_t old_count) {
+static values collect_examples(const example_hunt *hunt, const sn_value *site) {
     study_state *study = &hunt->search->study;
     values examples = {0};
     table questions = {0};
@@ -203,18 +65,15 @@ static values collect_examples(const example_hunt *hunt, const sn_value *site, s
     bool has_repeats = false;
 
     for (size_t i = 0; i < hunt->rows.count && study_ok(study); i++) {
-        const logged_call *call = call_to_show(hunt, hunt->rows.items[i].row, site);
-        if (call == NULL)
+        worked_example found;
+        if (!hunt_example(hunt, i, site, &found))
             continue;
-        values question = question_of(call, old_count);
-        if (question.count == 0)
-            continue;
-        sn_value *example = make_example(study, question, call);
+        sn_value *example = messages_of(study, &found);
         size_t size = sn_length(pool_take(&study->pool, sn_repr(example)));
         if (total_size + size > MAX_BYTES_PER_SITE)
             continue;
 
-        if (add_question(study, &questions, question)) {
+        if (add_question(study, &questions, &found)) {
             values_push(&study->pool, &examples, example);
             total_size += size;
         } else {
@@ -231,11 +90,7 @@ static values collect_examples(const example_hunt *hunt, const sn_value *site, s
 }
 
 /* Returns a list of the messages of all the examples for a site, as its param holds them. */
-static sn_value *messages_for_site(example_hunt *hunt, const sn_value *site, size_t old_count) {
-    search_state *search = hunt->search;
-    values examples = collect_examples(hunt, site, old_count);
-    hunt->example_count = max_size(hunt->example_count, examples.count);
-
+static sn_value *shuffled_messages(search_state *search, values examples) {
     /* The rows came with their labels in turn, and that order would hint at the next answer. */
     random_shuffle(&search->random, (void *)examples.items, examples.count, sizeof(sn_value *));
     sn_value *messages = empty_list();
@@ -247,12 +102,13 @@ static sn_value *messages_for_site(example_hunt *hunt, const sn_value *site, siz
     return pool_take(&search->study.pool, messages);
 }
 
-/* Returns a record with the new messages of each site that has got other examples than it had. */
-static sn_value *changes_to_sites(example_hunt *hunt) {
+/* Returns a record with the new messages of each site that has got other examples than it had.
+ * It sets `example_count` to the most examples that any one site has got. */
+static sn_value *changes_to_sites(const example_hunt *hunt, size_t *example_count) {
     study_state *study = &hunt->search->study;
     values sites = hunt->search->sites;
     if (hunt->origin == FROM_LABELS)
-        sites = values_slice(sites, sites.count - 1, sites.count);
+        sites = hunt->sites;
 
     sn_value *changes = empty_record();
     for (size_t i = 0; i < sites.count && study_ok(study); i++) {
@@ -260,7 +116,9 @@ static sn_value *changes_to_sites(example_hunt *hunt) {
         if (sn_lookup(changes, site) != NULL)
             continue; /* Calls of one name share a site, which is then listed for each. */
         const sn_value *old_messages = sn_lookup(hunt->parent->params, site);
-        sn_value *messages = messages_for_site(hunt, site, sn_length(old_messages));
+        values examples = collect_examples(hunt, site);
+        *example_count = max_size(*example_count, examples.count);
+        sn_value *messages = shuffled_messages(hunt->search, examples);
         if (item_count(messages) > 0 && !sn_equal(messages, old_messages))
             changes = pool_take(&study->pool, record_with(changes, sn_as_text(site), messages));
     }
@@ -271,11 +129,10 @@ static sn_value *changes_to_sites(example_hunt *hunt) {
 
 static const char move_name[] = "examples";
 
-static void propose_examples(const example_hunt *hunt, sn_value *changes) {
+static void propose_examples(const example_hunt *hunt, sn_value *changes, size_t count) {
     search_state *search = hunt->search;
-    const char *origin = hunt->origin == FROM_LABELS ? "labels" : "good runs";
-    sn_value *about = study_text(&search->study, "%zu example%s from %s", hunt->example_count,
-                                 plural_ending(hunt->example_count), origin);
+    sn_value *about = study_text(&search->study, "%zu example%s from %s", count,
+                                 plural_ending(count), source_name(hunt->origin));
     proposal proposed = {
         .move = move_name, .parent = hunt->parent, .changes = changes, .about = about};
 
@@ -287,14 +144,16 @@ static void propose_examples(const example_hunt *hunt, sn_value *changes) {
 /* Looks for examples, and proposes them if they are new. Returns how many it found. */
 static size_t try_source(search_state *search, candidate *parent, example_source origin,
                          size_t wanted) {
-    example_hunt hunt = {.search = search, .parent = parent, .origin = origin, .wanted = wanted};
-    find_rows(&hunt);
-    sn_value *changes = changes_to_sites(&hunt);
-    call_log_free(&hunt.log);
+    example_hunt hunt = {.search = search, .parent = parent, .origin = origin};
+    hunt.sites = sites_for_source(search, origin);
+    hunt_run(&hunt, draw_rows(&hunt, wanted), wanted);
+    size_t example_count = 0;
+    sn_value *changes = changes_to_sites(&hunt, &example_count);
+    hunt_free(&hunt);
 
     if (item_count(changes) > 0 && can_spend(search, 0))
-        propose_examples(&hunt, changes);
-    return hunt.example_count;
+        propose_examples(&hunt, changes, example_count);
+    return example_count;
 }
 
 /* The rounds take turns to try a large set, a small one, and one between. */

@@ -1,6 +1,7 @@
 /* Writing a row's labels as the text that a model would have answered.
  *
- * This may run on any thread, so it uses no pool, and each result is the caller's to release. */
+ * The substitute may run on any thread, so it uses no pool, and each result is the caller's to
+ * release. */
 #include "optimize/moves/label_answers.h"
 #include "dataset/conform.h"
 #include "eval/labels.h"
@@ -106,12 +107,23 @@ static sn_value *text_answer(const label_answers *answers, const job_row *row) {
     return conform_cell(TYPE_TEXT, label_cell(answers->labels, 0, row->cells));
 }
 
-static const job_row *find_row(outcome_list rows, uint64_t number) {
-    for (size_t i = 0; i < rows.count; i++) {
-        if (row_number(rows.items[i].row) == number)
-            return rows.items[i].row;
-    }
-    return NULL;
+numbered_rows rows_by_number(study_state *study, outcome_list rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        count = max_size(count, row_number(rows.items[i].row) + 1);
+    const job_row **items = (const job_row **)pool_alloc(&study->pool, count, sizeof(job_row *));
+    if (items == NULL)
+        return (numbered_rows){0};
+
+    for (size_t i = 0; i < rows.count; i++)
+        items[row_number(rows.items[i].row)] = rows.items[i].row;
+    return (numbered_rows){.items = items, .count = count};
+}
+
+static const job_row *find_row(numbered_rows rows, uint64_t number) {
+    if (number >= rows.count)
+        return NULL;
+    return rows.items[number];
 }
 
 static sn_value *answer_from_labels(const void *data, uint64_t number, const sn_value *site,

@@ -1,4 +1,4 @@
-/* For the examples move: answering a model call from a row's labels, in the model's place.
+/* For worked examples: answering a model call from a row's labels, in the model's place.
  *
  * Where the labels are the whole answer of the program's last call, that gives examples which are
  * right and cost nothing. */
@@ -8,9 +8,18 @@
 #include "eval/outcome.h"
 #include "optimize/monitor.h"
 
+/* Rows that can be found by their numbers. */
+typedef struct {
+    const job_row **items; /* Item i is the row with number i, or NULL. */
+    size_t count;
+} numbered_rows;
+
+/* Returns the rows of these outcomes, in the study's pool. */
+numbered_rows rows_by_number(study_state *study, outcome_list rows);
+
 /* Everything is borrowed. */
 typedef struct {
-    outcome_list rows;      /* The rows to answer for. */
+    numbered_rows rows;     /* The rows to answer for. */
     const sn_value *site;   /* The site of the call to answer. */
     const sn_value *labels; /* The study's. There is at least one. */
     sn_value *outputs;      /* The program's outputs, as a tree of typed holes. */

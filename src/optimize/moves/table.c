@@ -4,6 +4,7 @@
 // clang-format off
 #define MOVES(ENTRY) \
     ENTRY(examples_move) \
+    ENTRY(retrieve_move) \
     ENTRY(rewrite_move)
 // clang-format on
 

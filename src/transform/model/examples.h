@@ -11,14 +11,16 @@ typedef struct {
     sn_ir *ir;
     /* A tuple of texts: the site of each model call, in the program's order. */
     sn_value *sites;
+    /* A tuple of the sites that have a pool to retrieve from. See retrieval.h. */
+    sn_value *pooled_sites;
 } sited_program;
 
 /* Gives each model call in `ir` a param for its examples, which starts as an empty list, unless the
- * call has such a param already. Returns NULL after filling `sited`, whose two values the caller
+ * call has such a param already. Returns NULL after filling `sited`, whose values the caller
  * then owns, or else a failure, and then `sited` is untouched. */
 sn_value *add_example_sites(sn_ir *ir, sited_program *sited);
 
-/* Releases both values, and zeroes the struct. It accepts a zeroed one. */
+/* Releases the values, and zeroes the struct. It accepts a zeroed one. */
 void sited_program_free(sited_program *sited);
 
 #endif

@@ -1,0 +1,16 @@
+/* For the retrieve move: making the examples of a hunt into a pool, which
+ * prim/retrieval/retrieval.h describes. */
+#ifndef SN_OPTIMIZE_MOVES_EXAMPLE_POOL_H
+#define SN_OPTIMIZE_MOVES_EXAMPLE_POOL_H
+
+#include "optimize/moves/example_hunt.h"
+
+/* Returns a pool with each distinct question that the hunt has for a site, in the order of the
+ * rows. It may be empty. Unless `embedder` is NULL, that model is asked for their vectors, and the
+ * pool has only those that the budget could pay for. */
+sn_value *make_example_pool(const example_hunt *hunt, const sn_value *site, sn_value *embedder);
+
+/* Returns the program that gives a text's vector by this model. */
+sn_ir *embedding_program(study_state *study, sn_value *embedder);
+
+#endif

@@ -1,0 +1,226 @@
+/* The move that gives model calls a pool of examples, from which each input is shown the nearest.
+ *
+ * It makes pools from each source of examples once, and has a round for each count that it tries.
+ * The pools come from the training rows alone. */
+#include "eval/labels.h"
+#include "optimize/move.h"
+#include "optimize/moves/example_pool.h"
+#include "transform/model/models.h"
+#include "transform/model/retrieval.h"
+
+/* The counts of examples that are tried, in this order. */
+static const size_t counts[] = {4, 8, 20};
+
+enum {
+    BUDGET_DIVISOR = 4
+}; /* The runs for one source take no more than a quarter of the budget. */
+
+typedef struct {
+    sn_value *embedder;  /* The setting, or NULL. */
+    size_t max_examples; /* The setting, or SIZE_MAX. */
+    size_t sources_tried;
+    bool has_label_pool;
+
+    /* The pools that are being tried. */
+    example_source origin;
+    candidate *parent;
+    sn_value *changes;  /* A record of the params for all but the counts. */
+    values count_names; /* The params for those. */
+    size_t pool_size;   /* That of the largest pool. */
+    size_t next_count;  /* An index into `counts`. */
+    size_t last_count;  /* What the last round showed, or 0. */
+} retrieve_state;
+
+static const char move_name[] = "retrieve";
+
+/* ---- Making pools ---- */
+
+/* The labels answer one call. If the program has no other, any number of rows costs nothing. */
+static size_t affordable_rows(const example_hunt *hunt) {
+    const search_state *search = hunt->search;
+    size_t calls_per_row = search->calls_per_row;
+    if (hunt->origin == FROM_LABELS) {
+        if (search->sites.count == 1 && !program_embeds(hunt->parent->ir))
+            return SIZE_MAX;
+        calls_per_row -= min_size(calls_per_row, 1);
+    }
+    size_t calls = min_size(spare_calls(search), search->max_calls / BUDGET_DIVISOR);
+    return calls / max_size(calls_per_row, 1);
+}
+
+static void set_param(study_state *study, retrieve_state *state, const sn_value *name,
+                      sn_value *value) {
+    state->changes = pool_take(&study->pool, record_with(state->changes, sn_as_text(name), value));
+}
+
+/* A site that embeds its questions already goes on doing so. */
+static sn_value *embedder_for(const retrieve_state *state, const sn_value *name) {
+    if (state->embedder != NULL)
+        return state->embedder;
+    return sn_lookup(state->parent->params, name);
+}
+
+/* Adds a site's pool to the changes, unless the hunt has no example for it. */
+static void add_pool(const example_hunt *hunt, retrieve_state *state, const sn_value *site) {
+    search_state *search = hunt->search;
+    study_state *study = &search->study;
+    const sn_value *embedder_name = retrieval_param_name(&study->pool, site, RETRIEVAL_EMBEDDER);
+    sn_value *embedder = embedder_for(state, embedder_name);
+    sn_value *pool = make_example_pool(hunt, site, embedder);
+    if (item_count(pool) == 0)
+        return;
+
+    set_param(study, state, retrieval_param_name(&study->pool, site, RETRIEVAL_POOL), pool);
+    if (embedder != NULL)
+        set_param(study, state, embedder_name, embedder);
+    /* The pool takes the place of any fixed examples that the search has added. */
+    sn_value *given_examples = sn_lookup(search->first->params, site);
+    if (!sn_equal(given_examples, sn_lookup(state->parent->params, site)))
+        set_param(study, state, site, given_examples);
+
+    sn_value *count_name = retrieval_param_name(&study->pool, site, RETRIEVAL_COUNT);
+    values_push(&study->pool, &state->count_names, count_name);
+    state->pool_size = max_size(state->pool_size, item_count(pool));
+}
+
+/* Good runs are for the sites that labels gave no pool. */
+static values sites_to_fill(search_state *search, const retrieve_state *state) {
+    values sites = sites_for_source(search, state->origin);
+    if (!state->has_label_pool)
+        return sites;
+
+    values others = {0};
+    const sn_value *last = values_get(search->sites, search->sites.count - 1);
+    for (size_t i = 0; i < sites.count; i++) {
+        if (!sn_equal(sites.items[i], last))
+            values_push(&search->study.pool, &others, sites.items[i]);
+    }
+    return others;
+}
+
+static void make_pools(search_state *search, retrieve_state *state, example_source origin) {
+    state->origin = origin;
+    state->parent = search->best;
+    state->changes = empty_record();
+    state->count_names = (values){0};
+    state->pool_size = 0;
+    state->next_count = 0;
+    state->last_count = 0;
+
+    example_hunt hunt = {.search = search, .parent = state->parent, .origin = origin};
+    hunt.sites = sites_to_fill(search, state);
+    if (hunt.sites.count == 0 || (origin == FROM_LABELS && label_count(search->study.labels) == 0))
+        return;
+    /* The training rows are in such an order that any number from the start is a fair sample. */
+    hunt_run(&hunt, outcomes_slice(search->train, 0, affordable_rows(&hunt)), SIZE_MAX);
+    for (size_t i = 0; i < hunt.sites.count && can_spend(search, 0); i++)
+        add_pool(&hunt, state, hunt.sites.items[i]);
+    hunt_free(&hunt);
+
+    if (origin == FROM_LABELS)
+        state->has_label_pool = state->pool_size > 0;
+    /* If the budget cannot pay for each count, the smallest is the least likely to win. */
+    if (!can_spend(search, (COUNT_OF(counts) - 1) * search->calls_per_validation))
+        state->next_count = 1;
+}
+
+/* ---- Trying counts ---- */
+
+/* Returns the next count to try with the pools, or 0 if none is left. */
+static size_t take_count(retrieve_state *state) {
+    if (state->next_count == COUNT_OF(counts))
+        return 0;
+    size_t most = min_size(state->pool_size, state->max_examples);
+    size_t count = min_size(counts[state->next_count], most);
+    if (count == state->last_count)
+        return 0;
+    state->next_count++;
+    state->last_count = count;
+    return count;
+}
+
+static void propose_count(search_state *search, retrieve_state *state, size_t count) {
+    study_state *study = &search->study;
+    sn_value *count_value = pool_take(&study->pool, sn_int((int64_t)count));
+    for (size_t i = 0; i < state->count_names.count; i++)
+        set_param(study, state, state->count_names.items[i], count_value);
+
+    sn_value *about =
+        study_text(study, "the nearest %zu of %zu example%s from %s", count, state->pool_size,
+                   plural_ending(state->pool_size), source_name(state->origin));
+    proposal proposed = {
+        .move = move_name, .parent = state->parent, .changes = state->changes, .about = about};
+    candidate *challenger = candidate_for(search, &proposed);
+    if (challenger != NULL)
+        validate_proposal(search, &proposed, challenger);
+}
+
+/* Pools are made only once, so they are for the best candidate, whichever parent was drawn. */
+static void play_retrieve_round(search_state *search, void *own_state, candidate *parent) {
+    static const example_source sources[] = {FROM_LABELS, FROM_GOOD_RUNS};
+    (void)parent;
+    retrieve_state *state = own_state;
+    size_t count = take_count(state);
+    while (count == 0 && state->sources_tried < COUNT_OF(sources) && can_spend(search, 0)) {
+        make_pools(search, state, sources[state->sources_tried]);
+        state->sources_tried++;
+        count = take_count(state);
+    }
+    if (count > 0 && can_spend(search, 0))
+        propose_count(search, state, count);
+}
+
+/* ---- Setting up ---- */
+
+static const char *const retrieve_settings[] = {"embedder", "max_examples", NULL};
+
+static void read_retrieve_settings(search_state *search, void *own_state,
+                                   const sn_value *settings) {
+    retrieve_state *state = own_state;
+    state->embedder = given_field(settings, "embedder");
+    state->max_examples = SIZE_MAX;
+    const sn_value *setting = given_field(settings, "max_examples");
+    study_check(&search->study,
+                read_count_setting("max_examples", setting, 1, &state->max_examples));
+}
+
+static void check_retrieve_settings(search_state *search, void *own_state) {
+    study_state *study = &search->study;
+    const retrieve_state *state = own_state;
+    if (state->embedder == NULL)
+        return;
+    if (state->embedder->kind != SN_TEXT)
+        study_refuse(study, "embedder must be a model's name, not %s", SHOW(state->embedder));
+    else
+        study_check_program(study, embedding_program(study, state->embedder));
+}
+
+/* A search that did not ask for this move must make the calls that its journal has, and must not
+ * put all its training rows in the program. */
+static bool has_embedder(const void *own_state) {
+    const retrieve_state *state = own_state;
+    return state->embedder != NULL;
+}
+
+static move_obstacle open_retrieve(search_state *search, void *own_state) {
+    (void)own_state;
+    if (search->sites.count == 0)
+        return (move_obstacle){.reason = study_text(&search->study, "the program calls no model")};
+    return (move_obstacle){0};
+}
+
+/* One run gives a pool of one. */
+static size_t least_retrieve_calls(const search_state *search) { return search->calls_per_row; }
+
+const move_ops retrieve_move = {
+    .name = move_name,
+    .settings = retrieve_settings,
+    .state_size = sizeof(retrieve_state),
+    .when_done = "each count of retrieved examples has been tried",
+    .read_settings = read_retrieve_settings,
+    .check_settings = check_retrieve_settings,
+    .is_default = has_embedder,
+    .open = open_retrieve,
+    .least_calls = least_retrieve_calls,
+    .play_round = play_retrieve_round,
+};

@@ -1,0 +1,66 @@
+/* A candidate's size is what its params add to the prompts of one run. */
+#include "optimize/winner.h"
+#include "transform/model/retrieval.h"
+
+/* Returns the number of bytes in all the texts of a value, which may be NULL. */
+static size_t text_size(const sn_value *value) {
+    if (value == NULL)
+        return 0;
+    if (value->kind == SN_TEXT)
+        return value->length;
+    size_t size = 0;
+    for (size_t i = 0; i < item_count(value); i++)
+        size += text_size(value->items[i]);
+    return size;
+}
+
+/* Only `count` of a pool's examples are shown at a time. */
+static size_t shown_size(const sn_value *pool, const sn_value *count) {
+    size_t size = 0;
+    for (size_t i = 0; i < item_count(pool); i++) {
+        size += text_size(sn_field(pool->items[i], "question"));
+        size += text_size(sn_field(pool->items[i], "answer"));
+    }
+    size_t shown = min_size((size_t)sn_as_int(count), item_count(pool));
+    return size * shown / max_size(item_count(pool), 1);
+}
+
+static size_t size_of_param(search_state *search, const sn_value *params, size_t index) {
+    value_pool *pool = &search->study.pool;
+    for (size_t i = 0; i < search->sites.count; i++) {
+        const sn_value *site = search->sites.items[i];
+        if (!sn_equal(record_key(params, index), retrieval_param_name(pool, site, RETRIEVAL_POOL)))
+            continue;
+        const sn_value *count_name = retrieval_param_name(pool, site, RETRIEVAL_COUNT);
+        return shown_size(params->items[index], sn_lookup(params, count_name));
+    }
+    return text_size(params->items[index]);
+}
+
+static size_t size_of(search_state *search, const candidate *subject) {
+    size_t size = 0;
+    for (size_t i = 0; i < item_count(subject->params); i++)
+        size += size_of_param(search, subject->params, i);
+    return size;
+}
+
+const candidate *choose_winner(search_state *search) {
+    const candidate *winner = search->best;
+    if (winner == search->first)
+        return winner;
+
+    size_t least_size = SIZE_MAX;
+    for (const candidate *kept = search->newest; kept != NULL; kept = kept->older) {
+        if (outcomes_beat(search, search->best->val, kept->val))
+            continue;
+        /* With unscored rows, one that ties with the best need not be a gain. */
+        if (!outcomes_beat(search, kept->val, search->first->val))
+            continue;
+        size_t size = size_of(search, kept);
+        if (size <= least_size) {
+            least_size = size;
+            winner = kept;
+        }
+    }
+    return winner;
+}

@@ -1,0 +1,175 @@
+/* nearest {examples, pool, count, messages, row, vector}: the worked examples for a model call.
+ *
+ * They are the messages of `examples`, and then those of the `count` entries of `pool` that are
+ * nearest to the call's `messages`, the nearest last. `row` is the fingerprint of the program's
+ * arguments, so that a row is not shown itself. `vector` is the embedding of the question, or none
+ * to search by character n-grams. Examples take no feedback, so none passes. */
+#include "prim/retrieval/pool_index.h"
+#include "prim/retrieval/retrieval.h"
+#include "value/repr.h"
+#include <pthread.h>
+
+/* ---- The index of the pool ---- */
+
+/* An equation keeps the index of the last pool that it was given. A pool is a param, so it is
+ * indexed once, however the program is batched, looped over or called. */
+typedef struct {
+    pthread_mutex_t lock; /* It guards `index`. */
+    sn_value *index;      /* NULL until the equation first runs. */
+} index_cache;
+
+static void free_cache(void *object) {
+    index_cache *cache = object;
+    release(cache->index);
+    pthread_mutex_destroy(&cache->lock);
+    mem_free(cache);
+}
+
+static const sn_host_class cache_class = {.name = "index cache", .release = free_cache};
+
+static sn_value *nearest_prepare(const sn_eqn *eqn) {
+    (void)eqn;
+    index_cache *cache = mem_zeroed(1, sizeof *cache);
+    if (cache == NULL)
+        return out_of_memory();
+    pthread_mutex_init(&cache->lock, NULL);
+    return sn_host(&cache_class, cache);
+}
+
+/* Returns a share of the pool's index, or a failure. The lock is not held while an index is built,
+ * so that a process that forks meanwhile does not inherit it locked. */
+static sn_value *index_of_pool(index_cache *cache, sn_value *pool) {
+    pthread_mutex_lock(&cache->lock);
+    sn_value *index = retain(cache->index);
+    pthread_mutex_unlock(&cache->lock);
+    if (is_index_of(index, pool))
+        return index;
+
+    replace_value(&index, pool_index_new(pool));
+    if (failed(index))
+        return index;
+    pthread_mutex_lock(&cache->lock);
+    sn_value *old_index = cache->index;
+    cache->index = retain(index);
+    pthread_mutex_unlock(&cache->lock);
+    release(old_index);
+    return index;
+}
+
+/* ---- Types ---- */
+
+static sn_value *nearest_shape(sn_value *params) {
+    (void)params;
+    return shape_of(sn_build("{s:i, s:i, s:i, s:i, s:i, s:i}",      //
+                             "examples", (int64_t)NEAREST_EXAMPLES, //
+                             "pool", (int64_t)NEAREST_POOL,         //
+                             "count", (int64_t)NEAREST_COUNT,       //
+                             "messages", (int64_t)NEAREST_MESSAGES, //
+                             "row", (int64_t)NEAREST_ROW,           //
+                             "vector", (int64_t)NEAREST_VECTOR));
+}
+
+static sn_value *check_count(const sn_value *count) {
+    if (count->kind == SN_INT && count->integer >= 0)
+        return NULL;
+    return sn_fail(SN_FAULT_VALUE, "the count should be an int of 0 or more, but is %s",
+                   SHOW(count));
+}
+
+/* The defaults of params are checked here too, so that a mistake is found before any call. */
+static sn_value *nearest_type(const sn_eqn *eqn, sn_value *const *in) {
+    (void)eqn;
+    const sn_value *pool = param_default(in[NEAREST_POOL]);
+    const sn_value *count = param_default(in[NEAREST_COUNT]);
+    sn_value *failure = NULL;
+    if (pool != NULL)
+        failure = check_pool(pool);
+    if (failure == NULL && count != NULL)
+        failure = check_count(count);
+    if (failure != NULL)
+        return failure;
+    return type_list(TYPE_ANY);
+}
+
+/* ---- Running ---- */
+
+/* Returns NULL, or a failure for an operand other than the pool. */
+static sn_value *check_operands(sn_value *const *in) {
+    const sn_value *examples = in[NEAREST_EXAMPLES];
+    if (!is_zero(examples) && (!is_container(examples) || is_keyed(examples)))
+        return sn_fail(SN_FAULT_TYPE, "examples should be a list of messages, but are %s",
+                       SHOW(examples));
+
+    const sn_value *vector = in[NEAREST_VECTOR];
+    bool is_vector = vector->kind == SN_ARRAY && array_cell_type(vector) == TYPE_FLOAT;
+    if (!is_vector && vector->kind != SN_NONE)
+        return sn_fail(SN_FAULT_TYPE, "the vector should be an array of floats or none, but is %s",
+                       SHOW(vector));
+    return check_count(in[NEAREST_COUNT]);
+}
+
+/* Returns a list of the nearest entries, the nearest first, or a failure. */
+static sn_value *find_entries(const sn_eqn *eqn, sn_value *const *in) {
+    sn_value *failure = check_operands(in);
+    if (failure != NULL)
+        return failure;
+    if (in[NEAREST_COUNT]->integer == 0)
+        return empty_list();
+    sn_value *index = index_of_pool(eqn->prepared->object, in[NEAREST_POOL]);
+    if (failed(index))
+        return index;
+    sn_value *question = question_text(in[NEAREST_MESSAGES]);
+    if (failed(question)) {
+        release(index);
+        return question;
+    }
+
+    pool_query query = {
+        .question = question, .row = in[NEAREST_ROW], .count = (size_t)in[NEAREST_COUNT]->integer};
+    if (in[NEAREST_VECTOR]->kind == SN_ARRAY)
+        query.vector = in[NEAREST_VECTOR];
+    sn_value *entries = pool_index_search(index, &query);
+    release(question);
+    release(index);
+    return entries;
+}
+
+/* Takes a list, and returns it with the items of a container added. */
+static sn_value *append_all(sn_value *list, const sn_value *items) {
+    for (size_t i = 0; i < item_count(items); i++)
+        list = list_append(list, retain(items->items[i]));
+    return list;
+}
+
+/* Takes a list of messages, and returns it with an entry's question and answer added. */
+static sn_value *append_entry(sn_value *messages, const sn_value *entry) {
+    sn_value *question = sn_field(entry, "question");
+    if (is_container(question))
+        messages = append_all(messages, question);
+    else
+        messages =
+            list_append(messages, sn_build("{s:s, s:v}", "role", "user", "content", question));
+    sn_value *answer = sn_field(entry, "answer");
+    return list_append(messages, sn_build("{s:s, s:v}", "role", "assistant", "content", answer));
+}
+
+static sn_value *nearest_eval(const sn_eqn *eqn, sn_value *const *in) {
+    sn_value *entries = find_entries(eqn, in);
+    if (failed(entries))
+        return failure_prefixed(entries, "nearest: ");
+
+    sn_value *messages = append_all(empty_list(), in[NEAREST_EXAMPLES]);
+    for (size_t i = entries->length; i > 0; i--)
+        messages = append_entry(messages, entries->items[i - 1]);
+    release(entries);
+    return messages;
+}
+
+sn_prim nearest_prim = {
+    .name = "nearest",
+    .shape = nearest_shape,
+    .prepare = nearest_prepare,
+    .type = nearest_type,
+    .eval = nearest_eval,
+    .passes = passes_nothing,
+};
