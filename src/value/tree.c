@@ -183,13 +183,18 @@ static void spread_over(const sn_value *shape, sn_value *value, sn_value **leave
         spread_over(shape->items[i], value, leaves);
 }
 
+/* Returns a record of feedback with an item for each field of a record or a node, or NULL. A node's
+ * own class may refuse to hold notes, so a record stands for that too. */
+static sn_value *align_feedback(const sn_value *shape, sn_value *record) {
+    sn_value fields = {.kind = SN_RECORD, .length = shape->length, .keys = sn_keys(shape)};
+    return record_padded(record, &fields);
+}
+
 /* Returns `tree` with its items in the order of the container `shape`, or a failure. */
 static sn_value *align_with_shape(const sn_value *shape, sn_value *tree, spread_rule spreads) {
-    bool may_lack_keys =
-        spreads == is_whole_feedback && tree->kind == SN_RECORD && shape->kind == SN_RECORD;
     sn_value *aligned;
-    if (may_lack_keys)
-        aligned = record_padded(tree, shape);
+    if (spreads == is_whole_feedback && tree->kind == SN_RECORD && is_keyed(shape))
+        aligned = align_feedback(shape, tree);
     else
         aligned = container_aligned(tree, shape);
     if (aligned == NULL)

@@ -40,6 +40,15 @@ _VALUE_CLASSES = (
 
 _UNREPEATABLE = ("time.time", "time.time_ns", "uuid.uuid1", "uuid.uuid4", "builtins.input")
 
+# What a program has in place of some functions that are not converted.
+_REPLACEMENTS = {
+    "collections.Counter": "sennit.most_common or list.count",
+    "json.loads": "sennit.parse",
+    "pydantic.model_dump_json": "sennit.to_json",
+    "pydantic.model_validate_json": "sennit.parse",
+    "re.search": "sennit.extract",
+}
+
 # These take a function that the run calls on plain values.
 _HOST_DECORATORS = frozenset(("tool", "Tool", "custom", "program", "trace"))
 
@@ -166,6 +175,9 @@ def _call_on_traced(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
         f"{name_of(function)} is not converted, so it cannot take a traced value; "
         "call it from a function that is decorated with sennit.tool"
     )
+    replacement = _REPLACEMENTS.get(f"{_package_of(function)}.{getattr(function, '__name__', '')}")
+    if replacement is not None:
+        refuse(f"{message}, or use {replacement}")
 
     def record() -> Any:
         positional, named = _lowered(args, kwargs)
@@ -174,7 +186,9 @@ def _call_on_traced(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
         except Error:
             raise
         except Exception as error:
-            refuse(f"{message} ({type(error).__name__}: {error})")
+            # After its semicolon, a traced value's own error has advice for unconverted code.
+            cause = str(error).partition(";")[0]
+            refuse(f"{message} ({type(error).__name__}: {cause})")
         if not holds_traced(result):
             refuse(message)
         return result

@@ -259,6 +259,9 @@ def contains(whole: Any, part: Any) -> Any:
 
 
 def _arithmetic(operation: Binary, left: Any, right: Any) -> Any:
+    for operand in (left, right):
+        if isinstance(operand, Encoded):
+            operand.refuse()
     classes = {class_of(left), class_of(right)}
     is_defined = classes <= set(_NUMBERS) or (classes == {str} and operation is operator.add)
     if classes <= set(_BUILT_IN) and not is_defined:

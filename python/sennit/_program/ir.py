@@ -356,10 +356,11 @@ class Schemas:
 
 
 def _as_example(value: Any) -> Any:
-    """Returns what stands for an example, which may be a class, or hold Pydantic models."""
+    """Returns what stands for an example, which may be a type, or hold Pydantic models."""
     if type(value) is str:
         return value
-    if isinstance(value, type) and not is_trace_type(type(value)):
+    is_annotation = type(value).__module__ in ("types", "typing") and hasattr(value, "__args__")
+    if (isinstance(value, type) or is_annotation) and not is_trace_type(type(value)):
         return Schemas.spec_of(value)
     for leaf in _core.leaves(value):
         if hasattr(type(leaf), "model_fields") and not is_trace_type(type(leaf)):
@@ -370,10 +371,10 @@ def _as_example(value: Any) -> Any:
 def trace(func: Callable[..., Any], /, *, static: Any = False) -> Callable[..., IR]:
     """Returns a function that takes example arguments, and traces `func` on them into an `IR`.
 
-    Only the types and the trees of the examples count, and a class stands for its instances.
-    `static` is a bool, or a tuple with a prefix
-    tree of bools for each argument. Where it is true, `func` gets the example itself, and every
-    call of the program must pass an equal value.
+    Only the types and the trees of the examples count. A class, or a type such as `list[str]`,
+    stands for its instances. `static` is a bool, or a tuple with a prefix tree of bools for each
+    argument. Where it is true, `func` gets the example itself, and every call of the program must
+    pass an equal value.
 
     Tracing raises `TypeError` for an example that cannot be traced, and for an async function.
     """

@@ -234,7 +234,10 @@ class Array(_Operators, metaclass=_ArrayClass):
 
 
 def _needs_a_run(what: str, advice: str) -> TypeError:
-    return TypeError(f"a traced value has no {what} until the program runs; {advice}")
+    return TypeError(
+        f"a traced value has no {what} until the program runs; "
+        f"decorate the function with sennit.program, or {advice}"
+    )
 
 
 def _refusing(what: str, advice: str) -> Callable[..., NoReturn]:
