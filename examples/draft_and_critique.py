@@ -4,44 +4,44 @@ python examples/draft_and_critique.py PROVIDER/MODEL "A notice that the lift is 
 """
 
 import sys
-from typing import Any
 
 import sennit as sn
+from pydantic import BaseModel
 
 MAX_REVISIONS = 3
+
+
+class Verdict(BaseModel):
+    fault: str
+    ready: bool
+
+
+def conversation(guide: str, text: str) -> list[dict[str, str]]:
+    return [{"role": "system", "content": guide}, {"role": "user", "content": text}]
 
 
 def program(model: str) -> sn.IR:
     """Returns the program from a brief to its last draft."""
 
-    def ask(guide: str, text: str, schema: Any = None) -> Any:
-        messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-        return sn.lm_call(messages, model=model, schema=schema)
-
-    def write(brief: str) -> Any:
+    @sn.program
+    def write(brief: str) -> str:
         # Each prompt is a parameter, so feedback can reach it and an optimiser can change it.
         writer = sn.param("writer", "Write what is asked for, plainly and briefly.")
         critic = sn.param("critic", "Name the draft's worst fault, and say if it is ready.")
 
-        def review(draft: str) -> dict[str, Any]:
-            """Returns the loop's state: a draft, and what the critic says of it."""
-            submission = sn.format("Brief: {}\nDraft: {}", brief, draft)
-            verdict = ask(critic, submission, schema={"fault": sn.Str(), "ready": sn.Bool()})
-            return {"draft": draft, "fault": verdict["fault"], "ready": verdict["ready"]}
+        def review(draft: str) -> Verdict:
+            submission = f"Brief: {brief}\nDraft: {draft}"
+            return sn.lm_call(conversation(critic, submission), model=model, schema=Verdict)
 
-        def needs_work(state: dict[str, Any]) -> Any:
-            # Python's `not` needs the value at once, so a traced value is negated with `~`.
-            return ~state["ready"]
-
-        def revise(state: dict[str, Any]) -> dict[str, Any]:
-            task = sn.format("{}\nYour draft: {draft}\nMend this: {fault}", brief, **state)
-            draft = ask(writer, task)
-            return review(draft)
-
-        first_draft = ask(writer, brief)
-        first_state = review(first_draft)
-        last_state = sn.while_loop(needs_work, revise, first_state, max_iters=MAX_REVISIONS)
-        return last_state["draft"]
+        draft = sn.lm_call(conversation(writer, brief), model=model)
+        verdict = review(draft)
+        for _ in range(MAX_REVISIONS):
+            if verdict.ready:
+                break
+            task = f"{brief}\nYour draft: {draft}\nMend this: {verdict.fault}"
+            draft = sn.lm_call(conversation(writer, task), model=model)
+            verdict = review(draft)
+        return draft
 
     # Tracing calls no model. The example only tells sennit that the argument is text.
     return sn.trace(write)("an example")

@@ -4,54 +4,55 @@ python examples/invoices.py PROVIDER/SMALL_MODEL PROVIDER/LARGE_MODEL
 """
 
 import sys
-from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
 
 import sennit as sn
+from pydantic import BaseModel, Field
 
 MIN_CONFIDENCE = 0.7
 HALF_A_CENT = 0.005
 SAMPLE = "2 coils of rope at 12.50, 1 tin of tar at 8.00. Total: 33.00"
 
 
-@dataclass
-class Line:
+class Line(BaseModel):
     item: str
     quantity: int
     unit_price: Decimal
 
 
-@dataclass
-class Invoice:
+class Invoice(BaseModel):
     # The model is shown each field's description, as part of the schema.
     lines: list[Line]
-    total: Decimal = field(metadata={"description": "As the invoice states it."})
-    confidence: float = field(metadata={"description": "From 0 to 1."})
+    total: Decimal = Field(description="As the invoice states it.")
+    confidence: float = Field(description="From 0 to 1.")
 
 
-def extract(text: str, model: str) -> Any:
-    """Asks a model for the invoice. The step fails if the lines do not add up to the total."""
+def extract(text: str, model: str) -> Invoice:
+    """Asks a model for the invoice. Raises ValueError if the lines do not add up to the total."""
     guide = sn.param("guide", "List the invoice's lines, and copy its total.")
     messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    invoice = sn.lm_schema_call(messages, model=model, schema=Invoice, temperature=0)
+    invoice = sn.lm_call(messages, model=model, schema=Invoice, temperature=0)
 
-    amounts = sn.map(lambda line: line.quantity * line.unit_price, invoice.lines)
-    sum_of_lines = sn.sum(amounts)
-    complaint = sn.format("the lines add up to {:.2f}, not {:.2f}", sum_of_lines, invoice.total)
-    sn.check(abs(sum_of_lines - invoice.total) < HALF_A_CENT, complaint)
+    # A program computes with floats, so the sum is compared to within half a cent.
+    total = float(invoice.total)
+    sum_of_lines = sum(line.quantity * float(line.unit_price) for line in invoice.lines)
+    if abs(sum_of_lines - total) >= HALF_A_CENT:
+        raise ValueError(f"the lines add up to {sum_of_lines:.2f}, not {total:.2f}")
     return invoice
 
 
 def program(cheap: str, strong: str) -> sn.IR:
     """Returns the program from an invoice's text to an Invoice."""
 
-    def read_invoice(text: str) -> Any:
-        # `attempt` turns a failure into a value, so that the program can go on.
-        first_try = sn.attempt(lambda: extract(text, cheap))
-        # Python's `and` and `if` need values at once. Traced values use `&` and `sn.cond`.
-        is_trusted = first_try.ok & (first_try.value.confidence >= MIN_CONFIDENCE)
-        return sn.cond(is_trusted, lambda: first_try.value, lambda: extract(text, strong))
+    @sn.program
+    def read_invoice(text: str) -> Invoice:
+        try:
+            invoice = extract(text, cheap)
+            if invoice.confidence >= MIN_CONFIDENCE:
+                return invoice
+        except (sn.ModelError, ValueError):
+            pass
+        return extract(text, strong)
 
     # Tracing calls no model. The example only tells sennit that the argument is text.
     return sn.trace(read_invoice)("an example")

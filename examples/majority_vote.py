@@ -7,27 +7,32 @@ import sys
 from typing import Any
 
 import sennit as sn
+from pydantic import BaseModel
 
 VOTERS = 5
+
+
+class Reply(BaseModel):
+    reasoning: str
+    answer: str
 
 
 def program(model: str) -> sn.IR:
     """Returns the program from a question to the winning answer and its share of the votes."""
 
+    @sn.program
     def vote(question: str) -> dict[str, Any]:
         guide = sn.param("guide", "Reason in a few steps. Then answer in a word or a number.")
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
-        schema = {"reasoning": sn.Str(), "answer": sn.Str()}
-
-        def cast_vote(_voter: int) -> Any:
-            reply = sn.lm_schema_call(messages, model=model, schema=schema, temperature=1)
-            return reply["answer"].strip().lower()
 
         # No vote depends on another, so the requests are all sent at once.
-        votes = sn.map(cast_vote, sn.range(VOTERS))
+        votes = []
+        for _ in range(VOTERS):
+            reply = sn.lm_call(messages, model=model, schema=Reply, temperature=1)
+            votes.append(reply.answer.strip().lower())
+
         winner = sn.most_common(votes)
-        agreements = sn.map(lambda answer: answer == winner, votes)
-        return {"answer": winner, "share": sn.sum(agreements) / VOTERS}
+        return {"answer": winner, "share": votes.count(winner) / VOTERS}
 
     # Tracing calls no model. The example only tells sennit that the argument is text.
     return sn.trace(vote)("an example")

@@ -6,7 +6,6 @@ python examples/research.py PROVIDER/MODEL "Who built the ferry that serves Ostr
 import re
 import sqlite3
 import sys
-from typing import Any
 
 import sennit as sn
 
@@ -40,7 +39,8 @@ def search(query: str) -> list[str]:
 def program(model: str) -> sn.IR:
     """Returns the program from a question to its answer."""
 
-    def answer(question: str) -> Any:
+    @sn.program
+    def answer(question: str) -> str:
         guide = sn.param("guide", "Search until you know the answer. Then give it in one sentence.")
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
         return sn.agent(messages, tools=[search], model=model, max_steps=5)

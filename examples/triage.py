@@ -8,13 +8,13 @@ It writes to the folder demo. The tickets are model-written and model-labelled.
 import csv
 import sys
 import textwrap
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import local_model
 import sennit as sn
 
-INTENTS = ("cancel_order", "payment_problem", "return_item", "track_delivery")
 TICKETS = Path(__file__).with_name("tickets.csv")
 HELD_OUT = Path(__file__).with_name("held_out.csv")
 TICKETS_SHOWN = 8
@@ -22,12 +22,17 @@ PARAGRAPHS_SHOWN = 3
 MAX_TUNING_CALLS = 70
 
 
-def triage(text: str, model: str) -> Any:
+@dataclass
+class Ticket:
+    intent: Literal["cancel_order", "payment_problem", "return_item", "track_delivery"]
+
+
+@sn.program
+def triage(text: str, model: str) -> Ticket:
     """The program. Its prompt is a parameter, so feedback can reach it and tuning can change it."""
     guide = sn.param("guide", "Name the customer's intent.")
     messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    schema = {"intent": sn.Enum(*INTENTS)}
-    return sn.lm_schema_call(messages, model=model, schema=schema, temperature=0)
+    return sn.lm_call(messages, model=model, schema=Ticket, temperature=0)
 
 
 def read_tickets() -> list[dict[str, str]]:
@@ -64,7 +69,7 @@ def show_feedback(ir: sn.IR) -> None:
     answers, residuals = forward.call(texts)
 
     notes = []
-    for ticket, answer in zip(tickets, answers["intent"], strict=True):
+    for ticket, answer in zip(tickets, answers.intent, strict=True):
         notes.append(grade(ticket, answer))
 
     print(f"\nA note on each miss goes back to the prompt {ir.params['guide']!r}:\n", flush=True)

@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import inspect
+import linecache
 import subprocess
 import sys
 from pathlib import Path
@@ -119,3 +120,9 @@ class Client:
         self.requests.append(request)
         message = SimpleNamespace(content=self.reply(request))
         return SimpleNamespace(choices=[SimpleNamespace(message=message)])
+
+
+def run_cell(source, name, names):
+    """Runs code as a notebook does, which keeps the source where `sennit.program` finds it."""
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    exec(compile(source, name, "exec"), names)

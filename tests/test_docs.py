@@ -1,6 +1,5 @@
 """The manual's examples run, each page's in one namespace, and its links lead somewhere."""
 
-import linecache
 import re
 import subprocess
 import sys
@@ -8,24 +7,21 @@ from pathlib import Path
 
 import pytest
 import sennit as sn
-from support import ROOT, command
+from support import ROOT, command, run_cell
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_hold(server, page):
+def test_the_examples_run(server, page):
     for name in ("tickets.csv", "held_out.csv"):
         Path(name).write_bytes((ROOT / "examples" / name).read_bytes())
     text, names = page.read_text(), {"__name__": "__main__"}
     for block in re.finditer(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         language, code = block.groups()
         if language == "python":
-            # `sennit.program` finds the source of a block as it does that of a notebook's cell.
-            cell = f"<{page.name} {block.start()}>"
             source = "\n" * text.count("\n", 0, block.start(2)) + code
-            linecache.cache[cell] = (len(source), None, source.splitlines(keepends=True), cell)
-            exec(compile(source, cell, "exec"), names)
+            run_cell(source, f"<{page.name} {block.start()}>", names)
         elif language == "sennit":
             assert str(sn.loads(code)) == code.rstrip()
         for line in (
@@ -33,8 +29,30 @@ def test_the_examples_run_and_the_links_hold(server, page):
         ):
             done = command(*line.split())
             assert done.returncode == 0, done.stderr
-    links = re.findall(r"\]\((?!http)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_to_a_file_and_its_heading(page):
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *others = PAGES
+    assert [page.name for page in others if f"(docs/{page.name})" not in readme.read_text()] == []
 
 
 def test_the_reference_is_up_to_date():

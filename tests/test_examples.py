@@ -22,7 +22,7 @@ import serve
 import triage
 import watch_network
 from stand_in import Says, echo, prompt_of, schema_of
-from support import MODEL, ROOT
+from support import MODEL, ROOT, run_cell
 
 
 def scripted(forward):
@@ -65,9 +65,8 @@ def drafts(body):
 def test_invoices_go_to_the_strong_model_only_when_they_must(server):
     server.reply = scripted(reads_invoices)
     ir = invoices.program("openai/cheap", "openai/strong")
-    assert ir.call("easy") == invoices.Invoice(
-        [invoices.Line("cheap", 2, Decimal("1.25"))], Decimal("2.5"), 0.9
-    )
+    line = invoices.Line(item="cheap", quantity=2, unit_price=Decimal("1.25"))
+    assert ir.call("easy") == invoices.Invoice(lines=[line], total=Decimal("2.5"), confidence=0.9)
     batched = sn.batch(ir).call(["easy", "hard", "faint"])
     assert [lines[0].item for lines in batched.lines] == ["cheap", "strong", "strong"]
     assert "mend" in sn.pullback(ir, wrt="guide").call(("hard",), "a line is missing")[1]["guide"]
@@ -221,6 +220,6 @@ def test_the_notebook_runs(server, capsys):
     names = {}
     for cell in json.loads((ROOT / "examples/tour.ipynb").read_text())["cells"]:
         if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
+            run_cell("".join(cell["source"]), f"<tour {cell['id']}>", names)
     assert [row["output"] for row in names["rows"]] == ["good", "good"]
     assert "0 calls, 2 answered from the journal" in capsys.readouterr().err
