@@ -16,10 +16,6 @@ class Verdict(BaseModel):
     ready: bool
 
 
-def conversation(guide: str, text: str) -> list[dict[str, str]]:
-    return [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-
-
 def program(model: str) -> sn.IR:
     """Returns the program from a brief to its last draft."""
 
@@ -31,15 +27,15 @@ def program(model: str) -> sn.IR:
 
         def review(draft: str) -> Verdict:
             submission = f"Brief: {brief}\nDraft: {draft}"
-            return sn.lm_call(conversation(critic, submission), model=model, schema=Verdict)
+            return sn.lm_call(submission, instructions=critic, model=model, schema=Verdict)
 
-        draft = sn.lm_call(conversation(writer, brief), model=model)
+        draft = sn.lm_call(brief, instructions=writer, model=model)
         verdict = review(draft)
         for _ in range(MAX_REVISIONS):
             if verdict.ready:
                 break
             task = f"{brief}\nYour draft: {draft}\nMend this: {verdict.fault}"
-            draft = sn.lm_call(conversation(writer, task), model=model)
+            draft = sn.lm_call(task, instructions=writer, model=model)
             verdict = review(draft)
         return draft
 

@@ -30,8 +30,7 @@ class Invoice(BaseModel):
 def extract(text: str, model: str) -> Invoice:
     """Asks a model for the invoice. Raises ValueError if the lines do not add up to the total."""
     guide = sn.param("guide", "List the invoice's lines, and copy its total.")
-    messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    invoice = sn.lm_call(messages, model=model, schema=Invoice, temperature=0)
+    invoice = sn.lm_call(text, instructions=guide, model=model, schema=Invoice, temperature=0)
 
     # A program computes with floats, so the sum is compared to within half a cent.
     total = float(invoice.total)

@@ -23,12 +23,13 @@ def program(model: str) -> sn.IR:
     @sn.program
     def vote(question: str) -> dict[str, Any]:
         guide = sn.param("guide", "Reason in a few steps. Then answer in a word or a number.")
-        messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
 
         # No vote depends on another, so the requests are all sent at once.
         votes = []
         for _ in range(VOTERS):
-            reply = sn.lm_call(messages, model=model, schema=Reply, temperature=1)
+            reply = sn.lm_call(
+                question, instructions=guide, model=model, schema=Reply, temperature=1
+            )
             votes.append(reply.answer.strip().lower())
 
         winner = sn.most_common(votes)

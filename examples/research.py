@@ -42,8 +42,7 @@ def program(model: str) -> sn.IR:
     @sn.program
     def answer(question: str) -> str:
         guide = sn.param("guide", "Search until you know the answer. Then give it in one sentence.")
-        messages = [{"role": "system", "content": guide}, {"role": "user", "content": question}]
-        return sn.agent(messages, tools=[search], model=model, max_steps=5)
+        return sn.agent(question, instructions=guide, tools=[search], model=model, max_steps=5)
 
     # Tracing calls no model. The example only tells sennit that the argument is text.
     return sn.trace(answer)("an example")

@@ -31,8 +31,7 @@ class Ticket:
 def triage(text: str, model: str) -> Ticket:
     """The program. Its prompt is a parameter, so feedback can reach it and tuning can change it."""
     guide = sn.param("guide", "Name the customer's intent.")
-    messages = [{"role": "system", "content": guide}, {"role": "user", "content": text}]
-    return sn.lm_call(messages, model=model, schema=Ticket, temperature=0)
+    return sn.lm_call(text, instructions=guide, model=model, schema=Ticket, temperature=0)
 
 
 def read_tickets() -> list[dict[str, str]]:
