@@ -195,6 +195,25 @@ def test_each_of_several_steps_gets_a_pool_and_no_row_is_shown_itself(server):
     assert own not in shown(server, result.program, own.rsplit(" ", 1)[0])
 
 
+def test_a_prompt_is_rewritten_beside_a_pool_and_the_report_has_both(server):
+    def reply(body):
+        if "<prompt>" in str(body):
+            return "<prompt>Name any dish.</prompt>"
+        if "<feedback>" in str(body):
+            return "Cakes are dishes too."
+        is_told = body["messages"][0]["content"] == "Name any dish."
+        return last_example(body) if is_told or "sponge" not in prompt_of(body) else "unsure"
+
+    def guided(text):
+        return ask(text, sn.param("guide", "Name it."), name="cook")
+
+    server.reply = reply
+    result = optimize(guided, moves=["retrieve", "rewrite"])
+    assert result.score == 1
+    assert {"guide", "cook_examples_pool"} <= set(result.changes)
+    assert "cook_examples_pool" in sn.report().html
+
+
 def test_fixed_examples_are_found_for_a_program_that_retrieves(server):
     server.reply = lambda body: "soup" if len(examples_in(body)) > 2 else "unsure"
     result = sn.optimize(

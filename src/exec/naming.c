@@ -5,6 +5,7 @@
 #include "exec/scope.h"
 #include "exec/task.h"
 #include "value/content.h"
+#include "value/host.h"
 #include <string.h>
 
 /* ---- The program ---- */
@@ -34,11 +35,21 @@ static uint64_t hash_code(const code *program) {
     return content.hash;
 }
 
+/* The hash is kept, since each row of a job is a run, and a param may be as large as a data set. */
+static uint64_t hash_with_defaults(sn_ir *ir) {
+    boxed_value *box = (boxed_value *)ir;
+    if (box->content_hash != 0)
+        return box->content_hash;
+
+    content_hash content = {.hash = hash_code(code_of(ir))};
+    content_add(&content, program_defaults(ir));
+    box->content_hash = content.hash;
+    return content.hash;
+}
+
 /* Returns a hash of all that decides which calls a row makes, and at which paths. */
 static uint64_t hash_program(const sn_run *run) {
-    content_hash content = {.hash = hash_code(code_of(run->ir))};
-    content_add(&content, program_defaults(run->ir));
-    uint64_t hash = hash_number(content.hash, run_parent_owner(run).program);
+    uint64_t hash = hash_number(hash_with_defaults(run->ir), run_parent_owner(run).program);
     hash = hash_number(hash, run->ordinal);
     hash = hash_number(hash, run->naming.listed != NULL);
 

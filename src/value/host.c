@@ -11,6 +11,7 @@ sn_value *boxed_new(sn_kind kind, const sn_host_class *host_class, void *object)
     value->holds = HOLDS_HOST;
     value->object = object;
     ((boxed_value *)value)->host_class = host_class;
+    atomic_init(&((boxed_value *)value)->content_hash, 0);
     return value;
 }
 

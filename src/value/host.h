@@ -8,6 +8,7 @@
 typedef struct {
     sn_value value;
     const sn_host_class *host_class;
+    _Atomic uint64_t content_hash; /* Of a program. It is 0 until exec/naming.c first needs it. */
 } boxed_value;
 
 /* Returns a value of `kind` that takes `object`, and in the end frees it through `host_class`. It
