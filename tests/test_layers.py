@@ -8,7 +8,15 @@ import pytest
 from support import ROOT
 
 FOUNDATION = {"base", "value"}
-PRIMITIVES = {"prim", "prim/array", "prim/list", "prim/marker", "prim/model", "prim/retrieval", "prim/text"}
+PRIMITIVES = {
+    "prim",
+    "prim/array",
+    "prim/list",
+    "prim/marker",
+    "prim/model",
+    "prim/retrieval",
+    "prim/text",
+}
 TRANSFORMS = {"transform", "transform/model", "transform/pullback", "transform/reinterpret"}
 FOR_PRIMITIVES = {*FOUNDATION, "model", "ir", "derive", "prim"}
 FOR_TRANSFORMS = {*FOUNDATION, "ir", "derive", "transform"}

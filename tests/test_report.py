@@ -163,3 +163,18 @@ def test_a_journal_of_version_1_is_shown_by_row():
         ).fetchall()
     rows = data_of(sn.report("old.journal"))["rows"]
     assert sorted((row["number"], row["count"]) for row in rows) == expected
+
+
+@pytest.mark.parametrize("is_journalled", [True, False])
+def test_an_approved_call_is_listed_once(opened, is_journalled):
+    @sn.tool(needs_approval=True, journal=is_journalled)
+    def refund(order: str) -> str:
+        return "refunded"
+
+    with sn.approvals(lambda _: True):
+        sn.run(traced(lambda x: refund(x)), [{"x": "7"}], journal="j.db", progress=False)
+    sn.report("j.db", "report.html")
+    page = opened("report.html")
+    page.click(".row summary")
+    expect(page.locator(".call")).to_have_count(1)
+    expect(page.locator(".call")).to_contain_text("refunded")

@@ -285,3 +285,19 @@ def test_the_command_names_the_way(server):
         refusal = command("run", "ask.sennit", given, "-o", output)
         assert refusal.returncode != 0 and "In Python, sennit.run" in refusal.stderr
     assert not server.requests
+
+
+@pytest.mark.parametrize("kind", ["polars", "arrow", "parquet"])
+def test_a_table_without_rows_is_checked_for_missing_columns(kind):
+    frame = pl.DataFrame(schema={"Ticket Text": pl.String})
+    frame.write_parquet("empty.parquet")
+    rows = {"polars": frame, "arrow": frame.to_arrow(), "parquet": "empty.parquet"}[kind]
+    with pytest.raises(KeyError, match='no column "body"; its columns are "Ticket Text"'):
+        sn.run(sn.trace(lambda body: body)(""), rows, progress=False)
+
+    def optional(ticket_text, hint):
+        return ticket_text
+
+    by_fields = sn.trace(lambda row: row["ticket_text"])({"ticket_text": ""})
+    for program in (sn.trace(optional)("", sn.Optional(str)), by_fields):
+        assert len(sn.run(program, rows, progress=False)) == 0

@@ -316,3 +316,42 @@ def test_a_schema_call_takes_instructions_and_a_context(server):
     settings = {"instructions": "Quote.", "validation_context": {"text": "rope"}}
     assert sn.lm_schema_call("q", model=MODEL, schema=Quote, **settings).words == "rope"
     assert server.requests[0]["messages"][0] == {"role": "system", "content": "Quote."}
+
+
+def _row_or_error(ir):
+    (row,) = sn.run(ir, [{"x": "a"}], progress=False)
+    return row["error"] or row["output"]
+
+
+def test_an_answer_that_failed_its_row_is_asked_for_again(server):
+    ir = traced(lambda x: seat_of(x).row)
+    server.reply = lambda _: BAD
+    for paid in (3, 4):
+        assert "no row 13" in _row_or_error(ir) and len(server.requests) == paid
+    server.reply = lambda _: GOOD
+    for _ in range(2):
+        assert _row_or_error(ir) == 5 and len(server.requests) == 5
+
+
+def test_only_the_failed_row_of_a_batch_is_asked_again(server):
+    ir = sn.batch(traced(lambda x: seat_of(x).row))
+    server.reply = lambda body: GOOD if "good" in str(body) and len(body["messages"]) > 4 else BAD
+    for paid in (6, 7):
+        with sn.Runtime(journal="j.db"):
+            bad, good = ir.call(["bad", "good"], on_error="keep")
+        assert isinstance(bad, ValueError) and good == 5 and len(server.requests) == paid
+
+
+def test_a_plain_call_that_a_validator_failed_is_asked_again(server):
+    server.script(BAD, BAD, BAD, GOOD)
+    with sn.Runtime(journal="j.db"), pytest.raises(ValueError, match="no row 13"):
+        seat_of("a")
+    with sn.Runtime(journal="j.db"):
+        assert seat_of("a").row == 5 and len(server.requests) == 4
+
+
+def test_a_rejection_that_an_attempt_dealt_with_replays(server):
+    ir = traced(lambda x: sn.attempt(seat_of, x).error)
+    server.reply = lambda _: BAD
+    for _ in range(2):
+        assert "no row 13" in _row_or_error(ir) and len(server.requests) == 3

@@ -14,6 +14,7 @@ from ._ops.control import attempt, call, check, cond, map, scan, switch, while_l
 from ._ops.lists import append, contains, length, to_json
 from ._ops.model import as_messages, lm_call
 from ._ops.model_settings import DetailedSettings
+from ._ops.schema import as_declared, spec_of
 from ._ops.text import format
 from ._ops.tool import Tool
 from ._primitive import bind, built_in
@@ -119,6 +120,10 @@ def _converse(
 
 def _answer_in(state: Record) -> Any:
     return state.get("value", state["text"])
+
+
+def _typed(answer: Any, schema: Any) -> Any:
+    return answer if schema is None else as_declared(spec_of(schema), answer)
 
 
 def _split_instructions(messages: Any) -> tuple[list[Any], list[Any]]:
@@ -233,7 +238,7 @@ def agent(
 
     messages = as_messages(messages, instructions)
     if history is None:
-        return call(lambda messages: _answer_in(converse(messages)), messages)
+        return _typed(call(lambda messages: _answer_in(converse(messages)), messages), schema)
 
     if isinstance(history, (list, tuple, dict)) or not _is_text(history):
         raise TypeError('a history is JSON text, and "" starts one; json.dumps makes it of a list')
@@ -244,4 +249,5 @@ def agent(
         said = append(last["messages"], {"role": "assistant", "content": last["text"]})
         return _answer_in(last), bind(built_in("write_history"), said[len(opening) :], {})
 
-    return call(take_turn, opening, history, news)
+    answer, history = call(take_turn, opening, history, news)
+    return _typed(answer, schema), history

@@ -151,6 +151,9 @@ def run(
         table = open_table(rows, sheet, wanted)
         if table is not None:
             to_close.callback(table.close)
+            if len(table) == 0 and table.columns:
+                with _naming_the_table(table):
+                    wanted.check_header(table.columns)
         write = writer_for(output_path, table, limit)
         from_python = () if input_path else rows
         records = RecordReader(from_python if table is None else table, wanted)

@@ -312,6 +312,7 @@ def optimize(
         runtime=runtime,
         runtime_settings=settings,
     )
+    result["program"]._reading_like(ir)
     return Optimization(**result)
 
 

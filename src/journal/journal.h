@@ -128,6 +128,10 @@ typedef struct {
 /* Stores all the entries or none, and returns NULL or a failure that ends the run. */
 sn_value *journal_store(journal *self, const journal_entry *entries, size_t count);
 
+/* Marks as REPLY_FAILED the latest good reply whose address starts with the first `size` bytes of
+ * `address`. A journal that is read-only stays as it is. Returns NULL or a failure. */
+sn_value *journal_fail_latest(journal *self, const char *address, size_t size);
+
 /* Keeps the record of an optimisation for the report, in place of any with the same key. A journal
  * that is read-only or has no file keeps nothing. Returns NULL or a failure. */
 sn_value *journal_note(journal *self, digest key, sn_value *record);

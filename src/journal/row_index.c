@@ -126,18 +126,24 @@ static bool start_index(index_writer *writer) {
     return true;
 }
 
+/* A call that may resume is stored under several keys, and only the last of its entries is listed.
+ * A replaced entry is of an earlier call, and one without an address may be of any. */
+#define IS_OF_TOOL_CALL "name = 'tool' AND seconds = 0 AND state != 2 AND address != '@'"
+
 static sn_value *write_index_locked(index_writer *writer, const char *requests_of) {
     journal *self = writer->journal;
     if (self->db == NULL)
         return NULL;
 
     reply_visitor visitor = {.visit = index_reply, .data = writer};
-    journal_query query = {
-        .sql = SELECT_REPLY
-        "CASE WHEN ?3 IS NULL OR name = ?3 THEN request END FROM replies ORDER BY id",
-        .text = requests_of,
-        .visit = visit_reply,
-        .data = &visitor};
+    journal_query query = {.sql = SELECT_REPLY
+                           "CASE WHEN ?3 IS NULL OR name = ?3 THEN request END FROM replies"
+                           " WHERE NOT (" IS_OF_TOOL_CALL ") OR id IN (SELECT max(id) FROM replies"
+                           " WHERE " IS_OF_TOOL_CALL " GROUP BY address, model, request)"
+                           " ORDER BY id",
+                           .text = requests_of,
+                           .visit = visit_reply,
+                           .data = &visitor};
     sn_value *failure;
     if (start_index(writer))
         failure = run_query_locked(self, &query);

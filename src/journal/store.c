@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "journal/batches.h"
 #include "journal/connection.h"
+#include "journal/query.h"
 #include "os/clock.h"
 #include "value/json.h"
 #include <string.h>
@@ -148,6 +149,19 @@ sn_value *journal_store(journal *self, const journal_entry *entries, size_t coun
     sn_value *failure = store_locked(self, entries, count);
     pthread_mutex_unlock(&self->lock);
     return failure;
+}
+
+/* No index has the addresses, but the search starts at the end, where the reply nearly always is.
+ */
+sn_value *journal_fail_latest(journal *self, const char *address, size_t size) {
+    if (self->read_only)
+        return NULL;
+    journal_query query = {
+        .sql = "UPDATE replies SET state = ?2 WHERE id = (SELECT id FROM replies WHERE state = 0"
+               " AND substr(address, 1, ?1) = substr(?3, 1, ?1) ORDER BY id DESC LIMIT 1)",
+        .numbers = {(int64_t)size, REPLY_FAILED},
+        .text = address};
+    return run_query(self, &query);
 }
 
 /* ---- Optimisations ---- */

@@ -12,6 +12,7 @@
 #include "runtime/mailbox.h"
 #include "runtime/prepare.h"
 #include "runtime/registrar.h"
+#include "runtime/rejected_answers.h"
 #include "value/repr.h"
 #include <poll.h>
 
@@ -41,6 +42,7 @@ struct sn_session {
     size_t unsent_count;
 
     call_hook hook;
+    rejection_watch rejections;
     event_queue events;
     sn_request *held; /* It is from the executor, and waits for the events before it to be taken. */
 
@@ -62,6 +64,7 @@ sn_session *sn_session_new(sn_runtime *runtime) {
     events_observe(&session->events, session->exec);
     session->runtime = retain(runtime);
     session->hook = runtime_call_hook(runtime);
+    session->rejections.parts = &session->parts;
     session->generation = fork_generation();
     return session;
 }
@@ -441,8 +444,10 @@ static bool ready_for_caller(sn_session *session, sn_request *request) {
         failure = runtime_open(session->runtime, &session->parts);
     if (failure == NULL)
         failure = register_rows(session->parts, request);
-    if (failure == NULL)
+    if (failure == NULL) {
+        watch_for_rejection(&session->rejections, request);
         return true;
+    }
 
     sn_exec_reply(session->exec, request, failure);
     release(failure);

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Mapping
+from datetime import date
 from types import MethodType
 from typing import Any
 
@@ -13,11 +14,14 @@ from .._primitive import apply
 from .._tracer import Tracer
 from . import loops, lowering, operators, paths, prelude
 from .failures import Failure, fallible, plainly, throw
+from .hints import hint_for_key, item_hint
 from .objects import class_member, is_converted, special_method
 from .state import current, freeze, own, will_change
 from .values import SCALAR_CLASSES, Encoded, Lazy, Run, class_of, holds_traced, is_open, refuse
 
 _WHOLE = slice(None)
+# Where each stands in a date's text.
+_PARTS_OF_DATE = {"year": (0, 4), "month": (5, 7), "day": (8, 10)}
 
 # ---- Reading items ----
 
@@ -53,7 +57,7 @@ def _slice(whole: Any, start: Any, stop: Any, step: Any) -> Any:
         return apply("sublist", whole, start, stop)
     freeze(tuple(whole))
     part = apply("sublist", lowering.as_traced_list(whole), start, stop)
-    return own([Run(part, lowering.item_hint(whole))])
+    return own([Run(part, item_hint(whole))])
 
 
 def _as_index(index: Any) -> Any:
@@ -80,7 +84,7 @@ def _item_of_sequence(whole: Any, index: Any) -> Any:
         freeze(tuple(whole))
         items = lowering.as_traced_list(whole)
         item = fallible(lambda: apply("item", items, index), adopts=False)
-        return lowering.adopt(item, lowering.item_hint(whole), is_frozen=True)
+        return lowering.adopt(item, item_hint(whole), is_frozen=True)
     if not whole:
         throw(IndexError(f"{type(whole).__name__} index out of range"))
     place = fallible(lambda: apply("item", list(range(len(whole))), index))
@@ -97,7 +101,7 @@ def item_in_range(items: list[Any], index: Any) -> Any:
         )
     freeze(tuple(items))
     item = apply("item", lowering.as_traced_list(items), index)
-    return lowering.adopt(item, lowering.item_hint(items), is_frozen=True)
+    return lowering.adopt(item, item_hint(items), is_frozen=True)
 
 
 def _look_up(table: Mapping[Any, Any], key: Any) -> Any:
@@ -113,10 +117,14 @@ def _look_up(table: Mapping[Any, Any], key: Any) -> Any:
 
 
 def _get_item(whole: Any, key: Any) -> Any:
+    if isinstance(whole, Encoded) and whole.cls is dict:
+        held = whole.held
+        item = fallible(lambda: held[lowering.lower(key)], adopts=False)
+        return lowering.adopt_as(item, hint_for_key(whole.hint, key))
     if isinstance(whole, Encoded):
-        if whole.cls is not dict and (whole.cls is not tuple or type(key) is slice):
+        if whole.cls is not tuple or type(key) is slice:
             whole.refuse()
-        whole = whole.held if whole.cls is dict else whole.items
+        whole = whole.items
     method = special_method(whole, "__getitem__")
     if method is not None:
         return current.get().call(method, key)
@@ -218,6 +226,12 @@ def _get_attribute(owner: Any, name: str) -> Any:
     if name == "__class__" and class_of(owner) is not Tracer:
         return current.get().call(type, owner)
     if isinstance(owner, Encoded):
+        if owner.cls is dict and name == "get":
+            return functools.partial(prelude.item_or_default, owner)
+        if owner.cls is date and name == "isoformat":
+            return functools.partial(str, owner)
+        if owner.cls is date and name in _PARTS_OF_DATE:
+            return apply("to_int", apply("sublist", owner.held, *_PARTS_OF_DATE[name]))
         owner.refuse()
     if isinstance(owner, (Failure, Lazy)):
         refuse(f"a program does not know the `{name}` of a failure or an iterator; use str(error)")

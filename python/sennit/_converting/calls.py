@@ -11,12 +11,14 @@ from types import FunctionType, MethodDescriptorType, MethodType, MethodWrapperT
 from typing import Any
 
 from .._ops.tool_keys.libraries import Libraries
+from .._program.readers import read_or_note
 from .._state.context import context
 from .._state.errors import PACKAGE_FOLDER
 from .._tracer import Tracer
 from . import (
     access,
     functions,
+    hints,
     instances,
     library,
     lowering,
@@ -68,6 +70,18 @@ def _call_converted(function: FunctionType, args: Arguments, kwargs: Keywords) -
         return Activation(function, parsed).run(args, kwargs)
 
 
+def _note_readers(result: Any, hint: Any) -> None:
+    """Has a program give the dates, members and the like that a plain call would."""
+    if isinstance(result, Tracer):
+        reader = hints.reader_for(hint)
+        if reader is not None:
+            read_or_note(reader, result)
+    elif type(result) in (tuple, list, dict):
+        part_hints = hints.hints_for_parts(result, hint)
+        for key, part in result.items() if type(result) is dict else enumerate(result):
+            _note_readers(part, part_hints.get(key))
+
+
 def _run_to_its_end(function: Any, args: Arguments, kwargs: Keywords) -> Any:
     """Calls a function for code that is not converted, and gives that a tree of traced values."""
     args, kwargs = lowering.adopt((args, kwargs), is_frozen=True)
@@ -77,7 +91,9 @@ def _run_to_its_end(function: Any, args: Arguments, kwargs: Keywords) -> Any:
     # A row that has failed has no result, so the blanks that stand for it are never seen.
     normal = outcomes.endings[outcomes.kinds.index(paths.Kind.NORMAL)]
     apply_changes(normal.changes)
-    return lowering.lower(normal.value, widens_ints=True, keeps_members=True)
+    result = lowering.lower(normal.value, widens_ints=True, keeps_members=True)
+    _note_readers(result, hints.hint_of(normal.value))
+    return result
 
 
 def call_from_outside(function: Any, args: Arguments, kwargs: Keywords) -> Any:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import _core
+from .._ops import kinds
 from .._primitive import apply, bind, built_in
 from .._tracer import Tracer
 from . import access, instances, loops, lowering, methods, operators, paths, prelude, texts
@@ -194,6 +195,14 @@ def _dict(source: Any = (), /, **named: Any) -> dict[Any, Any]:
     return own(methods.pairs_of(source) | named)
 
 
+def _sort_key(key: Any) -> Any:
+    if type(key) is tuple:
+        return tuple(map(_sort_key, key))
+    if isinstance(key, Encoded):
+        return kinds.sort_key(kinds.marked(key.held, kinds.kind_of(key.cls)))
+    return key
+
+
 def _copy(value: Any, *, is_deep: bool) -> Any:
     if isinstance(value, Tracer) or type(value) is Run:
         return value
@@ -238,7 +247,9 @@ def _dumps(value: Any, *, ensure_ascii: bool = True) -> Any:
 
 
 def _type(value: Any) -> type:
-    if class_of(value) is Tracer or isinstance(value, (Failure, Lazy)):
+    if class_of(value) is Tracer:
+        refuse("a program does not know this value's class; test its tag, or use a sennit.tool")
+    if isinstance(value, (Failure, Lazy)):
         refuse("a program does not know this value's class; use isinstance, or `except` by class")
     return value.cls if isinstance(value, Encoded) else class_of(value)
 
@@ -320,6 +331,7 @@ IF_GIVEN_FUNCTION: dict[Any, Callable[..., Any]] = {
 
 #: These always stand in for it, since they make an object or call the user's methods.
 ALWAYS: dict[Any, Callable[..., Any]] = {
+    kinds.sort_key: _sort_key,
     bool: lambda value=False: operators.truth(value),
     len: operators.length,
     list: lambda iterable=(): loops.listed(iterable),

@@ -17,6 +17,7 @@ from .. import _core
 from .._state.types import Type
 from .._tracer import Image, Operand, Tracer
 from . import lowering
+from .hints import item_hint
 from .state import (
     IN_REGION,
     Change,
@@ -326,10 +327,13 @@ class Join:
             table = {place: codes[shape] for place, shape in shapes[path].items()}
             indices[path] = _index_on(path, value, table)
         index = self._add_leaf(_core.type_of(next(iter(codes.values()))), indices)
+        unions = [value.union for value in values.values() if type(value) is Choice]
 
         def build_choice(building: _Building) -> Choice:
             traced_index = index(building)
-            return own(Choice(lambda: traced_index, [build(building) for build in builds]))
+            choice = Choice(lambda: traced_index, [build(building) for build in builds])
+            choice.union = next(filter(None, unions), None)
+            return own(choice)
 
         return build_choice
 
@@ -403,7 +407,7 @@ class Join:
         wanted = lowering.list_type([piece for each in pieces.values() for piece in each])
         lists = {path: _list_on(path, each, wanted) for path, each in pieces.items()}
         leaf = self._add_leaf(wanted, lists)
-        hint = lowering.item_hint([item for items in contents.values() for item in items])
+        hint = item_hint([item for items in contents.values() for item in items])
         return lambda building: Run(leaf(building), hint)
 
 

@@ -17,6 +17,7 @@ from .._ops.tool import Tool
 from .._state.errors import Error
 from . import loops, lowering, paths
 from .failures import fallible, plainly
+from .hints import hints_of
 from .objects import is_converted, unwrapped
 from .state import IN_REGION, current, is_owned, own
 from .values import Choice, contents_of, holds_traced, is_open, refuse
@@ -134,11 +135,18 @@ def _lowered(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
     return positional, named
 
 
-def _hint_for_result(function: Any) -> Any:
-    """Called plainly, a tool gives what its annotation says, such as the member of an enum."""
-    if not isinstance(function, Tool):
-        return None
-    return lowering.hints_of(function.__dict__.get("__wrapped__")).get("return")
+def _hint_for_result(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Called plainly, these give what an annotation says, such as the member of an enum."""
+    if isinstance(function, Tool):
+        return hints_of(function.__dict__.get("__wrapped__")).get("return")
+    name = getattr(function, "__name__", None)
+    schema = args[-1] if name == "parse" else kwargs.get("schema")
+    if name == "agent":
+        return schema if kwargs.get("history") is None else {0: schema}
+    has_tools = kwargs.get("tools") is not None
+    if has_tools or any(kwargs.get(key) for key in ("details", "logprobs", "top_logprobs")):
+        return {"value": schema}
+    return schema
 
 
 def call_sennit(
@@ -162,9 +170,9 @@ def call_sennit(
     def record() -> Any:
         positional, named = _lowered(args, kwargs)
         result = fallible(lambda: function(*positional, **named), adopts=False)
-        return (
-            lowering.adopt(result, _hint_for_result(function)) if holds_traced(result) else result
-        )
+        if not holds_traced(result):
+            return result
+        return lowering.adopt(result, _hint_for_result(function, args, kwargs))
 
     return paths.split_inside(record, (args, kwargs), _is_one_value)
 

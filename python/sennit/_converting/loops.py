@@ -19,6 +19,7 @@ from .._program import build
 from .._tracer import Tracer
 from . import lowering, paths
 from .failures import Failure, plainly, throw
+from .hints import item_hint
 from .joining import Join, Path, results_on
 from .paths import Arm, Kind, Outcomes, Results
 from .state import (
@@ -216,7 +217,7 @@ def _at_once(items: Any, hint: Any, body: Body) -> bool:
 
     results = bind(built_in("map"), (items,), {"body": arm.region.finish(rows)})
     for (each, tail), result in zip(appended, results, strict=True):
-        run = Run(result if _is_one_item(tail) else _flattened(result), lowering.item_hint(tail))
+        run = Run(result if _is_one_item(tail) else _flattened(result), item_hint(tail))
         apply_changes({id(each): Change(each, [*each, run])})
     return True
 
@@ -312,7 +313,7 @@ def _each(iterable: Any, body: Body) -> None:
         freeze(tuple(iterable))
         items = lowering.as_traced_list(iterable)
         with going_through(iterable):
-            _each_traced(items, lowering.item_hint(iterable), body)
+            _each_traced(items, item_hint(iterable), body)
     elif not isinstance(iterable, (Tracer, Failure)):
         unroll(iterable, body)
     elif class_of(iterable) is str:

@@ -4,19 +4,33 @@ from __future__ import annotations
 
 import functools
 import itertools
-import typing
+import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
-from types import UnionType
 from typing import Any
 
 from .. import _core
-from .._ops import control
+from .._ops import control, kinds, narrowing
+from .._ops.fields import is_record_class
+from .._ops.schema import spec_of
+from .._ops.text import format as format_text
 from .._primitive import apply, bind, built_in
 from .._state.errors import Error
 from .._state.trees import as_node, map_leaves
 from .._state.types import Type, new_type
 from .._tracer import Tracer, unpack, unpack_p
+from .hints import (
+    admits_none,
+    encoded_class,
+    hint_for_items,
+    hints_for_parts,
+    hints_of,
+    members_of,
+    spec_of_union,
+    union_in,
+    without_none,
+)
 from .state import is_owned, own
 from .values import (
     Caught,
@@ -101,69 +115,92 @@ def codes_for(count: int) -> Sequence[Any]:
 # ---- From the engine ----
 
 
-# A hint says where a value has members of enums, dates and the like. It is an annotation, or a
-# dict of the hints for the value's parts, in which this key stands for any item of a list.
-_ITEM = object()
-_ENCODED_MODULES = ("datetime", "decimal", "ipaddress", "pathlib", "pydantic", "uuid")
+@dataclass(frozen=True)
+class _Adoption:
+    """What holds for all the parts of a value that is adopted."""
+
+    is_frozen: bool
+    #: These give traced bools. Where one is true, the value is a blank that nothing will look at.
+    blank_where: tuple[Callable[[], Any], ...] = ()
+    #: The unions that it lies in. One that holds itself is taken apart only once.
+    unions: tuple[Any, ...] = ()
+
+    def unless(self, is_blank: Callable[[], Any]) -> _Adoption:
+        """Returns the adoption of a part that is a blank in some runs."""
+        return replace(self, blank_where=(*self.blank_where, is_blank))
+
+    def first_true(self, flags: list[Any], value: Any, hint: Any) -> Any:
+        """Returns the place of the first flag that is true. It fails if there is none."""
+        *others, last = flags
+        last = functools.reduce(operator.or_, [each() for each in self.blank_where], last)
+        places = apply("filter", list(range(len(flags))), [*others, last])
+        message = format_text("{!r} is no {}", value, getattr(hint, "__name__", str(hint)))
+        control.check(length_of(places) > 0, message)
+        return apply("item", places, 0)
 
 
-def _without_none(hint: Any) -> Any:
-    inside = [each for each in typing.get_args(hint) if each is not type(None)]
-    is_union = typing.get_origin(hint) in (typing.Union, UnionType)
-    return inside[0] if is_union and len(inside) == 1 else hint
-
-
-def _hint_for_items(hint: Any) -> Any:
-    if type(hint) is dict:
-        return hint.get(_ITEM)
-    is_list = typing.get_origin(hint) in (list, Sequence)
-    return typing.get_args(hint)[0] if is_list and typing.get_args(hint) else None
-
-
-def hints_of(cls: Any) -> dict[str, Any]:
-    """Returns the annotations of a class or a function, or none if they cannot be read."""
-    if hasattr(cls, "model_fields"):
-        return {name: field.annotation for name, field in cls.model_fields.items()}
-    try:
-        return typing.get_type_hints(cls)
-    except (NameError, TypeError):
-        return {}
-
-
-def _member_of(cls: type[Enum], value: Any) -> Choice:
+def _member_of_enum(cls: type[Enum], value: Any, how: _Adoption) -> Choice:
     """A program holds a member of an enum as its value."""
     members = list(cls)
 
     def index() -> Any:
-        flags = control.map(lambda each: each == value, [member.value for member in members])
-        return apply("item", apply("filter", list(range(len(members))), flags), 0)
+        return how.first_true([value == member.value for member in members], value, cls)
 
     return own(Choice(index, members, value))
 
 
-def _is_encoded(cls: Any) -> bool:
-    if not isinstance(cls, type):
-        return False
-    is_collection = cls in (set, frozenset, tuple, dict)
-    return is_collection or cls.__module__.partition(".")[0] in _ENCODED_MODULES
+def _member_of_union(union: Any, value: Any, how: _Adoption) -> Any:
+    """A program holds a union as a value of any type, so each member is tried on it."""
+    members = members_of(union)
+    if union in how.unions:
+        return value
+    specs = {member: spec_of(member) for member in members}
+    # As in an answer, an int stays an int though a float would take it.
+    members.sort(key=lambda member: (narrowing.is_open(specs[member]), member is not int))
+
+    inside = replace(how, unions=(*how.unions, union))
+    flags = []
+    options = []
+    for member in members:
+        fits, _, held = narrowing.as_member(specs[member], value)
+        flags.append(fits)
+        options.append(
+            _adopt(held, member, inside.unless(functools.partial(operator.invert, fits)))
+        )
+    choice = Choice(lambda: how.first_true(flags, value, union), options, value)
+    choice.union = union
+    return own(choice)
 
 
-def _adopt_traced(value: Tracer, hint: Any, is_frozen: bool) -> Any:
+def _present_or_none(value: Tracer, hint: Any, how: _Adoption) -> Choice:
+    def is_none() -> Any:
+        return apply("match", value, None)
+
+    of = _core.type_detail(value)
+    present = cast(apply("or_default", value, blank(of)), of)
+    return own(Choice(is_none, [_adopt(present, hint, how.unless(is_none)), None], value))
+
+
+def _adopt_traced(value: Tracer, hint: Any, how: _Adoption) -> Any:
     tag = _core.type_tag(value)
     if tag == _core.TYPE_TREE:
-        return adopt(unpack(value), hint, is_frozen=is_frozen)
-    cls = typing.get_origin(hint) or hint
-    if tag != _core.TYPE_OPTIONAL and _is_encoded(cls):
-        return own(Encoded(cls, value), is_frozen=True)
-    if tag == _core.TYPE_LIST:
-        return own([Run(value, _hint_for_items(hint))], is_frozen=is_frozen)
+        return _adopt(unpack(value), hint, how)
     if tag == _core.TYPE_OPTIONAL:
-        of = _core.type_detail(value)
-        present = cast(apply("or_default", value, blank(of)), of)
-        options = [adopt(present, hint, is_frozen=is_frozen), None]
-        return own(Choice(lambda: apply("match", value, None), options, value))
+        return _present_or_none(value, hint, how)
+    union = spec_of_union(hint)
+    if union is not None and _core.type_of(union.types) == _core.type_of(value):
+        return _member_of_union(hint, value, how)
+    cls = encoded_class(hint)
+    if cls is not None:
+        return own(Encoded(cls, kinds.marked(value, kinds.kind_of(cls)), hint), is_frozen=True)
+    # A class inside itself has no type there. A blank would not take one.
+    is_record = isinstance(hint, type) and is_record_class(hint)
+    if tag == _core.TYPE_ANY and is_record and not how.blank_where:
+        return _adopt(cast(value, _core.type_of(spec_of(hint).types)), hint, how)
+    if tag == _core.TYPE_LIST:
+        return own([Run(value, hint_for_items(hint))], is_frozen=how.is_frozen)
     if isinstance(hint, type) and issubclass(hint, Enum):
-        return _member_of(hint, value)
+        return _member_of_enum(hint, value, how)
     return value
 
 
@@ -201,22 +238,27 @@ def _is_tree(value: Any) -> bool:
     return hasattr(value, "__dataclass_fields__") or as_node(value) is not None
 
 
-def adopt(value: Any, hint: Any = None, *, is_frozen: bool = False) -> Any:
-    """Returns a copy of a tree from the engine, in the form that converted code works on."""
-    hint = _without_none(hint)
+def _adopt(value: Any, hint: Any, how: _Adoption) -> Any:
+    hint = without_none(hint)
     if isinstance(value, Tracer):
-        return _adopt_traced(value, hint, is_frozen)
+        return _adopt_traced(value, hint, how)
     if is_owned(value) or not _is_tree(value):
         return value
-    if type(value) is list:
-        hints = dict.fromkeys(range(len(value)), _hint_for_items(hint))
-    elif type(hint) is dict:
-        hints = hint
-    else:
-        cls: Any = type(value)
-        hints = {} if cls in (tuple, dict) else hints_of(cls)
-    copy = rebuilt(value, lambda key, part: adopt(part, hints.get(key), is_frozen=is_frozen))
-    return copy if isinstance(copy, tuple) else own(copy, is_frozen=is_frozen)
+    hints = hints_for_parts(value, hint)
+    copy = rebuilt(value, lambda key, part: _adopt(part, hints.get(key), how))
+    return copy if isinstance(copy, tuple) else own(copy, is_frozen=how.is_frozen)
+
+
+def adopt(value: Any, hint: Any = None, *, is_frozen: bool = False) -> Any:
+    """Returns a copy of a tree from the engine, in the form that converted code works on."""
+    return _adopt(value, hint, _Adoption(is_frozen))
+
+
+def adopt_as(value: Tracer, hint: Any) -> Any:
+    """Does the same for a part of a value of open type, which first gets its hint's type."""
+    if hint is not None:
+        value = cast(value, _core.type_of(spec_of(hint).types))
+    return adopt(value, hint, is_frozen=True)
 
 
 def adopt_leaf(value: Any) -> Any:
@@ -227,19 +269,55 @@ def adopt_leaf(value: Any) -> Any:
 # ---- To the engine ----
 
 
+def _type_of_union(union: Any) -> Type | None:
+    spec = spec_of_union(union)
+    return None if spec is None else _core.type_of(spec.types)
+
+
+def _one_of(choice: Choice, options: list[Any], wanted: Type) -> Any:
+    """Returns the one that the run has, given each possible option in lowered form."""
+    places = [max(0, sum(j <= i for j in choice.possible) - 1) for i in range(len(choice.options))]
+    index = pick(choice.index(), places)
+    return apply("item", [cast(option, wanted) for option in options], index)
+
+
+def _lower_as_union(choice: Choice, of: Type, may_be_none: bool) -> Any:
+    wanted = new_type(_core.TYPE_OPTIONAL, of) if may_be_none else of
+    options = [choice.options[i] for i in choice.possible]
+    lowered = [
+        _lower_as_union(each, of, may_be_none) if type(each) is Choice else lower(each)
+        for each in options
+    ]
+    return _one_of(choice, lowered, wanted)
+
+
 def _lower_choice(choice: Choice, widens_ints: bool) -> Any:
     if len(choice.possible) == 1:
         return lower(choice.options[choice.possible[0]], widens_ints=widens_ints)
     possible = [choice.options[i] for i in choice.possible]
-    is_unchanged = not any(is_owned(option) for option in possible)
+    is_unchanged = all(isinstance(each, Encoded) or not is_owned(each) for each in possible)
     if choice.whole is not None and is_unchanged:
         return choice.whole
 
+    union_type = _type_of_union(union_in(choice))
+    if union_type is not None:
+        return _lower_as_union(choice, union_type, any(each is None for each in possible))
+
     options = [lower(option, widens_ints=widens_ints) for option in possible]
-    wanted = common_type(options, widens_ints=widens_ints)
-    places = [max(0, sum(j <= i for j in choice.possible) - 1) for i in range(len(choice.options))]
-    index = pick(choice.index(), places)
-    return apply("item", [cast(option, wanted) for option in options], index)
+    return _one_of(choice, options, common_type(options, widens_ints=widens_ints))
+
+
+def _lower_instance(instance: Any, lower_part: Callable[[Any], Any]) -> Any:
+    """A field that is a union has one type, whichever members the tests so far have left."""
+    hints = hints_of(type(instance))
+
+    def lower_field(name: str, part: Any) -> Any:
+        union_type = _type_of_union(hints.get(name)) if type(part) is Choice else None
+        if union_type is None:
+            return lower_part(part)
+        return _lower_as_union(part, union_type, admits_none(hints[name]))
+
+    return rebuilt(instance, lower_field)
 
 
 def _traced_constant(value: Any) -> Any:
@@ -310,42 +388,15 @@ def lower(value: Any, *, widens_ints: bool = False, keeps_members: bool = False)
             f"a program cannot hold a {type(value).__name__} that has traced values in it; "
             "use a list, a dict, a dataclass or a Pydantic model"
         )
-    return rebuilt(
-        value, lambda _, part: lower(part, widens_ints=widens_ints, keeps_members=keeps_members)
-    )
+    lower_part = functools.partial(lower, widens_ints=widens_ints, keeps_members=keeps_members)
+    if isinstance(value, (list, tuple, dict)):
+        return rebuilt(value, lambda _, part: lower_part(part))
+    return _lower_instance(value, lower_part)
 
 
 def length_of(items: Any) -> Any:
     """Returns the length of a traced text or list."""
     return bind(built_in("length"), items, {})
-
-
-def _merged(left: Any, right: Any) -> Any:
-    if type(left) is dict and type(right) is dict:
-        return {key: _merged(left.get(key), right.get(key)) for key in left | right}
-    return right if left is None else left
-
-
-def _hint_of(value: Any) -> Any:
-    """Returns the classes in a value that are lost when it is lowered."""
-    if isinstance(value, Enum):
-        return type(value)
-    if isinstance(value, Encoded):
-        return value.cls
-    if type(value) is Choice:
-        return functools.reduce(_merged, map(_hint_of, value.options))
-    if type(value) is list:
-        return {_ITEM: item_hint(value)}
-    if isinstance(value, (dict, tuple)):
-        keys = value if isinstance(value, dict) else getattr(value, "_fields", range(len(value)))
-        return dict(zip(keys, map(_hint_of, parts_of(value)), strict=True))
-    return None
-
-
-def item_hint(items: list[Any]) -> Any:
-    """Returns the hint by which the items of a lowered list are to be adopted again."""
-    hints = [item.hint if type(item) is Run else _hint_of(item) for item in items]
-    return functools.reduce(_merged, hints, None)
 
 
 def sorted_places(keys: Any, reverse: Any) -> Any:

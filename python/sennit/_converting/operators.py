@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
-from datetime import date
 from decimal import Decimal
 from enum import Enum
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 from .. import _core
+from .._ops import kinds
 from .._primitive import apply
 from .._tracer import Operand, Tracer, as_field
 from . import lowering, paths, prelude, texts
@@ -34,6 +36,8 @@ def negated(flag: Any) -> Any:
 
 def length(value: Any) -> Any:
     """Returns `len(value)`."""
+    if isinstance(value, Encoded) and value.cls is dict:
+        return lowering.length_of(value.held)
     if isinstance(value, Encoded):
         value = value.items
     if is_open(value):
@@ -184,15 +188,19 @@ def _by_users_method(operation: Binary, left: Any, right: Any) -> Any:
 
 
 def _compare_encoded(operation: Binary, left: Any, right: Any) -> Any:
-    """The texts of dates have the order of the dates, and a Decimal goes by its float."""
     encoded, other = (left, right) if isinstance(left, Encoded) else (right, left)
+    kind = kinds.kind_of(encoded.cls)
     other_class = other.cls if isinstance(other, Encoded) else class_of(other)
-    if other is None and operation not in _ORDERS:
-        return operation is operator.ne
     sides = [each.held if isinstance(each, Encoded) else each for each in (left, right)]
-    if encoded.cls is Decimal and other_class in (Decimal, int):
+    if kind is not None and kind is kinds.kind_of(other_class):
+        return fallible(lambda: kind.compare(operation, *sides))
+    if encoded.cls is Decimal and other_class is int:
         return _compare(operation, *(current.get().call(float, side) for side in sides))
-    if encoded.cls is not date or other_class is not date:
+    if operation in _ORDERS:
+        encoded.refuse()
+    if other is None:
+        return operation is operator.ne
+    if other_class is not encoded.cls or not issubclass(other_class, (UUID, PurePath)):
         encoded.refuse()
     return _compare(operation, *map(as_field, sides))
 
@@ -218,6 +226,8 @@ def compare(operation: Binary, left: Any, right: Any) -> Any:
 
 
 def _contains(whole: Any, part: Any) -> Any:
+    if isinstance(whole, Encoded) and whole.cls is dict:
+        return apply("contains", whole.held, lowering.lower(part), by_key=True)
     if isinstance(whole, Encoded):
         whole = whole.items
     method = special_method(whole, "__contains__")

@@ -10,12 +10,19 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._ops.kinds import sort_key
 from .lowering import sorted_places
 
 _IS_PRELUDE = True
 _ABSENT: Any = object()
 
 # ---- What operators need ----
+
+
+def item_or_default(table: Any, key: Any, default: Any = None) -> Any:
+    if key in table:
+        return table[key]
+    return default
 
 
 def contains(whole: Iterable[Any], part: Any) -> bool:
@@ -142,7 +149,7 @@ def min_(*args: Any, key: Any = None, default: Any = _ABSENT) -> Any:
 
 def sorted_(iterable: Iterable[Any], key: Any = None, reverse: bool = False) -> list[Any]:
     items = list(iterable)
-    keys = items if key is None else [key(item) for item in items]
+    keys = [sort_key(item if key is None else key(item)) for item in items]
     return [items[i] for i in sorted_places(keys, reverse)]
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import operator
 import re
 from datetime import date
+from decimal import Decimal
 from string import Formatter
 from typing import Any
+from uuid import UUID
 
 from .._ops.text import concat
 from .._ops.text import format as format_text
@@ -96,7 +98,7 @@ def _converted(value: Any, conversion: str) -> Any:
 def _field(value: Any, conversion: str, spec: Any) -> Any:
     if isinstance(value, Encoded):
         is_str = conversion == "s" or (not conversion and type(spec) is str and not spec)
-        if value.cls is not date or not is_str:
+        if value.cls not in (date, Decimal, UUID) or not is_str:
             value.refuse()
         value = value.held
     if not isinstance(value, Failure) and not holds_traced(value) and not holds_traced(spec):

@@ -17,7 +17,7 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from .. import _core
 from .._state.errors import exception_for
@@ -85,6 +85,7 @@ class Choice(Symbolic):
         self.index = index  #: Gives a traced int or bool, which says which option it is.
         self.options = options
         self.whole = whole  #: The one traced value that it was made from, if any.
+        self.union: Any = None  #: The annotation, if the options are the members of a union.
         #: The places of the options that the tests so far have left.
         self.possible = tuple(range(len(options)))
 
@@ -106,16 +107,17 @@ class Encoded:
     That has other operators and another text, so most uses are refused.
     """
 
-    def __init__(self, cls: type, held: Any) -> None:
+    def __init__(self, cls: type, held: Any, hint: Any) -> None:
         self.cls = cls
         self.held = held
+        self.hint = hint  #: The class with its type arguments, if it has any.
 
     @property
     def items(self) -> list[Any]:
         """The items of a set or a tuple."""
         if _core.type_tag(self.held) != _core.TYPE_LIST or self.cls is dict:
             self.refuse()
-        return [Run(self.held)]
+        return [Run(self.held, next(iter(get_args(self.hint)), None))]
 
     def refuse(self, *_: object) -> NoReturn:
         """Says that the operation in progress is not converted."""

@@ -48,7 +48,7 @@ class Run:
 
     def __init__(
         self,
-        ir: _core.Handle,
+        ir: Any,
         args: tuple[Any, ...],
         runtime: Runtime | None = None,
         on_error: str = "raise",
@@ -139,7 +139,7 @@ class Run:
         self._result = None  # An exception's traceback holds this run, which would make a cycle.
         if self._failed:
             raise result
-        return result
+        return self.ir._read(result)
 
     def deliver_checkpoints(self) -> None:
         """Gives each `collect` block the values that this run has logged for it."""

@@ -24,7 +24,7 @@ from .containers import (
     dict_record,
     union_of,
 )
-from .fields import declared_fields, is_record_class, is_typed_dict, with_default
+from .fields import Field, declared_fields, is_record_class, is_typed_dict, with_default
 from .pydantic_types import foreign_spec
 from .scalars import any_spec, choice_spec, scalar_spec
 from .specs import Spec
@@ -91,6 +91,14 @@ def _qualifier_of(hint: Any) -> str | None:
     return name if name in _QUALIFIERS else None
 
 
+def _is_required(typed_dict: Any, field: Field) -> bool:
+    """The class itself does not see a qualifier in an annotation that is written as a text."""
+    qualifier = _qualifier_of(field.hint)
+    if qualifier in ("Required", "NotRequired"):
+        return qualifier == "Required"
+    return field.name in typed_dict.__required_keys__
+
+
 def _with_arguments(hint: Any, generic: Any) -> Any:
     """Returns a field's annotation with the type arguments of its class in place of variables."""
     variables = typing.get_origin(generic).__parameters__
@@ -113,7 +121,7 @@ def _spec_of_record(cls: Any, generic: Any) -> Spec:
         aliases = {field.name: field.alias for field in declared if field.alias}
         return class_spec(cls, generic, fields, aliases)
 
-    required = [field.name for field in declared if _qualifier_of(field.hint) != "NotRequired"]
+    required = [field.name for field in declared if _is_required(cls, field)]
     return dict_record(fields) if len(required) == len(fields) else PartialDict(fields, required)
 
 

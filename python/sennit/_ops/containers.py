@@ -10,6 +10,8 @@ from typing import Any
 
 from .. import _core
 from .._state.types import new_type
+from .._tracer import Tracer
+from .kinds import TracedUnion, kind_of, marked
 from .specs import Spec
 
 #: What is done to each part of a value: it takes the part's spec and the part.
@@ -94,10 +96,11 @@ class ListOf(Container):
         self._item = item
         self._cls = cls
         self._validators = item._validators
+        self._needs_decoding = cls is not list or item._needs_decoding
 
     def _convert(self, value: Any, step: Step) -> Any:
         if not isinstance(value, (list, tuple, set, frozenset, deque)):
-            return value
+            return marked(value, kind_of(self._cls)) if step is decode else value
         items = [convert_part(step, self._item, item, i) for i, item in enumerate(value)]
         if step is encode:
             # The order of a set differs between processes, and would change the requests.
@@ -124,6 +127,7 @@ class OptionalOf(Container):
         super().__init__(json, optional_type, present.plain)
         self._present = present
         self._validators = present._validators
+        self._needs_decoding = present._needs_decoding
 
     def _convert(self, value: Any, step: Step) -> Any:
         return None if value is None else step(self._present, value)
@@ -154,8 +158,11 @@ class _Union(Spec):
         shared = members[0].types if len(types) == 1 else new_type(_core.TYPE_ANY)
         super().__init__({"anyOf": alternatives, "x-open": True}, shared, plain=False)
         self._validators = validators_in(members)
+        self._needs_decoding = True
 
     def _decode(self, held: Any) -> Any:
+        if isinstance(held, Tracer):
+            return marked(held, TracedUnion)
         for member in self._members:
             if member._takes(held):
                 return member._decode(held)
@@ -200,6 +207,7 @@ class DictOf(Container):
         self._key = key
         self._item = item
         self._validators = validators_in([key, item])
+        self._needs_decoding = key._needs_decoding or item._needs_decoding
 
     def _convert(self, value: Any, step: Step) -> Any:
         if not isinstance(value, Mapping):
@@ -236,6 +244,7 @@ class Record(Container):
         self._aliases = aliases or {}
         self._build_container = build
         self._validators = validators_in(fields.values())
+        self._needs_decoding = any(spec._needs_decoding for spec in fields.values())
 
         properties = {}
         for name, spec in fields.items():
@@ -306,7 +315,7 @@ class PartialDict(Record):
 
     def __init__(self, fields: dict[str, Spec], required: list[str]) -> None:
         super().__init__(fields, list)
-        self._schema |= {"required": required, "x-open": True}
+        self._schema |= {"required": required, "x-open": True, "x-partial": True}
         self.types = new_type(_core.TYPE_ANY)
 
     def _convert(self, value: Any, step: Step) -> Any:

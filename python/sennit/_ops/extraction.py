@@ -10,6 +10,7 @@ from .._primitive import apply
 from .._state.trees import map_leaves
 from .._tracer import as_field
 from . import control
+from .kinds import sort_key
 from .markers import depends
 from .schema import spec_of
 
@@ -31,7 +32,7 @@ def sort(items: Any, /, *, key: Callable[[Any], Any] | None = None, reverse: Any
     `key` gives an item's key, which is a number, a text or a tuple of those. Items whose keys are
     equal keep their order. It fails on keys that have no order, such as None and NaN.
     """
-    keys = items if key is None else control.map(key, items)
+    keys = items if key is None else control.map(lambda item: sort_key(key(item)), items)
     return apply("sort", items, map_leaves(as_field, keys), reverse)
 
 

@@ -139,11 +139,23 @@ def lm_call(
     if spec is not None or tools is not None:
         params |= _former_params(params, spec, tools)
 
-    if spec is None or not spec._validators:
+    if spec is None:
         return bind(lm_call_p, request, params)
-    from .validation import ask_until_valid
+    return _typed_reply(spec, request, params, validation_context)
 
-    return ask_until_valid(spec, request, params, validation_context)
+
+def _typed_reply(spec: Spec, request: dict[str, Any], params: dict[str, Any], context: Any) -> Any:
+    from .schema import as_declared
+
+    if spec._validators:
+        from .validation import ask_until_valid
+
+        reply = ask_until_valid(spec, request, params, context)
+    else:
+        reply = bind(lm_call_p, request, params)
+    if "details" in params:
+        return reply | {"value": as_declared(spec, reply["value"])}
+    return as_declared(spec, reply)
 
 
 def as_messages(given: Any, instructions: Any) -> Any:

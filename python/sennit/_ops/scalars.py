@@ -15,6 +15,7 @@ from .._state.types import new_type
 from .._tracer import AttachedFloat
 from .._tracer.moments import text_of_moment
 from .containers import union_of
+from .kinds import kind_of, marked
 from .specs import Bool, Enum, Float, Int, Spec, Str
 
 _PLAIN_SPECS: dict[type, Callable[[], Spec]] = {str: Str, int: Int, float: Float, bool: Bool}
@@ -23,6 +24,8 @@ _HELD_CLASSES = (str, int, float, bool, AttachedFloat)
 
 class _Converted(Spec):
     """A class whose instances are held as the plain values of another spec."""
+
+    _needs_decoding = True
 
     def __init__(
         self, held: Spec, cls: type, read: Callable[[Any], Any], write: Callable[[Any], Any]
@@ -34,7 +37,7 @@ class _Converted(Spec):
 
     def _decode(self, held: Any) -> Any:
         if type(held) not in _HELD_CLASSES:
-            return held
+            return marked(held, kind_of(self._cls))
         try:
             return self._read(held)
         except (ValueError, TypeError, ArithmeticError):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, overload
 
 from .. import _core
 from .._primitive import bind, built_in
+from .._program.readers import read_or_note
 from .._state.trees import as_node, children_by_key, with_children
 from .._state.types import new_type
 from . import schema_forms
@@ -110,6 +111,18 @@ def schema_params(spec: Spec) -> dict[str, Any]:
     return params
 
 
+def as_declared(spec: Spec, answer: Any) -> Any:
+    """Returns an answer with the classes that its schema names, such as a date for a text.
+
+    An instance of a record class has those already.
+    """
+    if not spec._needs_decoding:
+        return answer
+    if isinstance(spec, Record) and not isinstance(answer, _core.Handle):
+        return spec._convert(answer, as_declared)
+    return read_or_note(spec._decode, answer)
+
+
 @overload
 def parse(text: Any, schema: type[Answer], /) -> Answer: ...
 @overload
@@ -123,11 +136,11 @@ def parse(text: Any, schema: Any, /) -> Any:
     spec = spec_of(schema)
     parsed = bind(built_in("parse"), text, schema_params(spec))
     if not spec._validators:
-        return parsed
+        return as_declared(spec, parsed)
 
     from .validation import validator_for
 
-    return validator_for(spec).require(parsed)
+    return as_declared(spec, validator_for(spec).require(parsed))
 
 
 def register_schema(schema: Any, /) -> None:

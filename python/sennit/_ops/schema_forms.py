@@ -6,6 +6,7 @@ A spec's own schema has the keywords of a reading (see docs/program-format.md), 
     x-optional  The answer may leave out this field, and Python then makes its value.
     x-unsent    The model is not asked for this field.
     x-open      The program's type says nothing of what is in this value.
+    x-partial   This is a TypedDict that may lack some of its keys.
     x-defs      By name: a class that holds itself, and its schema.
     x-verbatim  A schema of the user's, which is used as it is.
     x-whole     That schema has references, which start from its own root.
@@ -112,14 +113,15 @@ def _as_formerly_sent(schema: Schema) -> Schema:
         properties = schema["properties"]
         names = {key: part.get("x-field", key) for key, part in properties.items()}
         schema["properties"] = {names[key]: part for key, part in properties.items()}
-        schema["required"] = [names[key] for key in schema["required"]]
+        required = properties if "x-partial" in schema else schema["required"]
+        schema["required"] = [names[key] for key in required]
     return _standard(schema)
 
 
 def former_schema(schema: Schema) -> Schema:
     """Returns the schema that the first release sent, under which journals may have replies.
 
-    It had no aliases, docstrings or defaults.
+    It had no aliases, docstrings or defaults, and required each key of a TypedDict.
     """
     return _rewrite(schema, _as_formerly_sent)
 

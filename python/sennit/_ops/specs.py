@@ -40,6 +40,8 @@ class Spec:
 
     # The classes and functions in it, at any depth, that make an answer need Python.
     _validators: tuple[Any, ...] = ()
+    # Whether `_decode` changes a value that has come from the engine.
+    _needs_decoding = False
     # If Pydantic is to validate this part: the function from its JSON to the value.
     _judge: Callable[[Any], Any] | None = None
 

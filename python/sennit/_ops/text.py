@@ -25,7 +25,7 @@ def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
     if kwargs:
         keys = tuple(kwargs)
         named = tuple(kwargs.values())
-    if type(template) is Tracer:
+    if isinstance(template, Tracer):
         return bind(format_p, (args, named, template), {"keys": keys})
 
     for value in args + named:

@@ -38,7 +38,7 @@ class Validator:
 
     Its operands are the `json`, whether that `is_answer`, whether it `is_last`, and any `context`.
     It gives the reason for rejecting the answer, or "", and the value. A last answer that is
-    rejected fails.
+    rejected fails, and with the param `judges_reply` the engine notes that in the journal.
     """
 
     def __init__(self, spec: Spec, name: str) -> None:
@@ -52,11 +52,11 @@ class Validator:
         self._prim._rule(_core.RULE_PULL_BWD).synchronous = self._pull_backward_rule
 
     def judge(
-        self, json: Any, *, is_answer: Any, is_last: Any, context: Any = None
+        self, json: Any, *, is_answer: Any, is_last: Any, context: Any = None, **params: bool
     ) -> tuple[Any, Any]:
         """Returns the reason for rejecting some JSON, or else "" and its value."""
         operands = {"json": json, "is_answer": is_answer, "is_last": is_last, "context": context}
-        reason, value = bind(self._prim, operands, {})
+        reason, value = bind(self._prim, operands, params)
         return reason, value
 
     def require(self, json: Any) -> Any:
@@ -64,7 +64,7 @@ class Validator:
         _, value = self.judge(json, is_answer=True, is_last=True)
         return value
 
-    def _run(self, operands: dict[str, Any]) -> tuple[str, Any]:
+    def _run(self, operands: dict[str, Any], **_: bool) -> tuple[str, Any]:
         json = operands["json"]
         if not operands["is_answer"] or isinstance(json, _core.Handle):
             return "", _zeros_of(self.spec.types)
@@ -79,20 +79,20 @@ class Validator:
         finally:
             validation_context.reset(outer)
 
-    def _abstract_rule(self, _: object) -> Any:
+    def _abstract_rule(self, _: object, **__: bool) -> Any:
         return _TEXT, self.spec.types
 
-    def _push_rule(self, operands_and_tangents: tuple[Any, Any]) -> tuple[Any, Any]:
+    def _push_rule(self, operands_and_tangents: tuple[Any, Any], **__: bool) -> tuple[Any, Any]:
         """The tangent of a model call is its answer to the changed messages."""
         operands, tangents = operands_and_tangents
         result = bind(self._prim, operands, {})
         note = _as_note(tangents["json"])
         return result, (_core.zero_of(_TEXT), map_leaves(lambda _: note, self.spec.types))
 
-    def _pull_forward_rule(self, operands: dict[str, Any]) -> tuple[Any, None]:
+    def _pull_forward_rule(self, operands: dict[str, Any], **_: bool) -> tuple[Any, None]:
         return bind(self._prim, operands, {}), None
 
-    def _pull_backward_rule(self, residual_and_feedback: tuple[None, Any]) -> Any:
+    def _pull_backward_rule(self, residual_and_feedback: tuple[None, Any], **__: bool) -> Any:
         _, (_, on_value) = residual_and_feedback
         return {"json": _as_note(on_value), "is_answer": None, "is_last": None, "context": None}
 
@@ -141,7 +141,9 @@ def ask_until_valid(
         # A model that calls tools has not answered yet.
         is_answer = stop_gradient(length(reply["tool_calls"]) == 0) if has_details else True
         is_last = length(rejected) >= _MOST_ANSWERS - 1
-        reason, value = validator.judge(json, is_answer=is_answer, is_last=is_last, context=context)
+        reason, value = validator.judge(
+            json, is_answer=is_answer, is_last=is_last, context=context, judges_reply=True
+        )
 
         # Feedback is on the answer that was accepted, and goes to the call that gave it.
         rejection = stop_gradient({"answer": to_json(json), "reason": reason})

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._driver.runtime import Runtime
     from .._state.context import Trace
     from .equation import IREqn
+    from .readers import ResultReader
     from .variable import IRVar, Variables
 
 
@@ -37,8 +38,9 @@ class IR(_core.Handle):
     """
 
     # Each is set when it is first needed.
-    __slots__ = ("_equations", "_variables")
+    __slots__ = ("_equations", "_reader", "_variables")
     _equations: tuple[IREqn, ...]
+    _reader: ResultReader
     _variables: Variables
 
     def __new__(cls, ir_eqns: Iterable[IREqn], in_ir_tree: tuple[Any, ...], out_ir_tree: Any) -> IR:
@@ -59,6 +61,17 @@ class IR(_core.Handle):
             self._variables = Variables(other_handle)
         return self._variables
 
+    def _read(self, result: Any) -> Any:
+        """Returns a result with instances in place of the dates and the like that it holds."""
+        reader: ResultReader | None = getattr(self, "_reader", None)
+        return result if reader is None else reader.read(result)
+
+    def _reading_like(self, original: IR, *, is_batch: bool = False) -> IR:
+        """Has a new program read its results as the one that it was made from, and returns it."""
+        if hasattr(original, "_reader"):
+            self._reader = original._reader.batched() if is_batch else original._reader
+        return self
+
     def call(
         self,
         *args: Any,
@@ -76,7 +89,7 @@ class IR(_core.Handle):
         """
         tracing = context.get().tracing
         if tracing is not None:
-            return _inline(tracing, self, args)
+            return self._read(_inline(tracing, self, args))
         return complete(Run(self, args, runtime, on_error), timeout)
 
     async def acall(
@@ -92,7 +105,7 @@ class IR(_core.Handle):
         """
         tracing = context.get().tracing
         if tracing is not None:
-            return _inline(tracing, self, args)
+            return self._read(_inline(tracing, self, args))
         return await acomplete(Run(self, args, runtime, on_error), timeout)
 
     def stream(
@@ -184,11 +197,11 @@ class IR(_core.Handle):
         Give them by name, in the dict `values` or as keywords. An unknown name is refused.
         """
         changes = {**(values or {}), **more}
-        return _core.ir_with_params(self, changes)
+        return _core.ir_with_params(self, changes)._reading_like(self)
 
     def with_model(self, new: str, /, *, old: str | None = None) -> IR:
         """Returns the same program, asking the model `new` instead of `old`, or instead of any."""
-        return _core.replace_model(self, old, new)
+        return _core.replace_model(self, old, new)._reading_like(self)
 
     def retrace(self, function: Callable[..., Any], /) -> IR:
         """Traces another function on arguments with this program's names, trees and types.
@@ -308,17 +321,24 @@ def build(
         raise ValueError(f"static has {len(static)} flags for {len(examples)} arguments")
 
     builder = _core.builder_new()
+    tracing = Tracing(builder)
     result = None
     try:
         args = []
         for i, example in enumerate(with_types_for_variables(examples)):
             name = None if names is None else names[i]
             args.append(_core.builder_input(builder, name, example, static[i]))
-        with Tracing(builder).activate():
+        with tracing.activate():
             result = function(*args)
     finally:
         # The trace ends even if the function raises, so that its traced values are refused.
         ir: IR = _core.builder_finish(builder, result)
+    if tracing.readers:
+        from .readers import reader_for
+
+        reader = reader_for(result, tracing.readers)
+        if reader is not None:
+            ir._reader = reader
     return ir
 
 

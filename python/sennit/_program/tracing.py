@@ -43,6 +43,8 @@ class Tracing(Interpreter):
         self.bound_at: tuple[str, int] | None = None
         # For each `memoize` block, the results so far. They are traced, and so of use only here.
         self._memos: dict[_core.Memo, _core.Memo] = {}
+        #: How some traced values are to be read if they become results. See `readers`.
+        self.readers: dict[int, Any] = {}
         #: `replay` sets this while it waits for the answer to an equation.
         self.find_original: FindOriginal | None = None
 

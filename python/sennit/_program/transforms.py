@@ -43,7 +43,7 @@ def batch(ir: IR, /, *, in_axes: Any = True) -> IR:
     a tuple or a dict of rows, and each output gives one. What depends on no row runs once.
     """
     _require_program(ir)
-    return _core.batch(ir, in_axes)
+    return _core.batch(ir, in_axes)._reading_like(ir, is_batch=True)
 
 
 def pushforward(ir: IR, /) -> IR:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         builder: _core.Builder
         bound_at: tuple[str, int] | None
         find_original: Callable[..., Any] | None
+        readers: dict[int, Any]
 
         def is_unwatched(self) -> bool: ...
 

@@ -12,6 +12,7 @@ from typing import Any
 from .. import _core
 from .._program import IR
 from .._progress import say_notice
+from .._state.errors import exception_for
 from .._state.trees import as_node, children_by_key
 from .._state.types import Type, expand_tree_type
 
@@ -106,9 +107,14 @@ class WantedColumns:
         self, programs: Iterable[IR], inputs: Mapping[str, str] | None, others: Iterable[str]
     ) -> None:
         self._tags = {_loose_form(name): _core.TYPE_ANY for name in others}
+        #: By its column, the type of each argument that is not static.
+        self._arguments: dict[str, Any] = {}
         for ir in programs:
             for name, argument in zip(_core.ir_names(ir), _core.ir_inputs(ir), strict=True):
-                self._add_argument((inputs or {}).get(name, name), _core.type_of(argument))
+                column = (inputs or {}).get(name, name)
+                self._add_argument(column, _core.type_of(argument))
+                if any(isinstance(leaf, _core.Handle) for leaf in _core.leaves(argument)):
+                    self._arguments[column] = _core.type_of(argument)
 
     def _add_argument(self, column: str, engine_type: Any) -> None:
         # A record may take its fields from columns of their own.
@@ -118,6 +124,23 @@ class WantedColumns:
     def tag_for(self, column: str) -> int | None:
         """Returns the TYPE_ that is wanted of a column, or None if nothing reads it."""
         return self._tags.get(_loose_form(column))
+
+    def check_header(self, names: list[str]) -> None:
+        """Raises `KeyError` for a missing column. The engine can tell that only from a row."""
+        present = set(map(_loose_form, names))
+
+        def is_served(column: object, types: Any) -> bool:
+            held = types.held if isinstance(types, InstanceType) else types
+            is_optional = _core.type_tag(held) == _core.TYPE_OPTIONAL
+            return is_optional or _loose_form(str(column)) in present
+
+        for column, engine_type in self._arguments.items():
+            fields = fields_of(engine_type)
+            has_fields = fields is not None and all(map(is_served, fields, fields.values()))
+            if not has_fields and not is_served(column, engine_type):
+                known = ", ".join(f'"{name}"' for name in names) or "none"
+                message = f'the data has no column "{column}"; its columns are {known}'
+                raise exception_for(_core.FAULT_KEY, message)
 
     def count_among(self, names: Iterable[object]) -> int:
         """Returns how many of the columns are among some names."""

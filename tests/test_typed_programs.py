@@ -1,0 +1,462 @@
+"""Users' types keep their meaning in a program: it gives what the plain call gives."""
+
+import enum
+import json
+import operator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Annotated, Literal, NotRequired, Required, TypedDict
+from uuid import UUID
+
+import pytest
+import sennit as sn
+from pydantic import BaseModel, Field, create_model, field_validator
+from support import MODEL, Client, ask, traced
+
+
+@pytest.fixture(autouse=True)
+def _model_says_the_prompt():
+    with sn.lm_client(Client(lambda request: request["messages"][-1]["content"])):
+        yield
+
+
+def outcome(function, row):
+    try:
+        return function(row)
+    except (TypeError, KeyError, AttributeError) as error:
+        return next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
+
+
+def agree(function, answers, *, converts=True):
+    """Compares a plain call with the program, for each answer that the model may give."""
+    program = sn.trace(sn.program(function) if converts else function)("")
+    rows = [json.dumps(answer) if not isinstance(answer, Raw) else answer for answer in answers]
+    for row in rows:
+        assert repr(outcome(program.call, str(row))) == repr(outcome(function, str(row))), row
+    return program
+
+
+class Raw(str):
+    """JSON as it is written."""
+
+
+# ---- Unions ----
+
+
+class Mood(enum.Enum):
+    GLAD = "glad"
+    SAD = "sad"
+
+
+class Card(BaseModel):
+    kind: Literal["card"]
+    name: str
+
+
+class Cheque(BaseModel):
+    kind: Literal["cheque"]
+    name: str
+
+
+class Transfer(BaseModel):
+    kind: Literal["transfer"]
+    cents: int
+    due: date
+    mood: Mood
+
+
+Method = Annotated[Card | Cheque | Transfer, Field(discriminator="kind")]
+CARD = {"kind": "card", "name": "Ada"}
+CHEQUE = {"kind": "cheque", "name": "Bo"}
+TRANSFER = {"kind": "transfer", "cents": 5, "due": "2031-05-04", "mood": "sad"}
+
+
+class Payment(BaseModel):
+    method: Method
+    others: list[Method] = []
+    spare: Card | Transfer | None = None
+
+
+class CheckedPayment(Payment):
+    @field_validator("method")
+    @classmethod
+    def shouts(cls, method):
+        return Card(kind="card", name=method.name.upper()) if isinstance(method, Card) else method
+
+
+PAYMENTS = [
+    {"method": CARD},
+    {"method": CHEQUE, "others": [TRANSFER, CARD, CHEQUE], "spare": CARD},
+    {"method": TRANSFER, "others": [CARD], "spare": TRANSFER},
+]
+
+
+@sn.tool
+def name_of_class(method: Method) -> str:
+    return type(method).__name__
+
+
+def by_isinstance(payment):
+    if isinstance(payment.method, Card):
+        return ask("card of " + payment.method.name)
+    if isinstance(payment.method, (Card, Cheque)):
+        return payment.method.name.lower()
+    return f"{payment.method.cents + 1} by {payment.method.due}, {payment.method.mood.name}"
+
+
+def by_match(payment):
+    match payment.spare:
+        case Card(name=name):
+            return name
+        case Transfer(cents=cents) if cents > 1:
+            return str(cents)
+        case None:
+            return "none"
+    return "other"
+
+
+def by_tag(payment):
+    return payment.method.cents if payment.method.kind == "transfer" else len(payment.method.name)
+
+
+def in_a_list(payment):
+    return [each.name for each in payment.others if not isinstance(each, Transfer)]
+
+
+def filtered(payment):
+    return [each for each in payment.others if each.kind != "cheque"]
+
+
+def whole(payment):
+    return payment, payment.method, payment.spare
+
+
+def whole_from_each_branch(payment):
+    if isinstance(payment.method, Card):
+        return payment, 1
+    return payment, 2
+
+
+def one_of_two(payment):
+    return payment.method if payment.spare is None else payment.spare
+
+
+def last(payment):
+    method = payment.method
+    for each in payment.others:
+        method = each
+    return method
+
+
+def into_a_tool(payment):
+    return name_of_class(payment.method), type(payment.method).__name__
+
+
+def missing_field(payment):
+    return payment.method.name
+
+
+def into_a_model(payment):
+    return Payment(method=payment.method, spare=payment.spare)
+
+
+@pytest.mark.parametrize("schema", [Payment, CheckedPayment])
+@pytest.mark.parametrize(
+    "use",
+    [
+        *(by_isinstance, by_match, by_tag, in_a_list, filtered, whole, whole_from_each_branch),
+        *(one_of_two, last, into_a_tool, missing_field, into_a_model),
+    ],
+)
+def test_a_union_of_models(schema, use):
+    agree(lambda text: use(ask(text, schema=schema)), PAYMENTS)
+
+
+def test_members_are_told_apart_in_a_batch_and_once_saved():
+    program = agree(lambda text: by_isinstance(ask(text, schema=Payment)), PAYMENTS)
+    rows = list(map(json.dumps, PAYMENTS))
+    assert sn.batch(sn.loads(str(program))).call(rows) == list(map(program.call, rows))
+
+
+def test_feedback_passes_through_a_member():
+    program = traced(sn.program(lambda text: missing_field(ask(text, schema=Payment))))
+    name, (note,) = sn.pullback(program).call((json.dumps(PAYMENTS[0]),), "too short")
+    assert name == "Ada" and "too short" in note
+
+
+@pytest.mark.parametrize(
+    ("union", "answers"),
+    [
+        (float | int | bool | str | None, [1, 1.5, True, "1", None]),
+        (dict[str, int] | list[int] | str, [{"a": 1}, [1], [], {}, "x"]),
+        (date | Mood | str, ["2031-05-04", "sad", "soon"]),
+        (Literal["n/a"] | int, ["n/a", 3]),
+    ],
+)
+def test_a_union_of_plain_values(union, answers):
+    schema = create_model("Entry", value=(union, ...))
+
+    def classes(text):
+        value = ask(text, schema=schema).value
+        return [isinstance(value, cls) for cls in (bool, int, float, str, list, dict, date, Mood)]
+
+    agree(classes, [{"value": answer} for answer in answers])
+
+
+def test_a_test_of_the_class_narrows():
+    def more(text):
+        value = ask(text, schema=int | str)
+        return value + 1 if isinstance(value, int) else len(value.upper())
+
+    agree(more, [4, "four"])
+
+
+class Sum(BaseModel):
+    left: "int | Sum"
+
+
+def test_a_union_that_holds_itself():
+    agree(
+        lambda text: isinstance(ask(text, schema=Sum).left, Sum),
+        [{"left": 1}, {"left": {"left": 1}}],
+    )
+
+
+@pytest.mark.parametrize("cls", [Card, dict])
+def test_a_plain_trace_warns_of_isinstance(cls):
+    with pytest.warns(UserWarning, match="sennit.program") as caught:
+        traced(lambda text: isinstance(ask(text, schema=Payment).method, cls))
+    assert caught[0].filename == __file__
+
+
+@dataclass
+class Diary:
+    mood: Mood | None
+
+
+def test_an_optional_member_of_an_enum_is_joined():
+    def mood_or_glad(text):
+        mood = ask(text, schema=Diary).mood if len(text) > 3 else Mood.GLAD
+        return "none" if mood is None else mood.name
+
+    agree(mood_or_glad, [{"mood": None}, {"mood": "sad"}])
+
+
+# ---- Comparing ----
+
+COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+NOON = "2031-05-04T12:00:00"
+PAIRS = {
+    datetime: [
+        (NOON + "Z", "2031-05-04T14:00:00+02:00"),
+        (NOON + "Z", "2031-05-04T13:00:00+02:00"),
+        (NOON, NOON + ".000"),
+        (NOON, NOON + "Z"),
+    ],
+    date: [("2031-05-04", "2031-05-04"), ("2031-05-04", "2030-12-01")],
+    time: [("12:00", "12:00:00"), ("09:00:00", "12:00:00")],
+    timedelta: [("PT90M", "PT1H30M"), ("P1D", "PT25H")],
+    Decimal: [(1.5, 1.5), (10, 9.5), (-1, 1)],
+    set[str]: [(["a", "b"], ["b", "a"]), (["a"], ["b", "a"]), ([], ["a"]), (["a"], ["b"])],
+}
+
+
+@pytest.mark.parametrize("converts", [False, True])
+@pytest.mark.parametrize("kind", PAIRS)
+def test_two_traced_values_compare_as_their_classes_do(kind, converts):
+    schema = create_model("Pair", left=(kind, ...), right=(kind, ...))
+    answers = [{"left": left, "right": right} for left, right in PAIRS[kind]]
+    for comparisons in (COMPARISONS[:2], COMPARISONS[2:]):
+
+        def compared(text, comparisons=comparisons):
+            pair = ask(text, schema=schema)
+            return [each(pair.left, pair.right) for each in comparisons]
+
+        agree(compared, answers, converts=converts)
+
+
+@pytest.mark.parametrize("converts", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "constant", "answers"),
+    [
+        (datetime, datetime(2031, 5, 4, 12, tzinfo=UTC), [NOON + "+00:00", NOON + "+02:00"]),
+        (Decimal, Decimal("1.50"), [1.5, 15]),
+        (set[Mood], {Mood.SAD, Mood.GLAD}, [["sad", "glad"], ["glad", "sad"], []]),
+        (UUID, UUID(int=10), [str(UUID(int=10)).upper(), str(UUID(int=1))]),
+    ],
+)
+def test_a_traced_value_equals_an_instance(kind, constant, answers, converts):
+    agree(lambda text: ask(text, schema=kind) == constant, answers, converts=converts)
+
+
+def test_decimals_that_are_one_float_differ():
+    schema = tuple[Decimal, Decimal]
+    close = '{"0": 12345678901234567.89, "1": 12345678901234567.88}'
+    same = '{"0": 0.10, "1": 1e-1}'
+    agree(lambda text: operator.eq(*ask(text, schema=schema)), [Raw(close), Raw(same)])
+    with pytest.raises(AssertionError, match="too close"):
+        traced(lambda text: operator.gt(*ask(text, schema=schema))).call(close)
+
+
+def test_the_latest_of_some_moments():
+    class Log(BaseModel):
+        times: list[datetime]
+
+    def is_first_the_latest(text):
+        times = ask(text, schema=Log).times
+        return max(times) == times[0], sorted(times)[-1] == times[0]
+
+    agree(is_first_the_latest, [{"times": [NOON + "Z", "2031-05-04T13:00:00+02:00"]}])
+
+
+# ---- Answers that are no instances of a record class ----
+
+BARE = [
+    (date, "2031-05-04", date(2031, 5, 4)),
+    (set[int], [2, 1], {1, 2}),
+    (Decimal, 1.5, Decimal("1.5")),
+    (Mood, "sad", Mood.SAD),
+    (list[date], ["2031-05-04"], [date(2031, 5, 4)]),
+    (date | None, None, None),
+    (TypedDict("Due", {"on": date}), {"on": "2031-05-04"}, {"on": date(2031, 5, 4)}),
+]
+
+
+@pytest.mark.parametrize(("schema", "answer", "value"), BARE)
+def test_an_answer_is_of_its_class(schema, answer, value):
+    def read(text):
+        return ask(text, schema=schema)
+
+    def converse(text):
+        answer, _ = sn.agent(text, model=MODEL, schema=schema, history="")
+        return answer
+
+    text = json.dumps(answer)
+    assert repr(sn.parse(text, schema)) == repr(value)
+    assert repr(ask(text, schema=schema, details=True)["value"]) == repr(value)
+    for function in (read, converse):
+        for call in (function, traced(function).call, traced(sn.program(function)).call):
+            assert repr(call(text)) == repr(value)
+
+
+def test_the_answers_of_a_batch_are_of_their_class():
+    program = sn.batch(traced(lambda text: (ask(text, schema=date), text)))
+    assert program.call(['"2031-05-04"']) == ([date(2031, 5, 4)], ['"2031-05-04"'])
+
+
+def test_a_bare_enum_has_its_members():
+    def name_of(text):
+        mood, _ = sn.agent(text, model=MODEL, schema=Mood, history="")
+        return mood.name, ask(text, schema=Mood).value, isinstance(sn.parse(text, Mood), Mood)
+
+    agree(name_of, ["glad", "sad"])
+
+
+# ---- Dicts ----
+
+
+class Note(TypedDict, total=False):
+    title: Required[str]
+    pages: int
+    mood: Mood
+
+
+class Memo(TypedDict):
+    title: "str"
+    pages: "NotRequired[int]"
+
+
+@pytest.mark.parametrize("schema", [Note, Memo])
+def test_a_key_that_is_not_required_may_be_left_out(schema):
+    def pages(text):
+        note = ask(text, schema=schema)
+        return note, note["title"].upper(), "pages" in note, note.get("pages", 0) + 1
+
+    assert ask('{"title": "a"}', schema=schema) == {"title": "a"}
+    agree(pages, [{"title": "a"}, {"title": "b", "pages": 2}])
+
+
+def test_the_items_of_a_dict_have_their_type():
+    def stock(text):
+        counts = ask(text, schema=dict[str, int])
+        return f"{counts['rope'] * 2:03d}" if "rope" in counts else str(counts.get("tar"))
+
+    agree(stock, [{"rope": 2}, {"tar": 1}, {}])
+
+
+# ---- Results ----
+
+
+def test_a_converted_result_has_its_classes_on_each_path():
+    def facts(text):
+        method = ask(text, schema=Payment).method
+        if not isinstance(method, Transfer):
+            return {"due": None, "moods": [], "mood": Mood.GLAD}
+        return {"due": method.due, "moods": [method.mood], "mood": method.mood}
+
+    agree(facts, PAYMENTS)
+
+
+def test_a_result_keeps_its_class_in_a_derived_program():
+    program = traced(lambda text: ask(sn.param("start", "") + text, schema=date))
+    for derived in (program.with_params(start=" "), traced(lambda text: program.call(text))):
+        assert derived.call('"2031-05-04"') == date(2031, 5, 4)
+
+
+def test_moments_are_sorted_by_their_time():
+    @dataclass
+    class Event:
+        at: datetime
+
+    def in_order(text):
+        return sn.sort(ask(text, schema=list[Event]), key=lambda event: event.at)
+
+    text = json.dumps([{"at": NOON + "Z"}, {"at": "2031-05-04T13:00:00+02:00"}])
+    for function in (in_order, sn.program(in_order)):
+        assert [event.at.hour for event in traced(function).call(text)] == [13, 12]
+
+
+def test_a_result_may_be_of_several_classes():
+    def by_length(text):
+        return Card(kind="card", name=text) if len(text) > 2 else Cheque(kind="cheque", name=text)
+
+    def cards(text):
+        methods = [by_length(word) for word in text.split()]
+        return methods, [isinstance(each, Card) for each in methods]
+
+    agree(by_length, [1, 1000])
+    agree(cards, [Raw("a long one")])
+
+
+# ---- Other fields ----
+
+
+class Part(BaseModel):
+    name: str
+    parts: list["Part"] = []
+    spare: "Part | None" = None
+
+
+def test_a_class_inside_itself_is_an_instance():
+    def outline(text):
+        parts = ask(text, schema=Part).parts
+        return [
+            (each.name.upper(), len(each.parts), isinstance(each, Part)) for each in parts
+        ], parts
+
+    agree(outline, [{"name": "rig", "parts": [{"name": "mast", "parts": [{"name": "stay"}]}]}])
+
+
+def test_dates_decimals_and_dicts_can_be_quoted():
+    class Bill(BaseModel):
+        due: date
+        total: Decimal
+        extras: dict[str, int]
+
+    def line(text):
+        bill = ask(text, schema=Bill)
+        due = bill.due
+        return f"{bill.total} {due.isoformat()} {due.day}.{due.month}.{due.year} {len(bill.extras)}"
+
+    agree(line, [Raw('{"due": "2031-05-04", "total": 19.90, "extras": {"a": 1, "b": 2}}')])
