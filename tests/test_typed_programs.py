@@ -460,3 +460,31 @@ def test_dates_decimals_and_dicts_can_be_quoted():
         return f"{bill.total} {due.isoformat()} {due.day}.{due.month}.{due.year} {len(bill.extras)}"
 
     agree(line, [Raw('{"due": "2031-05-04", "total": 19.90, "extras": {"a": 1, "b": 2}}')])
+
+
+def test_classes_are_kept_inside_the_schemas_of_sennit():
+    schema = {"all": sn.List(Mood), "one": sn.Optional(Mood @ sn.Doc("Now.")), "two": [Mood, int]}
+
+    def moods(text):
+        answer = ask(text, schema=schema)
+        return answer, [f"{mood}" for mood in answer["all"]], f"{answer['one']} {answer['two']}"
+
+    answer = {"all": ["sad"], "two": {"0": "glad", "1": 1}}
+    agree(moods, [answer | {"one": "sad"}, answer | {"one": None}])
+
+
+def test_annotations_that_no_schema_has_are_no_obstacle():
+    @dataclass
+    class Word:
+        text: str | bytes
+        tone: complex | None = None
+
+    @sn.tool
+    def sizes(text: str) -> dict[str, complex]:
+        return {"size": len(text)}
+
+    def words(text):
+        found = [Word(each) for each in text.split()]
+        return found, [each.text.upper() for each in found], sizes(text)["size"]
+
+    agree(words, [Raw("a b")])

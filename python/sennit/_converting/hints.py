@@ -35,11 +35,21 @@ def members_of(hint: Any) -> list[Any]:
         return [member for each in inside for member in members_of(each)]
     if origin is typing.Annotated:
         return members_of(typing.get_args(hint)[0])
+    if isinstance(hint, Spec):
+        return members_of(hint._hint)
     if isinstance(hint, typing.NewType):
         return members_of(hint.__supertype__)
     if type(hint).__name__ == "TypeAliasType":
         return members_of(hint.__value__)
     return [hint]
+
+
+def spec_for(hint: Any) -> Spec | None:
+    """Returns the spec for a hint, or None, since a user's class may have any annotation."""
+    try:
+        return spec_of(hint)
+    except (NameError, TypeError):
+        return None
 
 
 def admits_none(hint: Any) -> bool:
@@ -58,10 +68,8 @@ def spec_of_union(hint: Any) -> Spec | None:
     members = members_of(hint)
     if len(members) == 1:
         return None
-    try:
-        return union_of([spec_of(member) for member in members])
-    except TypeError:
-        return None
+    specs = [spec for spec in map(spec_for, members) if spec is not None]
+    return union_of(specs) if len(specs) == len(members) else None
 
 
 def hint_for_items(hint: Any) -> Any:
@@ -84,12 +92,14 @@ def hints_of(cls: Any) -> dict[str, Any]:
 
 def hints_for_parts(value: Any, hint: Any) -> dict[Any, Any]:
     """Returns the hint for each part of a tree, by its key."""
+    if type(hint) in (list, tuple):
+        return dict(enumerate(hint))
     if type(value) is list:
         return dict.fromkeys(range(len(value)), hint_for_items(hint))
     if type(hint) is dict:
         return hint
     if type(value) is tuple:
-        return dict(enumerate(hint if type(hint) is tuple else typing.get_args(hint)))
+        return dict(enumerate(typing.get_args(hint)))
     if type(value) is dict:
         return hints_of(hint) if hasattr(hint, "__required_keys__") else {}
     return hints_of(type(value))
@@ -117,7 +127,10 @@ def hint_for_key(hint: Any, key: Any) -> Any:
 def reader_for(hint: Any) -> Callable[[Any], Any] | None:
     """Returns what makes an instance of a held value, or None if the hint asks for nothing."""
     if type(hint) is not dict:
-        spec = None if hint is None else spec_of(hint)
+        is_instance = (
+            isinstance(hint, type) and not issubclass(hint, dict) and is_record_class(hint)
+        )
+        spec = None if is_instance else spec_for(hint)
         return spec._decode if spec is not None and spec._needs_decoding else None
     found = {key: reader_for(part) for key, part in hint.items()}
     readers = {key: reader for key, reader in found.items() if reader is not None}

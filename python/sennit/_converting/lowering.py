@@ -27,6 +27,7 @@ from .hints import (
     hints_for_parts,
     hints_of,
     members_of,
+    spec_for,
     spec_of_union,
     union_in,
     without_none,
@@ -256,8 +257,9 @@ def adopt(value: Any, hint: Any = None, *, is_frozen: bool = False) -> Any:
 
 def adopt_as(value: Tracer, hint: Any) -> Any:
     """Does the same for a part of a value of open type, which first gets its hint's type."""
-    if hint is not None:
-        value = cast(value, _core.type_of(spec_of(hint).types))
+    spec = spec_for(hint)
+    if spec is not None:
+        value = cast(value, _core.type_of(spec.types))
     return adopt(value, hint, is_frozen=True)
 
 

@@ -6,6 +6,7 @@ A schema is a spec, a tree of schemas, or a type annotation, and each may lie in
 from __future__ import annotations
 
 import functools
+from types import GenericAlias
 from typing import Any, TypeVar, overload
 
 from .. import _core
@@ -32,7 +33,9 @@ class Doc:
         self.text = text
 
     def __rmatmul__(self, schema: Any) -> Spec:
-        return spec_of(schema)._with_keywords({"description": self.text})
+        described = spec_of(schema)._with_keywords({"description": self.text})
+        described._hint = schema
+        return described
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Doc) and self.text == other.text
@@ -54,6 +57,7 @@ class List(ListOf):
     def __init__(self, item: Any, /, *, min: int | None = None, max: int | None = None) -> None:
         super().__init__(spec_of(item))
         self._schema |= size_bounds("Items", min, max)
+        self._hint = GenericAlias(list, (item,))
 
 
 class Optional(OptionalOf):
@@ -61,6 +65,7 @@ class Optional(OptionalOf):
 
     def __init__(self, value: Any, /) -> None:
         super().__init__(spec_of(value))
+        self._hint = value
 
 
 # ---- Trees ----

@@ -40,6 +40,8 @@ class Spec:
 
     # The classes and functions in it, at any depth, that make an answer need Python.
     _validators: tuple[Any, ...] = ()
+    # The schema that a `List`, an `Optional` or a `Doc` stands for, whose classes a program keeps.
+    _hint: Any = None
     # Whether `_decode` changes a value that has come from the engine.
     _needs_decoding = False
     # If Pydantic is to validate this part: the function from its JSON to the value.
