@@ -42,7 +42,7 @@ def test_a_job_names_each_keyword_of_a_runtime(function):
 
 
 def test_each_call_of_a_model_names_the_same_keywords():
-    typed = {"model", "schema", "tools", *DetailedSettings.__annotations__}
+    typed = {"model", "schema", "tools", "instructions", *DetailedSettings.__annotations__}
     assert keywords_of(sn.agent) > keywords_of(sn.lm_call) == typed
     assert keywords_of(sn.lm_schema_call) == typed
 
