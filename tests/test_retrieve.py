@@ -20,7 +20,7 @@ ROWS = [
 def examples_in(body):
     """The question and the answer of each example in a request."""
     turns = [message["content"] for message in body["messages"] if message["role"] != "system"]
-    return list(zip(turns[:-1:2], turns[1::2]))
+    return list(zip(turns[:-1:2], turns[1::2], strict=True))
 
 
 def last_example(body):

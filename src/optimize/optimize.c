@@ -72,6 +72,7 @@ static void set_program(search_state *search) {
     }
     search->ir = pool_take(&study->pool, sited.ir);
     search->sites = items_of(pool_take(&study->pool, sited.sites));
+    release(sited.pooled_sites);
 }
 
 /* Checks all that can be checked before any call, and returns the moves. */

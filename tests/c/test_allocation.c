@@ -556,6 +556,37 @@ static sn_value *optimize(const void *unused) {
     return description;
 }
 
+static sn_value *evaluate_with_pool(const void *unused) {
+    (void)unused;
+    sn_value *params = sn_build("{s:[{s:s, s:s}, {s:s, s:s}]}", "call_1_examples_pool", "question",
+                                "a", "answer", "a.", "question", "b c", "answer", "b.");
+    sn_ir *plain = parse(studied_program);
+    sn_ir *ir = sn_ir_with_params(plain, params);
+    sn_value *settings = study_settings("against", sn_none());
+    sn_value *result = sn_evaluate(NULL, ir, settings, &study_hooks);
+    sn_value *description = describe_study(plain, result, "summary");
+    sn_release(settings);
+    sn_release(ir);
+    sn_release(plain);
+    sn_release(params);
+    return description;
+}
+
+static sn_value *retrieve(const void *unused) {
+    (void)unused;
+    const int64_t max_calls = 8;
+    sn_ir *ir = parse(studied_program);
+    sn_value *rows = sn_build("[{s:s, s:s}, {s:s, s:s}, {s:s, s:s}]", "x", "a", "y", "b.", "x", "b",
+                              "y", "b.", "x", "c", "y", "b.");
+    sn_value *settings = sn_build("{s:o, s:s, s:i, s:[s]}", "rows", rows, "label", "y", "max_calls",
+                                  max_calls, "moves", "retrieve");
+    sn_value *result = sn_optimize(NULL, ir, settings, &study_hooks);
+    sn_value *description = describe_study(ir, result, "candidates");
+    sn_release(settings);
+    sn_release(ir);
+    return description;
+}
+
 static void studies(void **state) {
     (void)state;
     enum { OPTIMIZE_STRIDE = 17 }; /* It has too many allocations to try each. */
@@ -563,6 +594,8 @@ static void studies(void **state) {
     sweep(evaluate_fields, "{\"kind\": \"exact\", \"ordered\": false}");
     sweep(evaluate_fields, "{\"kind\": \"contains\"}");
     sweep_by(OPTIMIZE_STRIDE, optimize, NULL);
+    sweep(evaluate_with_pool, NULL);
+    sweep_by(OPTIMIZE_STRIDE, retrieve, NULL);
 }
 
 static sn_value *report(const void *unused) {
