@@ -488,3 +488,22 @@ def test_annotations_that_no_schema_has_are_no_obstacle():
         return found, [each.text.upper() for each in found], sizes(text)["size"]
 
     agree(words, [Raw("a b")])
+
+
+def test_a_value_and_what_is_made_of_it_each_keep_their_class():
+    def both(text):
+        due, total, tags = ask(text, schema=tuple[date, Decimal, set[int]])
+        return due, f"{due}", total, float(total), tags, list(tags)
+
+    agree(both, [{"0": "2031-05-04", "1": 1.5, "2": [1]}])
+
+
+def test_the_result_of_an_inner_program_keeps_its_class():
+    inner = traced(lambda text: ask(text, schema=Mood))
+    agree(lambda text: (f"{inner.call(text)}", inner.call(text)), ["sad", "glad"])
+
+
+def test_an_answer_is_written_as_json_in_a_plain_call_too():
+    agree(
+        lambda text: sn.to_json(ask(text, schema=tuple[Mood, date])), [{"0": "sad", "1": NOON[:10]}]
+    )

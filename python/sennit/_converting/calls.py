@@ -11,7 +11,7 @@ from types import FunctionType, MethodDescriptorType, MethodType, MethodWrapperT
 from typing import Any
 
 from .._ops.tool_keys.libraries import Libraries
-from .._program.readers import read_or_note
+from .._program.readers import Reader
 from .._state.context import context
 from .._state.errors import PACKAGE_FOLDER
 from .._tracer import Tracer
@@ -70,16 +70,17 @@ def _call_converted(function: FunctionType, args: Arguments, kwargs: Keywords) -
         return Activation(function, parsed).run(args, kwargs)
 
 
-def _note_readers(result: Any, hint: Any) -> None:
-    """Has a program give the dates, members and the like that a plain call would."""
+def _with_readers(result: Any, hint: Any) -> Any:
+    """Returns a result for which a program gives the dates and members that a plain call would."""
     if isinstance(result, Tracer):
-        reader = hints.reader_for(hint)
-        if reader is not None:
-            read_or_note(reader, result)
-    elif type(result) in (tuple, list, dict):
-        part_hints = hints.hints_for_parts(result, hint)
-        for key, part in result.items() if type(result) is dict else enumerate(result):
-            _note_readers(part, part_hints.get(key))
+        # A date and its `str` are one traced value, so each place needs a handle of its own.
+        result = lowering.without_kind(result)
+        read = hints.reader_for(hint)
+        return result if read is None else Reader(read, hint).read_or_note(result)
+    if type(result) not in (tuple, list, dict):
+        return result
+    part_hints = hints.hints_for_parts(result, hint)
+    return lowering.rebuilt(result, lambda key, part: _with_readers(part, part_hints.get(key)))
 
 
 def _run_to_its_end(function: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -92,8 +93,7 @@ def _run_to_its_end(function: Any, args: Arguments, kwargs: Keywords) -> Any:
     normal = outcomes.endings[outcomes.kinds.index(paths.Kind.NORMAL)]
     apply_changes(normal.changes)
     result = lowering.lower(normal.value, widens_ints=True, keeps_members=True)
-    _note_readers(result, hints.hint_of(normal.value))
-    return result
+    return _with_readers(result, hints.hint_of(normal.value))
 
 
 def call_from_outside(function: Any, args: Arguments, kwargs: Keywords) -> Any:

@@ -50,7 +50,7 @@ def _int(value: Any) -> Any:
 
 def _float(value: Any) -> Any:
     if isinstance(value, Encoded) and hasattr(value.cls, "__float__"):
-        value = value.held
+        value = lowering.without_kind(value.held)
     if not isinstance(value, Tracer):
         return plainly(float, value)
     if class_of(value) is str:

@@ -94,10 +94,10 @@ def hints_for_parts(value: Any, hint: Any) -> dict[Any, Any]:
     """Returns the hint for each part of a tree, by its key."""
     if type(hint) in (list, tuple):
         return dict(enumerate(hint))
+    if type(hint) is dict and _ITEM not in hint:
+        return hint
     if type(value) is list:
         return dict.fromkeys(range(len(value)), hint_for_items(hint))
-    if type(hint) is dict:
-        return hint
     if type(value) is tuple:
         return dict(enumerate(typing.get_args(hint)))
     if type(value) is dict:

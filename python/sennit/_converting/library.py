@@ -14,6 +14,7 @@ from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .._ops.tool import Tool
+from .._program.readers import noted_hints
 from .._state.errors import Error
 from . import loops, lowering, paths
 from .failures import fallible, plainly
@@ -135,18 +136,11 @@ def _lowered(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
     return positional, named
 
 
-def _hint_for_result(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _hint_for_result(function: Any, result: Any) -> Any:
     """Called plainly, these give what an annotation says, such as the member of an enum."""
     if isinstance(function, Tool):
         return hints_of(function.__dict__.get("__wrapped__")).get("return")
-    name = getattr(function, "__name__", None)
-    schema = args[-1] if name == "parse" else kwargs.get("schema")
-    if name == "agent":
-        return schema if kwargs.get("history") is None else {0: schema}
-    has_tools = kwargs.get("tools") is not None
-    if has_tools or any(kwargs.get(key) for key in ("details", "logprobs", "top_logprobs")):
-        return {"value": schema}
-    return schema
+    return noted_hints(result)
 
 
 def call_sennit(
@@ -172,7 +166,7 @@ def call_sennit(
         result = fallible(lambda: function(*positional, **named), adopts=False)
         if not holds_traced(result):
             return result
-        return lowering.adopt(result, _hint_for_result(function, args, kwargs))
+        return lowering.adopt(result, _hint_for_result(function, result))
 
     return paths.split_inside(record, (args, kwargs), _is_one_value)
 

@@ -87,6 +87,12 @@ def cast(value: Any, wanted: Type) -> Any:
     return bind(unpack_p, value, {"types": wanted})
 
 
+def without_kind(value: Tracer) -> Any:
+    """Returns another handle of a traced value, which stands for no more than its type."""
+    (handle,) = _core.leaves(value)
+    return handle
+
+
 def blank(of: Type) -> Any:
     """Returns a value of some type, for a result that will not be looked at."""
     zero = _core.zero_of(of)

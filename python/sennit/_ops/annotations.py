@@ -207,4 +207,5 @@ def spec_of_annotation(hint: Any) -> Spec:
             f"{hint!r} cannot be part of a schema; use plain values, collections and unions of "
             "them, a dataclass, a Pydantic model, or sennit's Str, Int and their kin"
         )
+    spec._hint = hint
     return spec

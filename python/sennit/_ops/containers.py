@@ -207,7 +207,7 @@ class DictOf(Container):
         self._key = key
         self._item = item
         self._validators = validators_in([key, item])
-        self._needs_decoding = key._needs_decoding or item._needs_decoding
+        self._needs_decoding = True
 
     def _convert(self, value: Any, step: Step) -> Any:
         if not isinstance(value, Mapping):
@@ -316,6 +316,7 @@ class PartialDict(Record):
     def __init__(self, fields: dict[str, Spec], required: list[str]) -> None:
         super().__init__(fields, list)
         self._schema |= {"required": required, "x-open": True, "x-partial": True}
+        self._needs_decoding = True
         self.types = new_type(_core.TYPE_ANY)
 
     def _convert(self, value: Any, step: Step) -> Any:

@@ -82,4 +82,6 @@ def extract(text: Any, pattern: str, /) -> Any:
 
 def to_json(value: Any, /) -> Any:
     """Returns a value as JSON text."""
+    if not _core.is_traced(value):  # A plain call gives members and dates as instances.
+        value = map_leaves(as_field, value)
     return bind(built_in("to_json"), value, {})

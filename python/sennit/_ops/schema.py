@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 
 from .. import _core
 from .._primitive import bind, built_in
-from .._program.readers import read_or_note
+from .._program.readers import Reader
 from .._state.trees import as_node, children_by_key, with_children
 from .._state.types import new_type
 from . import schema_forms
@@ -125,7 +125,7 @@ def as_declared(spec: Spec, answer: Any) -> Any:
         return answer
     if isinstance(spec, Record) and not isinstance(answer, _core.Handle):
         return spec._convert(answer, as_declared)
-    return read_or_note(spec._decode, answer)
+    return Reader(spec._decode, spec._hint).read_or_note(answer)
 
 
 @overload

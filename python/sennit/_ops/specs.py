@@ -40,9 +40,9 @@ class Spec:
 
     # The classes and functions in it, at any depth, that make an answer need Python.
     _validators: tuple[Any, ...] = ()
-    # The schema that a `List`, an `Optional` or a `Doc` stands for, whose classes a program keeps.
+    # The annotation or the schema that it was made from, whose classes converted code keeps.
     _hint: Any = None
-    # Whether `_decode` changes a value that has come from the engine.
+    # Whether its values are more than their type says, as a date or a dict of open type is.
     _needs_decoding = False
     # If Pydantic is to validate this part: the function from its JSON to the value.
     _judge: Callable[[Any], Any] | None = None

@@ -1,7 +1,7 @@
 """Gives a program's results the classes that the engine does not hold, as a date is a text there.
 
-A reader is a function from a held value to an instance. A trace notes one for a traced value, and
-a program keeps those of its results. The engine does not know of them, so saving drops them.
+A trace notes a reader for each traced value that needs one, and a program keeps those of its
+results. The engine does not know of them, so saving drops them.
 """
 
 from __future__ import annotations
@@ -14,17 +14,23 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    Reader = Callable[[Any], Any]
     #: By the id of a traced value: that value, which keeps the id its own, and its reader.
-    Noted = dict[int, tuple[Any, Reader]]
+    Noted = dict[int, tuple[Any, "Reader"]]
 
 
-def read_or_note(reader: Reader, value: Any) -> Any:
-    """Reads a value, or if it is traced, notes how to read it should it become a result."""
-    tracing = context.get().tracing
-    if tracing is not None and isinstance(value, _core.Handle):
-        tracing.readers[id(value)] = (value, reader)
-    return reader(value)
+class Reader:
+    """`read` makes an instance of a held value. `hint` tells converted code what it makes."""
+
+    def __init__(self, read: Callable[[Any], Any], hint: Any) -> None:
+        self.read = read
+        self.hint = hint
+
+    def read_or_note(self, value: Any) -> Any:
+        """Reads a value, or if it is traced, notes how to read it should it become a result."""
+        tracing = context.get().tracing
+        if tracing is not None and isinstance(value, _core.Handle):
+            tracing.readers[id(value)] = (value, self)
+        return self.read(value)
 
 
 def _parts_of(tree: Any) -> dict[Any, Any]:
@@ -61,7 +67,7 @@ class ResultReader:
         if type(readers) is dict:
             return _with_parts(value, lambda key, part: self._read(readers.get(key), depth, part))
         if depth == 0:
-            return read_or_note(readers, value)
+            return readers.read_or_note(value)
         return _with_parts(value, lambda _, row: self._read(readers, depth - 1, row))
 
 
@@ -71,6 +77,15 @@ def _readers_in(tree: Any, noted: Noted) -> Any:
         return reader
     readers = {key: _readers_in(part, noted) for key, part in _parts_of(tree).items()}
     return readers if any(readers.values()) else None
+
+
+def noted_hints(tree: Any) -> Any:
+    """Returns the hints of the readers that the trace in progress has noted for a tree."""
+    tracing = context.get().tracing
+    if tracing is not None and id(tree) in tracing.readers:
+        _, reader = tracing.readers[id(tree)]
+        return reader.hint
+    return {key: noted_hints(part) for key, part in _parts_of(tree).items()} or None
 
 
 def reader_for(result: Any, noted: Noted) -> ResultReader | None:
