@@ -10,14 +10,14 @@ free = ["18:00", "20:30"]
 @server.tool()
 def free_times() -> str:
     """Lists the times at which a table is free tonight."""
-    return ", ".join(free) or "none"
+    return f"Free tonight: {', '.join(free) or 'nothing'}."
 
 
 @server.tool()
 def book_table(time: str, name: str) -> str:
     """Books a table tonight, at a time such as 19:00."""
     if time not in free:
-        raise ToolError(f"no table is free at {time}; the free times are {free_times()}")
+        raise ToolError(f"no table is free at {time}. {free_times()}")
     free.remove(time)
     return f"Booked for {name} at {time}. The reference is R{41 + len(free)}."
 

@@ -72,6 +72,6 @@ def test_the_concierge_books_only_with_approval(server, monkeypatch, capsys, dec
     monkeypatch.setattr("sys.stdin", io.StringIO(f"When?\nBook it.\n{decision}\nAnd now?\n\n"))
     concierge.chat(MODEL)
     first, second, third, _ = capsys.readouterr().out.splitlines()
-    assert (first, third) == ("> 18:00, 20:30", f"> {left}")
+    assert (first, third) == ("> Free tonight: 18:00, 20:30.", f"> Free tonight: {left}.")
     assert "Allow book_table" in second and ("Booked for Ana" in second) == (decision == "y")
     assert server.requests[-1]["messages"][1]["content"] == "When?"

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from . import cache, install, weights
+from . import cache, chat_template, install, weights
 from .progress import failure, say
 
 HOST = "127.0.0.1"
@@ -64,6 +64,8 @@ def _command(model: weights.Model, port: int) -> list[str]:
     command += ["--parallel", "1", "--ctx-size", "8192"]
     command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
     command += ["--threads", str(min(os.cpu_count() or 1, 4))]
+    if model is weights.LARGE:
+        command += ["--chat-template-file", str(chat_template.with_tool_calls(model))]
     return [*command, *model.server_options]
 
 
