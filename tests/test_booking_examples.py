@@ -47,7 +47,7 @@ def test_the_benchmark_scores_each_slot_and_counts_the_rejections(server, tmp_pa
 
     server.reply = reply
     benchmark = runpy.run_path(str(ROOT / "bench/restaurants.py"))
-    for _ in range(2):
+    for requests in (7, 8):  # A second run asks again only for the row that failed.
         benchmark["main"](tmp_path, 4, MODEL)
         shown = capsys.readouterr().out
         assert "| time | 2 | 100 / 50 / 67 | 50 / 50 / 50 | 100 / 50 / 67 | 0 / 0 / 0 |" in shown
@@ -55,7 +55,7 @@ def test_the_benchmark_scores_each_slot_and_counts_the_rejections(server, tmp_pa
         assert "| rows wholly right | 4 | 2 | 1 | 2 | 1 |" in shown
         assert "sent back: 3, in 2 rows" in shown
         assert "accepted: 1, of which 1 wholly right. Failed: 1." in shown
-        assert len(server.requests) == 7
+        assert len(server.requests) == requests
 
 
 @pytest.mark.parametrize(("decision", "left"), [("y", "18:00"), ("n", "18:00, 20:30")])
