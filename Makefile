@@ -17,7 +17,7 @@ test: .venv/sennit .venv/test-tools
 	scripts/need chromium graphviz iproute2 g++
 	cmake -S . -B build/test -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
 	cmake --build build/test $(BUILD)
-	ctest --test-dir build/test --output-on-failure --parallel 2
+	ctest --test-dir build/test --output-on-failure --parallel 4
 	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q --numprocesses 3 --dist loadfile
 
 # After make test, which records how each file is compiled. mypy reads the others' types.
@@ -35,7 +35,7 @@ sanitize:
 	scripts/need clang libclang-rt-dev
 	CC=clang cmake -S . -B build/address -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=address,undefined --log-level=WARNING
 	cmake --build build/address $(BUILD)
-	ctest --test-dir build/address --output-on-failure --parallel 2
+	ctest --test-dir build/address --output-on-failure --parallel 4
 	CC=clang cmake -S . -B build/thread -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=thread --log-level=WARNING
 	cmake --build build/thread --target test_threads test_long_values $(BUILD)
 	build/thread/test_threads

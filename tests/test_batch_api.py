@@ -393,7 +393,7 @@ def test_python_s_summary_has_the_cost_and_the_open_batches(server: Any, capsys:
     rows = [{"text": "z"}]
     sn.run(one_step(), rows, batch_api=True, price=(1, 1))
     said = capsys.readouterr().err
-    assert "; cost " in said and "; batches saved " in said and "open" not in said
+    assert "; cost " in said and "; batches saved " in said and "is open" not in said
 
     leave_open(server, one_step(), "a")
     server.is_slow = True

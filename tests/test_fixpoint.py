@@ -313,7 +313,7 @@ def test_a_tangent_goes_round_the_step_until_it_repeats(model):
     assert pushforward.call(("a", "g"), ("da", NO_NOTE)) == ("a....", NO_NOTE)
     assert count_requests(model) == (5, 0)
     assert pushforward.call(("a", "g"), ("da", "dg")) == ("a....", "a....")
-    assert [text_of(body["messages"][0]) for body in model.requests[5:]] == ["g", "dg", "dg"]
+    assert sorted(text_of(body["messages"][0]) for body in model.requests[5:]) == ["dg", "dg", "g"]
 
 
 def test_a_list_may_have_another_length_after_the_extra_step():

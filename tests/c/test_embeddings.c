@@ -1,19 +1,5 @@
 /* Embeddings from C, also while each allocation fails in turn. The sanitizers see to leaks. */
-#include "loopback.h"
-
-/* The number of allocations that succeed before one fails. While it is negative, none fails. */
-static _Atomic long countdown = -1;
-
-static void *failing_resize(void *block, size_t size) {
-    if (size == 0) {
-        free(block);
-        return NULL;
-    }
-    long left = countdown--;
-    if (left == 0)
-        return NULL;
-    return realloc(block, size);
-}
+#include "sweep.h"
 
 /* Two of its texts are equal. */
 static const char program[] = "sennit 1 program(%x: text) {"
@@ -49,7 +35,7 @@ static sn_value *embed_twice(const loopback *server, sn_ir *ir, sn_value *journa
     return result;
 }
 
-static void sweep_by(long stride, loopback *server, sn_value *journal) {
+static void sweep_embeddings(long stride, loopback *server, sn_value *journal) {
     server->answer = answer_one_text;
     sn_ir *ir = parse(program);
 
@@ -70,9 +56,9 @@ static void sweep_by(long stride, loopback *server, sn_value *journal) {
 
 static void each_allocation_may_fail(void **state) {
     enum { JOURNAL_STRIDE = 7 }; /* Each new journal waits for the disk. */
-    sweep_by(1, *state, sn_none());
+    sweep_embeddings(1, *state, sn_none());
     sn_value *journal = sn_string("journal");
-    sweep_by(JOURNAL_STRIDE, *state, journal);
+    sweep_embeddings(JOURNAL_STRIDE, *state, journal);
     sn_release(journal);
 }
 
