@@ -180,12 +180,14 @@ static sn_value *walk_sites(sn_ir *ir, sn_value *examples, sited_program *sited)
     sn_ir *changed = builder_end(builder, signature_of(state.top.code), outputs);
     sn_value *sites = tuple_of(builder, state.sites);
     sn_value *pooled_sites = tuple_of(builder, state.pooled_sites);
-    if (build_failure(builder) == NULL) {
+    failure = retain(build_failure(builder));
+    if (failure == NULL) {
         sited->ir = retain(changed);
         sited->sites = retain(sites);
         sited->pooled_sites = retain(pooled_sites);
     }
-    return builder_free(builder, NULL);
+    release(builder_free(builder, NULL));
+    return failure;
 }
 
 sn_value *add_example_sites(sn_ir *ir, sited_program *sited) { return walk_sites(ir, NULL, sited); }
