@@ -6,7 +6,8 @@ import operator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Annotated, Literal, NotRequired, Required, TypedDict
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, NotRequired, Required, TypedDict
 from uuid import UUID
 
 import pytest
@@ -291,9 +292,13 @@ def test_a_traced_value_equals_an_instance(kind, constant, answers, converts):
 
 
 def test_decimals_that_are_one_float_differ():
-    schema = tuple[Decimal, Decimal]
-    close = '{"0": 12345678901234567.89, "1": 12345678901234567.88}'
-    same = '{"0": 0.10, "1": 1e-1}'
+    class Pair(NamedTuple):
+        a: Decimal
+        b: Decimal
+
+    schema = Pair
+    close = '{"a": 12345678901234567.89, "b": 12345678901234567.88}'
+    same = '{"a": 0.10, "b": 1e-1}'
     agree(lambda text: operator.eq(*ask(text, schema=schema)), [Raw(close), Raw(same)])
     with pytest.raises(AssertionError, match="too close"):
         traced(lambda text: operator.gt(*ask(text, schema=schema))).call(close)
@@ -313,13 +318,19 @@ def test_the_latest_of_some_moments():
 # ---- Answers that are no instances of a record class ----
 
 BARE = [
-    (date, "2031-05-04", date(2031, 5, 4)),
+    (date, "2031-05-04", "2031-05-04"),
+    (datetime, NOON, datetime(2031, 5, 4, 12)),
+    (UUID, str(UUID(int=1)), UUID(int=1)),
+    (tuple[int, ...], [1], [1]),
+    (Mood | None, "sad", "sad"),
+    (list[tuple[Mood, time]], [{"0": "sad", "1": "12:00"}], [("sad", time(12))]),
+    (TypedDict("Some", {"mood": Mood, "n": int}, total=False), {"mood": "sad"}, {"mood": "sad"}),
     (set[int], [2, 1], {1, 2}),
-    (Decimal, 1.5, Decimal("1.5")),
-    (Mood, "sad", Mood.SAD),
-    (list[date], ["2031-05-04"], [date(2031, 5, 4)]),
+    (Decimal, 1.5, 1.5),
+    (Mood, "sad", "sad"),
+    (list[date], ["2031-05-04"], ["2031-05-04"]),
     (date | None, None, None),
-    (TypedDict("Due", {"on": date}), {"on": "2031-05-04"}, {"on": date(2031, 5, 4)}),
+    (TypedDict("Due", {"on": date}), {"on": "2031-05-04"}, {"on": "2031-05-04"}),
 ]
 
 
@@ -341,19 +352,83 @@ def test_an_answer_is_of_its_class(schema, answer, value):
 
 
 def test_the_answers_of_a_batch_are_of_their_class():
-    program = sn.batch(traced(lambda text: (ask(text, schema=date), text)))
-    assert program.call(['"2031-05-04"']) == ([date(2031, 5, 4)], ['"2031-05-04"'])
+    program = sn.batch(traced(lambda text: (ask(text, schema=time), text)))
+    assert program.call(['"12:00"']) == ([time(12)], ['"12:00"'])
 
 
-def test_a_bare_enum_has_its_members():
+def test_a_bare_enum_is_its_value():
     def name_of(text):
         mood, _ = sn.agent(text, model=MODEL, schema=Mood, history="")
-        return mood.name, ask(text, schema=Mood).value, isinstance(sn.parse(text, Mood), Mood)
+        return mood.upper(), ask(text, schema=Mood) == "sad", isinstance(sn.parse(text, Mood), Mood)
 
     agree(name_of, ["glad", "sad"])
 
 
+@pytest.mark.parametrize("convert", [lambda function: function, sn.program])
+@pytest.mark.parametrize("schema", [Mood, Mood | None])
+def test_comparing_a_bare_enum_with_a_member_warns(schema, convert):
+    def is_sad(text):
+        return ask(text, schema=schema) == Mood.SAD
+
+    with pytest.warns(UserWarning, match="compare it with 'sad'"):
+        assert traced(convert(is_sad)).call('"sad"')
+
+
 # ---- Dicts ----
+
+
+class Book(TypedDict, total=False):
+    title: str
+    pages: int
+    mood: Mood
+
+
+@pytest.mark.parametrize("convert", [lambda function: function, sn.program])
+def test_each_key_that_a_result_may_have_is_a_column(convert):
+    program = traced(convert(lambda text: ask(text, schema=Book)))
+    rows = [{"text": '{"title": "a", "mood": "sad"}'}, {"text": '{"pages": 2}'}]
+    first, second = sn.run(program, rows, progress=False)
+    assert first == rows[0] | {"title": "a", "pages": None, "mood": "sad", "error": None}
+    assert second == rows[1] | {"title": None, "pages": 2, "mood": None, "error": None}
+    sn.run(program, rows, "out.csv", progress=False)
+    header, _, last = Path("out.csv").read_text().splitlines()
+    assert header == "text,title,pages,mood,error" and last.endswith(",,2,,")
+
+
+@pytest.mark.parametrize("convert", [lambda function: function, sn.program])
+def test_a_dict_that_may_be_none_fails_no_row(convert):
+    program = traced(convert(lambda text: ask(text, schema=Book | None)))
+    rows = sn.run(program, [{"text": "null"}, {"text": '{"pages": 2}'}], progress=False)
+    assert [row["error"] for row in rows] == [None, None]
+
+
+def test_the_keys_that_a_result_may_have_are_scored_and_tuned():
+    program = traced(lambda text: ask(sn.param("start", "") + text, schema=Book))
+    rows = [{"text": json.dumps({"title": title}), "title": title} for title in "abcdefgh"]
+    settings = {"metric": sn.metrics.exact("title"), "journal": None, "progress": False}
+    assert sn.evaluate(program, rows, **settings).score == 1
+    tuned = sn.optimize(program, rows, max_calls=40, moves=["examples"], **settings).program
+    assert tuned.call('{"title": "a"}')["title"] == "a"
+
+
+def test_a_batch_of_instances_has_a_list_for_each_field():
+    @dataclass
+    class Shelf:
+        sizes: tuple[int, ...]
+        tags: set[str]
+
+    program = sn.batch(traced(lambda text: ask(text, schema=Shelf)))
+    assert program.call(['{"sizes": [1, 2], "tags": ["a"]}']) == Shelf([[1, 2]], [["a"]])
+
+
+def test_keys_that_may_be_missing_have_their_types_in_a_plain_trace():
+    def longer(text):
+        book = ask(text, schema=Book)
+        return {**book, "pages": book["pages"] + 1}, "The " + book["title"], list(book)
+
+    program = agree(longer, [{"title": "a", "pages": 1, "mood": "sad"}], converts=False)
+    with pytest.raises((KeyError, AssertionError), match="mood"):
+        program.call('{"title": "a", "pages": 1}')
 
 
 class Note(TypedDict, total=False):
@@ -399,9 +474,9 @@ def test_a_converted_result_has_its_classes_on_each_path():
 
 
 def test_a_result_keeps_its_class_in_a_derived_program():
-    program = traced(lambda text: ask(sn.param("start", "") + text, schema=date))
+    program = traced(lambda text: ask(sn.param("start", "") + text, schema=time))
     for derived in (program.with_params(start=" "), traced(lambda text: program.call(text))):
-        assert derived.call('"2031-05-04"') == date(2031, 5, 4)
+        assert derived.call('"12:00"') == time(12)
 
 
 def test_moments_are_sorted_by_their_time():
@@ -499,7 +574,7 @@ def test_a_value_and_what_is_made_of_it_each_keep_their_class():
 
 
 def test_the_result_of_an_inner_program_keeps_its_class():
-    inner = traced(lambda text: ask(text, schema=Mood))
+    inner = traced(lambda text: ask(text, schema=Mood | int))
     agree(lambda text: (f"{inner.call(text)}", inner.call(text)), ["sad", "glad"])
 
 

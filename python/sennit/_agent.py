@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable
-from typing import Any, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from ._ops.call_record import RESUMABLE
 from ._ops.control import attempt, call, check, cond, map, scan, switch, while_loop
@@ -22,6 +22,9 @@ from ._signatures import passes_keywords_to
 from ._state.context import tag
 from ._state.errors import warn_user
 from .extend import StrAVal, avalof
+
+if TYPE_CHECKING:
+    from ._ops.model_settings import HeldSchema
 
 Record = dict[str, Any]
 Answer = TypeVar("Answer")
@@ -161,6 +164,19 @@ def agent(
     model: Any,
     max_steps: int = ...,
     instructions: Any = ...,
+    schema: HeldSchema,
+    history: None = ...,
+    **settings: Unpack[DetailedSettings],
+) -> Any: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
     schema: type[Answer],
     history: None = ...,
     **settings: Unpack[DetailedSettings],
@@ -178,6 +194,19 @@ def agent(
     history: str,
     **settings: Unpack[DetailedSettings],
 ) -> tuple[str, str]: ...
+@overload
+def agent(
+    messages: Any,
+    /,
+    *,
+    tools: Iterable[Tool] = ...,
+    model: Any,
+    max_steps: int = ...,
+    instructions: Any = ...,
+    schema: HeldSchema,
+    history: str,
+    **settings: Unpack[DetailedSettings],
+) -> tuple[Any, str]: ...
 @overload
 def agent(
     messages: Any,

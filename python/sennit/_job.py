@@ -28,7 +28,11 @@ Path = str | os.PathLike[str]
 
 
 def program_from(program: IR | Path) -> IR:
-    """Returns a program, which is loaded if it is given by its path."""
+    """Returns the program for a data set, which is loaded if it is given by its path."""
+    if isinstance(program, IR) and hasattr(program, "_reader"):
+        from ._ops.partial_dicts import with_a_column_for_each_key
+
+        return with_a_column_for_each_key(program)
     if isinstance(program, IR):
         return program
     if not isinstance(program, (str, os.PathLike)):

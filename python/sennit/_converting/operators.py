@@ -112,6 +112,7 @@ def _equal_leaves(left: Any, right: Any) -> Any:
     # A program holds an enum's member, a date or a Decimal as a text or a number.
     plain = as_field(other)
     if isinstance(plain, (str, int, float)):
+        kinds.warn_of_instance(other)
         is_text = isinstance(plain, str)
         return traced == plain if is_text == (class_of(traced) is str) else False
     if _compares_by_identity(other) or hasattr(other, "__dataclass_fields__"):

@@ -167,6 +167,9 @@ class _Class(Record):
                 object.__setattr__(instance, "__orig_class__", self._generic)
         return instance
 
+    def _as_answer(self) -> Record:
+        return self
+
     def _from_children(self, children: list[Any]) -> Any:
         specs = self._fields.values()
         return self._instance(

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from types import GenericAlias
+from typing import Any, TypedDict
 
 from .. import _core
 from .._state.types import new_type
 from .._tracer import Tracer
 from .kinds import TracedUnion, kind_of, marked
+from .partial_dicts import kind_for_fields
 from .specs import Spec
 
 #: What is done to each part of a value: it takes the part's spec and the part.
@@ -101,11 +104,24 @@ class ListOf(Container):
     def _convert(self, value: Any, step: Step) -> Any:
         if not isinstance(value, (list, tuple, set, frozenset, deque)):
             return marked(value, kind_of(self._cls)) if step is decode else value
+        if step is decode and self._cls is not list and self._is_batch(value):
+            return value
         items = [convert_part(step, self._item, item, i) for i, item in enumerate(value)]
         if step is encode:
             # The order of a set differs between processes, and would change the requests.
             return _in_order(items) if isinstance(value, (set, frozenset)) else items
         return items if _core.is_traced(items) else self._cls(items)
+
+    def _is_batch(self, held: Any) -> bool:
+        """In a batch of instances, a field is a list with one value for each row."""
+        return any(type(item) is list and not self._item._takes(item) for item in held)
+
+    def _as_answer(self) -> Spec:
+        if self._cls not in (list, tuple):
+            return self
+        answer = ListOf(self._item._as_answer())
+        answer._hint = GenericAlias(list, (answer._item,))
+        return answer
 
     def _takes(self, value: Any) -> bool:
         return isinstance(value, list) and all(self._item._takes(item) for item in value)
@@ -131,6 +147,11 @@ class OptionalOf(Container):
 
     def _convert(self, value: Any, step: Step) -> Any:
         return None if value is None else step(self._present, value)
+
+    def _as_answer(self) -> Spec:
+        answer = OptionalOf(self._present._as_answer())
+        answer._hint = answer._present
+        return answer
 
     def _takes(self, value: Any) -> bool:
         return value is None or self._present._takes(value)
@@ -263,6 +284,12 @@ class Record(Container):
         has_plain_fields = not aliases and all(spec.plain for spec in fields.values())
         super().__init__(json, types, is_plain_dict and has_plain_fields)
 
+    def _as_answer(self) -> Record:
+        answer = copy.copy(self)
+        answer._fields = {name: spec._as_answer() for name, spec in self._fields.items()}
+        answer._hint = answer._fields
+        return answer
+
     def _parts_of(self, value: Any) -> dict[Any, Any] | None:
         """Returns the fields that a dict or a sequence has, by name, or else None."""
         if type(value) in (tuple, list) and len(value) == len(self._fields):
@@ -318,6 +345,17 @@ class PartialDict(Record):
         self._schema |= {"required": required, "x-open": True, "x-partial": True}
         self._needs_decoding = True
         self.types = new_type(_core.TYPE_ANY)
+
+    def _as_answer(self) -> Record:
+        answer = super()._as_answer()
+        make_class: Any = TypedDict
+        answer._hint = make_class("Answer", answer._fields, total=False)
+        return answer
+
+    def _decode(self, held: Any) -> Any:
+        if isinstance(held, Tracer) and _core.type_tag(held) == _core.TYPE_ANY:
+            return marked(held, kind_for_fields(self._fields))
+        return super()._decode(held)
 
     def _convert(self, value: Any, step: Step) -> Any:
         parts = self._parts_of(value)

@@ -202,6 +202,35 @@ class TracedUnion(Tracer):
         return type(self)
 
 
+# ---- Answers that stay as they are held ----
+
+
+def warn_of_instance(other: Any) -> None:
+    """Warns if a program finds `other` equal to a plain value, though Python does not."""
+    held = as_field(other)
+    if held is not other and held != other:
+        warn_user(
+            f"a program takes {other!r} for {held!r}, but a plain call finds those two unequal; "
+            f"an answer that is no field of a class is a plain value, so compare it with {held!r}"
+        )
+
+
+class TracedPlain(Tracer):
+    """An answer for which a plain call gives an enum's value, a date's text or a float."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> Any:
+        warn_of_instance(other)
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> Any:
+        warn_of_instance(other)
+        return super().__ne__(other)
+
+    __hash__ = vars(Tracer)["__hash__"]
+
+
 # ---- Giving a traced value its kind ----
 
 _KINDS: dict[type, type[TracedInstance]] = {

@@ -17,7 +17,7 @@ lm_call_p = built_in("lm_call")
 
 # The overloads are hidden at run time, so that a short script need not load `typing`.
 if TYPE_CHECKING:
-    from .model_settings import DetailedSettings, ModelSettings
+    from .model_settings import DetailedSettings, HeldSchema, ModelSettings
 
     Answer = TypeVar("Answer")
 
@@ -36,6 +36,19 @@ if TYPE_CHECKING:
         instructions: Any = ...,
         **settings: Unpack[ModelSettings],
     ) -> str: ...
+    @overload
+    def lm_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: HeldSchema,
+        tools: None = ...,
+        details: Literal[False] = ...,
+        logprobs: Literal[False] | None = ...,
+        top_logprobs: None = ...,
+        instructions: Any = ...,
+        **settings: Unpack[ModelSettings],
+    ) -> Any: ...
     @overload
     def lm_call(
         messages: Any,
@@ -186,6 +199,19 @@ def _former_params(
 
 if TYPE_CHECKING:
 
+    @overload
+    def lm_schema_call(
+        messages: Any,
+        *,
+        model: Any,
+        schema: HeldSchema,
+        tools: None = ...,
+        details: Literal[False] = ...,
+        logprobs: Literal[False] | None = ...,
+        top_logprobs: None = ...,
+        instructions: Any = ...,
+        **settings: Unpack[ModelSettings],
+    ) -> Any: ...
     @overload
     def lm_schema_call(
         messages: Any,

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from datetime import date
+    from decimal import Decimal
+    from enum import Enum
+
+    #: The schemas whose answers may be plain values, and no instances of the class.
+    HeldSchema = type[Enum | date | Decimal | Sequence[Enum | date | Decimal]]
 
 
 class ModelSettings(TypedDict, total=False):

@@ -15,11 +15,20 @@ from .._state.types import new_type
 from .._tracer import AttachedFloat
 from .._tracer.moments import text_of_moment
 from .containers import union_of
-from .kinds import kind_of, marked
+from .kinds import TracedPlain, kind_of, marked
 from .specs import Bool, Enum, Float, Int, Spec, Str
 
 _PLAIN_SPECS: dict[type, Callable[[], Spec]] = {str: Str, int: Int, float: Float, bool: Bool}
 _HELD_CLASSES = (str, int, float, bool, AttachedFloat)
+
+
+class _Held(Spec):
+    """The plain values that stand for a class's instances, and that are given as they are."""
+
+    _needs_decoding = True
+
+    def _decode(self, held: Any) -> Any:
+        return float(held) if type(held) is AttachedFloat else marked(held, TracedPlain)
 
 
 class _Converted(Spec):
@@ -42,6 +51,12 @@ class _Converted(Spec):
             return self._read(held)
         except (ValueError, TypeError, ArithmeticError):
             return held  # A blank from a failed attempt, or a note, is no date or member.
+
+    def _as_answer(self) -> Spec:
+        stays_held = self._cls in (datetime.date, decimal.Decimal) or issubclass(
+            self._cls, enum.Enum
+        )
+        return _Held(self._schema, self.types, self.plain) if stays_held else self
 
     def _encode(self, value: Any) -> Any:
         return self._write(value) if isinstance(value, self._cls) else value

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 from types import GenericAlias
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .. import _core
 from .._primitive import bind, built_in
@@ -17,6 +17,9 @@ from .._state.types import new_type
 from . import schema_forms
 from .containers import ListOf, OptionalOf, Record, dict_record
 from .specs import Spec, size_bounds
+
+if TYPE_CHECKING:
+    from .model_settings import HeldSchema
 
 Answer = TypeVar("Answer")
 
@@ -117,17 +120,23 @@ def schema_params(spec: Spec) -> dict[str, Any]:
 
 
 def as_declared(spec: Spec, answer: Any) -> Any:
-    """Returns an answer with the classes that its schema names, such as a date for a text.
+    """Returns an answer with the classes that `Spec._as_answer` keeps, such as a set for a list.
 
-    An instance of a record class has those already.
+    An instance of a record class has its classes already.
     """
+    return _decoded(spec._as_answer(), answer) if spec._needs_decoding else answer
+
+
+def _decoded(spec: Spec, answer: Any) -> Any:
     if not spec._needs_decoding:
         return answer
     if isinstance(spec, Record) and not isinstance(answer, _core.Handle):
-        return spec._convert(answer, as_declared)
+        return spec._convert(answer, _decoded)
     return Reader(spec._decode, spec._hint).read_or_note(answer)
 
 
+@overload
+def parse(text: Any, schema: HeldSchema, /) -> Any: ...
 @overload
 def parse(text: Any, schema: type[Answer], /) -> Answer: ...
 @overload

@@ -63,6 +63,13 @@ class Spec:
         changed._schema = self._schema | keywords
         return changed
 
+    def _as_answer(self) -> Spec:
+        """Returns the spec by which an answer is decoded where it is no field of an instance.
+
+        There an enum, a date, a Decimal and a tuple of any length stay as they are held.
+        """
+        return self
+
     def _admits_none(self) -> bool:
         return self._takes(None)
 

@@ -53,6 +53,12 @@ class ResultReader:
         self._readers = readers  # A reader, or a dict of such trees for some of the parts.
         self._depth = depth
 
+    @property
+    def hint(self) -> Any:
+        """The hint of the whole result, or None unless that is one value of one row."""
+        is_whole = self._depth == 0 and isinstance(self._readers, Reader)
+        return self._readers.hint if is_whole else None
+
     def batched(self) -> ResultReader:
         """Returns the reader for the program's batch."""
         return ResultReader(self._readers, self._depth + 1)
