@@ -383,9 +383,14 @@ class Book(TypedDict, total=False):
     mood: Mood
 
 
-@pytest.mark.parametrize("convert", [lambda function: function, sn.program])
+def in_branches(function):
+    return lambda text: sn.cond(text == "", function, function, text)
+
+
+@pytest.mark.parametrize("convert", [lambda function: function, sn.program, sn.jit, in_branches])
 def test_each_key_that_a_result_may_have_is_a_column(convert):
-    program = traced(convert(lambda text: ask(text, schema=Book)))
+    read = convert(lambda text: ask(text, schema=Book))
+    program = traced(lambda text: read(text))
     rows = [{"text": '{"title": "a", "mood": "sad"}'}, {"text": '{"pages": 2}'}]
     first, second = sn.run(program, rows, progress=False)
     assert first == rows[0] | {"title": "a", "pages": None, "mood": "sad", "error": None}

@@ -38,6 +38,20 @@ def as_program(body: Body, examples: tuple[Any, ...]) -> IR:
     return build(as_function(body), examples)
 
 
+def keys_of_partial_result(ir: IR) -> dict[str, Any] | None:
+    """Returns the hint for each key, if a program's result is one dict that may lack some."""
+    hint = ir._reader.hint if hasattr(ir, "_reader") else None
+    return hint.__annotations__ if hasattr(hint, "__required_keys__") else None
+
+
+def with_known_keys(result: Any, programs: list[IR]) -> Any:
+    """Returns what one of some programs gave. If all give one kind of partial dict, it stays so."""
+    keys = keys_of_partial_result(programs[0]) if programs else None
+    if keys is None or any(keys_of_partial_result(other) != keys for other in programs):
+        return result
+    return programs[0]._read(result)
+
+
 def pack(tree: Any) -> Any:
     """Returns a tree as one traced value, so that a list of them is not a tree of lists."""
     if _core.type_tag(tree) != _core.TYPE_TREE or isinstance(tree, Tracer):

@@ -20,6 +20,7 @@ from .bodies import (
     pack,
     trace_branches,
     trace_loop_step,
+    with_known_keys,
 )
 
 # ---- Calls ----
@@ -30,7 +31,8 @@ def call(function: Body, /, *args: Any) -> Any:
 
     The function becomes the equation's sub-program, where a plain call would be inlined.
     """
-    return bind(built_in("call"), args, {"body": as_program(function, args)})
+    body = as_program(function, args)
+    return with_known_keys(bind(built_in("call"), args, {"body": body}), [body])
 
 
 def jit(function: Callable[..., Any], /, *, static_argnums: int | Sequence[int] = ()) -> Any:
@@ -79,12 +81,14 @@ def switch(
         raise ArgumentTypeError(f"a switch's branches take no keywords, but got {list(keywords)}")
     if not isinstance(branches, Mapping):
         programs = trace_branches(list(branches), args)
-        return bind(built_in("switch"), (key, args), {"branches": tuple(programs)})
+        result = bind(built_in("switch"), (key, args), {"branches": tuple(programs)})
+        return with_known_keys(result, programs)
 
     programs = trace_branches(list(branches.values()), args)
     keys = [as_field(branch_key) for branch_key in branches]
     by_key = dict(zip(keys, programs, strict=True))
-    return bind(built_in("switch"), (as_field(key), args), {"branches": by_key or ()})
+    result = bind(built_in("switch"), (as_field(key), args), {"branches": by_key or ()})
+    return with_known_keys(result, programs)
 
 
 def cond(flag: Any, if_true: Body, if_false: Body, /, *args: Any) -> Any:

@@ -11,6 +11,7 @@ from .._program import IR
 from .._program.readers import Reader
 from .._state.types import new_type
 from .._tracer import Tracer, unpack, unpack_p
+from .bodies import keys_of_partial_result
 from .control import check, cond
 from .specs import Spec
 
@@ -80,4 +81,4 @@ def with_a_column_for_each_key(ir: IR) -> IR:
             return result
         return {key: result._cell(key) for key in result._specs}
 
-    return ir.retrace(spread) if hasattr(ir._reader.hint, "__required_keys__") else ir
+    return ir if keys_of_partial_result(ir) is None else ir.retrace(spread)
