@@ -324,7 +324,7 @@ BARE = [
     (tuple[int, ...], [1], [1]),
     (Mood | None, "sad", "sad"),
     (list[tuple[Mood, time]], [{"0": "sad", "1": "12:00"}], [("sad", time(12))]),
-    (TypedDict("Some", {"mood": Mood, "n": int}, total=False), {"mood": "sad"}, {"mood": "sad"}),
+    (TypedDict("Some", {"mood": Mood, "n": NotRequired[int]}), {"mood": "sad"}, {"mood": "sad"}),
     (set[int], [2, 1], {1, 2}),
     (Decimal, 1.5, 1.5),
     (Mood, "sad", "sad"),
@@ -377,10 +377,10 @@ def test_comparing_a_bare_enum_with_a_member_warns(schema, convert):
 # ---- Dicts ----
 
 
-class Book(TypedDict, total=False):
-    title: str
-    pages: int
-    mood: Mood
+class Book(TypedDict):
+    title: NotRequired[str]
+    pages: NotRequired[int]
+    mood: NotRequired[Mood]
 
 
 def in_branches(function):
@@ -416,6 +416,24 @@ def test_the_keys_that_a_result_may_have_are_scored_and_tuned():
     assert tuned.call('{"title": "a"}')["title"] == "a"
 
 
+def test_a_record_whose_type_does_not_tell_its_keys_is_scored_by_one_of_them_or_whole():
+    loaded = sn.loads(str(traced(lambda text: ask(text, schema=Book))))
+    answers = ['{"title": "a", "pages": 1}', '{"title": "b"}', '{"pages": 1}']
+    rows = [{"text": text, "title": "a", "book": '{"title": "b"}'} for text in answers]
+    settings = {"journal": None, "progress": False}
+    assert sn.evaluate(loaded, rows, label="title", **settings).scores == [1, 0, 0]
+    assert sn.evaluate(loaded, rows, label="book", **settings).scores == [0, 1, 0]
+
+
+def test_each_key_of_a_dict_that_is_not_total_is_asked_for():
+    class Some(TypedDict, total=False):
+        title: str
+        pages: int
+
+    program = sn.batch(traced(lambda text: ask(text, schema=Some)))
+    assert program.call(['{"title": "a", "pages": 1}']) == {"title": ["a"], "pages": [1]}
+
+
 def test_a_batch_of_instances_has_a_list_for_each_field():
     @dataclass
     class Shelf:
@@ -436,10 +454,10 @@ def test_keys_that_may_be_missing_have_their_types_in_a_plain_trace():
         program.call('{"title": "a", "pages": 1}')
 
 
-class Note(TypedDict, total=False):
+class Note(TypedDict):
     title: Required[str]
-    pages: int
-    mood: Mood
+    pages: NotRequired[int]
+    mood: NotRequired[Mood]
 
 
 class Memo(TypedDict):

@@ -88,5 +88,12 @@ sn_value *labelled_output(const sn_value *labels, size_t index, sn_value *output
     const sn_value *parts = wanted_parts(outputs);
     if (sn_keys(parts) == NULL)
         return outputs;
-    return sn_lookup(parts, label_field(labels, index));
+    sn_value *field = sn_lookup(parts, label_field(labels, index));
+    if (field != NULL)
+        return field;
+
+    /* The program's type did not tell this record's keys. So the label is about the key that has
+     * its column's name, or else about the whole record. */
+    field = cell_named(parts, label_column(labels, index));
+    return field == NULL ? outputs : field;
 }

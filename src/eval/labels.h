@@ -28,7 +28,7 @@ static inline sn_value *label_column(const sn_value *labels, size_t index) {
 /* Returns label `index` among a row's cells, borrowed, or NULL if the row lacks its column. */
 sn_value *label_cell(const sn_value *labels, size_t index, sn_value *cells);
 
-/* Returns the part of `outputs` that label `index` is for, borrowed, or NULL if there is none. */
+/* Returns the part of `outputs` that label `index` is for, borrowed. */
 sn_value *labelled_output(const sn_value *labels, size_t index, sn_value *outputs);
 
 #endif

@@ -91,12 +91,9 @@ def _qualifier_of(hint: Any) -> str | None:
     return name if name in _QUALIFIERS else None
 
 
-def _is_required(typed_dict: Any, field: Field) -> bool:
-    """The class itself does not see a qualifier in an annotation that is written as a text."""
-    qualifier = _qualifier_of(field.hint)
-    if qualifier in ("Required", "NotRequired"):
-        return qualifier == "Required"
-    return field.name in typed_dict.__required_keys__
+def _is_required(field: Field) -> bool:
+    """Under `total=False` the model is asked for each key too: programs may rely on getting all."""
+    return _qualifier_of(field.hint) != "NotRequired"
 
 
 def _with_arguments(hint: Any, generic: Any) -> Any:
@@ -121,7 +118,7 @@ def _spec_of_record(cls: Any, generic: Any) -> Spec:
         aliases = {field.name: field.alias for field in declared if field.alias}
         return class_spec(cls, generic, fields, aliases)
 
-    required = [field.name for field in declared if _is_required(cls, field)]
+    required = [field.name for field in declared if _is_required(field)]
     return dict_record(fields) if len(required) == len(fields) else PartialDict(fields, required)
 
 

@@ -8,7 +8,7 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import GenericAlias
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from .. import _core
 from .._state.types import new_type
@@ -342,14 +342,16 @@ class PartialDict(Record):
 
     def __init__(self, fields: dict[str, Spec], required: list[str]) -> None:
         super().__init__(fields, list)
-        self._schema |= {"required": required, "x-open": True, "x-partial": True}
+        self._schema |= {"required": required, "x-open": True}
         self._needs_decoding = True
         self.types = new_type(_core.TYPE_ANY)
 
     def _as_answer(self) -> Record:
         answer = super()._as_answer()
         make_class: Any = TypedDict
-        answer._hint = make_class("Answer", answer._fields, total=False)
+        may_lack: Any = NotRequired
+        keys = {name: may_lack[spec] for name, spec in answer._fields.items()}
+        answer._hint = make_class("Answer", keys)
         return answer
 
     def _decode(self, held: Any) -> Any:

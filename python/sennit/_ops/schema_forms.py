@@ -6,7 +6,6 @@ A spec's own schema has the keywords of a reading (see docs/program-format.md), 
     x-optional  The answer may leave out this field, and Python then makes its value.
     x-unsent    The model is not asked for this field.
     x-open      The program's type says nothing of what is in this value.
-    x-partial   This is a TypedDict that may lack some of its keys.
     x-defs      By name: a class that holds itself, and its schema.
     x-verbatim  A schema of the user's, which is used as it is.
     x-whole     That schema has references, which start from its own root.
@@ -113,8 +112,7 @@ def _as_formerly_sent(schema: Schema) -> Schema:
         properties = schema["properties"]
         names = {key: part.get("x-field", key) for key, part in properties.items()}
         schema["properties"] = {names[key]: part for key, part in properties.items()}
-        required = properties if "x-partial" in schema else schema["required"]
-        schema["required"] = [names[key] for key in required]
+        schema["required"] = [names[key] for key in schema["required"]]
     return _standard(schema)
 
 
