@@ -36,6 +36,7 @@ def check_protocol(model: str) -> Iterator[Check]:
     yield f"{model}, whole", "Paris" in whole, repr(whole)
 
     *events, result = program.stream(QUESTION)
+    assert isinstance(result, sn.events.Result)
     pieces = [event.text for event in events if isinstance(event, sn.events.Text)]
     holds = len(pieces) > 1 and "".join(pieces) == result.value == whole
     yield f"{model}, streamed", holds, repr(pieces)
@@ -47,7 +48,8 @@ def servers_own_vector(text: str) -> list[float]:
     url = os.environ["OPENAI_BASE_URL"] + "/embeddings"
     request = Request(url, body, {"Content-Type": "application/json"})
     with build_opener(ProxyHandler({})).open(request) as response:
-        return json.load(response)["data"][0]["embedding"]
+        vector: list[float] = json.load(response)["data"][0]["embedding"]
+    return vector
 
 
 def check_embeddings(model: str) -> Iterator[Check]:

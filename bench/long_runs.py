@@ -189,6 +189,8 @@ def stall(window: float = 6) -> str:
         with provider(Behaviour(latency=0.05, stall=stall_seconds)) as answered:
             prepare(50_000)
             child = start()
+            while answered.value == 0 and child.poll() is None:  # It first reads all the rows.
+                time.sleep(0.01)
             time.sleep(window)
             count: int = answered.value
             child.kill()

@@ -145,7 +145,7 @@ def main(folder: Path, count: int, model: str) -> None:
     test = shuffled_rows(folder / "test.csv")[:count]
     patterns = {slot: pattern_for(slot, train) for slot in SLOTS}
     results, answers = ask_model(model, train, test)
-    methods = {
+    methods: dict[str, list[dict[str, str]]] = {
         "with validators": results,
         "first answers": [given[0] if given else {} for given in answers],
         "look-up": [look_up(row, patterns) for row in test],
