@@ -15,7 +15,7 @@ demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 
 test: .venv/sennit .venv/test-tools
 	scripts/need chromium graphviz iproute2 g++
-	cmake -S . -B build/test -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
+	cmake -S . -B build/test -DCMAKE_BUILD_TYPE=Debug -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
 	cmake --build build/test $(BUILD)
 	ctest --test-dir build/test --output-on-failure --parallel 4
 	SENNIT_BUILD=$(abspath build/test) $(BIN)/pytest -q --numprocesses 3 --dist loadfile
