@@ -19,7 +19,7 @@ LINES_OF_DIFFERENCE = 20
 TESTS = (
     "agents", "arrays", "autoform_surface", "embeddings", "extend", "extraction", "fixpoint",
     "interpreters", "long_values", "plain_python", "random_programs", "real_programs",
-    "small_results", "tracing", "transforms", "validators",
+    "small_results", "transforms", "validators",
 )  # fmt: skip
 
 ProgramsByTest = dict[str, list[str]]
