@@ -35,23 +35,27 @@ static sn_value *embed_twice(const loopback *server, sn_ir *ir, sn_value *journa
     return result;
 }
 
+typedef struct {
+    const loopback *server;
+    sn_ir *ir;
+    sn_value *journal;
+} embedding_setup;
+
+static sn_value *embed_and_check(const void *data) {
+    const embedding_setup *setup = data;
+    sn_value *result = embed_twice(setup->server, setup->ir, setup->journal);
+    if (!sn_failed(result))
+        assert_string_equal(sn_as_text(result), "[[1.0,2.0],[0.1,3.0],[1.0,2.0]]");
+    else if (countdown >= 0) /* No allocation has failed yet, so nothing may. */
+        fail_msg("%s", sn_failure_message(result));
+    return result;
+}
+
 static void sweep_embeddings(long stride, loopback *server, sn_value *journal) {
     server->answer = answer_one_text;
-    sn_ir *ir = parse(program);
-
-    bool was_reached = true;
-    for (long allocation = 0; was_reached; allocation += stride) {
-        countdown = allocation;
-        sn_value *result = embed_twice(server, ir, journal);
-        was_reached = countdown < 0;
-        countdown = -1;
-        if (!sn_failed(result))
-            assert_string_equal(sn_as_text(result), "[[1.0,2.0],[0.1,3.0],[1.0,2.0]]");
-        else if (!was_reached || strstr(sn_failure_message(result), "memory") == NULL)
-            fail_msg("allocation %ld: %s", allocation, sn_failure_message(result));
-        sn_release(result);
-    }
-    sn_release(ir);
+    embedding_setup setup = {.server = server, .ir = parse(program), .journal = journal};
+    sweep_by(stride, embed_and_check, &setup);
+    sn_release(setup.ir);
 }
 
 static void each_allocation_may_fail(void **state) {
