@@ -3,6 +3,7 @@
 #include "eval/labels.h"
 #include "optimize/move.h"
 #include "optimize/moves/example_hunt.h"
+#include "optimize/moves/shown_rows.h"
 
 enum {
     DEFAULT_MAX_EXAMPLES = 64,
@@ -198,22 +199,12 @@ static void read_examples_settings(search_state *search, void *own_state,
                 read_count_setting("max_examples", setting, 1, &state->max_examples));
 }
 
-static move_obstacle open_examples(search_state *search, void *own_state) {
-    (void)own_state;
-    if (search->sites.count == 0)
-        return (move_obstacle){.reason = study_text(&search->study, "the program calls no model")};
-    return (move_obstacle){0};
-}
-
-/* One run gives one example. */
-static size_t least_examples_calls(const search_state *search) { return search->calls_per_row; }
-
 const move_ops examples_move = {
     .name = move_name,
     .settings = examples_settings,
     .state_size = sizeof(examples_state),
     .read_settings = read_examples_settings,
-    .open = open_examples,
-    .least_calls = least_examples_calls,
+    .open = open_with_model_call,
+    .least_calls = calls_for_one_row,
     .play_round = play_examples_round,
 };

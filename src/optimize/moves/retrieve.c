@@ -5,6 +5,7 @@
 #include "eval/labels.h"
 #include "optimize/move.h"
 #include "optimize/moves/example_pool.h"
+#include "optimize/moves/shown_rows.h"
 #include "transform/model/models.h"
 #include "transform/model/retrieval.h"
 
@@ -202,16 +203,6 @@ static bool has_embedder(const void *own_state) {
     return state->embedder != NULL;
 }
 
-static move_obstacle open_retrieve(search_state *search, void *own_state) {
-    (void)own_state;
-    if (search->sites.count == 0)
-        return (move_obstacle){.reason = study_text(&search->study, "the program calls no model")};
-    return (move_obstacle){0};
-}
-
-/* One run gives a pool of one. */
-static size_t least_retrieve_calls(const search_state *search) { return search->calls_per_row; }
-
 const move_ops retrieve_move = {
     .name = move_name,
     .settings = retrieve_settings,
@@ -220,7 +211,7 @@ const move_ops retrieve_move = {
     .read_settings = read_retrieve_settings,
     .check_settings = check_retrieve_settings,
     .is_default = has_embedder,
-    .open = open_retrieve,
-    .least_calls = least_retrieve_calls,
+    .open = open_with_model_call,
+    .least_calls = calls_for_one_row,
     .play_round = play_retrieve_round,
 };
