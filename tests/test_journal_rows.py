@@ -60,6 +60,11 @@ def by_iterator(ir, rows, **options):
     return by_list(ir, iter(rows), **options)
 
 
+def by_sampled_iterator(ir, rows, **options):
+    """There are too few rows to learn stand-ins from, but the iterator is read ahead for them."""
+    return by_iterator(ir, rows, agree=0.9, **options)
+
+
 def by_command(ir, rows):
     ir.save("job.sennit")
     done = command("run", "job.sennit", write(rows), "-o", "out.jsonl", "--journal", JOURNAL)
@@ -125,7 +130,9 @@ def test_an_edited_row_keeps_the_reply_to_a_request_that_did_not_change(server, 
     assert paid(server) == 2
 
 
-@pytest.mark.parametrize("door", [by_list, by_file, by_iterator, by_evaluation])
+@pytest.mark.parametrize(
+    "door", [by_list, by_file, by_iterator, by_sampled_iterator, by_evaluation]
+)
 def test_a_new_row_takes_nothing_from_one_beyond_the_limit(server, door):
     ir = traced(restyle)
     first = door(ir, rows_of("abc"))

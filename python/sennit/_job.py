@@ -6,7 +6,7 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
 from . import _core
@@ -16,7 +16,7 @@ from ._driver.strays import warn_of_stray_job
 from ._program import IR, load
 from ._program.transforms import as_program
 from ._progress import Progress, say, say_notice, summary
-from ._rows import RecordReader, records_of
+from ._rows import FirstRecordsReader, RecordReader, records_of
 from ._signatures import RuntimeSettings, passes_keywords_to
 from ._state.context import context
 from ._state.errors import message_of
@@ -130,7 +130,7 @@ def _path_or_none(given: object) -> str | None:
 
 def _rereadable(
     rows: Iterable[dict[str, Any]], is_kept_anyway: bool, to_close: contextlib.ExitStack
-) -> Iterable[dict[str, Any]]:
+) -> Collection[dict[str, Any]]:
     """Returns an iterator's rows as a collection, of which a random sample can be drawn."""
     if is_kept_anyway:
         return list(rows)
@@ -227,7 +227,9 @@ def run(
         is_sampled = agree is not None or (audit != 0 and _core.has_stand_ins(ir))
         if is_sampled and not records.can_rewind:
             to_run = itertools.islice(records_of(rows, wanted), limit)
-            records = RecordReader(_rereadable(to_run, returns_rows, to_close), wanted)
+            taken = _rereadable(to_run, returns_rows, to_close)
+            reader = FirstRecordsReader if len(taken) == limit else RecordReader
+            records = reader(taken, wanted)
 
         keeper = FinishedRowsOnDisk if write and not returns_rows else FinishedRows
         finished = keeper(ir, table, gives_feedback=bool(feedback), marks=mark)

@@ -41,3 +41,18 @@ class RecordReader:
     def rewind(self) -> None:
         """Goes back to the first row."""
         self._records = records_of(self._rows, self._wanted)
+
+
+class FirstRecordsReader(RecordReader):
+    """Gives a job the rows that were taken from an iterator up to a limit. More may follow them."""
+
+    def read(self) -> dict[str, Any]:
+        """Raises where `RecordReader` ends.
+
+        If the rows seemed to end there, the journal would give the replies of those that follow to
+        new rows. A fault beyond its limit only tells a job that it has not seen all the rows.
+        """
+        record = super().read()
+        if record is None:
+            raise ValueError("an iterator's rows beyond the limit are not read")
+        return record
