@@ -74,7 +74,7 @@ static const flag flags[] = {
 
 const command cheapen_command = {
     .name = "cheapen",
-    .usage = "PROGRAM DATA -o CHEAP --agree SHARE --max-calls N",
+    .usage = "PROGRAM DATA -o CHEAP",
     .help = "Make a saved program give the same answers with fewer calls.\n"
             "It fits stand-ins to the program's own answers on some rows of DATA, which needs no "
             "labels, and\n"
