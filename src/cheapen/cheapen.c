@@ -74,9 +74,8 @@ static sn_value *prepare(cheapening *self, study_state *study, sn_ir *ir,
                          const cheapen_config *config, outcome_list sample) {
     *self = (cheapening){.study = study, .config = config, .ir = ir};
     self->max_calls = config->max_calls;
-    double allowance = runtime_allowance(study->runtime);
-    if (!config->stops_at_caps && allowance < (double)config->max_calls)
-        self->max_calls = (size_t)allowance;
+    if (!config->stops_at_caps)
+        self->max_calls = runtime_allowed_calls(study->runtime, config->max_calls);
 
     find_steps(self);
     find_distinct_rows(self, sample);

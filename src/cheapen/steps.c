@@ -1,6 +1,7 @@
 /* Finding a program's calls, and telling which of them a stand-in could answer. */
 #include "cheapen/probe.h"
 #include "cheapen/state.h"
+#include "prim/model/model.h"
 
 /* ---- Finding ---- */
 
@@ -14,7 +15,7 @@ static size_t count_calls(const sn_ir *ir) {
     size_t count = 0;
     for (size_t i = 0; i < code_of(ir)->eqn_count; i++) {
         const sn_eqn *eqn = &code_of(ir)->eqns[i];
-        if (eqn->prim == sn_prim_find("lm_call"))
+        if (eqn->prim == &lm_call_prim)
             count++;
         for (size_t sub = 0; sub < sub_count(eqn); sub++)
             count += count_calls(sub_of(eqn, sub));

@@ -45,13 +45,12 @@ static void set_seed(search_state *search, const sn_value *setting) {
 /* Without the setting, the budget is what the runtime's own cap still allows. */
 static void set_budget(search_state *search, const sn_value *setting) {
     /* A float holds each count up to this one, and so does a size_t. */
-    static const double LARGEST_BUDGET = 0x1p53;
+    static const size_t LARGEST_BUDGET = (size_t)1 << 53;
     study_state *study = &search->study;
-    double allowance = runtime_allowance(study->runtime);
-    if (setting == NULL && !isfinite(allowance))
+    if (setting == NULL && !isfinite(runtime_allowance(study->runtime)))
         study_refuse(study, "say how many calls it may make, with max_calls");
 
-    search->max_calls = (size_t)fmin(allowance, LARGEST_BUDGET);
+    search->max_calls = runtime_allowed_calls(study->runtime, LARGEST_BUDGET);
     study_check(study, read_count_setting("max_calls", setting, 0, &search->max_calls));
     search->monitor = put_study_under_monitor(study, search->max_calls);
 }

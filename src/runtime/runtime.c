@@ -105,6 +105,13 @@ double runtime_allowance(sn_runtime *runtime) {
     return fmax(0, core->config->max_calls - (double)used);
 }
 
+size_t runtime_allowed_calls(sn_runtime *runtime, size_t wanted) {
+    double allowance = runtime_allowance(runtime);
+    if (allowance < (double)wanted)
+        return (size_t)allowance;
+    return wanted;
+}
+
 const char *runtime_journal_path(sn_runtime *runtime) {
     const runtime_core *core = core_or_null(runtime);
     if (core == NULL)

@@ -14,6 +14,9 @@ enum { RUN_RECALL = 1 << 29 };
  * is not set. It returns 0 once a cap has held a call back, and for what is no runtime. */
 double runtime_allowance(sn_runtime *runtime);
 
+/* Returns `wanted` calls, or as many as runtime_allowance leaves if that is fewer. */
+size_t runtime_allowed_calls(sn_runtime *runtime, size_t wanted);
+
 /* Returns the path of the runtime's journal, borrowed, or NULL if it keeps none. */
 const char *runtime_journal_path(sn_runtime *runtime);
 

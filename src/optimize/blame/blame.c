@@ -41,12 +41,9 @@ static bool is_blame_setting(const sn_value *name) {
 /* Without the setting, the budget is what the runtime's own cap still allows. */
 static void set_budget(blame_state *state, const sn_value *setting) {
     study_state *study = &state->study;
-    size_t budget = SIZE_MAX;
-    double allowance = runtime_allowance(study->runtime);
-    if (allowance < (double)INT64_MAX)
-        budget = (size_t)allowance;
+    size_t budget = runtime_allowed_calls(study->runtime, SIZE_MAX);
     study_check(study, read_count_setting("max_calls", setting, 0, &budget));
-    if (budget != SIZE_MAX)
+    if (budget <= INT64_MAX)
         state->max_calls = pool_take(&study->pool, sn_int((int64_t)budget));
 
     state->inquiry.call_ceiling = budget;

@@ -8,6 +8,9 @@
 /* A good run scores in the top tenth of the range of scores. */
 enum { GOOD_RUN_DIVISOR = 10 };
 
+/* One hunt takes no more than a quarter of the budget. */
+enum { BUDGET_DIVISOR = 4 };
+
 const char *source_name(example_source origin) {
     return origin == FROM_LABELS ? "labels" : "good runs";
 }
@@ -23,6 +26,11 @@ values sites_for_source(search_state *search, example_source origin) {
             values_push(&search->study.pool, &distinct, all.items[i]);
     }
     return distinct;
+}
+
+size_t hunt_allowance(const example_hunt *hunt) {
+    const search_state *search = hunt->search;
+    return min_size(spare_calls(search), search->max_calls / BUDGET_DIVISOR);
 }
 
 /* ---- Finding rows that are worth showing ---- */

@@ -38,6 +38,9 @@ const char *source_name(example_source origin);
 /* Returns each site once, or for labels only the last. */
 values sites_for_source(search_state *search, example_source origin);
 
+/* Returns how many calls one hunt may make. */
+size_t hunt_allowance(const example_hunt *hunt);
+
 /* Runs some training rows, and sets the hunt's `rows` to the first `wanted` that went well. */
 void hunt_run(example_hunt *hunt, outcome_list rows, size_t wanted);
 

@@ -10,7 +10,6 @@ enum {
     MAX_BYTES_PER_SITE = 16000,
     RUNS_PER_EXAMPLE = 2, /* From good runs, it tries so many rows for each example it wants. */
     DRAWN_PER_RUN = 16,   /* Among so many rows for each that it runs, it looks for rare labels. */
-    BUDGET_DIVISOR = 4    /* One round's runs take no more than a quarter of the budget. */
 };
 
 typedef struct {
@@ -28,8 +27,7 @@ static size_t affordable_rows(const example_hunt *hunt) {
         calls_per_row--;
     if (calls_per_row == 0)
         return SIZE_MAX;
-    size_t calls = min_size(spare_calls(search), search->max_calls / BUDGET_DIVISOR);
-    return calls / calls_per_row;
+    return hunt_allowance(hunt) / calls_per_row;
 }
 
 /* Returns the rows to run. They come from a random stretch of the training rows, with the labels as

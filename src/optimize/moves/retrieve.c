@@ -16,10 +16,6 @@
 /* The counts of examples that are tried, in this order. */
 static const size_t counts[] = {4, 8, 20};
 
-enum {
-    BUDGET_DIVISOR = 4
-}; /* The runs for one source take no more than a quarter of the budget. */
-
 typedef struct {
     sn_value *embedder;  /* The setting, or NULL. */
     size_t max_examples; /* The setting, or SIZE_MAX. */
@@ -54,8 +50,7 @@ static size_t affordable_rows(const example_hunt *hunt) {
             return SIZE_MAX;
         calls_per_row -= min_size(calls_per_row, 1);
     }
-    size_t calls = min_size(spare_calls(search), search->max_calls / BUDGET_DIVISOR);
-    return calls / max_size(calls_per_row, 1);
+    return hunt_allowance(hunt) / max_size(calls_per_row, 1);
 }
 
 static void set_param(study_state *study, retrieve_state *state, const sn_value *name,
