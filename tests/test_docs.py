@@ -14,8 +14,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(server, page):
-    for name in ("tickets.csv", "held_out.csv"):
-        Path(name).write_bytes((ROOT / "examples" / name).read_bytes())
+    for rows in (ROOT / "examples").glob("*.csv"):
+        Path(rows.name).write_bytes(rows.read_bytes())
     text, names = page.read_text(), {"__name__": "__main__"}
     for block in re.finditer(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         language, code = block.groups()
