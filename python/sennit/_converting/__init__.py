@@ -4,7 +4,8 @@ Under a trace, the function's syntax tree is interpreted. What depends only on P
 simply done, and what depends on a traced value is recorded. From the bottom, the modules are:
 
 - `source` and `names`, which read a function;
-- `values`, `hints`, `state` and `lowering`, which hold its values and note each change to them;
+- `values`, `hints`, `state` and `copies`, which hold its values and note each change to them;
+- `casting`, `indexing`, `adopting` and `lowering`, which pass values from and to the engine;
 - `joining`, `paths`, `failures` and `loops`, which record control flow;
 - `operators`, `access`, `texts`, `methods`, `functions`, `instances` and `prelude`, which give
   Python's meaning to operations on traced values;

@@ -12,7 +12,7 @@ from typing import Any
 from .. import _core
 from .._primitive import apply
 from .._tracer import Tracer
-from . import loops, lowering, operators, paths, prelude
+from . import adopting, loops, lowering, operators, paths, prelude
 from .failures import Failure, fallible, plainly, throw
 from .hints import hint_for_key, item_hint
 from .objects import class_member, is_converted, special_method
@@ -71,7 +71,7 @@ def _select(options: list[Any], place: Any) -> Any:
     classes = set(map(class_of, options))
     if len(classes) == 1 and classes <= set(SCALAR_CLASSES.values()):
         return apply("item", options, place)
-    return paths.switch(place, len(options), lambda i: lowering.adopt_leaf(options[i]))
+    return paths.switch(place, len(options), lambda i: adopting.adopt_leaf(options[i]))
 
 
 def _item_of_sequence(whole: Any, index: Any) -> Any:
@@ -84,7 +84,7 @@ def _item_of_sequence(whole: Any, index: Any) -> Any:
         freeze(tuple(whole))
         items = lowering.as_traced_list(whole)
         item = fallible(lambda: apply("item", items, index), adopts=False)
-        return lowering.adopt(item, item_hint(whole), is_frozen=True)
+        return adopting.adopt(item, item_hint(whole), is_frozen=True)
     if not whole:
         throw(IndexError(f"{type(whole).__name__} index out of range"))
     place = fallible(lambda: apply("item", list(range(len(whole))), index))
@@ -101,7 +101,7 @@ def item_in_range(items: list[Any], index: Any) -> Any:
         )
     freeze(tuple(items))
     item = apply("item", lowering.as_traced_list(items), index)
-    return lowering.adopt(item, item_hint(items), is_frozen=True)
+    return adopting.adopt(item, item_hint(items), is_frozen=True)
 
 
 def _look_up(table: Mapping[Any, Any], key: Any) -> Any:
@@ -120,7 +120,7 @@ def _get_item(whole: Any, key: Any) -> Any:
     if isinstance(whole, Encoded) and whole.cls is dict:
         held = whole.held
         item = fallible(lambda: held[lowering.lower(key)], adopts=False)
-        return lowering.adopt_as(item, hint_for_key(whole.hint, key))
+        return adopting.adopt_as(item, hint_for_key(whole.hint, key))
     if isinstance(whole, Encoded):
         if whole.cls is not tuple or type(key) is slice:
             whole.refuse()
@@ -136,7 +136,7 @@ def _get_item(whole: Any, key: Any) -> Any:
     if not is_whole_traced and not holds_traced(key):
         if hasattr(whole, "__missing__") and key not in whole and current.get().regions:
             will_change(whole)
-        return lowering.adopt_leaf(plainly(operator.getitem, whole, key))
+        return adopting.adopt_leaf(plainly(operator.getitem, whole, key))
 
     if isinstance(whole, Mapping):
         return _look_up(whole, key)
@@ -242,7 +242,7 @@ def _get_attribute(owner: Any, name: str) -> Any:
             return MethodType(getattr(str, name), owner)
         if _core.type_tag(owner) != _core.TYPE_ANY and not hasattr(owner, name):
             refuse(f"a traced {_core.type_of(owner)!r} has no `{name}` in a program")
-        return lowering.adopt_leaf(getattr(owner, name))
+        return adopting.adopt_leaf(getattr(owner, name))
 
     member = None if isinstance(owner, type) else class_member(type(owner), name)
     getter = member.fget if isinstance(member, property) else getattr(member, "func", None)
@@ -252,7 +252,7 @@ def _get_attribute(owner: Any, name: str) -> Any:
             return current.get().call(getter, owner)
         if holds_traced(owner):
             refuse(f"`{name}` would keep a traced value; make it a plain property")
-    return lowering.adopt_leaf(plainly(getattr, owner, name))
+    return adopting.adopt_leaf(plainly(getattr, owner, name))
 
 
 def get_attribute(owner: Any, name: str) -> Any:

@@ -17,6 +17,9 @@ from .._state.errors import PACKAGE_FOLDER
 from .._tracer import Tracer
 from . import (
     access,
+    adopting,
+    casting,
+    copies,
     functions,
     hints,
     instances,
@@ -74,18 +77,18 @@ def _with_readers(result: Any, hint: Any) -> Any:
     """Returns a result for which a program gives the dates and members that a plain call would."""
     if isinstance(result, Tracer):
         # A date and its `str` are one traced value, so each place needs a handle of its own.
-        result = lowering.without_kind(result)
+        result = casting.without_kind(result)
         read = hints.reader_for(hint)
         return result if read is None else Reader(read, hint).read_or_note(result)
     if type(result) not in (tuple, list, dict):
         return result
     part_hints = hints.hints_for_parts(result, hint)
-    return lowering.rebuilt(result, lambda key, part: _with_readers(part, part_hints.get(key)))
+    return copies.rebuilt(result, lambda key, part: _with_readers(part, part_hints.get(key)))
 
 
 def _run_to_its_end(function: Any, args: Arguments, kwargs: Keywords) -> Any:
     """Calls a function for code that is not converted, and gives that a tree of traced values."""
-    args, kwargs = lowering.adopt((args, kwargs), is_frozen=True)
+    args, kwargs = adopting.adopt((args, kwargs), is_frozen=True)
     outcomes = paths.capture(lambda: call(function, *args, **kwargs))
     if paths.Kind.NORMAL not in outcomes.kinds:
         refuse(f"{library.name_of(function)} raises an exception on every path")

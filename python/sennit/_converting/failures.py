@@ -16,7 +16,7 @@ from .._ops.text import format as format_text
 from .._primitive import apply, bind, built_in
 from .._state import errors
 from .._tracer import unpack
-from . import lowering, paths
+from . import adopting, paths
 from .paths import Ending, Kind, Outcomes
 from .state import Region, current, own
 from .values import Caught, Symbolic, holds_traced, refuse
@@ -148,7 +148,7 @@ def fallible(record: Callable[[], Any], *, adopts: bool = True) -> Any:
     state = current.get()
     state.fallible_calls += 1
     result = _attempted(record) if state.open_tries > 0 else record()
-    return lowering.adopt(result) if adopts else result
+    return adopting.adopt(result) if adopts else result
 
 
 def _attempted(record: Callable[[], Any]) -> Any:

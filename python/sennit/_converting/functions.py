@@ -17,7 +17,18 @@ from .. import _core
 from .._ops import kinds
 from .._primitive import apply, bind, built_in
 from .._tracer import Tracer
-from . import access, instances, loops, lowering, methods, operators, paths, prelude, texts
+from . import (
+    access,
+    casting,
+    copies,
+    instances,
+    loops,
+    methods,
+    operators,
+    paths,
+    prelude,
+    texts,
+)
 from .failures import Failure, fallible, is_caught, plainly
 from .state import assign, current, forget, new_cell, own
 from .values import (
@@ -50,7 +61,7 @@ def _int(value: Any) -> Any:
 
 def _float(value: Any) -> Any:
     if isinstance(value, Encoded) and hasattr(value.cls, "__float__"):
-        value = lowering.without_kind(value.held)
+        value = casting.without_kind(value.held)
     if not isinstance(value, Tracer):
         return plainly(float, value)
     if class_of(value) is str:
@@ -210,7 +221,7 @@ def _copy(value: Any, *, is_deep: bool) -> Any:
         result = plainly(copy.deepcopy if is_deep else copy.copy, value)
         return result if result is value or not is_instance_with_fields(value) else own(result)
     deep = functools.partial(_copy, is_deep=True)
-    result = lowering.rebuilt(value, lambda _, part: paths.split(deep, part) if is_deep else part)
+    result = copies.rebuilt(value, lambda _, part: paths.split(deep, part) if is_deep else part)
     return result if isinstance(result, tuple) else own(result)
 
 

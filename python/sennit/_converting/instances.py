@@ -13,7 +13,7 @@ from .._ops.bodies import item_type
 from .._ops.schema import register_schema
 from .._state.trees import bare_instance, registered_nodes
 from .._tracer import Tracer
-from . import loops, lowering, paths, prelude
+from . import adopting, loops, paths, prelude
 from .failures import plainly
 from .objects import class_member, is_converted
 from .state import Region, current, own
@@ -73,7 +73,7 @@ def _an_item(item: Any) -> Any:
         return item
     region = Region()
     traced = region.add_input(item_type(item.items))
-    example, _ = region.run(lambda: lowering.adopt(traced, item.hint))
+    example, _ = region.run(lambda: adopting.adopt(traced, item.hint))
     return example
 
 
@@ -112,7 +112,7 @@ def _construct_model(cls: Any, kwargs: dict[str, Any]) -> Any:
         elif field.is_required():
             refuse(f"{cls.__name__} lacks its field `{name}`")
         else:
-            values[name] = lowering.adopt(field.get_default(call_default_factory=True))
+            values[name] = adopting.adopt(field.get_default(call_default_factory=True))
     if cls not in registered_nodes:
         register_schema(cls)  # This makes its instances trees.
     return own(cls.model_construct(**values))

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from .. import _core
 from .._state.types import Type
 from .._tracer import Image, Operand, Tracer
-from . import lowering
+from . import casting, copies, indexing, lowering
 from .hints import item_hint
 from .state import (
     IN_REGION,
@@ -321,7 +321,7 @@ class Join:
         if len(builds) == 1:
             return builds[0]
 
-        codes = dict(zip(groups, lowering.codes_for(len(groups)), strict=False))
+        codes = dict(zip(groups, indexing.codes_for(len(groups)), strict=False))
         indices = {}
         for path, value in values.items():
             table = {place: codes[shape] for place, shape in shapes[path].items()}
@@ -349,7 +349,7 @@ class Join:
         self.signature.append(type(first))
         if isinstance(first, tuple):
             items = self._join_items(values, is_shared)
-            return lambda building: lowering.sequence_like(first, items(building))
+            return lambda building: copies.sequence_like(first, items(building))
 
         self._copies[key] = [(path, id(value)) for path, value in values.items()]
         for path, value in values.items():
@@ -371,7 +371,7 @@ class Join:
         def build_copy(building: _Building) -> Any:
             copy = parts(building)
             if type(first) not in (list, dict):
-                copy = lowering.instance_like(first, copy)
+                copy = copies.instance_like(first, copy)
             return own(copy, is_frozen=key in self._frozen)
 
         return build_copy
@@ -417,7 +417,7 @@ def _index_on(path: Path, value: Any, table: dict[int, Any]) -> Any:
     if len(table) == 1:
         return any_code
     whole_table = [table.get(i, any_code) for i in range(len(value.options))]
-    return path.emit(lambda: lowering.pick(value.index(), whole_table))
+    return path.emit(lambda: indexing.pick(value.index(), whole_table))
 
 
 def _pieces_on(path: Path, items: list[Any]) -> list[Any]:
@@ -435,8 +435,8 @@ def _list_on(path: Path, pieces: list[Any], wanted: Type) -> Any:
 def results_on(path: Path | None, leaves: list[Leaf]) -> list[Any]:
     """Returns what a sub-program gives for each leaf. It must be the one that is being traced."""
     return [
-        lowering.cast(
-            leaf.values[path] if path in leaf.values else lowering.blank(leaf.type), leaf.type
+        casting.cast(
+            leaf.values[path] if path in leaf.values else casting.blank(leaf.type), leaf.type
         )
         for leaf in leaves
     ]

@@ -17,7 +17,7 @@ from .._ops.tool import Tool
 from .._program.ir import is_member, param
 from .._program.readers import noted_hints
 from .._state.errors import Error
-from . import loops, lowering, paths
+from . import adopting, copies, loops, lowering, paths
 from .failures import fallible, plainly
 from .hints import hints_of
 from .objects import is_converted, unwrapped
@@ -122,7 +122,7 @@ def _with_callbacks(value: Any, convert: Callable[[Any], Any]) -> Any:
         return convert(value)
     parts = value.values() if type(value) is dict else value
     if type(value) in (list, tuple, dict) and not is_open(value) and any(map(_is_users, parts)):
-        return lowering.rebuilt(value, lambda _, part: _with_callbacks(part, convert))
+        return copies.rebuilt(value, lambda _, part: _with_callbacks(part, convert))
     return value
 
 
@@ -148,7 +148,7 @@ def _declare_member(name: str, default: Enum, *, choices: Any = None, **more: An
     """`sennit.param` for a member of an enum, which converted code holds as its value."""
     members = type(default) if choices is None else choices
     held = [member.value if isinstance(member, Enum) else member for member in members]
-    return lowering.adopt(param(name, default.value, choices=held, **more), type(default))
+    return adopting.adopt(param(name, default.value, choices=held, **more), type(default))
 
 
 def call_sennit(
@@ -176,7 +176,7 @@ def call_sennit(
         result = fallible(lambda: function(*positional, **named), adopts=False)
         if not holds_traced(result):
             return result
-        return lowering.adopt(result, _hint_for_result(function, result))
+        return adopting.adopt(result, _hint_for_result(function, result))
 
     return paths.split_inside(record, (args, kwargs), _is_one_value)
 
@@ -256,5 +256,5 @@ def call_library(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -
             refuse(hides_users_code)
         if state.open_tries > 0:
             refuse(f"`try` cannot see the calls that {name_of(function)} makes; use sennit.attempt")
-        return lowering.adopt(result, is_frozen=True)
+        return adopting.adopt(result, is_frozen=True)
     return _own_if_new(function, result)

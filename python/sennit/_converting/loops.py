@@ -17,7 +17,7 @@ from .._ops.bodies import item_type, pack
 from .._primitive import apply, bind, built_in
 from .._program import build
 from .._tracer import Tracer
-from . import lowering, paths
+from . import adopting, casting, indexing, lowering, paths
 from .failures import Failure, plainly, throw
 from .hints import item_hint
 from .joining import Join, Path, results_on
@@ -102,7 +102,7 @@ def repeat(step: Callable[[], object]) -> None:
     codes = [goes_on if kind is Kind.NORMAL else kinds.index(kind) for kind in arm.paths]
 
     def state_after() -> tuple[Any, ...]:
-        code = lowering.pick(arm.outcomes.index, codes)
+        code = indexing.pick(arm.outcomes.index, codes)
         return code, results_on(arm.paths.get(Kind.NORMAL), carried.leaves), exits.leaves_of(arm)
 
     after, _ = arm.region.run(state_after)
@@ -119,7 +119,7 @@ def repeat(step: Callable[[], object]) -> None:
 
 
 def _in_order(items: Any, hint: Any, body: Body) -> None:
-    count = lowering.length_of(items)
+    count = indexing.length_of(items)
     place = new_cell(0)
     done = object()
 
@@ -127,7 +127,7 @@ def _in_order(items: Any, hint: Any, body: Body) -> None:
         index = contents_of(place)
         paths.cond(index < count, lambda: None, lambda: paths.leave(done))
         assign(place, index + 1)
-        body(lowering.adopt(apply("item", items, index), hint, is_frozen=True))
+        body(adopting.adopt(apply("item", items, index), hint, is_frozen=True))
 
     def loop() -> None:
         try:
@@ -148,7 +148,7 @@ def _trace_row(items: Any, hint: Any, body: Body, hidden: Changes) -> Arm | None
 
     def step() -> None:
         apply_changes(hidden)
-        body(lowering.adopt(item, hint, is_frozen=True))
+        body(adopting.adopt(item, hint, is_frozen=True))
 
     arm = paths.trace_arm(region, step)
     # A call that fails ends a `map` too, and no step waits to see whether another's will.
@@ -171,7 +171,7 @@ def _changed_lists(arm: Arm) -> list[Any] | None:
 
 
 def _flattened(lists: Any) -> Any:
-    empty = lowering.cast([], _core.type_detail(lists))
+    empty = casting.cast([], _core.type_detail(lists))
     flat, _ = control.scan_leaves(
         lambda head, row: (apply("extend", head, row[0]), None), empty, [lists], None, False
     )
@@ -280,7 +280,7 @@ def unroll(iterable: Any, body: Body, sources: tuple[Any, ...] = ()) -> None:
         forked_steps = 0
         while (item := plainly(next, iterator, end)) is not end:
             if type(item) is not Run:
-                yield lambda: body(lowering.adopt_leaf(item))
+                yield lambda: body(adopting.adopt_leaf(item))
             if type(item) is Run or any(map(has_opened, (iterable, *sources))):
                 refuse("this list's length changes while a loop goes through it; loop over a copy")
             if is_iterator and len(state.forks) > depth:
@@ -299,7 +299,7 @@ def _each_traced(items: Any, hint: Any, body: Body) -> None:
 
 def characters(text: Any) -> Any:
     """Returns a traced list of the characters of a traced text."""
-    places = bind(built_in("range"), lowering.length_of(text), {})
+    places = bind(built_in("range"), indexing.length_of(text), {})
     return control.map(lambda i: text[i : i + 1], places)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from .._ops import control
 from .._primitive import apply
 from .._tracer import Tracer, members
-from . import loops, lowering, operators, paths, prelude, texts
+from . import adopting, loops, lowering, operators, paths, prelude, texts
 from .failures import plainly, throw
 from .state import current, own, will_change
 from .values import Choice, Run, class_of, holds_traced, is_open, refuse
@@ -197,7 +197,7 @@ def call_dict_method(table: dict[Any, Any], name: str, *args: Any, **kwargs: Any
     if name not in _READING:
         will_change(table, (args, kwargs))
     result = plainly(getattr(table, name), *args, **kwargs)
-    return own(result) if name == "copy" else lowering.adopt_leaf(result)
+    return own(result) if name == "copy" else adopting.adopt_leaf(result)
 
 
 def call_set_method(items: set[Any], name: str, *args: Any) -> Any:

@@ -15,7 +15,7 @@ from .. import _core
 from .._ops import kinds
 from .._primitive import apply
 from .._tracer import Operand, Tracer, as_field
-from . import lowering, paths, prelude, texts
+from . import indexing, lowering, paths, prelude, texts
 from .failures import Failure, fallible, plainly, throw
 from .objects import class_member, special_method
 from .state import current, is_frozen, own, will_change
@@ -37,15 +37,15 @@ def negated(flag: Any) -> Any:
 def length(value: Any) -> Any:
     """Returns `len(value)`."""
     if isinstance(value, Encoded) and value.cls is dict:
-        return lowering.length_of(value.held)
+        return indexing.length_of(value.held)
     if isinstance(value, Encoded):
         value = value.items
     if is_open(value):
-        counts = [lowering.length_of(item.items) for item in value if type(item) is Run]
+        counts = [indexing.length_of(item.items) for item in value if type(item) is Run]
         known = len(value) - len(counts)
         return functools.reduce(operator.add, [*counts, known] if known else counts)
     if isinstance(value, Tracer) and class_of(value) is str:
-        return lowering.length_of(value)
+        return indexing.length_of(value)
     if isinstance(value, Tracer) and class_of(value) is Tracer:
         return len(value)
     method = special_method(value, "__len__")

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from .. import _core
 from .._primitive import bind, built_in
-from . import lowering
+from . import indexing
 from .joining import Join, Leaf, Path, results_on
 from .state import Change, Changes, Region, apply_changes, current
 from .values import Choice, parts_of
@@ -143,7 +143,7 @@ def _join_arms(index: Any, arms: list[Arm]) -> Outcomes:
     """Records the switch that runs one of the arms."""
     kinds = list(dict.fromkeys(kind for arm in arms for kind in arm.paths))
     plan = Results(arms, kinds)
-    codes = dict(zip(kinds, lowering.codes_for(len(kinds)), strict=False))
+    codes = dict(zip(kinds, indexing.codes_for(len(kinds)), strict=False))
     index_tells_kind = [arm.outcomes.kinds for arm in arms] == [[kind] for kind in kinds]
     gives_code = len(kinds) > 1 and not index_tells_kind
 
@@ -151,7 +151,7 @@ def _join_arms(index: Any, arms: list[Arm]) -> Outcomes:
         results = plan.leaves_of(arm)
         if gives_code:
             table = [codes[kind] for kind in arm.outcomes.kinds]
-            results.append(lowering.pick(arm.outcomes.index, table))
+            results.append(indexing.pick(arm.outcomes.index, table))
         return tuple(results)
 
     programs = []
@@ -308,10 +308,10 @@ def split(step: Callable[..., Any], *values: Any) -> Any:
     if choice is None:
         return step(*values)
 
-    codes = dict(zip(choice.possible, lowering.codes_for(len(choice.possible)), strict=False))
+    codes = dict(zip(choice.possible, indexing.codes_for(len(choice.possible)), strict=False))
     table = [codes.get(i, codes[choice.possible[0]]) for i in range(len(choice.options))]
     endings = [Ending(Kind.NORMAL, None, {id(choice): Change(choice, (i,))}) for i in codes]
-    outcomes = Outcomes(endings, lowering.pick(choice.index(), table))
+    outcomes = Outcomes(endings, indexing.pick(choice.index(), table))
     return resume(dispatch(outcomes, lambda _: split(step, *values)))
 
 

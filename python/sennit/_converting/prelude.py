@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._ops.kinds import sort_key
-from .lowering import sorted_places
+from .indexing import sorted_places
 
 _IS_PRELUDE = True
 _ABSENT: Any = object()

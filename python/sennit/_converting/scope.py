@@ -10,7 +10,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from .._state.errors import PACKAGE_FOLDER
-from . import lowering, paths
+from . import adopting, paths
 from .failures import throw
 from .state import IN_REGION, assign, current
 from .values import Choice, Marker, contents_of, holds_traced, refuse
@@ -54,7 +54,7 @@ class Scope:
         if name not in self.cells:
             for namespace in (self.function.__globals__, vars(builtins)):
                 if name in namespace:
-                    return lowering.adopt_leaf(namespace[name])
+                    return adopting.adopt_leaf(namespace[name])
             raise NameError(f"name {name!r} is not defined", name=name)
 
         def bound(value: Any) -> Any:
@@ -62,7 +62,7 @@ class Scope:
                 refuse(f"a generator reads `{name}` after its last use; make a list of it at once")
             if value is Marker.UNBOUND:
                 throw(UnboundLocalError(f"the variable {name!r} has not been assigned"))
-            return lowering.adopt_leaf(value)
+            return adopting.adopt_leaf(value)
 
         value = paths.settled(contents_of(self.cells[name]))
         options = [value.options[i] for i in value.possible] if type(value) is Choice else []
