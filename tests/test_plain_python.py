@@ -13,6 +13,7 @@ import json
 import linecache
 import logging
 import math
+import operator
 import random
 import textwrap
 import traceback
@@ -838,3 +839,26 @@ def test_a_plain_trace_warns_of_its_two_traps_and_of_nothing_else(function):
             pytest.fail("tracing makes no call")
     expected = {(__file__, marked_line(function))} if function in TRAPPED else set()
     assert {(each.filename, each.lineno) for each in caught} == expected
+
+
+@pytest.mark.parametrize("divide", [operator.truediv, operator.floordiv, operator.mod, divmod])
+@pytest.mark.parametrize("zero", [0, False, 0.0, -0.0], ids=repr)
+def test_dividing_by_any_zero_raises_as_in_python(divide, zero):
+    @sn.program
+    def share(total, count):
+        try:
+            return str(divide(total, count))
+        except ZeroDivisionError:
+            return "nothing to share"
+
+    program = sn.trace(share)(7.5, zero)
+    assert program.call(7.5, zero) == "nothing to share"
+    one = type(zero)(1)
+    assert program.call(7.5, one) == share(7.5, one)
+    with pytest.raises(ZeroDivisionError):
+        sn.trace(sn.program(lambda count: divide(3, count)))(zero).call(zero)
+
+
+def test_a_checked_division_keeps_its_derivative():
+    ratio = sn.trace(sn.program(lambda a, b: a / b))(1.0, 1.0)
+    assert sn.pullback(ratio).call((3.0, 2.0), 1.0) == (1.5, (0.5, -0.75))

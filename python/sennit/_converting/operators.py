@@ -25,7 +25,8 @@ Binary = Callable[[Any, Any], Any]
 
 _NUMBERS = (bool, int, float)
 _BUILT_IN = (*_NUMBERS, str, list, tuple, dict, type(None))
-_MAY_FAIL = (operator.truediv, operator.floordiv, operator.mod, operator.pow)
+_DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
+_MAY_FAIL = (*_DIVISIONS, operator.pow)
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 
 
@@ -313,6 +314,9 @@ def _binary(operation: Binary, left: Any, right: Any) -> Any:
 
     if operation is operator.pow and {class_of(left), class_of(right)} <= set(_NUMBERS):
         return _power(left, right)
+    if operation in _DIVISIONS and class_of(left) in _NUMBERS and class_of(right) is float:
+        # The engine gives an infinity or NaN for a divisor of 0.0, where Python raises.
+        right = current.get().call(prelude.checked_divisor, right)
     if operation is operator.mul:
         for repeated, count in ((left, right), (right, left)):
             if class_of(repeated) in (str, list) and class_of(count) in (bool, int):

@@ -46,6 +46,12 @@ def repeated(part: Any, count: int) -> Any:
     return [item for _ in range(count) for item in part]
 
 
+def checked_divisor(divisor: float) -> float:
+    if divisor == 0:
+        raise ZeroDivisionError("division by zero")
+    return divisor
+
+
 def checked_power(base: float, exponent: float, result: float) -> float:
     if math.isfinite(result) or not math.isfinite(base) or not math.isfinite(exponent):
         return result
