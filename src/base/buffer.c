@@ -1,18 +1,24 @@
 /* Appending to a buffer. */
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include <stdio.h>
 #include <string.h>
 
+/* Most buffers grow by small pieces at first, and this spares them their first moves. */
+enum { SMALLEST_ROOM = 64 };
+
+static bool grow(buffer *out, size_t size) {
+    size_t last_index = max_size(out->size + size, SMALLEST_ROOM - 1);
+    out->exhausted = !mem_reserve((void *)&out->bytes, &out->capacity, last_index, 1);
+    return !out->exhausted;
+}
+
 /* Makes room for `size` more bytes and a NUL. Returns false if the buffer is exhausted. */
-static bool make_room(buffer *out, size_t size) {
+static inline bool make_room(buffer *out, size_t size) {
     if (out->exhausted)
         return false;
-    if (!mem_reserve((void *)&out->bytes, &out->capacity, out->size + size, 1)) {
-        out->exhausted = true;
-        return false;
-    }
-    return true;
+    return out->size + size < out->capacity || grow(out, size);
 }
 
 void buffer_add(buffer *out, const void *bytes, size_t size) {

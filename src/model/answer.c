@@ -2,6 +2,7 @@
  * strange reply takes linear time. */
 #include "model/answer.h"
 #include "base/ascii.h"
+#include "base/plain_run.h"
 #include "model/digits.h"
 #include "model/schema.h"
 #include "value/value.h"
@@ -152,15 +153,24 @@ static bool starts_with_field(const sn_value *schema, span data) {
 static void escape_control_characters(buffer *out, span json) {
     bool in_string = false;
     bool escaped = false;
-    for (const char *at = json.start; at < json.end; at++) {
+    const char *at = json.start;
+    while (at < json.end) {
+        size_t plain_size = plain_run(at, (size_t)(json.end - at));
+        if (plain_size > 0) {
+            buffer_add(out, at, plain_size);
+            at += plain_size;
+            escaped = false;
+            continue;
+        }
+
         if (in_string && (unsigned char)*at < ' ')
             buffer_printf(out, "\\u%04x", *at);
         else
             buffer_char(out, *at);
-
         if (*at == '"' && !escaped)
             in_string = !in_string;
         escaped = *at == '\\' && !escaped;
+        at++;
     }
 }
 

@@ -84,6 +84,8 @@ static const struct {
 /* A colon and a cause may follow the word. Servers have many words for a whole answer, so one that
  * is not known passes. */
 static ending ending_of(const sn_value *finish) {
+    if (text_is(finish, "stop"))
+        return ENDED_WHOLE; /* Nearly every reply says this, and is spared the search. */
     const char *said = sn_as_text(finish);
     size_t size = strcspn(said, ":");
     for (size_t i = 0; i < COUNT_OF(bad_finishes); i++) {

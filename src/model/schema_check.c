@@ -389,9 +389,11 @@ static sn_value *check_text(const sn_value *schema, const sn_value *text, const 
             return failure;
     }
 
-    size_t length = character_count(text->bytes, text->length);
-    return check_count(sn_field(schema, "minLength"), sn_field(schema, "maxLength"), length,
-                       "characters", path);
+    const sn_value *least = sn_field(schema, "minLength");
+    const sn_value *most = sn_field(schema, "maxLength");
+    if (least == NULL && most == NULL)
+        return NULL;
+    return check_count(least, most, character_count(text->bytes, text->length), "characters", path);
 }
 
 /* ---- Containers ---- */

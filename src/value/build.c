@@ -3,7 +3,6 @@
  * Building goes on to the end of the pattern after a failure, so that each `o` argument is still
  * released. */
 #include "value/value.h"
-#include <string.h>
 
 /* The rest of the pattern, and the arguments that it has not used yet. */
 typedef struct {
@@ -13,9 +12,12 @@ typedef struct {
 
 static sn_value *build_item(pattern_reader *reader);
 
+static bool is_separator(char symbol) { return symbol == ' ' || symbol == ',' || symbol == ':'; }
+
 /* Returns the next symbol without moving past it, or NUL at the end. */
 static char peek_symbol(pattern_reader *reader) {
-    reader->pattern += strspn(reader->pattern, " ,:");
+    while (is_separator(*reader->pattern))
+        reader->pattern++;
     return *reader->pattern;
 }
 

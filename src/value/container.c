@@ -114,10 +114,28 @@ sn_value *sn_with_items(sn_value *like, sn_value *const *items) {
     return container_seal_rows(unsealed_copy(like, items, like->length));
 }
 
+/* Returns an empty list with room for a few items, or NULL when memory runs out. */
+static sn_value *list_to_fill(void) {
+    enum { FIRST_ROOM_LOG2 = 5 };
+    sn_value *list = value_new(SN_LIST, (size_t)1 << FIRST_ROOM_LOG2);
+    if (list == NULL)
+        return NULL;
+    list->depth = 1;
+    list->room_log2 = FIRST_ROOM_LOG2;
+    return list;
+}
+
+/* Whether a container is a list that owns its items, and that the caller alone holds. */
+static bool may_change_list(const sn_value *list) {
+    return is_unshared(list) && list->kind == SN_LIST && !shares_items(list);
+}
+
 /* Takes a container. Returns a list of its items that the caller alone holds and that has room for
  * one more, or NULL when memory runs out. */
 static sn_value *with_room_for_item(sn_value *list) {
-    if (!is_unshared(list) || list->kind != SN_LIST || shares_items(list)) {
+    if (list == empty_list())
+        return list_to_fill();
+    if (!may_change_list(list)) {
         sn_value *copy = unsealed_copy(empty_list(), list->items, list->length);
         release(list);
         list = container_seal_rows(copy);
@@ -155,13 +173,22 @@ sn_value *list_append(sn_value *list, sn_value *item) {
     return limit_depth(list);
 }
 
-sn_value *list_to_tuple(sn_value *list) {
+sn_value *list_to_container(sn_value *list, const sn_value *like) {
     if (failed(list))
         return list;
-    sn_value *tuple = sn_tuple(list->items, list->length);
-    release(list);
-    return tuple;
+    if (!may_change_list(list)) {
+        sn_value *copy = container_of(like, list->items, list->length);
+        release(list);
+        return copy;
+    }
+
+    list->kind = like->kind;
+    list->holds = 0;
+    list->owned = retain(like->owned);
+    return container_seal(list);
 }
+
+sn_value *list_to_tuple(sn_value *list) { return list_to_container(list, empty_tuple()); }
 
 sn_value *sn_item(const sn_value *container, size_t index) {
     if (index >= item_count(container))

@@ -36,6 +36,10 @@ NEVER_NULL sn_value *container_of(const sn_value *like, sn_value *const *items, 
  * appends needs one check. */
 NEVER_NULL sn_value *list_append(sn_value *list, sn_value *item);
 
+/* Takes a list or a failure. Returns that failure, or else what container_of gives for the list's
+ * items. It reuses the list if nobody else holds it. */
+NEVER_NULL sn_value *list_to_container(sn_value *list, const sn_value *like);
+
 /* Takes a list or a failure, and returns a tuple of the same items, or that failure. */
 NEVER_NULL sn_value *list_to_tuple(sn_value *list);
 

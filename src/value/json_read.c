@@ -22,41 +22,48 @@ static sn_value *too_deep(void) {
 static sn_value *convert_array(json_t *array, const json_source *mended, int depth) {
     if (depth >= SN_MAX_DEPTH)
         return too_deep();
+    if (json_array_size(array) == 0)
+        return empty_list();
 
-    sn_value *list = empty_list();
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        sn_value *item = convert(json_array_get(array, i), mended, depth + 1);
-        list = list_append(list, item);
-        if (failed(list))
-            break;
+    sn_value *list = container_new(empty_list(), json_array_size(array));
+    if (list == NULL)
+        return out_of_memory();
+    for (size_t i = 0; i < list->length; i++)
+        list->items[i] = convert(json_array_get(array, i), mended, depth + 1);
+    return container_seal(list);
+}
+
+static sn_value *convert_keys(json_t *object) {
+    sn_value *keys = container_new(empty_tuple(), json_object_size(object));
+    if (keys == NULL)
+        return out_of_memory();
+    void *member = json_object_iter(object);
+    for (size_t i = 0; i < keys->length; i++) {
+        const char *key = json_object_iter_key(member);
+        keys->items[i] = text_trusted(key, strlen(key));
+        member = json_object_iter_next(object, member);
     }
-    return list;
+    return container_seal(keys);
 }
 
 static sn_value *convert_object(json_t *object, const json_source *mended, int depth) {
     if (depth >= SN_MAX_DEPTH)
         return too_deep();
-    sn_value *keys = container_new(empty_tuple(), json_object_size(object));
-    if (keys == NULL)
-        return out_of_memory();
+    sn_value *keys = convert_keys(object);
+    if (failed(keys))
+        return keys;
 
-    sn_value *items = empty_list();
-    const char *key;
-    json_t *member;
-    json_object_foreach(object, key, member) {
-        keys->items[items->length] = text_trusted(key, strlen(key));
-        items = list_append(items, convert(member, mended, depth + 1));
-        if (failed(items)) {
-            release(keys);
-            return items;
-        }
-    }
-
-    keys = container_seal(keys);
-    sn_value *record = sn_record(keys, items->items);
+    sn_value like = {.kind = SN_RECORD, .keys = keys};
+    sn_value *record = container_new(&like, keys->length);
     release(keys);
-    release(items);
-    return record;
+    if (record == NULL)
+        return out_of_memory();
+    void *member = json_object_iter(object);
+    for (size_t i = 0; i < record->length; i++) {
+        record->items[i] = convert(json_object_iter_value(member), mended, depth + 1);
+        member = json_object_iter_next(object, member);
+    }
+    return container_seal(record);
 }
 
 static sn_value *convert_integer(int64_t integer, const json_source *mended) {

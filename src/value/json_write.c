@@ -2,6 +2,7 @@
  * one version to the next, and the journal knows a request by these bytes. */
 #include "base/base64.h"
 #include "base/decimal.h"
+#include "base/plain_run.h"
 #include "value/json.h"
 #include "value/text_mark.h"
 #include "value/type.h"
@@ -22,16 +23,15 @@ static void write_escape(buffer *out, unsigned char byte) {
 }
 
 static void write_escaped(buffer *out, const char *utf8, size_t size) {
-    size_t written = 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)utf8[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\')
-            continue;
-        buffer_add(out, utf8 + written, i - written);
-        write_escape(out, byte);
-        written = i + 1;
+    for (;;) {
+        size_t plain_size = plain_run(utf8, size);
+        buffer_add(out, utf8, plain_size);
+        if (plain_size == size)
+            return;
+        write_escape(out, (unsigned char)utf8[plain_size]);
+        utf8 += plain_size + 1;
+        size -= plain_size + 1;
     }
-    buffer_add(out, utf8 + written, size - written);
 }
 
 void buffer_json_string(buffer *out, const char *utf8, size_t size) {

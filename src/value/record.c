@@ -45,9 +45,13 @@ sn_value *record_of(sn_value *keys, sn_value *items) {
     }
 
     sn_value *key_tuple = list_to_tuple(keys);
-    sn_value *record = sn_record(key_tuple, items->items);
+    if (failed(key_tuple)) {
+        release(items);
+        return key_tuple;
+    }
+    sn_value like = {.kind = SN_RECORD, .keys = key_tuple};
+    sn_value *record = list_to_container(items, &like);
     release(key_tuple);
-    release(items);
     return record;
 }
 
@@ -96,10 +100,47 @@ sn_value *record_item_like(const sn_value *record, const sn_value *like, size_t 
     return sn_lookup(record, key);
 }
 
+/* Returns the index of the key that is the text `name`, or the number of keys if none is. */
+static inline size_t index_of_name(const sn_value *keys, const char *name) {
+    for (size_t i = 0; i < keys->length; i++) {
+        /* Most keys differ in their first byte, and cost no call. */
+        const sn_value *key = keys->items[i];
+        if (key->kind == SN_TEXT && key->bytes[0] == name[0] && text_is(key, name))
+            return i;
+    }
+    return keys->length;
+}
+
 sn_value *sn_field(const sn_value *record, const char *name) {
-    /* This key only borrows the name, so that a look-up allocates nothing. */
-    sn_value key = {.kind = SN_TEXT, .bytes = (char *)name, .length = strlen(name)};
-    return sn_lookup(record, &key);
+    if (record == NULL || !is_keyed(record))
+        return NULL;
+    size_t index = index_of_name(keys_of(record), name);
+    if (index == record->length)
+        return NULL;
+    return record->items[index];
+}
+
+/* ---- Changing one field ---- */
+
+/* Takes `item`, and returns a container like `like` with the items of `source`. The one at `index`
+ * is `item` instead, or is left out if `item` is NULL. An index past the last adds an item. */
+static sn_value *changed_copy(const sn_value *like, const sn_value *source, size_t index,
+                              sn_value *item) {
+    size_t kept_count = index < source->length ? source->length - 1 : source->length;
+    sn_value *copy = container_new(like, item != NULL ? kept_count + 1 : kept_count);
+    if (copy == NULL) {
+        release(item);
+        return out_of_memory();
+    }
+
+    sn_value **place = copy->items;
+    for (size_t i = 0; i < index; i++)
+        *place++ = retain(source->items[i]);
+    if (item != NULL)
+        *place++ = item;
+    for (size_t i = index + 1; i < source->length; i++)
+        *place++ = retain(source->items[i]);
+    return container_seal(copy);
 }
 
 sn_value *record_with(sn_value *record, const char *name, sn_value *item) {
@@ -108,27 +149,22 @@ sn_value *record_with(sn_value *record, const char *name, sn_value *item) {
     if (record->kind != SN_RECORD)
         return sn_fail(SN_FAULT_TYPE, "expected a record");
 
-    sn_value *keys = empty_list();
-    sn_value *items = empty_list();
-    bool has_name = false;
-    for (size_t i = 0; i < record->length; i++) {
-        sn_value *key = record_key(record, i);
-        sn_value *new_item = record->items[i];
-        if (text_is(key, name)) {
-            has_name = true;
-            new_item = item;
-        }
-        if (new_item == NULL)
-            continue;
-        keys = list_append(keys, retain(key));
-        items = list_append(items, retain(new_item));
-    }
+    size_t index = index_of_name(record->keys, name);
+    bool has_name = index < record->length;
+    sn_value *keys;
+    if (has_name && item == NULL)
+        keys = changed_copy(empty_tuple(), record->keys, index, NULL);
+    else if (!has_name && item != NULL)
+        keys = changed_copy(empty_tuple(), record->keys, index, sn_string(name));
+    else
+        keys = retain(record->keys);
+    if (failed(keys))
+        return keys;
 
-    if (!has_name && item != NULL) {
-        keys = list_append(keys, sn_string(name));
-        items = list_append(items, retain(item));
-    }
-    return record_of(keys, items);
+    sn_value like = {.kind = SN_RECORD, .keys = keys};
+    sn_value *changed = changed_copy(&like, record, index, retain(item));
+    release(keys);
+    return changed;
 }
 
 /* ---- Aligning ---- */

@@ -2,6 +2,7 @@
 #include "value/repr.h"
 #include "base/base64.h"
 #include "base/decimal.h"
+#include "base/plain_run.h"
 #include "base/unicode.h"
 #include "value/type.h"
 #include <stdio.h>
@@ -48,7 +49,10 @@ static void write_escaped(buffer *out, const char *utf8, size_t size, quote_poli
     const char *end = utf8 + size;
     const char *unwritten = utf8;
     const char *cursor = utf8;
-    while (cursor < end) {
+    for (;;) {
+        cursor += plain_ascii_run(cursor, (size_t)(end - cursor));
+        if (cursor == end)
+            break;
         const char *start = cursor;
         uint32_t character = next_character(&cursor);
         if (cursor > end)

@@ -115,6 +115,8 @@ sn_value *sn_string(const char *utf8) { return sn_text(utf8, strlen(utf8)); }
 bool text_is(const sn_value *value, const char *string) {
     if (value == NULL || value->kind != SN_TEXT)
         return false;
+    if (value->bytes[0] != string[0])
+        return false; /* Most comparisons end here, and measure no string. */
     return value->length == strlen(string) && memcmp(value->bytes, string, value->length) == 0;
 }
 

@@ -183,6 +183,38 @@ static void json_keeps_order_and_kinds(void **state) {
     assert_repr(from_json("\xef\xbb\xbf 7 "), "7");
 }
 
+/* Long texts are searched for escapes in blocks, so each character is tried at each place. */
+static void escapes_are_found_at_every_place(void **state) {
+    (void)state;
+    static const struct {
+        const char *character;
+        const char *in_json;
+        const char *in_repr;
+    } cases[] = {{"\"", "\\\"", "\\\""},
+                 {"\\", "\\\\", "\\\\"},
+                 {"\n", "\\n", "\\n"},
+                 {"\x1f", "\\u001f", "\\u001f"},
+                 {"\x7f", "\x7f", "\\u007f"},
+                 {"\xe2\x80\xa8", "\xe2\x80\xa8", "\\u2028"},
+                 {"é", "é", "é"}};
+    const char *plain = "~ !#[]0123456789 abcdefghijklmnopqrstuvwxyz ABCDEFG";
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        for (int place = 0; place <= (int)strlen(plain); place++) {
+            const char *rest = plain + place;
+            char text[80];
+            char expected[80];
+            snprintf(text, sizeof text, "%.*s%s%s", place, plain, cases[i].character, rest);
+            snprintf(expected, sizeof expected, "\"%.*s%s%s\"", place, plain, cases[i].in_json,
+                     rest);
+            assert_json(sn_string(text), expected);
+            snprintf(expected, sizeof expected, "\"%.*s%s%s\"", place, plain, cases[i].in_repr,
+                     rest);
+            assert_repr(sn_string(text), expected);
+        }
+    }
+}
+
 static void json_writes_what_it_has_no_word_for(void **state) {
     (void)state;
     assert_json(matrix(), "[[1,2],[3,4]]");
@@ -272,6 +304,7 @@ int main(void) {
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(nesting_in_json_is_limited),
         cmocka_unit_test(json_keeps_order_and_kinds),
+        cmocka_unit_test(escapes_are_found_at_every_place),
         cmocka_unit_test(json_writes_what_it_has_no_word_for),
         cmocka_unit_test(json_loses_no_digit_and_mends_half_a_pair),
         cmocka_unit_test(bad_json_is_located),
