@@ -4,7 +4,7 @@
     python bench/cheapen.py --small    # on made-up rows, to see that it still runs
 
 A folder has train.csv and test.csv, with the columns text and category. A server on loopback plays
-the dear model, and answers with each text's category. docs/cheapening.md has the results.
+the dear model, and answers with each text's category. docs/accuracy.md has the results.
 """
 
 import argparse
