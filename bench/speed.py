@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import engine_work
+import replay_work
 import request_work
 
 PEERS = ("autoform", "dspy", "slub", "aiohttp")
@@ -101,6 +102,8 @@ PAID_IN_RETRIEVAL = our("paid_calls", "retrieval")
 PAID_IN_BATCH = our("paid_calls", "batch")
 REINTERPRET = our("reinterpret", "ms")
 REPLAY = our("replay", "us")
+JOB_REPLAY = our("replay_job", "us")
+BARE_REPLAY = our("replay_job", "bare_us")
 JAX_FLAT = our("jax_tracing", "flat_ms")
 JAX_NESTED = our("jax_tracing", "nested_ms")
 JAX_SHALLOW = our("jax_depth", "shallow_ms")
@@ -138,6 +141,7 @@ ROWS = [
     Row("JAX: 16 nested loops, per loop", "ms", JAX_DEEP, JAX_SHALLOW, 1 / 1.5, label="4 loops"),
     Row("JAX: compiled, per step", "ns", JAX_COMPILED, JAX_BY_HAND, 1 / 1.1, label="by hand"),
     *against("replay from disk, per row", "µs", REPLAY, {"dspy": 30}),
+    Row("replay of a job, CPU per row", "µs", JOB_REPLAY, BARE_REPLAY, 1 / 2, label="a bare loop"),
 ]
 # These figures have a target of their own, whatever the peer does.
 CEILINGS = {
@@ -155,7 +159,8 @@ def run_here(library: str, workload: str, scale: float) -> None:
         # JAX is slow to import and starts threads, so the other workloads run without it.
         work = getattr(importlib.import_module("jax_work"), workload)
     else:
-        work = getattr(engine_work, workload, None) or getattr(request_work, workload)
+        modules = (engine_work, request_work, replay_work)
+        [work] = [getattr(module, workload) for module in modules if hasattr(module, workload)]
     print(json.dumps(work(library, scale)))
 
 
