@@ -1,6 +1,6 @@
 /* A quick hash that may be stored. */
 #include "base/hash.h"
-#include <limits.h>
+#include <string.h>
 
 /* The output function of SplitMix64, in which each bit of the input moves each of the result. */
 static uint64_t scramble(uint64_t bits) {
@@ -12,14 +12,24 @@ static uint64_t scramble(uint64_t bits) {
 
 uint64_t hash_number(uint64_t hash, uint64_t number) { return scramble(scramble(hash) ^ number); }
 
+/* Returns up to eight bytes as a little-endian number. */
+static uint64_t read_word(const unsigned char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-    const unsigned char *data = bytes;
+    const unsigned char *rest = bytes;
     hash = hash_number(hash, size);
-    for (size_t start = 0; start < size; start += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        for (size_t i = 0; i < sizeof word && start + i < size; i++)
-            word |= (uint64_t)data[start + i] << (i * CHAR_BIT);
-        hash = scramble(hash ^ word);
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t)) {
+        hash = scramble(hash ^ read_word(rest, sizeof(uint64_t)));
+        rest += sizeof(uint64_t);
     }
+    if (size > 0)
+        hash = scramble(hash ^ read_word(rest, size));
     return hash;
 }

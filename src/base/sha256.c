@@ -1,13 +1,13 @@
 /* SHA-256, with the names that FIPS 180-4 uses. None of the libraries that sennit links offers it.
  */
 #include "base/sha256.h"
-#include <stdint.h>
+#include "base/sha256_blocks.h"
 #include <string.h>
 
-enum { BLOCK_SIZE = 64, BLOCK_WORDS = 16, STATE_WORDS = 8, ROUNDS = 64, LENGTH_SIZE = 8 };
+enum { BLOCK_WORDS = 16, LENGTH_SIZE = 8 };
 
 /* The fractional parts of the cube roots of the first 64 primes. */
-static const uint32_t round_constants[ROUNDS] = {
+const uint32_t sha256_round_constants[ROUNDS] = {
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
     0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
     0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f, 0x4a7484aa, 0x5cb0a9dc, 0x76f988da,
@@ -76,7 +76,7 @@ static void compress(uint32_t state[STATE_WORDS], const unsigned char block[BLOC
     uint32_t g = state[6];
     uint32_t h = state[7];
     for (size_t i = 0; i < ROUNDS; i++) {
-        uint32_t t1 = h + big_sigma1(e) + choose(e, f, g) + round_constants[i] + schedule[i];
+        uint32_t t1 = h + big_sigma1(e) + choose(e, f, g) + sha256_round_constants[i] + schedule[i];
         uint32_t t2 = big_sigma0(a) + majority(a, b, c);
         h = g;
         g = f;
@@ -93,16 +93,33 @@ static void compress(uint32_t state[STATE_WORDS], const unsigned char block[BLOC
         state[i] += mixed[i];
 }
 
-digest sha256(const void *data, size_t size) {
+static void mix_plainly(uint32_t state[STATE_WORDS], const unsigned char *blocks, size_t size) {
+    for (size_t i = 0; i < size; i += BLOCK_SIZE)
+        compress(state, blocks + i);
+}
+
+/* Threads that find none chosen yet all choose the same. */
+static block_mixer *quickest_mixer(void) {
+    static block_mixer *_Atomic chosen;
+    block_mixer *mix = chosen;
+    if (mix != NULL)
+        return mix;
+
+    mix = find_processor_mixer();
+    if (mix == NULL)
+        mix = mix_plainly;
+    chosen = mix;
+    return mix;
+}
+
+static digest hash_with(block_mixer *mix, const unsigned char *message, size_t size) {
     /* The fractional parts of the square roots of the first eight primes. */
     uint32_t state[STATE_WORDS] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
                                    0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
 
-    const unsigned char *message = data;
     size_t rest_size = size % BLOCK_SIZE;
     size_t whole_size = size - rest_size;
-    for (size_t i = 0; i < whole_size; i += BLOCK_SIZE)
-        compress(state, message + i);
+    mix(state, message, whole_size);
 
     /* The last block or two hold the rest, a 1 bit, zeros, and the message's length in bits. */
     unsigned char tail[2 * BLOCK_SIZE] = {0};
@@ -112,11 +129,12 @@ digest sha256(const void *data, size_t size) {
     memcpy(tail, message + whole_size, rest_size);
     tail[rest_size] = 0x80;
     write_big_endian(tail + tail_size - LENGTH_SIZE, LENGTH_SIZE, (uint64_t)size * 8);
-    for (size_t i = 0; i < tail_size; i += BLOCK_SIZE)
-        compress(state, tail + i);
+    mix(state, tail, tail_size);
 
     digest result;
     for (size_t i = 0; i < STATE_WORDS; i++)
         write_big_endian(result.bytes + 4 * i, 4, state[i]);
     return result;
 }
+
+digest sha256(const void *data, size_t size) { return hash_with(quickest_mixer(), data, size); }
