@@ -1,9 +1,9 @@
 /* Finished rows, which wait in two scratch files. */
 #include "dataset/row_store.h"
 #include "base/memory.h"
-#include "os/scratch.h"
 #include <errno.h>
-#include <unistd.h>
+
+enum { ROWS_PAGE_BITS = 16, INDEX_PAGE_BITS = 14 };
 
 /* The index file is an array of these. */
 typedef struct {
@@ -14,17 +14,16 @@ typedef struct {
 } index_entry;
 
 int row_store_open(row_store *store, const char *neighbour) {
-    int rows_fd = scratch_file(neighbour);
-    if (rows_fd < 0)
-        return errno;
-    int index_fd = scratch_file(neighbour);
-    if (index_fd < 0) {
-        int error = errno;
-        close(rows_fd);
+    *store = (row_store){0};
+    store->rows = paged_file_new(ROWS_PAGE_BITS);
+    store->index = paged_file_new(INDEX_PAGE_BITS);
+    if (store->rows == NULL || store->index == NULL)
+        return ENOMEM;
+
+    int error = paged_file_place(store->rows, neighbour);
+    if (error != 0)
         return error;
-    }
-    *store = (row_store){.is_open = true, .rows_fd = rows_fd, .index_fd = index_fd};
-    return 0;
+    return paged_file_place(store->index, neighbour);
 }
 
 int row_store_put(row_store *store, uint64_t index, const encoded_row *row) {
@@ -35,21 +34,22 @@ int row_store_put(row_store *store, uint64_t index, const encoded_row *row) {
         .input_cells = row->input_cells,
     };
     store->rows_size += row->size;
-    if (!scratch_write(store->rows_fd, row->bytes, row->size, entry.offset))
-        return errno;
-    if (!scratch_write(store->index_fd, &entry, sizeof entry, index * sizeof entry))
-        return errno;
-    return 0;
+    int error = paged_file_write(store->rows, entry.offset, row->bytes, row->size);
+    if (error != 0)
+        return error;
+    return paged_file_write(store->index, index * sizeof entry, &entry, sizeof entry);
 }
 
 int row_store_get(row_store *store, uint64_t index, encoded_row *row) {
     index_entry entry;
-    if (!scratch_read(store->index_fd, &entry, sizeof entry, index * sizeof entry))
-        return errno;
+    int error = paged_file_read(store->index, index * sizeof entry, &entry, sizeof entry);
+    if (error != 0)
+        return error;
     if (!mem_reserve((void *)&store->last_read, &store->last_read_capacity, entry.size, 1))
         return ENOMEM;
-    if (!scratch_read(store->rows_fd, store->last_read, entry.size, entry.offset))
-        return errno;
+    error = paged_file_read(store->rows, entry.offset, store->last_read, entry.size);
+    if (error != 0)
+        return error;
     store->last_read[entry.size] = '\0';
 
     *row = (encoded_row){
@@ -62,10 +62,8 @@ int row_store_get(row_store *store, uint64_t index, encoded_row *row) {
 }
 
 void row_store_close(row_store *store) {
-    if (store->is_open) {
-        close(store->rows_fd);
-        close(store->index_fd);
-    }
+    paged_file_free(store->rows);
+    paged_file_free(store->index);
     mem_free(store->last_read);
     *store = (row_store){0};
 }

@@ -3,9 +3,7 @@
 #ifndef SN_DATASET_ROW_STORE_H
 #define SN_DATASET_ROW_STORE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "os/paged_file.h"
 
 /* A row in the output's format: first the cells that it came with, and then those that the job has
  * added. What goes between the two parts is known only after the last row. */
@@ -18,9 +16,8 @@ typedef struct {
 
 /* It is closed while it is zeroed. */
 typedef struct {
-    bool is_open;
-    int rows_fd;  /* A scratch file of the rows' bytes, in the order in which they came. */
-    int index_fd; /* A scratch file that says for each index where the row is. */
+    paged_file *rows;  /* The rows' bytes, in the order in which they came. */
+    paged_file *index; /* It says for each index where the row is. */
     uint64_t rows_size;
     char *last_read; /* The bytes of the row that was read last. */
     size_t last_read_capacity;
@@ -28,7 +25,8 @@ typedef struct {
 
 /* The next three return 0, or else an errno. */
 
-/* Opens an empty store beside the file `neighbour`, on the disk that must have room for that. */
+/* Opens an empty store beside the file `neighbour`, on the disk that must have room for that. The
+ * caller closes it in any case. */
 int row_store_open(row_store *store, const char *neighbour);
 
 /* Stores a copy of a row. */

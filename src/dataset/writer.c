@@ -3,10 +3,13 @@
 #include "dataset/writer.h"
 #include "dataset/json_output.h"
 #include "os/file.h"
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum { STREAM_BUFFER_SIZE = 1 << 16 };
 
 static sn_value *unwritable(sn_fault fault, const char *path, int error) {
     return sn_fail(fault, "cannot write %s: %s", path, strerror(error));
@@ -47,8 +50,14 @@ sn_value *writer_open(dataset_writer *writer, const writer_options *options) {
     sn_value *failure = resolve_path(writer, options->path);
     if (failure != NULL)
         return failure;
+    writer->stream_buffer = mem_alloc(STREAM_BUFFER_SIZE);
+    if (writer->stream_buffer == NULL)
+        return out_of_memory();
+
     file_remove_abandoned_drafts(writer->path);
     int error = row_store_open(&writer->rows, writer->path);
+    if (error == ENOMEM)
+        return out_of_memory();
     if (error != 0)
         return unwritable(SN_FAULT_IO, options->path, error);
     return NULL;
@@ -57,6 +66,7 @@ sn_value *writer_open(dataset_writer *writer, const writer_options *options) {
 void writer_close(dataset_writer *writer) {
     row_store_close(&writer->rows);
     buffer_free(&writer->encoded);
+    mem_free(writer->stream_buffer);
     mem_free(writer->path);
 }
 
@@ -168,6 +178,8 @@ static int write_file(dataset_writer *writer, uint64_t row_count, size_t column_
     if (error != 0)
         return error;
 
+    /* The stream's own buffer is one block of the disk, which makes many more system calls. */
+    setvbuf(draft.stream, writer->stream_buffer, _IOFBF, STREAM_BUFFER_SIZE);
     if (is_table_format(writer->format))
         error = write_table(writer, draft.stream, row_count, column_count);
     else

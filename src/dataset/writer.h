@@ -22,7 +22,8 @@ typedef struct {
     table_style style;
     bool utf8_mark;
     row_store rows;
-    buffer encoded; /* The row that is being put, and at the end the names of the columns. */
+    buffer encoded;      /* The row that is being put, and at the end the names of the columns. */
+    char *stream_buffer; /* For writing the file. */
 } dataset_writer;
 
 /* Makes sure that the file can be written, and does not touch it yet. Returns NULL or a failure.

@@ -82,9 +82,8 @@ typedef struct {
     bool must_wait;
 } reply_query;
 
-/* Frees what a replay_state has gathered. `self` is the journal, or NULL if this process has none.
- */
-void replay_state_free(journal *self, replay_state *replay);
+/* Frees what a replay_state has gathered. */
+void replay_state_free(replay_state *replay);
 
 /* Returns a reply to the call's request that has not served yet, and marks it as served. The
  * reply is the row's own, or else one that no other row will want. With `failed_too`, a stored

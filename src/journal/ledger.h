@@ -6,11 +6,13 @@
 #ifndef SN_JOURNAL_LEDGER_H
 #define SN_JOURNAL_LEDGER_H
 
+#include "os/paged_file.h"
 #include "value/value.h"
 
 /* It starts zeroed. */
 typedef struct {
-    struct ledger_pages *pages; /* NULL until it is first used. */
+    paged_file *file;    /* NULL until it is first used. */
+    unsigned generation; /* The fork_generation of the process whose file that is. */
     bool has_failed;
 } ledger;
 

@@ -5,19 +5,13 @@
 #include "value/json.h"
 #include <limits.h>
 
-void replay_state_free(journal *self, replay_state *replay) {
+void replay_state_free(replay_state *replay) {
     served_replies_free(&replay->to_replay_only);
     served_replies_free(&replay->to_others);
     ledger_free(&replay->roster.listed);
     shared_counts_free(replay->roster.since_fork);
-
-    /* The roster may have a database of its own, and a fork must not come while that is closed. */
-    if (self != NULL)
-        pthread_mutex_lock(&self->lock);
     tally_free(&replay->roster.facts);
     tally_free(&replay->roster.former.facts);
-    if (self != NULL)
-        pthread_mutex_unlock(&self->lock);
 }
 
 /* ---- Choosing ---- */

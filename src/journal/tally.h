@@ -11,14 +11,17 @@
 /* It starts zeroed. */
 typedef struct {
     struct tally_slot *slots;
-    size_t count;
+    size_t count;    /* Of the keys that are in memory. */
     size_t capacity; /* 0 or a power of two. */
 
-    /* With this, what does not fit in a fixed amount of memory goes to a temporary file. A forked
+    /* With this, what does not fit in a fixed amount of memory goes to temporary files. A forked
      * child forgets that part. */
     bool may_spill;
     struct tally_spill *spill; /* NULL until then. */
+    unsigned spill_generation; /* The fork_generation of the process that made it. */
+
     bool has_failed;
+    bool lacked_memory; /* That is why, and not the disk. */
 } tally;
 
 /* Returns the number for a key, or 0 if it has none. */

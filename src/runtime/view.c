@@ -68,8 +68,7 @@ static sn_value *find_core(shared_state *shared, runtime_core **found) {
 
 static void free_view(void *object) {
     runtime_view *view = object;
-    const runtime_core *core = ((shared_state *)view->shared->object)->core;
-    replay_state_free(belongs_to_this_process(core) ? core->journal : NULL, &view->replay);
+    replay_state_free(&view->replay);
     release(view->shared);
     mem_free(view);
 }
