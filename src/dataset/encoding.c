@@ -9,7 +9,7 @@ enum { UTF16_UNIT_SIZE = 2, UTF32_UNIT_SIZE = 4, MAX_UTF8_CHARACTER_SIZE = 4 };
 
 /* ---- Reading by blocks ---- */
 
-enum { BLOCK_SIZE = 8192 };
+enum { BLOCK_SIZE = 16384 };
 
 /* Bytes that have been read and not yet used. A character may lie across the end of a block, so
  * what is left of one block starts the next. */
@@ -99,14 +99,28 @@ static size_t count_block(byte_counts *counts, const byte_block *block) {
     return used;
 }
 
+/* Whether the rest of a stream is valid UTF-8. That is far quicker to tell than the counts. */
+static bool is_valid_utf8(FILE *stream) {
+    byte_block block = {0};
+    while (fill_block(&block, stream)) {
+        size_t valid_size = utf8_valid_prefix(block.bytes, block.size);
+        if (valid_size == 0)
+            return false;
+        drop_used(&block, valid_size);
+    }
+    return true;
+}
+
 byte_encoding guess_byte_encoding(FILE *stream) {
+    if (is_valid_utf8(stream))
+        return BYTES_VALID_UTF8;
+
+    fseeko(stream, 0, SEEK_SET);
     byte_counts counts = {0};
     byte_block block = {0};
     while (fill_block(&block, stream))
         drop_used(&block, count_block(&counts, &block));
 
-    if (counts.invalid_bytes == 0)
-        return BYTES_VALID_UTF8;
     if (counts.valid_characters >= counts.invalid_bytes)
         return BYTES_DAMAGED_UTF8;
 

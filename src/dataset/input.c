@@ -2,15 +2,19 @@
  * way of a scratch copy. */
 #include "dataset/input.h"
 #include "base/ascii.h"
+#include "base/memory.h"
 #include "base/sizes.h"
 #include "dataset/encoding.h"
 #include "dataset/format.h"
 #include "os/scratch.h"
+#include "value/value.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { BLOCK_SIZE = 1 << 16 };
 
 /* Takes a descriptor, or -1, and returns a stream for it, or NULL with errno set. */
 static FILE *stream_of(int fd, const char *mode) {
@@ -167,9 +171,19 @@ static sn_value *choose_encoding(input_file *input, const file_start *start,
 
 /* ---- Opening, moving and closing ---- */
 
+static void start_reading_at(input_file *input, file_position position) {
+    fseeko(input->stream, position.offset, SEEK_SET);
+    input->at = position;
+    input->block_start = position.offset;
+    input->block_end = position.offset;
+    input->block[0] = '\0';
+}
+
 sn_value *input_open(input_file *input, const char *path, const char *encoding,
                      notice_listener listener) {
-    *input = (input_file){.listener = listener};
+    *input = (input_file){.listener = listener, .block = mem_alloc(BLOCK_SIZE + 1)};
+    if (input->block == NULL)
+        return out_of_memory();
     sn_value *failure = open_seekable(input, path);
     if (failure != NULL)
         return failure;
@@ -189,19 +203,39 @@ sn_value *input_open(input_file *input, const char *path, const char *encoding,
     start = read_start(input->stream);
     if (starts_with(&start, UTF8_MARK))
         first.offset = strlen(UTF8_MARK);
-    input_seek(input, first);
+    start_reading_at(input, first);
     return NULL;
 }
 
 void input_close(input_file *input) {
     if (input->stream != NULL)
         fclose(input->stream);
+    mem_free(input->block);
     buffer_free(&input->gathered);
 }
 
 void input_seek(input_file *input, file_position position) {
-    fseeko(input->stream, position.offset, SEEK_SET);
-    input->at = position;
+    if (position.offset >= input->block_start && position.offset <= input->block_end)
+        input->at = position;
+    else
+        start_reading_at(input, position);
+}
+
+bool input_read_block(input_file *input) {
+    size_t size = fread(input->block, 1, BLOCK_SIZE, input->stream);
+    input->block[size] = '\0';
+    input->block_start = input->block_end;
+    input->block_end += (int64_t)size;
+    return size > 0;
+}
+
+void input_gather_run(input_file *input, const char *stops, int64_t limit) {
+    if (input->at.offset >= limit)
+        return;
+    const char *run = input->block + (input->at.offset - input->block_start);
+    size_t size = min_size(strcspn(run, stops), (size_t)(limit - input->at.offset));
+    buffer_add(&input->gathered, run, size);
+    input->at.offset += (int64_t)size;
 }
 
 int input_skip(input_file *input, const char *skipped) {

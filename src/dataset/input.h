@@ -20,7 +20,13 @@ typedef struct {
     /* The file had a byte-order mark or another encoding, as a spreadsheet saves it. */
     bool from_spreadsheet;
     file_position at; /* Of the next byte. */
-    buffer gathered;  /* The bytes of the cell or the row that is being read. */
+
+    /* The part of the stream that is in memory lies between two offsets. A NUL follows it. */
+    char *block;
+    int64_t block_start;
+    int64_t block_end;
+
+    buffer gathered; /* The bytes of the cell or the row that is being read. */
 } input_file;
 
 /* A row as it comes from a file. The caller of a reader owns its two values. */
@@ -47,20 +53,30 @@ void input_seek(input_file *input, file_position position);
 /* Returns the failure to give when the file cannot be read, with errno as its reason. */
 NEVER_NULL sn_value *input_unreadable(const input_file *input);
 
-/* The functions below run for each byte of a file. So they are inline, and use the call of stdio
- * that takes no lock. A byte is an unsigned char, or EOF. */
+/* Adds to `gathered` some bytes that are not in the C string `stops`, and moves past them. It may
+ * stop sooner, and does not pass the offset `limit`. `stops` must have LF and CR. */
+void input_gather_run(input_file *input, const char *stops, int64_t limit);
+
+/* For input_peek: reads the block that starts with the next byte. Returns false at the file's end.
+ */
+bool input_read_block(input_file *input);
+
+/* The functions below may run for each byte of a file, so they are inline. A byte is an unsigned
+ * char, or EOF. */
 
 /* Whether a byte is a line break, or the file's end. */
 static inline bool ends_line(int byte) { return byte == '\n' || byte == '\r' || byte == EOF; }
 
 /* Returns the next byte, and stays before it. */
 static inline int input_peek(input_file *file) {
-    return ungetc(getc_unlocked(file->stream), file->stream);
+    if (file->at.offset == file->block_end && !input_read_block(file))
+        return EOF;
+    return (unsigned char)file->block[file->at.offset - file->block_start];
 }
 
 /* Returns the next byte, and moves past it. A line ends with LF, with CR, or with both. */
 static inline int input_next(input_file *file) {
-    int byte = getc_unlocked(file->stream);
+    int byte = input_peek(file);
     if (byte == EOF)
         return EOF;
     file->at.offset++;

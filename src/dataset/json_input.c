@@ -87,7 +87,13 @@ static void gather_row(json_reader *reader) {
     input_file *input = reader->input;
     json_nesting nesting = {0};
     input->gathered.size = 0;
+    int64_t limit = input->at.offset + MAX_ROW_BYTES;
     for (;;) {
+        if (!reader->rows_span_lines)
+            input_gather_run(input, "\r\n", limit);
+        else if (nesting.in_string && !nesting.after_backslash)
+            input_gather_run(input, "\"\\\r\n", limit);
+
         int byte = input_next(input);
         /* A row that runs to the file's end has taken in any closing bracket. */
         if (byte == EOF)

@@ -1,4 +1,4 @@
-/* Splitting CSV and TSV into cells. This runs for each byte of a table. */
+/* Splitting CSV and TSV into cells. */
 #include "dataset/table_cells.h"
 #include "dataset/cell.h"
 #include "dataset/format.h"
@@ -33,6 +33,7 @@ static bool gather_quoted(cell_splitter *splitter, int64_t limit) {
     input_file *input = splitter->input;
     input_next(input);
     for (;;) {
+        input_gather_run(input, "\"\r\n", limit);
         int byte = input_next(input);
         if (byte == '"') {
             if (input_peek(input) != '"')
@@ -88,7 +89,9 @@ static sn_value *try_quoted_cell(cell_splitter *splitter, int64_t limit) {
  */
 static int gather_plain(cell_splitter *splitter, int64_t limit) {
     input_file *input = splitter->input;
+    const char stops[] = {'\r', '\n', splitter->dialect.separator, '\0'};
     for (;;) {
+        input_gather_run(input, stops, limit);
         int byte = input_next(input);
         if (ends_cell(splitter, byte) || input->at.offset > limit)
             return byte;
