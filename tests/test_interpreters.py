@@ -512,3 +512,27 @@ def test_provenance_follows_each_output_through_loops_and_branches():
         "routed": {"inputs": ["c"], "params": ["p"], "calls": []},
         "second": {"inputs": ["b"], "params": [], "calls": ["step"]},
     }
+
+
+def test_a_handler_may_change_a_plain_context_in_place():
+    seen = []
+
+    def noting(interpreter, ctx, eqn, invals):
+        ctx["sites"] += 1
+        seen.append(ctx)
+        return handlers.default_primitive_handler(interpreter, ctx, eqn, invals)
+
+    start = {"sites": 0}
+    noted = reinterpret(lambda x: snp.sin(snp.sin(x)), Interpreter(Dispatcher({"sin": noting})))
+    assert noted(start, snp.ones(1))[1] == {"sites": 2}
+    assert [start, *seen] == [{"sites": 0}, {"sites": 1}, {"sites": 2}]
+
+
+def test_a_handler_that_is_registered_during_the_walk_sees_the_later_equations():
+    def registering(interpreter, ctx, eqn, invals):
+        interpreter.dispatcher.register_handler("cos", counting)
+        return handlers.default_primitive_handler(interpreter, ctx, eqn, invals)
+
+    interpreter = Interpreter(Dispatcher({"sin": registering}))
+    counted = reinterpret(lambda x: snp.cos(snp.sin(snp.cos(x))), interpreter)
+    assert counted(Log(), snp.ones(1))[1] == Log(count=1)

@@ -278,3 +278,15 @@ def test_equations_show_their_tags_and_source():
     (eqn,) = traced(program).ir_eqns
     assert (eqn.prim, eqn.tags, eqn.in_ir_tree[1]) == (sne.concat_p, {"draft"}, "!")
     assert "test_tracing.py:" in eqn.source
+
+
+def test_each_equation_has_its_own_line_among_many_places_and_short_lived_functions():
+    def sources(file, blank_lines, steps):
+        body = "    x = sn.concat(x, x)\n    x = x + x\n" * (steps // 2)
+        names = {"sn": sn}
+        exec(compile("\n" * blank_lines + f"def f(x):\n{body}    return x", file, "exec"), names)
+        return [eqn.source for eqn in sn.trace(names["f"])("").ir_eqns]
+
+    assert sources("long.py", 0, 1000) == [f"long.py:{line}" for line in range(2, 1002)]
+    for i in range(600):
+        assert sources(f"{i}.py", i, 2) == [f"{i}.py:{i + 2}", f"{i}.py:{i + 3}"]

@@ -75,6 +75,9 @@ struct sn_interpreter {
     /* A host function that gets a message when branches give different contexts. It returns none
      * to go on with the context from before the branches, or else a failure. */
     sn_value *mismatch;
+    /* With this host function, `handle` may give a context as one host value, which the next call
+     * gets as it is. The function turns that into its tree, for control flow and at the end. */
+    sn_value *unbox;
 };
 
 /* How a context goes through one loop or switch. Any field may be NULL. */

@@ -80,23 +80,30 @@ static sn_value *builder_finish(sn_value *builder_value, sn_value *result) {
 
 /* ---- Source lines ---- */
 
+/* How many of the innermost frames are sure to be the package's. That is the one that calls the
+ * extension, and for builder_bind also its caller, since no user calls `bind` or `_record`. */
+enum { OWN_FRAMES = 1, OWN_FRAMES_AT_BIND = 2 };
+
 static sn_value *set_package_folder(sn_value *folder) {
-    remember_package_folder(host_object_of(folder));
-    return sn_none();
+    if (prepare_user_lines(host_object_of(folder)))
+        return sn_none();
+    PyErr_Clear();
+    return sn_fail(SN_FAULT_UNSUPPORTED, "Python's frames cannot be read");
 }
 
 /* Gives a tuple of the file and the line, or none. */
 static sn_value *current_user_line(void) {
-    user_line found = find_user_line();
+    user_line found = find_user_line(OWN_FRAMES);
     if (found.file == NULL)
         return sn_none();
-    return sn_build("(vi)", found.file, (int64_t)found.line);
+    return sn_build("(oi)", found.file, (int64_t)found.line);
 }
 
 /* The equations that follow get the user's current line, and these tags: a tuple, or NULL. */
-static void locate_here(sn_builder *builder, sn_value *tags) {
-    user_line found = find_user_line();
+static void locate_here(sn_builder *builder, int own_frames, sn_value *tags) {
+    user_line found = find_user_line(own_frames);
     sn_builder_locate(builder, found.file, found.line, tags);
+    sn_release(found.file);
 }
 
 /* The same, for a line that current_user_line gave earlier. */
@@ -122,7 +129,7 @@ static sn_value *builder_param(sn_value *builder_value, sn_value *name, sn_value
     if (builder == NULL)
         return ended_trace_failure();
 
-    locate_here(builder, NULL);
+    locate_here(builder, OWN_FRAMES, NULL);
     if (sn_kind_of(range) == SN_NONE)
         range = NULL;
     return sn_builder_ranged_param(builder, sn_as_text(name), default_value, range);
@@ -156,7 +163,7 @@ static sn_value *builder_bind(sn_value *builder_value, sn_value *prim, sn_value 
         return ended_trace_failure();
 
     if (sn_kind_of(line) == SN_NONE)
-        locate_here(builder, tags);
+        locate_here(builder, OWN_FRAMES_AT_BIND, tags);
     else
         locate_at(builder, line, tags);
     return sn_bind(builder, reference_target(prim), tree, params);
@@ -196,7 +203,7 @@ static sn_value *builder_inline(sn_value *builder_value, sn_value *ir, sn_value 
     if (builder == NULL)
         return ended_trace_failure();
 
-    locate_here(builder, tags);
+    locate_here(builder, OWN_FRAMES, tags);
     return sn_builder_inline(builder, ir, args);
 }
 

@@ -150,6 +150,18 @@ sn_value *call_python_function(sn_value *function, sn_value *args) {
     return result;
 }
 
+sn_value *call_python_directly(sn_value *function, sn_value *argument) {
+    if (sn_failed(argument))
+        return sn_retain(argument);
+    PyObject *object = value_to_python(argument);
+    if (object == NULL)
+        return failure_from_raised();
+
+    PyObject *result = PyObject_CallFunctionObjArgs(host_object_of(function), object, NULL);
+    Py_DECREF(object);
+    return convert_hook_result(result);
+}
+
 void tell_python(sn_value *function, const char *text) {
     sn_value *ignored = call_python_function(function, sn_build("(s)", text));
     sn_release(ignored);

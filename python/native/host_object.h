@@ -18,4 +18,7 @@ sn_value *call_python_function(sn_value *function, sn_value *args);
 /* Calls such a function with one text, and drops its result, even if that is a failure. */
 void tell_python(sn_value *function, const char *text);
 
+/* Returns what a Python function gives for one argument, or a failure. It needs the GIL. */
+sn_value *call_python_directly(sn_value *function, sn_value *argument);
+
 #endif

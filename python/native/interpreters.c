@@ -3,31 +3,63 @@
 #include "binding.h"
 #include "builders.h"
 #include "handle.h"
+#include "host_object.h"
 #include "programs.h"
 
-/* Asks Python's `handle` about an equation. If that gives None, the equation is kept. */
+/* The Python functions that choose and handle equations, borrowed. */
+typedef struct {
+    sn_value *wants; /* NULL if every equation is wanted. */
+    sn_value *handle;
+} handler_functions;
+
+/* Returns a bool that says whether Python wants to see an equation, or a failure. It is asked about
+ * each one, so it goes by no hook. */
+static sn_value *is_wanted(sn_value *wants, const sn_eqn *eqn) {
+    if (wants == NULL)
+        return sn_bool(true);
+    sn_value *prim = reference_new(sn_eqn_prim(eqn));
+    sn_value *verdict = call_python_directly(wants, prim);
+    sn_release(prim);
+    return verdict;
+}
+
+/* Returns what Python's `handle` gives for an equation, or none if that is not wanted. */
+static sn_value *ask_python(const handler_functions *functions, sn_builder *builder,
+                            sn_value *context, const sn_eqn *eqn, sn_value *operands) {
+    sn_value *verdict = is_wanted(functions->wants, eqn);
+    if (sn_failed(verdict))
+        return verdict;
+    if (!sn_as_int(verdict))
+        return sn_none();
+
+    sn_value *args = sn_build("(vov)", context, equation_with_owner(eqn), operands);
+    sn_value *result = sn_host_call(functions->handle, builder, args, NULL);
+    sn_release(args);
+    return result;
+}
+
+/* An equation that Python has nothing to say about is kept. */
 static sn_value *handle_equation(const sn_interpreter *interpreter, sn_builder *builder,
                                  sn_value *context, const sn_eqn *eqn, sn_value *operands) {
-    sn_value *handle = interpreter->data;
-    sn_value *args = sn_build("(vov)", context, equation_with_owner(eqn), operands);
-    sn_value *result = sn_host_call(handle, builder, args, NULL);
-    sn_release(args);
-
+    sn_value *result = ask_python(interpreter->data, builder, context, eqn, operands);
     if (sn_kind_of(result) == SN_NONE)
         return sn_interpret_equation(interpreter, builder, context, eqn, operands, NULL);
     return result;
 }
 
-/* The result borrows from `callbacks`. */
-static sn_interpreter read_callbacks(sn_value *callbacks) {
-    sn_interpreter interpreter = {.handle = handle_equation};
+/* The result borrows from `callbacks`, and keeps some of them in `functions`. */
+static sn_interpreter read_callbacks(sn_value *callbacks, handler_functions *functions) {
+    *functions = (handler_functions){0};
+    sn_interpreter interpreter = {.handle = handle_equation, .data = functions};
     if (sn_kind_of(callbacks) == SN_NONE)
         return interpreter;
 
-    interpreter.data = sn_field(callbacks, "handle");
+    functions->wants = sn_field(callbacks, "wants");
+    functions->handle = sn_field(callbacks, "handle");
     interpreter.push = sn_field(callbacks, "push");
     interpreter.pop = sn_field(callbacks, "pop");
     interpreter.mismatch = sn_field(callbacks, "mismatch");
+    interpreter.unbox = sn_field(callbacks, "unbox");
     return interpreter;
 }
 
@@ -50,7 +82,8 @@ static sn_value *interpret(sn_value *builder_value, sn_value *callbacks, sn_valu
     if (builder == NULL)
         return ended_trace_failure();
 
-    sn_interpreter interpreter = read_callbacks(callbacks);
+    handler_functions functions;
+    sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     return sn_interpret(&interpreter, builder, context, ir, args);
 }
 
@@ -60,14 +93,16 @@ static sn_value *interpret_equation(sn_value *builder_value, sn_value *callbacks
     if (builder == NULL)
         return ended_trace_failure();
 
-    sn_interpreter interpreter = read_callbacks(callbacks);
+    handler_functions functions;
+    sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     sn_threading options = read_threading(threading);
     return sn_interpret_equation(&interpreter, builder, context, reference_target(eqn), operands,
                                  &options);
 }
 
 static sn_value *reinterpret(sn_ir *ir, sn_value *callbacks, sn_value *example_context) {
-    sn_interpreter interpreter = read_callbacks(callbacks);
+    handler_functions functions;
+    sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     return sn_reinterpret(ir, &interpreter, example_context);
 }
 

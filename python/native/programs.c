@@ -96,6 +96,21 @@ static sn_value *eqn_outputs(sn_value *eqn) { return sn_eqn_outputs(reference_ta
 
 static sn_value *eqn_params(sn_value *eqn) { return sn_eqn_params(reference_target(eqn)); }
 
+static bool holds_program(const sn_value *tree) {
+    for (size_t i = 0; sn_item(tree, i) != NULL; i++) {
+        if (holds_program(sn_item(tree, i)))
+            return true;
+    }
+    return sn_kind_of(tree) == SN_PROGRAM;
+}
+
+static sn_value *eqn_has_sub_programs(sn_value *eqn) {
+    sn_value *params = sn_eqn_params(reference_target(eqn));
+    bool found = holds_program(params);
+    sn_release(params);
+    return sn_bool(found);
+}
+
 static sn_value *eqn_tags(sn_value *eqn) { return sn_eqn_tags(reference_target(eqn)); }
 
 static sn_value *eqn_source(sn_value *eqn) { return sn_eqn_source(reference_target(eqn)); }
@@ -131,6 +146,7 @@ const binding program_bindings[] = {
     {BIND(eqn_operands)},
     {BIND(eqn_outputs)},
     {BIND(eqn_params)},
+    {BIND(eqn_has_sub_programs)},
     {BIND(eqn_tags)},
     {BIND(eqn_source)},
     {BIND(eqn_arguments)},

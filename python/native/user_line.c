@@ -1,102 +1,156 @@
 /* Walks Python's stack outwards until it leaves the package.
  *
- * This runs for every equation that is traced, and Python makes an object of each frame that is
- * looked at. So the walk stops at the first frame that is the user's, asks only that one for its
- * line, and converts the name of a file once for all the equations in a row that come from it. */
+ * This runs for every equation that is traced. Python makes an object of each frame that is looked
+ * at, and finds a frame's line by reading its code's table of lines from the start. So the walk
+ * passes over the frames that are known to be the package's, and what it learns of a code object
+ * and of a place in one is remembered. */
 #include "user_line.h"
 #include "convert.h"
+#include "handle.h"
 
 static PyObject *package_folder;
 
-/* The names of two attributes, interned once, for which the limited API has no function. */
+/* What the limited API has no function for: sys._getframe, and the names of three attributes. */
+static PyObject *get_frame;
 static PyObject *co_filename_name;
 static PyObject *f_back_name;
+static PyObject *f_lasti_name;
 
-/* The user's file that was found last: the very str of its code objects, and that as a value. */
-static PyObject *last_path;
-static sn_value *last_file;
-
-void remember_package_folder(PyObject *folder) {
+bool prepare_user_lines(PyObject *folder) {
     Py_XDECREF(package_folder);
     package_folder = Py_NewRef(folder);
+
+    get_frame = Py_XNewRef(PySys_GetObject("_getframe"));
+    co_filename_name = PyUnicode_InternFromString("co_filename");
+    f_back_name = PyUnicode_InternFromString("f_back");
+    f_lasti_name = PyUnicode_InternFromString("f_lasti");
+    return get_frame != NULL && co_filename_name != NULL && f_back_name != NULL &&
+           f_lasti_name != NULL;
 }
 
-/* Returns false, with an exception, if memory runs out. */
-static bool intern_attribute_names(void) {
-    if (co_filename_name == NULL)
-        co_filename_name = PyUnicode_InternFromString("co_filename");
-    if (co_filename_name != NULL && f_back_name == NULL)
-        f_back_name = PyUnicode_InternFromString("f_back");
-    return f_back_name != NULL;
+/* ---- What is remembered ----
+ *
+ * Each thing has one slot in its table, and takes that from whatever had it. A slot keeps its code
+ * object alive, so that no other can have the same address. */
+
+enum { SLOT_COUNT = 256 };
+
+typedef struct {
+    PyObject *code;
+    sn_value *file; /* NULL if the code is the package's own. */
+} known_file;
+
+typedef struct {
+    PyObject *code;
+    long offset; /* Of an instruction in the code. */
+    int line;
+} known_line;
+
+static known_file known_files[SLOT_COUNT];
+static known_line known_lines[SLOT_COUNT];
+
+static size_t slot_for(const PyObject *code, long offset) {
+    enum { INSTRUCTION_SIZE = 2 };
+    return (size_t)(hash_of_address(code) + offset / INSTRUCTION_SIZE) % SLOT_COUNT;
 }
 
-static bool is_in_package(PyObject *path) {
+/* Returns the file of a code object, or NULL if it is the package's own or cannot be told. */
+static sn_value *read_user_file(PyObject *code) {
     enum { MATCH_PREFIX = -1 };
-    if (package_folder == NULL)
-        return false;
-    return PyUnicode_Tailmatch(path, package_folder, 0, PY_SSIZE_T_MAX, MATCH_PREFIX) > 0;
-}
-
-/* Returns the value for a path, borrowed, or NULL if the file is the package's own. */
-static sn_value *user_file_at(PyObject *path) {
-    if (path == last_path)
-        return last_file;
-    if (is_in_package(path))
-        return NULL;
-
-    Py_XDECREF(last_path);
-    last_path = Py_NewRef(path);
-    sn_release(last_file);
-    last_file = value_from_python(path, CONVERT_EXACT);
-    return last_file;
-}
-
-/* Returns the file of a frame, borrowed, or NULL if it is the package's own or cannot be told. */
-static sn_value *user_file_of(PyObject *frame) {
-    PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
     PyObject *path = PyObject_GetAttr(code, co_filename_name);
-    Py_DECREF(code);
     if (path == NULL) {
         PyErr_Clear();
         return NULL;
     }
 
-    sn_value *file = user_file_at(path);
+    sn_value *file = NULL;
+    if (PyUnicode_Tailmatch(path, package_folder, 0, PY_SSIZE_T_MAX, MATCH_PREFIX) <= 0)
+        file = value_from_python(path, CONVERT_EXACT);
     Py_DECREF(path);
     return file;
 }
 
-/* Takes a frame, and returns a new reference to that of its caller, or NULL if there is none. */
-static PyObject *step_outwards(PyObject *frame) {
-    PyObject *caller = PyObject_GetAttr(frame, f_back_name);
-    Py_DECREF(frame);
-    if (caller == NULL) {
-        PyErr_Clear();
-        return NULL;
-    }
-    if (caller == Py_None) {
-        Py_DECREF(caller);
-        return NULL;
-    }
-    return caller;
+/* Returns what read_user_file does. */
+static sn_value *user_file_of(PyObject *code) {
+    known_file *slot = &known_files[slot_for(code, 0)];
+    if (slot->code == code)
+        return sn_retain(slot->file);
+
+    sn_value *file = read_user_file(code);
+    known_file displaced = *slot;
+    *slot = (known_file){.code = Py_NewRef(code), .file = sn_retain(file)};
+    /* Freeing a code object may run Python, and so comes last. */
+    sn_release(displaced.file);
+    Py_XDECREF(displaced.code);
+    return file;
 }
 
-user_line find_user_line(void) {
-    user_line found = {.file = NULL, .line = 0};
-    if (!intern_attribute_names()) {
+/* Returns the current line of a frame, which runs `code`. */
+static int line_of(PyObject *frame, PyObject *code) {
+    PyObject *offset_object = PyObject_GetAttr(frame, f_lasti_name);
+    if (offset_object == NULL) {
         PyErr_Clear();
-        return found;
+        return PyFrame_GetLineNumber((PyFrameObject *)frame);
     }
+    long offset = PyLong_AsLong(offset_object);
+    Py_DECREF(offset_object);
 
-    PyObject *frame = Py_XNewRef((PyObject *)PyEval_GetFrame());
+    known_line *slot = &known_lines[slot_for(code, offset)];
+    if (slot->code == code && slot->offset == offset)
+        return slot->line;
+
+    int line = PyFrame_GetLineNumber((PyFrameObject *)frame);
+    PyObject *displaced = slot->code;
+    *slot = (known_line){.code = Py_NewRef(code), .offset = offset, .line = line};
+    Py_XDECREF(displaced);
+    return line;
+}
+
+/* ---- The walk ---- */
+
+/* Takes the result of asking for a frame. Returns it, or NULL if it is None or the asking failed.
+ */
+static PyObject *frame_or_null(PyObject *result) {
+    if (result == NULL) {
+        PyErr_Clear();
+        return NULL;
+    }
+    if (result == Py_None) {
+        Py_DECREF(result);
+        return NULL;
+    }
+    return result;
+}
+
+/* Returns a new reference to the frame that has so many inside it, or NULL if there is none. */
+static PyObject *frame_at(long depth) {
+    PyObject *depth_object = PyLong_FromLong(depth);
+    if (depth_object == NULL)
+        return frame_or_null(NULL);
+    PyObject *frame = PyObject_CallFunctionObjArgs(get_frame, depth_object, NULL);
+    Py_DECREF(depth_object);
+    return frame_or_null(frame);
+}
+
+static user_line line_if_users(PyObject *frame) {
+    PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
+    user_line found = {.file = user_file_of(code)};
+    if (found.file != NULL)
+        found.line = line_of(frame, code);
+    Py_DECREF(code);
+    return found;
+}
+
+user_line find_user_line(int own_frames) {
+    user_line found = {0};
+    PyObject *frame = frame_at(own_frames);
     while (frame != NULL) {
-        found.file = user_file_of(frame);
-        if (found.file != NULL) {
-            found.line = PyFrame_GetLineNumber((PyFrameObject *)frame);
-            Py_DECREF(frame);
-            return found;
-        }
-        frame = step_outwards(frame);
+        found = line_if_users(frame);
+        PyObject *caller = NULL;
+        if (found.file == NULL)
+            caller = frame_or_null(PyObject_GetAttr(frame, f_back_name));
+        Py_DECREF(frame);
+        frame = caller;
     }
     return found;
 }

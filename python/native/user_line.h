@@ -5,15 +5,16 @@
 #include "python_api.h"
 
 typedef struct {
-    sn_value *file; /* NULL if there is no such line. */
+    sn_value *file; /* The caller owns it. It is NULL if there is no such line. */
     int line;
 } user_line;
 
-/* Says which files are the package's own: those whose path starts with the str `folder`. */
-void remember_package_folder(PyObject *folder);
+/* Says which files are the package's own: those whose path starts with the str `folder`. Call it
+ * before find_user_line. Returns false if it fails, and may then leave an exception set. */
+bool prepare_user_lines(PyObject *folder);
 
-/* Returns the current line of the innermost frame whose file is not the package's own. Its file is
- * borrowed until the next call. It leaves no exception set. */
-user_line find_user_line(void);
+/* Returns the current line of the innermost frame whose file is not the package's own. It does not
+ * look at the innermost `own_frames`, which must be the package's. It leaves no exception set. */
+user_line find_user_line(int own_frames);
 
 #endif

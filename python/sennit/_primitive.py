@@ -13,7 +13,7 @@ from _weakref import ref  # Unlike `weakref`, this module is always loaded.
 from contextvars import ContextVar
 
 from . import _core
-from ._state.context import context, sorted_tags
+from ._state.context import active_tags, context, sorted_tags
 from ._state.errors import ArgumentTypeError, Error, UntraceableError, as_assertion
 from ._state.trees import map_leaves
 from ._state.types import Type, aval_of_type
@@ -261,20 +261,24 @@ def _import_check_for_traps(prim: Prim, params: dict[str, Any], result: Any) -> 
 _check_for_traps: Callable[[Any, dict[str, Any], Any], None] = _import_check_for_traps
 
 
+# Python makes a new object for each call of a method of an imported name, and these save that.
+_get_context = context.get
+_get_tags = active_tags.get
+
+
 def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
     """Applies a primitive to a tree through the active interpreter, and returns the result."""
     interpreter: Any = active_interpreter.get()
-    now = context.get()
+    now = _get_context()
     tracing = now.tracing
     if tracing is None:
         return interpreter.interpret(prim, tree, **params)
 
     # Nearly every equation is recorded here, by the shortest way.
     if interpreter is tracing and now.memo is None and not now.watchers:
+        tags = sorted_tags() if _get_tags() else ()
         try:
-            result = _core.builder_bind(
-                tracing.builder, prim._reference, tree, params, sorted_tags(), None
-            )
+            result = _core.builder_bind(tracing.builder, prim._reference, tree, params, tags, None)
         except Error as error:
             raise refusal_by(prim, params, error) from None
         if prim._may_trap:
@@ -293,4 +297,5 @@ def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
 
 def apply(name: str, *operands: Any, **params: Any) -> Any:
     """Applies the built-in primitive of that name to a tuple of operands."""
-    return bind(built_in(name), operands, params)
+    prim = _built_ins_by_name.get(name) or built_in(name)
+    return bind(prim, operands, params)

@@ -6,7 +6,16 @@
 
 /* ---- Shapes ---- */
 
+/* Most shapes have few holes, and all share these, which are never freed. */
+#define HOLE(number)                                                                               \
+    { .kind = SN_HOLE, .integer = (number) }
+static sn_value first_holes[] = {HOLE(0), HOLE(1), HOLE(2), HOLE(3),
+                                 HOLE(4), HOLE(5), HOLE(6), HOLE(7)};
+
 sn_value *hole_new(size_t number, sn_type *type) {
+    if (type == NULL && number < sizeof first_holes / sizeof first_holes[0])
+        return &first_holes[number];
+
     sn_value *hole = value_new(SN_HOLE, 0);
     if (hole == NULL) {
         release(type);
@@ -95,10 +104,16 @@ static keyed_index *sort_keys(const sn_value *record) {
     return sorted;
 }
 
-static sn_value *flatten_into(sn_value *tree, sn_value **leaves);
+/* A list that has a place for each leaf of a tree, and how many of those are filled. */
+typedef struct {
+    sn_value *list;
+    size_t count;
+} found_leaves;
+
+static sn_value *flatten_into(sn_value *tree, found_leaves *leaves);
 
 /* The shape keeps the record's own order, and only its holes are numbered by sorted key. */
-static sn_value *flatten_record(sn_value *record, sn_value **leaves) {
+static sn_value *flatten_record(sn_value *record, found_leaves *leaves) {
     keyed_index *sorted = sort_keys(record);
     if (sorted == NULL)
         return out_of_memory();
@@ -116,7 +131,7 @@ static sn_value *flatten_record(sn_value *record, sn_value **leaves) {
     return container_seal(shape);
 }
 
-static sn_value *flatten_in_order(sn_value *container, sn_value **leaves) {
+static sn_value *flatten_in_order(sn_value *container, found_leaves *leaves) {
     sn_value *shape = container_new(container, container->length);
     if (shape == NULL)
         return out_of_memory();
@@ -125,26 +140,43 @@ static sn_value *flatten_in_order(sn_value *container, sn_value **leaves) {
     return container_seal(shape);
 }
 
-/* Appends the tree's leaves to the list `*leaves`, and returns its shape. If the list becomes a
- * failure, so does the shape. */
-static sn_value *flatten_into(sn_value *tree, sn_value **leaves) {
-    if (tree->kind == SN_NONE)
-        return tree;
+/* Adds the tree's leaves to those found, borrowed, and returns its shape. */
+static sn_value *flatten_into(sn_value *tree, found_leaves *leaves) {
+    if (tree->kind == SN_NONE || (is_container(tree) && tree->length == 0))
+        return retain(tree);
     if (tree->kind == SN_RECORD)
         return flatten_record(tree, leaves);
     if (is_container(tree))
         return flatten_in_order(tree, leaves);
 
-    size_t number = (*leaves)->length;
-    *leaves = list_append(*leaves, retain(tree));
-    if (failed(*leaves))
-        return retain(*leaves);
+    size_t number = leaves->count;
+    leaves->list->items[number] = tree;
+    leaves->count++;
     return hole_new(number, NULL);
 }
 
+static size_t leaf_count_of(const sn_value *tree) {
+    if (!is_container(tree))
+        return tree->kind == SN_NONE ? 0 : 1;
+
+    size_t count = 0;
+    for (size_t i = 0; i < tree->length; i++)
+        count += leaf_count_of(tree->items[i]);
+    return count;
+}
+
 sn_value *tree_flatten(sn_value *tree, flat_tree *flat) {
-    sn_value *leaves = empty_list();
-    sn_value *shape = flatten_into(tree, &leaves);
+    found_leaves found = {.list = container_new(NULL, leaf_count_of(tree))};
+    if (found.list == NULL)
+        return out_of_memory();
+    sn_value *shape = flatten_into(tree, &found);
+    container_retain_items(found.list);
+    sn_value *leaves = container_seal(found.list);
+
+    if (failed(leaves)) {
+        release(shape);
+        return leaves;
+    }
     if (failed(shape)) {
         release(leaves);
         return shape;

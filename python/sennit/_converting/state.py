@@ -95,7 +95,7 @@ class Region:
         """Makes equations and changes go to this region."""
         current.get().regions.append(self)
         if self.builder is not None:
-            self._block = Tracing(self.builder).activate()
+            self._block = Tracing(self.builder)
             self._block.__enter__()
 
     def leave(self) -> Changes:

@@ -55,14 +55,9 @@ def _table_key(key: Primitive | str) -> Hashable:
 # ---- The dispatcher ----
 
 
-class Match(NamedTuple):
-    """What a dispatcher has found for an equation."""
-
-    handler: Handler | None
-    is_claimed: bool  #: Whether there is a handler, or a rule that says that there should be one.
-
-
-_NO_MATCH = Match(None, is_claimed=False)
+#: What a dispatcher has found for an equation: any handler, and whether the equation is claimed. It
+#: is claimed if it has a handler, or if a rule says that it should have one.
+Match = tuple[Handler | None, bool]
 
 
 def _is_default(handler: Handler) -> bool:
@@ -169,16 +164,20 @@ class Dispatcher(Generic[Context]):
                 return self._handlers[name]
         return None
 
+    def _may_match(self, primitive: Primitive) -> bool:
+        """Says whether any equation of a primitive could be claimed."""
+        return bool(self._rules) or self._own_handler(primitive) is not None
+
     def _match(self, ctx: Context, eqn: Any, invals: list[Any]) -> Match:
         own_handler = self._own_handler(eqn.primitive)
         if own_handler is not None:
-            return Match(own_handler, is_claimed=True)
+            return own_handler, True
 
         matched = [handler for rule, handler in self._rules if rule(ctx, eqn, invals)]
         if not matched:
-            return _NO_MATCH
+            return None, False
         first_handler = next((handler for handler in matched if handler is not None), None)
-        return Match(first_handler, is_claimed=True)
+        return first_handler, True
 
     def _might_claim(self, ctx: Context, eqn: Any, stand_ins: list[Any]) -> bool:
         """Says whether an equation that is not walked, and so has no operands, is wanted."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._primitive import Prim
+from .._primitive import Prim, prim_for
 from .._program import IR, build
 from .._program.equation import HeldEquation, IREqn
 from .._state.context import context, tag
@@ -49,10 +49,13 @@ def _describe(eqn: IREqn) -> str:
     return f"{eqn.prim} (traced at {eqn.source})" if eqn.source else str(eqn.prim)
 
 
-def _check_hidden(interpreter: InterpreterBase, ctx: Any, eqn: IREqn) -> None:
+def _hides_equations(prim: Prim) -> bool:
     """A user's rules know nothing of a context, so the engine does not enter what has any."""
-    prim = eqn.prim
-    if prim._rules or prim.name.endswith(_RULE_SUFFIXES):
+    return bool(prim._rules) or prim.name.endswith(_RULE_SUFFIXES)
+
+
+def _check_hidden(interpreter: InterpreterBase, ctx: Any, eqn: IREqn) -> None:
+    if _hides_equations(eqn.prim):
         interpreter._check_hidden(ctx, eqn, _inner_equations(eqn), lambda: _describe(eqn))
 
 
@@ -63,6 +66,12 @@ def _is_known_key(key: Hashable) -> bool:
 
 
 # ---- What the engine calls ----
+
+
+def _wants(interpreter: InterpreterBase, reference: _core.Reference) -> bool:
+    """Tells whether `_handle` may have anything to do at an equation of this primitive."""
+    prim = prim_for(reference)
+    return interpreter.dispatcher._may_match(prim) or _hides_equations(prim)
 
 
 def _handle(
@@ -78,19 +87,39 @@ def _handle(
         _check_hidden(interpreter, ctx, eqn)
         return None
 
-    tags = eqn.tags
-    if not tags:  # Most equations have none, and a block takes time.
-        return interpreter._call_handler(handler, ctx, eqn, invals)
-    with tag(*tags):
-        return interpreter._call_handler(handler, ctx, eqn, invals)
+    tags = _core.eqn_tags(eqn._reference)
+    if tags:
+        with tag(*tags):
+            ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
+    else:  # Most equations have none, and a block takes time.
+        ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
+    return _box(ctx), outvals
+
+
+def _box(ctx: Any) -> Any:
+    """Saves a frozen context from being converted for each handler, which takes longer than most.
+
+    Any other is converted, so that a handler may change its own copy in place.
+    """
+    options = getattr(type(ctx), "__dataclass_params__", None)
+    if options is not None and options.frozen:
+        return _core.opaque(ctx)
+    return ctx
+
+
+def _unbox(ctx: Any) -> Any:
+    """The box is gone when a context gets here, and what is returned is converted."""
+    return ctx
 
 
 def _callbacks(interpreter: InterpreterBase) -> _core.InterpreterCallbacks:
     return {
+        "wants": functools.partial(_wants, interpreter),
         "handle": functools.partial(_handle, interpreter),
         "push": push,
         "pop": pop,
         "mismatch": interpreter._report_mismatch,
+        "unbox": _unbox,
     }
 
 
@@ -137,10 +166,14 @@ def _is_the_engines(eqn: IREqn) -> bool:
     return isinstance(eqn, HeldEquation) and not eqn._changes
 
 
+def _could_be_entered(eqn: IREqn) -> bool:
+    has_sub_programs = _core.eqn_has_sub_programs(eqn._reference)
+    return has_sub_programs and not eqn.prim.name.endswith(_RULE_SUFFIXES)
+
+
 def keep(eqn: IREqn, invals: Sequence[Any]) -> list[Any]:
     """Records an equation as it is, with no handler for what is inside it."""
-    could_be_entered = sub_programs(eqn) and not eqn.prim.name.endswith(_RULE_SUFFIXES)
-    if could_be_entered or not _is_the_engines(eqn):
+    if not _is_the_engines(eqn) or _could_be_entered(eqn):
         tree, params = eqn.arguments(invals)
         return flatten_like(eqn.out_ir_tree, eqn.bind(tree, **params))
 

@@ -20,22 +20,17 @@ def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     Use it in place of an f-string. The template may be a param, and must then use each value.
     """
-    keys: tuple[str, ...] = ()
-    named: tuple[Any, ...] = ()
-    if kwargs:
-        keys = tuple(kwargs)
-        named = tuple(kwargs.values())
-    if isinstance(template, Tracer):
-        return bind(format_p, (args, named, template), {"keys": keys})
+    if type(template) is Tracer:
+        return bind(format_p, (args, tuple(kwargs.values()), template), {"keys": tuple(kwargs)})
 
-    for value in args + named:
+    for value in (*args, *kwargs.values()) if kwargs else args:
         if type(value) not in _PLAIN_CLASSES and isinstance(template, str):
             from .attributes import with_hidden_attributes
 
             template, kwargs = with_hidden_attributes(template, args, kwargs)
-            keys = tuple(kwargs)
-            named = tuple(kwargs.values())
             break
+    keys = tuple(kwargs) if kwargs else ()
+    named = tuple(kwargs.values()) if kwargs else ()
     return bind(format_p, (args, named), {"template": template, "keys": keys})
 
 

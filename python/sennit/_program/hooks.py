@@ -102,7 +102,7 @@ def call(function: Any, builder: _core.Builder | None, args: Any, params: dict[s
     """Calls a rule or a callback for the engine. With a builder, it is traced into that."""
     if builder is None:
         return _call(function, args, params)
-    with Tracing(builder).activate():
+    with Tracing(builder):
         return _call(function, args, params)
 
 

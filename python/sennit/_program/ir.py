@@ -382,7 +382,7 @@ def build(
         for i, example in enumerate(with_types_for_variables(examples)):
             name = None if names is None else names[i]
             args.append(_core.builder_input(builder, name, example, static[i]))
-        with tracing.activate():
+        with tracing:
             result = function(*args)
     finally:
         # The trace ends even if the function raises, so that its traced values are refused.

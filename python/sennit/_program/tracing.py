@@ -11,7 +11,7 @@ from .._primitive import (
     factor_p,
     refusal_by,
 )
-from .._state.context import Block, context, sorted_tags
+from .._state.context import context, sorted_tags
 from .._state.errors import Error
 
 TYPE_CHECKING = False
@@ -48,13 +48,15 @@ class Tracing(Interpreter):
         #: `replay` sets this while it waits for the answer to an equation.
         self.find_original: FindOriginal | None = None
 
-    def activate(self) -> Block[None]:
-        """Returns a `with` block in which primitives are recorded here."""
+    def __enter__(self) -> None:
+        """Has primitives recorded here. Only one such block may be open at a time."""
+        inner = context.get().replace(tracing=self, folding=False, watchers=(), memo=None)
+        self._interpreter_token = active_interpreter.set(self)
+        self._context_token = context.set(inner)
 
-        def with_trace(outer: Context) -> Context:
-            return outer.replace(tracing=self, folding=False, watchers=(), memo=None)
-
-        return Block(None, (active_interpreter, lambda _: self), (context, with_trace))
+    def __exit__(self, *_: object) -> None:
+        context.reset(self._context_token)
+        active_interpreter.reset(self._interpreter_token)
 
     def interpret(self, prim: Prim, in_tree: Any, /, **params: Any) -> Any:
         now = context.get()

@@ -196,37 +196,38 @@ class Watcher:
 class Context:
     """What the `with` blocks around a call have set. An instance never changes."""
 
-    #: The innermost trace, unless a `fold` block has suspended it.
-    tracing: Trace | None = None
-    #: Whether a `fold` block has suspended a trace.
-    folding = False
-    #: Whether model and host calls are to be made one at a time.
-    serial = False
-    #: None stands for the process's own runtime.
-    runtime: _core.RuntimeHandle | None = None
-    #: The runtime's `on_call` hook, and its setting `dry_run`.
-    hook: CallHook | None = None
-    dry_run = False
-    memo: _core.Memo | None = None
-    #: The `collect` and `inject` blocks, the innermost last.
-    watchers: tuple[Watcher, ...] = ()
+    def __init__(self) -> None:
+        #: The innermost trace, unless a `fold` block has suspended it.
+        self.tracing: Trace | None = None
+        #: Whether a `fold` block has suspended a trace.
+        self.folding = False
+        #: Whether model and host calls are to be made one at a time.
+        self.serial = False
+        #: None stands for the process's own runtime.
+        self.runtime: _core.RuntimeHandle | None = None
+        #: The runtime's `on_call` hook, and its setting `dry_run`.
+        self.hook: CallHook | None = None
+        self.dry_run = False
+        self.memo: _core.Memo | None = None
+        #: The `collect` and `inject` blocks, the innermost last.
+        self.watchers: tuple[Watcher, ...] = ()
 
-    # The rest is set only inside host code that a run has called.
+        # The rest is set only inside host code that a run has called.
 
-    #: The request that the code answers.
-    parent: _core.Scope | None = None
-    #: The code's own call, if it may give the thread back to the driver while it waits.
-    caller: Caller | None = None
-    #: The flags that pass from the request to the runs that the code starts.
-    inherited_flags = 0
-    #: For each `collect` block, the checkpoints that the runs in progress have seen for it.
-    checkpoint_logs: dict[Watcher, list[Any]] = {}  # noqa: RUF012
-    #: If there are such logs, the place of the request among their checkpoints.
-    order = b""
+        #: The request that the code answers.
+        self.parent: _core.Scope | None = None
+        #: The code's own call, if it may give the thread back to the driver while it waits.
+        self.caller: Caller | None = None
+        #: The flags that pass from the request to the runs that the code starts.
+        self.inherited_flags = 0
+        #: For each `collect` block, the checkpoints that the runs in progress have seen for it.
+        self.checkpoint_logs: dict[Watcher, list[Any]] = {}
+        #: If there are such logs, the place of the request among their checkpoints.
+        self.order = b""
 
     def replace(self, **changes: object) -> Context:
         """Returns a copy with some fields changed."""
-        changed = Context()
+        changed = object.__new__(Context)
         changed.__dict__ = self.__dict__ | changes
         return changed
 

@@ -48,7 +48,7 @@ def _operate(name: str, left: Any, right: Any) -> Any:
         return apply("extend", left, right)
     if name == "matmul":
         return _operate_on_arrays(name, left, right)
-    return apply(name, left, right)
+    return bind(built_in(name), (left, right), {})
 
 
 def _apply_registered_operator(name: str, left: Any, right: Any) -> Any:

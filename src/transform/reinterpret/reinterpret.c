@@ -10,6 +10,7 @@
 #include "derive/host_rule.h"
 #include "derive/types.h"
 #include "transform/equation.h"
+#include "transform/reinterpret/context.h"
 #include "transform/reinterpret/interpret.h"
 
 /* ---- Calling the host's handler ---- */
@@ -58,10 +59,25 @@ static values call_handler(sn_builder *builder, const sn_eqn *eqn, values operan
     return items_of(sn_item(handled, HANDLED_RESULTS));
 }
 
+/* Makes the context a tree that the engine can look into, if a handler has left it in a box. */
+static void unbox_context(sn_builder *builder, interpreter_state *state) {
+    sn_value *unbox = state->interpreter->unbox;
+    if (unbox != NULL && sn_kind_of(state->context) == SN_HOST)
+        state->context = trace_host_function(builder, unbox, VALUES(state->context));
+}
+
+/* Passes each equation of a program to the handler, and returns the program's outputs. */
+static values handle_all(sn_builder *builder, interpreter_state *state, const code *program,
+                         values inputs) {
+    values outputs = walk(builder, program, inputs, call_handler, state);
+    unbox_context(builder, state);
+    return outputs;
+}
+
 interpreted_sub interpret_sub(const sn_interpreter *interpreter, const opened_program *sub,
                               sn_value *context) {
     interpreter_state state = {.interpreter = interpreter, .context = context};
-    values outputs = walk(sub->builder, sub->code, sub->inputs, call_handler, &state);
+    values outputs = handle_all(sub->builder, &state, sub->code, sub->inputs);
     return (interpreted_sub){.builder = sub->builder, .outputs = outputs, .context = state.context};
 }
 
@@ -106,7 +122,12 @@ static values interpret_by_default(sn_builder *builder, interpreter_state *state
     /* A custom function's rules know nothing of a context, so it is not entered. */
     if (has_host_rules(eqn->prim))
         return emit_copy(builder, eqn, operands);
+    if (eqn->prim->control == CONTROL_NONE)
+        return record_plain_equation(builder, eqn, operands);
 
+    unbox_context(builder, state);
+    if (build_failure(builder) != NULL)
+        return (values){0};
     entered_control entered = {
         .builder = builder,
         .state = state,
@@ -115,10 +136,8 @@ static values interpret_by_default(sn_builder *builder, interpreter_state *state
         .threading = threading,
     };
     switch (eqn->prim->control) {
-    case CONTROL_NONE:
-        return record_plain_equation(builder, eqn, operands);
     case CONTROL_CALL:
-        return walk(builder, code_of(sub_of(eqn, 0)), operands, call_handler, state);
+        return handle_all(builder, state, code_of(sub_of(eqn, 0)), operands);
     case CONTROL_MAP:
         return enter_map(&entered);
     case CONTROL_WHILE:
@@ -169,7 +188,7 @@ sn_value *sn_interpret(const sn_interpreter *interpreter, sn_builder *builder, s
     values leaves = traced_arguments(builder, program, args);
     values inputs = values_concat(builder->pool, leaves, extras_of(builder, ir));
     interpreter_state state = {.interpreter = interpreter, .context = context};
-    values outputs = walk(builder, program, inputs, call_handler, &state);
+    values outputs = handle_all(builder, &state, program, inputs);
     sn_value *result = tree_of(builder, program->out_shape, outputs);
     sn_value *result_and_context = tuple_of(builder, VALUES(result, state.context));
     return pool_rewind(builder->pool, mark, result_and_context);
@@ -212,7 +231,7 @@ sn_ir *sn_reinterpret(sn_ir *ir, const sn_interpreter *interpreter, sn_value *ex
     values inputs = values_concat(builder->pool, args, extras_of(builder, ir));
 
     interpreter_state state = {.interpreter = interpreter, .context = context};
-    values results = walk(builder, program, inputs, call_handler, &state);
+    values results = handle_all(builder, &state, program, inputs);
 
     sn_value *context_shape;
     values context_leaves = leaves_of(builder, state.context, &context_shape);

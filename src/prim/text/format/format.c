@@ -122,7 +122,7 @@ static sn_value *write_field(buffer *out, const sn_eqn *eqn, sn_value *const *in
 static sn_value *write_pieces(buffer *out, const sn_eqn *eqn, sn_value *const *in,
                               const sn_value *pieces) {
     for (size_t i = 0; i < pieces->length; i++) {
-        const sn_value *piece = pieces->items[i];
+        sn_value *piece = pieces->items[i];
         if (is_literal_piece(piece)) {
             buffer_add(out, piece->bytes, piece->length);
             continue;

@@ -28,16 +28,12 @@ static const paste_step *next_step(const paste_step *step) {
 static bool is_pasted_piece(const sn_value *piece) {
     if (is_literal_piece(piece))
         return piece->length < UINT32_MAX;
-    template_field field = template_field_of(piece);
-    return field.argument->kind == SN_HOLE && field.path->length == 0 && field.conversion == '\0' &&
-           field.spec->length == 0;
+    return is_plain_field(piece);
 }
 
 bool starts_with_first_operand(const sn_value *pieces) {
     const sn_value *first = sn_item(pieces, 0);
-    if (first == NULL || is_literal_piece(first) || !is_pasted_piece(first))
-        return false;
-    return template_field_of(first).argument->integer == 0;
+    return first != NULL && is_plain_field(first) && first->integer == 0;
 }
 
 static bool only_pastes(const sn_value *pieces) {
@@ -48,43 +44,41 @@ static bool only_pastes(const sn_value *pieces) {
     return true;
 }
 
-/* `literal` is a text, or NULL for an empty one. */
-static void add_step(buffer *block, const sn_value *literal, int32_t operand) {
-    static const char padding[sizeof(paste_step)] = {0};
-    size_t size = sn_length(literal);
-    paste_step step = {.literal_size = (uint32_t)size, .operand = operand};
-    buffer_add(block, &step, sizeof step);
-    buffer_add(block, sn_as_text(literal), size);
-    buffer_add(block, padding, literal_size_in_steps(size) * sizeof step - size);
+/* Each field takes a step, and one more ends the block. */
+static size_t block_size_in_steps(const sn_value *pieces) {
+    size_t size = 1;
+    for (size_t i = 0; i < pieces->length; i++) {
+        const sn_value *piece = pieces->items[i];
+        size += is_literal_piece(piece) ? literal_size_in_steps(piece->length) : 1;
+    }
+    return size;
 }
 
-/* The parser never gives two literals in a row, so at most one comes before each field. */
-static void add_steps(buffer *block, const sn_value *pieces) {
-    const sn_value *literal = NULL;
+/* The block is zeroed. The parser never gives two literals in a row, so at most one comes before
+ * each field. */
+static void write_steps(paste_step *step, const sn_value *pieces) {
     for (size_t i = 0; i < pieces->length; i++) {
         const sn_value *piece = pieces->items[i];
         if (is_literal_piece(piece)) {
-            literal = piece;
+            step->literal_size = (uint32_t)piece->length;
+            memcpy(step + 1, piece->bytes, piece->length);
             continue;
         }
-        const sn_value *hole = template_field_of(piece).argument;
-        add_step(block, literal, (int32_t)hole->integer);
-        literal = NULL;
+        step->operand = (int32_t)piece->integer;
+        step += 1 + literal_size_in_steps(step->literal_size);
     }
-    add_step(block, literal, NO_OPERAND);
+    step->operand = NO_OPERAND;
 }
 
 sn_value *paste_block_of(sn_value *pieces) {
     if (!only_pastes(pieces))
         return pieces;
-
-    buffer steps = {0};
-    add_steps(&steps, pieces);
-    sn_value *block = buffer_finish(&steps);
-    if (failed(block)) {
-        release(block);
+    sn_value *block = text_new(block_size_in_steps(pieces) * sizeof(paste_step));
+    if (block == NULL)
         return pieces;
-    }
+
+    memset(block->bytes, 0, block->length);
+    write_steps((void *)block->bytes, pieces);
     /* Nobody else has seen the new text, so it may still change its kind. */
     block->kind = SN_BYTES;
     block->parts = pieces;

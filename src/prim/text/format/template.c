@@ -7,7 +7,10 @@
 /* The items of the tuple that holds a field among the pieces. */
 enum { FIELD_ARGUMENT, FIELD_PATH, FIELD_CONVERSION, FIELD_SPEC };
 
-template_field template_field_of(const sn_value *piece) {
+template_field template_field_of(sn_value *piece) {
+    static const sn_value no_path = {.kind = SN_TEXT, .bytes = ""};
+    if (is_plain_field(piece))
+        return (template_field){.argument = piece, .path = &no_path, .spec = empty_list()};
     return (template_field){
         .argument = piece->items[FIELD_ARGUMENT],
         .path = piece->items[FIELD_PATH],
@@ -16,7 +19,13 @@ template_field template_field_of(const sn_value *piece) {
     };
 }
 
-bool are_digits(const char *string, size_t size) { return strspn(string, "0123456789") >= size; }
+bool are_digits(const char *string, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (string[i] < '0' || string[i] > '9')
+            return false;
+    }
+    return true;
+}
 
 typedef struct {
     template_arguments arguments;
@@ -186,34 +195,51 @@ static sn_value *parse_field(template_parser *parser, byte_range *rest, bool in_
 
     /* A field takes its automatic number before those in its spec do. */
     sn_value *argument = find_argument(parser, parts.name);
+    bool has_options =
+        range_size(parts.path) > 0 || parts.conversion != '\0' || range_size(parts.spec) > 0;
+    if (argument->kind == SN_HOLE && !has_options)
+        return argument;
+
     sn_value *spec = parse_pieces(parser, parts.spec, true);
     sn_value *path = text_between(parts.path.start, parts.path.end);
     return sn_build("(ooio)", argument, path, (int64_t)parts.conversion, spec);
 }
 
-/* Appends the bytes up to the next single brace to `literal`. A doubled brace stands for one. */
-static void take_literal(byte_range *rest, buffer *literal) {
-    while (rest->start < rest->end) {
-        char byte = *rest->start;
-        if (byte == '{' || byte == '}') {
-            bool is_doubled = range_size(*rest) > 1 && rest->start[1] == byte;
-            if (!is_doubled)
-                return;
-            rest->start++;
-        }
-        buffer_char(literal, byte);
-        rest->start++;
+static bool is_brace(char byte) { return byte == '{' || byte == '}'; }
+
+static bool starts_with_doubled_brace(byte_range rest) {
+    return range_size(rest) > 1 && is_brace(rest.start[0]) && rest.start[1] == rest.start[0];
+}
+
+static byte_range take_up_to_brace(byte_range *rest) {
+    const char *start = rest->start;
+    const char *end = start;
+    while (end < rest->end && !is_brace(*end))
+        end++;
+    rest->start = end;
+    return (byte_range){.start = start, .end = end};
+}
+
+/* Returns a text of the bytes up to the next single brace. A doubled brace stands for one. */
+static sn_value *parse_literal(byte_range *rest) {
+    byte_range run = take_up_to_brace(rest);
+    if (!starts_with_doubled_brace(*rest))
+        return text_between(run.start, run.end);
+
+    buffer literal = {0};
+    while (starts_with_doubled_brace(*rest)) {
+        buffer_add(&literal, run.start, range_size(run) + 1);
+        rest->start += 2;
+        run = take_up_to_brace(rest);
     }
+    buffer_add(&literal, run.start, range_size(run));
+    return buffer_finish(&literal);
 }
 
 /* Returns the piece at the start of `rest`, which is not empty. */
 static sn_value *parse_piece(template_parser *parser, byte_range *rest, bool in_spec) {
-    const char *start = rest->start;
-    buffer literal = {0};
-    take_literal(rest, &literal);
-    if (rest->start > start)
-        return buffer_finish(&literal);
-
+    if (!is_brace(*rest->start) || starts_with_doubled_brace(*rest))
+        return parse_literal(rest);
     if (starts_with(*rest, '}'))
         return template_mistake("has a lone }; for a brace itself, write two");
     rest->start++;

@@ -34,8 +34,12 @@ NEVER_NULL sn_value *parse_template_using_all(const sn_value *template,
 /* Whether a piece is a literal text, and not a field. */
 static inline bool is_literal_piece(const sn_value *piece) { return piece->kind == SN_TEXT; }
 
-/* Reads a piece that is a field. */
-template_field template_field_of(const sn_value *piece);
+/* Whether a piece is a field that only names an operand, as {} and {name} do. It is then the
+ * operand's hole. */
+static inline bool is_plain_field(const sn_value *piece) { return piece->kind == SN_HOLE; }
+
+/* Reads a piece that is a field, plain or not. */
+template_field template_field_of(sn_value *piece);
 
 /* Whether the next `size` bytes of a C string are all decimal digits. It is true for 0 bytes. */
 bool are_digits(const char *string, size_t size);
