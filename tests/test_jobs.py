@@ -2,8 +2,11 @@ import csv
 import json
 import os
 import pty
+import re
 import resource
 import subprocess
+import sys
+import termios
 from pathlib import Path
 
 import pandas as pd
@@ -196,6 +199,35 @@ def test_a_terminal_gets_a_progress_bar(server):
 
 
 # From Python
+
+
+def test_python_draws_a_bar_that_fits_the_terminal_and_then_erases_it(server, monkeypatch):
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 60))
+    drawn = bytearray()
+
+    def answer_once_the_bar_shows(body):
+        while b"1/2 rows" not in drawn:
+            drawn.extend(os.read(screen, 4096))
+        return "a"
+
+    ir = traced(lambda text: ask(text))
+    rows = [{"text": "replayed", "right": "a"}, {"text": "new", "right": "a"}]
+    with open(terminal, "w") as stream, sn.Runtime(journal="bar.journal"):
+        sn.evaluate(ir, rows[:1], label="right")
+        server.reply = answer_once_the_bar_shows
+        monkeypatch.setattr(sys, "stderr", stream)
+        sn.evaluate(ir, rows, label="right")
+        print("END", end="", file=stream, flush=True)
+        while b"END" not in drawn:
+            drawn.extend(os.read(screen, 4096))
+    os.close(screen)
+
+    *bars, erased, last = drawn.decode().split("\r")
+    waiting = next(bar for bar in bars if "1/2 rows" in bar)
+    assert re.fullmatch(r"evaluating: \[#{10}\.{10}\] 1/2 rows  \d+ s  0.0/s *", waiting)
+    assert max(map(len, bars)) < 60
+    assert (erased, last) == (" " * len(bars[-1].rstrip()), "END")
 
 
 def test_mappings_come_back_with_their_outputs_and_the_journal_is_named(server, capsys):

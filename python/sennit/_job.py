@@ -81,8 +81,10 @@ def drive(
     def is_over() -> bool:
         return _core.job_is_over(job)
 
-    try:
+    with contextlib.ExitStack() as at_end:
+        at_end.callback(driver.close)
         progress = Progress(job, runtime)
+        at_end.callback(progress.clear)
         if prepare is not None:
             prepare()
         while not is_over():
@@ -91,8 +93,6 @@ def drive(
                 progress.draw(prefix)
         contexts.deliver_checkpoints()
         return progress.counts()
-    finally:
-        driver.close()
 
 
 def study_hooks(ir: IR, runtime: Runtime | None, show_progress: bool) -> _core.StudyHooks:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from typing import Any
@@ -11,6 +12,9 @@ from ._state.errors import inert
 
 _REDRAW_SECONDS = 0.2
 _CLEAR_LINE = "\r\033[K"
+_BAR_WIDTH = 20
+_GAP = "  "  # Between the parts of a progress line.
+_DEFAULT_TERMINAL_WIDTH = 80
 
 
 def say(message: str) -> None:
@@ -27,6 +31,17 @@ def say_notice(message: str) -> None:
 def _can_redraw() -> bool:
     in_notebook = "ipykernel" in sys.modules
     return sys.stderr.isatty() or in_notebook
+
+
+def _fitted(line: str) -> str:
+    """Drops a line's last parts until it fits a terminal. One that wraps cannot be drawn over."""
+    try:
+        width = os.get_terminal_size(sys.stderr.fileno()).columns or _DEFAULT_TERMINAL_WIDTH
+    except (AttributeError, OSError):
+        return line
+    while len(line) >= width and _GAP in line:
+        line = line.rpartition(_GAP)[0]
+    return line[: width - 1]
 
 
 def _growth(now: Any, before: Any) -> Any:
@@ -48,6 +63,9 @@ class Progress:
         self._drawn_at = self._started_at
         self._stats_at_start = _core.runtime_stats(runtime)
         self._said_batches: set[str] = set()
+        self._drawn_width = 0
+        # The last counts at which each answer had come from the journal.
+        self._end_of_replay: dict[str, Any] = {"rows": 0, "seconds": 0}
 
     def counts(self) -> dict[str, Any]:
         """Returns the job's progress, the seconds so far, and the runtime's counts since then."""
@@ -64,8 +82,27 @@ class Progress:
         counts = self.counts()
         self._say_new_batches(counts)
         if _can_redraw():
-            line = _progress_line(counts)
-            print(f"\r{inert(prefix)}{line}  ", end="", file=sys.stderr, flush=True)
+            line = _progress_line(counts, self._measure_rate(counts))
+            self._draw_over(_fitted(inert(prefix) + line))
+
+    def clear(self) -> None:
+        """Erases the progress line, so that whatever is printed next has a line to itself."""
+        if self._drawn_width:
+            self._draw_over("")
+            print(end="\r", file=sys.stderr, flush=True)
+
+    def _measure_rate(self, counts: dict[str, Any]) -> float:
+        """Returns the rows a second. Those that were replayed say nothing of the time left."""
+        if counts["replayed"] and not counts["answered"]:
+            self._end_of_replay = counts
+        rows = counts["rows"] - self._end_of_replay["rows"]
+        seconds = counts["seconds"] - self._end_of_replay["seconds"]
+        return float(rows / seconds) if rows else 0
+
+    def _draw_over(self, line: str) -> None:
+        # Spaces cover the last line, since a notebook knows no code for erasing one.
+        print("\r" + line.ljust(self._drawn_width), end="", file=sys.stderr, flush=True)
+        self._drawn_width = len(line)
 
     def _say_new_batches(self, counts: dict[str, Any]) -> None:
         for batch in _awaited_batches(counts):
@@ -81,10 +118,9 @@ def _awaited_batches(counts: dict[str, Any]) -> list[dict[str, Any]]:
     return [batch for batch in counts["batches"] if batch["id"] and batch["wanted"]]
 
 
-def _progress_line(counts: dict[str, Any]) -> str:
+def _progress_line(counts: dict[str, Any], rate: float) -> str:
     done = counts["rows"]
     total = counts["total"]
-    rate = done / counts["seconds"]
     tokens = counts["input_tokens"] + counts["output_tokens"]
 
     batches = _awaited_batches(counts)
@@ -94,12 +130,17 @@ def _progress_line(counts: dict[str, Any]) -> str:
         in_batches = f"in batches: {finished}/{requests} calls"
         return f"{done}/{total or '?'} rows  {in_batches}  Ctrl-C is safe"
 
-    parts = [f"{done}/{total or '?'} rows", f"{rate:.1f}/s"]
+    rows = f"{done}/{total or '?'} rows"
+    if total:
+        filled = "#" * (done * _BAR_WIDTH // total)
+        rows = f"[{filled:.<{_BAR_WIDTH}}] {rows}"
+    # The clock shows that the job is alive while no row ends.
+    parts = [rows, f"{counts['seconds']:.0f} s", f"{rate:.1f}/s"]
     if rate and total:
         parts.append(f"{(total - done) / rate:.0f} s left")
     parts.append(f"{counts['failed']} failed")
     parts.append(f"{tokens} tokens")
-    return "  ".join(parts)
+    return _GAP.join(parts)
 
 
 def _describe_range(least: int, most: int | None) -> str:
