@@ -12,16 +12,24 @@ from gguf import GGMLQuantizationType as Storage
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from .progress import Bar
+
 
 def convert(
-    checkpoint: Path, target: Path, *, architecture: str, pre_tokenizer: str, quantisation: str
+    checkpoint: Path,
+    target: Path,
+    bar: Bar,
+    *,
+    architecture: str,
+    pre_tokenizer: str,
+    quantisation: str,
 ) -> None:
     config = json.loads((checkpoint / "config.json").read_bytes())
     writer = gguf.GGUFWriter(target, architecture)
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     _add_sizes(writer, config)
     _add_tokenizer(writer, checkpoint, pre_tokenizer)
-    _add_tensors(writer, checkpoint, config, Storage[quantisation])
+    _add_tensors(writer, checkpoint, config, Storage[quantisation], bar)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -55,19 +63,29 @@ def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, pre_tokenizer: str
     gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(writer)
 
 
-def _tensors(checkpoint: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    for file in sorted(checkpoint.glob("model*.safetensors")):
+def _tensors(checkpoint: Path, bar: Bar) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    files = sorted(checkpoint.glob("model*.safetensors"))
+    total_bytes = sum(file.stat().st_size for file in files)
+    read_bytes = 0
+    for file in files:
         with safe_open(file, framework="numpy") as tensors:
             for name in sorted(tensors.keys()):
-                yield name, tensors.get_tensor(name).astype(np.float32)
+                tensor = tensors.get_tensor(name)
+                yield name, tensor.astype(np.float32)
+                read_bytes += tensor.nbytes
+                bar.show(read_bytes, total_bytes)
 
 
 def _add_tensors(
-    writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any], for_matrices: Storage
+    writer: gguf.GGUFWriter,
+    checkpoint: Path,
+    config: dict[str, Any],
+    for_matrices: Storage,
+    bar: Bar,
 ) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    for name, stored in _tensors(checkpoint):
+    for name, stored in _tensors(checkpoint, bar):
         gguf_name = names.get_name(name, try_suffixes=[".weight"])
         if gguf_name is None:
             raise ValueError(f"tensor {name} has no place in a llama model")

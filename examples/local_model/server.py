@@ -1,20 +1,22 @@
 """Start llama-server on the loopback interface, and stop it again."""
 
 import os
+import signal
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from . import cache, chat_template, install, weights
+from . import cache, chat_template, install, machine, weights
 from .progress import failure, say
 
 HOST = "127.0.0.1"
 START_SECONDS = 120
-STOP_SECONDS = 5
+STOP_SECONDS = 2
 
 
 def base_url(port: int) -> str:
@@ -31,16 +33,11 @@ def running(
     command = _command(model, port)
     if embeddings:
         command += ["--embeddings", "--pooling", "mean"]
-    environment = _environment()
     log = cache.directory() / f"server-{port}.log"
 
     _require_free(port)
     say(f"starting llama-server on {HOST}:{port}")
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        )
-    try:
+    with _sigterm_as_ctrl_c(), _child(command, log) as process:
         _wait_until_healthy(process, port, log)
         try:
             yield process
@@ -52,6 +49,30 @@ def running(
             _require_alive(process, log)
             raise
         _require_alive(process, log)
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """By default SIGTERM skips all cleanup, which would leave the server running."""
+    is_default = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if not is_default or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
+def _child(command: list[str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, env=_environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+    try:
+        yield process
     finally:
         _stop(process)
 
@@ -63,7 +84,7 @@ def _command(model: weights.Model, port: int) -> list[str]:
     command += ["--host", HOST, "--port", str(port), "--offline", "--flash-attn", "off"]
     command += ["--parallel", "1", "--ctx-size", "8192"]
     command += ["--n-predict", "400"]  # So small a model may repeat itself for minutes.
-    command += ["--threads", str(min(os.cpu_count() or 1, 4))]
+    command += ["--threads", str(min(machine.cores(), 4))]
     if model is weights.LARGE:
         command += ["--chat-template-file", str(chat_template.with_tool_calls(model))]
     return [*command, *model.server_options]

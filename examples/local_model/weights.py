@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import cache
-from .progress import say
+from .progress import Bar
 
 COMMON_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
@@ -64,21 +64,17 @@ def gguf_file(model: Model) -> Path:
 
 def _download_and_convert(model: Model, target: Path) -> None:
     # Imported late: they are slow to load, and only the first run needs them.
-    from huggingface_hub import hf_hub_download
-
     from .convert import convert
+    from .download import download
 
-    say(f"downloading {model.repository} (about {model.download_size}) into {cache.directory()}")
-    downloads = cache.directory() / "huggingface"
-    paths = [
-        Path(hf_hub_download(model.repository, name, cache_dir=downloads))
-        for name in (*COMMON_FILES, *model.files)
-    ]
-    say("converting it to GGUF")
-    convert(
-        paths[0].parent,
-        target,
-        architecture=model.architecture,
-        pre_tokenizer=model.pre_tokenizer,
-        quantisation=model.quantisation,
-    )
+    with Bar(f"downloading the model ({model.download_size})") as bar:
+        checkpoint = download(model.repository, (*COMMON_FILES, *model.files), bar)
+    with Bar("converting it to GGUF") as bar:
+        convert(
+            checkpoint,
+            target,
+            bar,
+            architecture=model.architecture,
+            pre_tokenizer=model.pre_tokenizer,
+            quantisation=model.quantisation,
+        )
