@@ -17,9 +17,24 @@ import sennit as sn
 
 TICKETS = Path(__file__).with_name("tickets.csv")
 HELD_OUT = Path(__file__).with_name("held_out.csv")
+JOURNAL = Path("demo/triage.journal")
+TUNED_PROGRAM = Path("demo/triage.sennit")
+REPORT = Path("demo/report.html")
+
 TICKETS_SHOWN = 8
-PARAGRAPHS_SHOWN = 3
-MAX_TUNING_CALLS = 70
+MISSES_SHOWN = 2
+VALIDATION_TICKETS = 12
+LINE_WIDTH = 79
+
+# What the help desk means by each intent. The program is not told.
+MEANINGS = {
+    "cancel_order": "asks to stop an order before it comes",
+    "payment_problem": "questions a charge, a bill or a payment",
+    "return_item": "asks to send back what has come",
+    "track_delivery": "asks where an order is or when it will come",
+}
+
+Row = dict[str, str]
 
 
 @dataclass
@@ -31,87 +46,115 @@ class Ticket:
 def triage(text: str, model: str) -> Ticket:
     """The program. Its prompt is a parameter, so feedback can reach it and tuning can change it."""
     guide = sn.param("guide", "Name the customer's intent.")
-    return sn.lm_call(text, instructions=guide, model=model, schema=Ticket, temperature=0)
+    return sn.lm_call(
+        text, instructions=guide, model=model, schema=Ticket, temperature=0, name="sorter"
+    )
 
 
-def read_tickets() -> list[dict[str, str]]:
+def read_tickets() -> list[Row]:
     with TICKETS.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
-def grade(ticket: dict[str, str], answer: str) -> str | None:
-    """Prints how the model did on a ticket. Returns a note on a miss, and None otherwise."""
-    excerpt = textwrap.shorten(ticket["text"], width=56)
-    if answer == ticket["intent"]:
-        print(f"  ok    {answer:<16} {excerpt}")
-        return None
-    print(f"  MISS  {answer:<16} {excerpt}")
-    return f"The intent is {ticket['intent']}, not {answer}."
+def say(paragraph: str) -> None:
+    print(f"\n{textwrap.fill(paragraph, LINE_WIDTH)}\n", flush=True)
 
 
-def print_quoted(text: str) -> None:
-    """Prints the start of each of a text's first paragraphs."""
-    paragraphs = text.split("\n\n")
-    for paragraph in paragraphs[:PARAGRAPHS_SHOWN]:
-        excerpt = textwrap.shorten(paragraph, width=230)
-        print(textwrap.fill(excerpt, width=80, initial_indent="  > ", subsequent_indent="    "))
+def quote(label: str, text: str, max_lines: int = 1) -> None:
+    """Prints the start of a text beside a label."""
+    margin = f"  {label} "
+    for line in textwrap.wrap(text, LINE_WIDTH - len(margin), max_lines=max_lines):
+        print(margin + line, flush=True)
+        margin = " " * len(margin)
 
 
-def show_feedback(ir: sn.IR) -> None:
-    """Runs a few tickets, and shows what the notes on the misses say about the prompt."""
-    tickets = read_tickets()[:TICKETS_SHOWN]
-    texts = [ticket["text"] for ticket in tickets]
-
-    # `vjp` splits the program in two, so that the notes can be written after seeing the answers.
-    # The residuals are what the backward half needs to know of the forward run.
-    forward, backward = sn.vjp(sn.batch(ir), wrt="guide", join="distinct")
-    answers, residuals = forward.call(texts)
-
-    notes = []
-    for ticket, answer in zip(tickets, answers.intent, strict=True):
-        notes.append(grade(ticket, answer))
-
-    print(f"\nA note on each miss goes back to the prompt {ir.params['guide']!r}:\n", flush=True)
-    feedback = backward.call(residuals, {"intent": notes}, on_error="keep")
-    print_quoted(feedback["guide"] or "(nothing arrived)")
+def answer(ir: sn.IR, tickets: list[Row]) -> list[Row]:
+    """Prints the answer to each ticket as it comes. Returns the tickets that were missed."""
+    misses = []
+    for ticket in tickets:
+        intent = ir.call(ticket["text"]).intent
+        is_right = intent == ticket["intent"]
+        verdict = "ok" if is_right else "MISS"
+        quote(f"{verdict:<5} {intent:<16}", ticket["text"])
+        if not is_right:
+            misses.append(ticket)
+    return misses
 
 
-def show_scores(after: sn.Evaluation) -> None:
-    """Prints the tuned program's score beside that of the program it was scored against."""
+def give_feedback(ir: sn.IR, misses: list[Row]) -> None:
+    """Writes a note on each miss, as a reviewer would, and prints what reaches the prompt."""
+    noted = []
+    for miss in misses:
+        intent = miss["intent"]
+        note = f"If a ticket {MEANINGS[intent]}, answer {intent}."
+        noted.append({"text": miss["text"], "note": note})
+
+    # The answers are replayed from the journal. Each row gains a column for each parameter.
+    for row in sn.run(ir, noted, feedback="note"):
+        print()
+        quote("the ticket:    ", row["text"])
+        quote("our note:      ", row["note"], max_lines=2)
+        quote("for the prompt:", row["guide"] or row["error"] or "(nothing)", max_lines=3)
+
+
+def tune(ir: sn.IR, tickets: list[Row], can_write: bool) -> sn.Optimization:
+    """Learns from most of the tickets, and lets the rest choose among the candidates."""
+    val = tickets[:VALIDATION_TICKETS]
+    train = tickets[VALIDATION_TICKETS:]
+    if can_write:
+        say("3. Tuning. sennit tries new rules in the prompt, and worked examples.")
+        return sn.optimize(ir, train, val=val, label="intent", max_calls=100)
+    say("3. Tuning. This model is too small to write good rules, so sennit tries worked examples.")
+    return sn.optimize(ir, train, val=val, label="intent", max_calls=36, moves="examples")
+
+
+def describe(after: sn.Evaluation) -> str:
+    """Compares the tuned program with the one that it was scored against."""
     before = after.against
-    assert before and after.comparison
-    summary = f"{before.score:.0%} right before, {after.score:.0%} after"
-    if after.comparison["within_noise"]:
-        summary += ", which is within noise"
-    print(f"\nOn {len(after.scores)} held-out tickets: {summary}.")
+    comparison = after.comparison
+    assert before and comparison
+    scores = f"{before.score:.0%} right before tuning, {after.score:.0%} after"
+    changes = f"It mended {comparison['wins']} and broke {comparison['losses']}"
+    if comparison["within_noise"]:
+        changes += ", which on so few tickets could be chance"
+    return f"On {len(after.scores)} held-out tickets: {scores}. {changes}."
 
 
-def main(model: str) -> None:
-    folder = Path("demo").absolute()
-    folder.mkdir(exist_ok=True)
-    journal_path = folder / "triage.journal"
-    program_path = folder / "triage.sennit"
-    report_path = folder / "report.html"
+def main(model: str, can_write: bool = True) -> None:
+    JOURNAL.parent.mkdir(exist_ok=True)
+    tickets = read_tickets()
 
     # Tracing calls no model. The example only tells sennit that the argument is text.
     ir = sn.trace(lambda text: triage(text, model))("an example")
 
     # The journal keeps each reply, so a second run does not pay for it again.
-    with sn.Runtime(journal=journal_path):
-        print(f"Asking {model} about some tickets...\n", flush=True)
-        show_feedback(ir)
+    with sn.Runtime(journal=JOURNAL):
+        say(f'1. Answers. {model} is given tickets, and the prompt "{ir.params["guide"]}"')
+        misses = answer(ir, tickets[:TICKETS_SHOWN])
 
-        print(f"\nTuning the program in at most {MAX_TUNING_CALLS} calls...\n", flush=True)
-        best = sn.optimize(ir, TICKETS, label="intent", max_calls=MAX_TUNING_CALLS)
+        if misses:
+            say("2. Feedback. sennit pulls a note on each miss back to the prompt, as advice.")
+            give_feedback(ir, misses[:MISSES_SHOWN])
+        else:
+            say("2. Feedback. The model has missed no ticket, so there is no note to pull back.")
 
-        print("\nScoring both programs on other tickets...", flush=True)
-        evaluation = sn.evaluate(best.program, HELD_OUT, label="intent", against=ir)
+        best = tune(ir, tickets, can_write)
+        best.program.save(TUNED_PROGRAM)
 
-    best.program.save(program_path)
-    sn.report(journal_path, report_path)
-    show_scores(evaluation)
-    print(f"The tuned program: {program_path}")
-    print(f"The report: {report_path}")
+        if best.changes:
+            winner = best.candidates[best.winner]["about"]
+            say(f"4. The test. Both programs get new tickets. The tuned one has {winner}.")
+            evaluation = sn.evaluate(best.program, HELD_OUT, label="intent", against=ir)
+            print(textwrap.fill(describe(evaluation), LINE_WIDTH))
+        else:
+            say("4. The test. No candidate did better, so the program stays as it was.")
+            evaluation = sn.evaluate(ir, HELD_OUT, label="intent")
+            print(f"On {len(evaluation.scores)} held-out tickets: {evaluation.score:.0%} right.")
+
+    sn.report(JOURNAL, REPORT)
+    print(f"\nThe tuned program, as text: {TUNED_PROGRAM}")
+    print(f"The report, for a browser:  {REPORT}")
+    print("\nNext, read examples/triage.py, or write your own program with docs/tutorial.md.")
 
 
 if __name__ == "__main__":
@@ -120,6 +163,9 @@ if __name__ == "__main__":
             main(sys.argv[1])
         else:
             with local_model.serve() as small_model:
-                main(small_model)
+                main(small_model, can_write=False)
+            print("To see a model write rules too: make demo MODEL=openai/gpt-5.4-mini")
     except (sn.Error, RuntimeError) as error:
         sys.exit(f"triage: {error}")
+    except KeyboardInterrupt:
+        sys.exit("\nStopped. Run it again, and it goes on from here.")

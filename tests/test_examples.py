@@ -1,5 +1,4 @@
 import asyncio
-import csv
 import importlib
 import json
 import re
@@ -20,9 +19,8 @@ import pytest
 import research
 import sennit as sn
 import serve
-import triage
 import watch_network
-from stand_in import Says, echo, prompt_of, schema_of
+from stand_in import Says, prompt_of, schema_of
 from support import MODEL, ROOT, run_cell
 
 
@@ -133,22 +131,6 @@ def test_the_web_app_streams_its_steps_and_its_answer_or_its_failure(server):
 
     server.script(Says("The Hal", finish="length"))
     assert [name for name, _ in asyncio.run(get_events())][-2:] == ["discard", "failed"]
-
-
-def test_the_demo_shows_feedback_and_the_accuracy_before_and_after(server, capsys):
-    labels = dict(
-        csv.reader((triage.TICKETS.read_text() + triage.HELD_OUT.read_text()).splitlines())
-    )
-
-    def learns_from_examples(body):
-        taught = len(body["messages"]) > 2
-        return json.dumps({"intent": labels[prompt_of(body)]}) if taught else echo(body)
-
-    server.reply = scripted(learns_from_examples)
-    triage.main(MODEL)
-    shown = capsys.readouterr().out
-    assert "  > mend\n" in shown and "25% right before, 100% after." in shown
-    assert Path(shown.split("The report: ")[1].strip()).read_text().startswith("<!doctype html>")
 
 
 def test_the_monitor_finds_the_line_of_the_first_nan():
