@@ -15,6 +15,7 @@ demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
 
 # The system's packages are installed while pip works, since neither keeps two cores busy.
 test: .venv/made
+	scripts/need --to-build $(PYTHON)
 	scripts/need chromium graphviz iproute2 g++ zsh bash-completion & \
 	$(MAKE) --no-print-directory .venv/sennit .venv/test-tools && wait $$!
 	cmake -S . -B build/test -DCMAKE_BUILD_TYPE=Debug -DSENNIT_TESTS=ON -DSENNIT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python) --log-level=WARNING
@@ -34,6 +35,7 @@ lint: .venv/lint-tools .venv/local-model
 	$(BIN)/mypy python/sennit examples bench scripts
 
 sanitize:
+	scripts/need --to-build $(PYTHON)
 	scripts/need clang libclang-rt-dev
 	CC=clang cmake -S . -B build/address -DSENNIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DSENNIT_SANITIZE=address,undefined --log-level=WARNING
 	cmake --build build/address $(BUILD)
@@ -44,6 +46,7 @@ sanitize:
 	build/thread/test_long_values
 
 portable: .venv/sennit .venv/test-tools .venv/cross-compiler
+	scripts/need --to-build $(PYTHON)
 	scripts/need gcc clang
 	$(BIN)/python scripts/cross_compile.py
 	$(BIN)/python scripts/compare_compilers.py
@@ -53,7 +56,7 @@ reference: .venv/sennit
 
 dist: .venv/made
 	$(BIN)/$(INSTALL) auditwheel build patchelf wheel
-	PATH=$(abspath $(BIN)):$$PATH python scripts/make_dist.py
+	$(BIN)/python scripts/make_dist.py
 
 bench: build/peers/sennit
 	$(PEERS)/python bench/speed.py --chart build/speed.svg
@@ -73,7 +76,7 @@ clean:
 	rm -rf build dist .venv
 
 .venv/made:
-	scripts/need --to-build $(PYTHON)
+	scripts/need --to-install $(PYTHON)
 	$(PYTHON) -m venv .venv
 	touch $@
 

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 add_library(sennit_shared SHARED ${engine})
 add_dependencies(sennit_shared sennit)
-target_link_libraries(sennit_shared PRIVATE ${libraries} ${libcurl_LINK_LIBRARIES})
+target_link_libraries(sennit_shared PRIVATE ${libraries} ${libcurl_library})
 set_target_properties(sennit_shared PROPERTIES OUTPUT_NAME sennit EXPORT_NAME sennit LINKER_LANGUAGE C
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(sennit PROPERTIES EXPORT_NAME static)

@@ -1,11 +1,10 @@
-# Builds the Python module, sennit._core. Under pip it also installs the module and the command.
-
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# Builds the Python module, sennit._core.
 
 file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS python/native/*.c)
 list(FILTER native_sources EXCLUDE REGEX "/lazy_curl\\.c$")
-Python_add_library(_core MODULE ${native_sources})
-set_target_properties(_core PROPERTIES SUFFIX .abi3.so)
+add_library(_core MODULE ${native_sources})
+set_target_properties(_core PROPERTIES PREFIX "" SUFFIX .abi3.so)
+target_include_directories(_core SYSTEM PRIVATE ${python_headers})
 target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
 add_dependencies(_core sennit)
 target_link_libraries(_core PRIVATE $<TARGET_FILE:sennit> ${libraries})
@@ -13,15 +12,15 @@ set(python_targets _core)
 
 # On either system, the module exports its entry point and none of the engine's names.
 if(APPLE)
-  target_link_options(_core PRIVATE LINKER:-exported_symbol,_PyInit__core)
-  target_link_libraries(_core PRIVATE ${libcurl_LINK_LIBRARIES})
+  target_link_options(_core PRIVATE LINKER:-exported_symbol,_PyInit__core LINKER:-undefined,dynamic_lookup)
+  target_link_libraries(_core PRIVATE ${libcurl_library})
 else()
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
   # libcurl is loaded at the first request, through an empty library: see lazy_curl.c.
   file(CONFIGURE OUTPUT generated/empty.c CONTENT "")
   add_library(sennit_curl MODULE ${PROJECT_BINARY_DIR}/generated/empty.c)
-  target_link_libraries(sennit_curl PRIVATE -Wl,--no-as-needed ${libcurl_LINK_LIBRARIES})
+  target_link_libraries(sennit_curl PRIVATE -Wl,--no-as-needed ${libcurl_library})
   list(APPEND python_targets sennit_curl)
 
   target_sources(_core PRIVATE python/native/lazy_curl.c)
@@ -31,6 +30,5 @@ else()
 endif()
 
 if(SKBUILD)
-  install(TARGETS ${python_targets} DESTINATION sennit)
-  install(TARGETS sennit_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  include(cmake/wheel.cmake)
 endif()

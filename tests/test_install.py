@@ -75,10 +75,3 @@ def test_the_shells_find_the_completion(prefix, name):
     }
     with Shell(name, Path.cwd(), setups[name]) as shell:
         assert shell.arguments("opt\t--move sw\t") == ["optimize", "--move", "sweep"]
-
-
-def test_a_build_that_lacks_a_library_names_the_package():
-    environment = os.environ | {"PKG_CONFIG_LIBDIR": os.getcwd(), "PKG_CONFIG_PATH": ""}
-    command = ["cmake", "-S", ROOT, "-B", "build"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode and "libcurl4-openssl-dev" in done.stderr
