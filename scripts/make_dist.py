@@ -72,6 +72,15 @@ def package_of(library: Path, packages: list[Package]) -> Package:
     sys.exit(f"{library.name} would be in the wheel, but comes from none of the packages.")
 
 
+def copy_licences(package: Package, destination: Path) -> None:
+    if package["license"] == "blessing":  # SQLite is in the public domain.
+        return
+    unpacked = Path(package["extracted_package_dir"])
+    shutil.copytree(unpacked / "info" / "licenses", destination, dirs_exist_ok=True)
+    for licence in unpacked.glob("share/doc/*/LICEN[CS]E*"):  # PCRE2's only points to this one.
+        shutil.copy(licence, destination)
+
+
 def add_notices(wheel: Path, libraries: Path) -> None:
     """Gives an unpacked wheel the licence of each library in it, and a list of their origins."""
     packages = [json.loads(path.read_text()) for path in libraries.glob("conda-meta/*.json")]
@@ -84,9 +93,7 @@ def add_notices(wheel: Path, libraries: Path) -> None:
             f"{library.name} is from conda-forge's {package['name']} {package['version']}, "
             f"build {package['build']}, under the licence {package['license']}.\n"
         )
-        if package["license"] != "blessing":  # SQLite is in the public domain.
-            licences = Path(package["extracted_package_dir"], "info", "licenses")
-            shutil.copytree(licences, folder / package["name"], dirs_exist_ok=True)
+        copy_licences(package, folder / package["name"])
     (folder / "SOURCES").write_text("".join(origins))
 
 
