@@ -1,7 +1,6 @@
 /* Writing and reading the addresses of calls. */
 #include "base/address.h"
 #include <stdlib.h>
-#include <string.h>
 
 enum { DECIMAL = 10, HEXADECIMAL = 16, BITS_PER_DIGIT = 4, NAME_DIGITS = 16 };
 _Static_assert(sizeof ADDRESSES_OF_NO_ROW - sizeof NAMED_ADDRESSES ==
@@ -59,36 +58,46 @@ void buffer_numbered_address(buffer *out, const call_address *address) {
 
 /* ---- Reading ---- */
 
-/* Returns the text up to one of `ends`, or all that is left, and moves the cursor past that end. */
-static number_list read_part(const char **cursor, const char *ends) {
-    number_list part = {.text = *cursor, .size = strcspn(*cursor, ends)};
+/* Returns the text up to `end`, or all that is left, and moves the cursor past that end. */
+static number_list read_part(const char **cursor, char end) {
+    number_list part = {.text = *cursor};
+    while (part.text[part.size] != end && part.text[part.size] != '\0')
+        part.size++;
     *cursor += part.size;
     if (**cursor != '\0')
         (*cursor)++;
     return part;
 }
 
-static uint64_t read_hexadecimal(const char **cursor, const char *ends) {
-    return strtoull(read_part(cursor, ends).text, NULL, HEXADECIMAL);
+/* Each call of a replay reads addresses, and strtoull would take most of that time. */
+static uint64_t read_hexadecimal(const char **cursor, char end) {
+    number_list part = read_part(cursor, end);
+    uint64_t number = 0;
+    for (size_t i = 0; i < part.size; i++) {
+        unsigned digit = (unsigned char)part.text[i];
+        digit -= digit >= 'a' ? 'a' - DECIMAL : '0';
+        number = (number * HEXADECIMAL) + (digit % HEXADECIMAL);
+    }
+    return number;
 }
 
 call_address address_read(const char *text) {
     call_address address = {0};
     if (text[0] != NAMED_ADDRESSES[0]) {
-        address.rows = read_part(&text, "@");
-        address.path = read_part(&text, "");
+        address.rows = read_part(&text, '@');
+        address.path = read_part(&text, '\0');
         return address;
     }
 
     text++;
-    address.owner.row = read_hexadecimal(&text, ".");
-    address.owner.inner = read_hexadecimal(&text, ".");
-    address.owner.program = read_hexadecimal(&text, "@");
-    address.path = read_part(&text, ";");
-    address.rows = read_part(&text, ";");
-    address.owner.turn = read_hexadecimal(&text, ";");
-    address.former_row = read_hexadecimal(&text, ";");
-    address.seniority = read_hexadecimal(&text, "");
+    address.owner.row = read_hexadecimal(&text, '.');
+    address.owner.inner = read_hexadecimal(&text, '.');
+    address.owner.program = read_hexadecimal(&text, '@');
+    address.path = read_part(&text, ';');
+    address.rows = read_part(&text, ';');
+    address.owner.turn = read_hexadecimal(&text, ';');
+    address.former_row = read_hexadecimal(&text, ';');
+    address.seniority = read_hexadecimal(&text, '\0');
     return address;
 }
 

@@ -160,6 +160,7 @@ static bool has_rows_left(const sn_job *job) {
 static void finish_job(sn_job *job) {
     if (job_is_over(job))
         return;
+    session_pause(job->session);
     job_stop_on(job, sink_finish(&job->sink));
     if (!job_is_over(job))
         job->outcome = sn_none();
@@ -198,7 +199,14 @@ static bool answer_request(sn_job *job, sn_request *request) {
     return false;
 }
 
-sn_request *sn_job_next(sn_job *job) {
+/* The caller's functions may take any time, so the session pauses before each row meets them. */
+static sn_request *next_of_session(sn_job *job) {
+    if (job->options.read != NULL || job->options.finished != NULL)
+        return sn_session_next(job->session);
+    return session_next_without_pause(job->session);
+}
+
+static sn_request *work_until_request(sn_job *job) {
     if (!job->started && !job_is_over(job)) {
         job->started = true;
         start_shared_run(job);
@@ -219,7 +227,7 @@ sn_request *sn_job_next(sn_job *job) {
         if (job_is_over(job))
             break;
 
-        sn_request *request = sn_session_next(job->session);
+        sn_request *request = next_of_session(job);
         if (request != NULL && !answer_request(job, request))
             return request;
         check_session(job);
@@ -227,6 +235,12 @@ sn_request *sn_job_next(sn_job *job) {
             break;
     }
     return NULL;
+}
+
+sn_request *sn_job_next(sn_job *job) {
+    sn_request *request = work_until_request(job);
+    session_pause(job->session);
+    return request;
 }
 
 void job_run_to_end(sn_job *job) {

@@ -119,7 +119,7 @@ static bool insert_requests(journal *self, const stored_batch *batch,
 }
 
 sn_value *journal_add_batch(journal *self, stored_batch *batch, const stored_request *requests) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     bool is_stored = sql_run(self->statements[BEGIN_WRITING]) &&
                      sqlite3_exec(self->db, create_tables_sql, NULL, NULL, NULL) == SQLITE_OK &&
                      insert_batch(self, batch) && insert_requests(self, batch, requests) &&
@@ -130,7 +130,7 @@ sn_value *journal_add_batch(journal *self, stored_batch *batch, const stored_req
 }
 
 sn_value *journal_name_batch(journal *self, int64_t number, const char *id) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sqlite3_stmt *update =
         prepare_about(self, "UPDATE batches SET id = ?3 WHERE number = ?1", number, 0);
     bind_string(update, NEW_TEXT, id);
@@ -138,7 +138,7 @@ sn_value *journal_name_batch(journal *self, int64_t number, const char *id) {
 }
 
 sn_value *journal_keep_response(journal *self, int64_t number, size_t line, const buffer *body) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sqlite3_stmt *update =
         prepare_about(self, "UPDATE batch_requests SET response = ?3" ONE_REQUEST, number, line);
     sql_bind_text(update, NEW_TEXT, buffer_contents(body), body->size);
@@ -148,7 +148,7 @@ sn_value *journal_keep_response(journal *self, int64_t number, size_t line, cons
 sn_value *journal_end_batch(journal *self, int64_t number) {
     static const char forget[] = "DELETE FROM batch_requests WHERE batch = ?1 AND response IS NULL";
     static const char end[] = "UPDATE batches SET ended = 1 WHERE number = ?1";
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     bool has_run = run_once(prepare_about(self, forget, number, 0)) &&
                    run_once(prepare_about(self, end, number, 0));
     return conclude(self, has_run, "write");
@@ -161,7 +161,7 @@ bool journal_drop_request(journal *self, int64_t number, size_t line) {
 /* ---- Reading ---- */
 
 sn_value *journal_read_response(journal *self, int64_t number, size_t line, buffer *body) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sqlite3_stmt *query =
         prepare_about(self, "SELECT response FROM batch_requests" ONE_REQUEST, number, line);
     int status = sqlite3_step(query);
@@ -226,7 +226,7 @@ static bool has_tables(journal *self) {
 }
 
 sn_value *journal_visit_batches(journal *self, const batch_visitor *visitor) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     int status = SQLITE_DONE;
     if (has_tables(self))
         status = visit_batches(self, visitor);
@@ -247,7 +247,7 @@ bool journal_peek_request(journal *self, replay_state *replay, stored_request *f
     enum { PEEKED_ROWID, PEEKED_QUIRKS, PEEKED_RESPONSE };
     uint64_t last_seen = hash_bytes(0, found->key.bytes, sizeof found->key);
 
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sqlite3_stmt *query = prepare(self, sql);
     sql_bind_digest(query, PEEK_DIGEST, &found->key);
     sqlite3_bind_int64(query, PEEK_AFTER, (int64_t)tally_get(&replay->roster.facts, last_seen));

@@ -42,7 +42,7 @@ _Static_assert(REPLY_REPLACED == 2, "REPLACE_REPLIES spells it out");
     "name INTEGER PRIMARY KEY, cells INTEGER UNIQUE NOT NULL, inputs INTEGER, place INTEGER);"     \
     "CREATE INDEX IF NOT EXISTS " schema ".by_inputs ON row_names (inputs) WHERE inputs NOT NULL"
 
-#define SELECT_NAME "SELECT name, coalesce(inputs, name), place FROM row_names WHERE "
+#define SELECT_NAME "SELECT name, cells, coalesce(inputs, name), place FROM row_names WHERE "
 
 /* The order of the parameters and the columns is that of their names in connection.h.
  *
@@ -50,7 +50,7 @@ _Static_assert(REPLY_REPLACED == 2, "REPLACE_REPLIES spells it out");
  * to that prefix with this character has all that start with it, and the index can find those. */
 static const char *const statement_sql[STATEMENT_COUNT] = {
     [FIND_REPLIES] = ("SELECT id, address, state, about FROM replies"
-                      " WHERE digest = ?1 AND address >= ?2 AND address < ?2 || char(1114111)"),
+                      " WHERE digest = ?1 AND address >= ?2 AND address < ?3"),
     [FIND_ANY_REPLY] = "SELECT 1 FROM replies WHERE digest = ?1 LIMIT 1",
     [FIND_LATEST_REPLY] = ("SELECT id, address, state FROM replies WHERE digest = ?1 AND id > ?2"
                            " AND state <= ?3 ORDER BY state, id DESC LIMIT 1"),
@@ -91,8 +91,13 @@ int64_t journal_query_number(journal *self, const char *query) {
     return number;
 }
 
+void journal_lock(journal *self) {
+    pthread_mutex_lock(&self->lock);
+    journal_end_reading(self);
+}
+
 void journal_begin_reading(journal *self) {
-    if (self->db != NULL)
+    if (self->db != NULL && sqlite3_get_autocommit(self->db))
         sql_run(self->statements[BEGIN_READING]);
 }
 

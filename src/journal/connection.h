@@ -29,7 +29,7 @@ typedef enum {
 } statement_name;
 
 /* Their parameters, and the columns that they give. connection.c has the SQL. */
-enum { FIND_DIGEST = 1, FIND_PREFIX };
+enum { FIND_DIGEST = 1, FIND_FROM, FIND_UP_TO };
 enum { FOUND_ID, FOUND_ADDRESS, FOUND_STATE, FOUND_ABOUT };
 enum { LATEST_DIGEST = 1, LATEST_FLOOR, LATEST_WORST_STATE };
 enum { READ_ID = 1 };
@@ -49,7 +49,7 @@ enum {
 };
 enum { REPLACE_DIGEST = 1, REPLACE_FROM, REPLACE_PREFIX, REPLACE_UP_TO };
 enum { NAME_KEY = 1 };
-enum { SAVED_NAME, SAVED_INPUTS, SAVED_PLACE };
+enum { SAVED_NAME, SAVED_CELLS, SAVED_INPUTS, SAVED_PLACE };
 enum { SAVE_ROW_NAME = 1, SAVE_CELLS, SAVE_INPUTS, SAVE_PLACE };
 
 struct journal {
@@ -78,10 +78,17 @@ NEVER_NULL sn_value *journal_failure(const journal *self, sn_fault fault, const 
 /* Returns the first cell of a query's result, or -1 if the query fails. */
 int64_t journal_query_number(journal *self, const char *query);
 
+/* Takes the journal's lock, and ends any reading that a recall has left open. So the caller sees
+ * the file as it is now, and what it writes is committed. */
+void journal_lock(journal *self);
+
 /* The queries between these two share one lock on the file, which makes them faster. Nothing may be
  * written between them. Without a file they do nothing. */
 void journal_begin_reading(journal *self);
 void journal_end_reading(journal *self);
+
+/* The last character of Unicode, which sorts after all that is in an address. */
+#define LAST_CHARACTER "\xF4\x8F\xBF\xBF"
 
 /* ---- Statements. What is bound is borrowed until the statement has run. ---- */
 

@@ -130,7 +130,7 @@ sn_value *former_places_match(journal *self, former_places *places) {
 /* ---- Noting and asking ---- */
 
 bool journal_has_numbered_rows(journal *self) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     /* The query reads a whole index if there are none, and then none will come. */
     if (self->db != NULL && !self->has_only_named_rows)
         self->has_only_named_rows =

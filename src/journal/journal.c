@@ -38,7 +38,7 @@ sn_value *journal_open(journal **opened, const char *path, bool read_only) {
     if (self->write_error != 0)
         self->read_only = true;
 
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *failure = journal_connect(self);
     pthread_mutex_unlock(&self->lock);
     return failure;
@@ -52,7 +52,7 @@ sn_value *journal_check_writable(const journal *self) {
 }
 
 void journal_shut(journal *self) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     journal_disconnect(self);
     self->file_is_missing = false; /* No later recall is to make it. */
     pthread_mutex_unlock(&self->lock);
@@ -70,7 +70,7 @@ void journal_close(journal *self) {
 
 int64_t journal_horizon(journal *self) {
     int64_t latest = 0;
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     if (self->db != NULL)
         latest = journal_query_number(self, "SELECT max(id) FROM replies");
     pthread_mutex_unlock(&self->lock);

@@ -76,6 +76,10 @@ typedef struct {
     bool failed_too;         /* A reply that failed its call may serve. */
     bool replay_only;        /* The call fails if no reply serves it. */
 
+    /* The file stays locked for reading, which makes the next recall quicker. The caller must then
+     * call journal_stop_reading soon, as another process cannot empty its log until that. */
+    bool keeps_reading;
+
     /* A call before it in its row has yet to be made, and may be the same. So only a reply that was
      * stored for this very call may serve it now. If another would, the recall sets `must_wait`. */
     bool is_early;
@@ -92,6 +96,9 @@ void replay_state_free(replay_state *replay);
  * It returns NULL if there is no such reply, and a failure that ends the run if the file cannot be
  * made or read. */
 sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call);
+
+/* Ends what `keeps_reading` has begun, if nothing else has. */
+void journal_stop_reading(journal *self);
 
 /* Recalls a reply that may serve any number of calls, as an embedding does. It is the latest good
  * one to the request, whoever asked for it and however recently, or else the latest that has failed

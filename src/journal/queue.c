@@ -2,6 +2,7 @@
 #include "journal/queue.h"
 #include "journal/about.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* To read more addresses than this again for each call would take too long. */
 enum { MANY_REPLIES = 32 };
@@ -47,7 +48,9 @@ sn_value *queue_read(journal *self, const queue_source *source, reply_queue *que
                      bool *is_worth_keeping) {
     sqlite3_stmt *query = self->statements[FIND_REPLIES];
     sql_bind_digest(query, FIND_DIGEST, source->key);
-    sqlite3_bind_text(query, FIND_PREFIX, source->prefix, -1, SQLITE_STATIC);
+    const buffer *bound = source->bound;
+    sql_bind_text(query, FIND_FROM, bound->bytes, bound->size - strlen(LAST_CHARACTER));
+    sql_bind_text(query, FIND_UP_TO, bound->bytes, bound->size);
 
     sn_value *failure = NULL;
     size_t read_count = 0;
@@ -111,6 +114,11 @@ static uint64_t seniority_of(const candidate *reply) {
 }
 
 void queue_sort_as_drawn(reply_queue *queue) {
+    if (queue->count == 1) {
+        queue->items[0].rank = seniority_of(&queue->items[0]);
+        return;
+    }
+
     /* Programs are ranked by their most senior replies. */
     tally *least_by_program = &queue->notes;
     for (size_t i = 0; i < queue->count; i++) {

@@ -39,7 +39,7 @@ typedef struct {
     void *data;
 
     const digest *key;
-    const char *prefix; /* What their addresses start with. */
+    const buffer *bound; /* What their addresses start with, and then LAST_CHARACTER. */
     reply_state worst_state;
     int64_t floor; /* Their numbers are above this, and at most the horizon. */
     int64_t horizon;

@@ -139,10 +139,12 @@ static sn_value *find_reply(reply_search *search, const reply_query *call) {
         reply = tally_failure(&search->replay->roster.facts);
     if (reply == NULL && search->id != 0)
         reply = read_reply(search);
-    journal_end_reading(search->journal);
 
     bool has_reply = reply != NULL && !(failed(reply) && ends_run(reply));
-    if (has_reply && needs_new_address(search))
+    bool must_write = has_reply && needs_new_address(search);
+    if (must_write || !call->keeps_reading)
+        journal_end_reading(search->journal);
+    if (must_write)
         adopt_reply(search, &call->key);
     return reply;
 }
@@ -199,6 +201,11 @@ sn_value *journal_recall(journal *self, replay_state *replay, reply_query *call)
     return reply;
 }
 
+void journal_stop_reading(journal *self) {
+    journal_lock(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
 /* ---- Replies that serve any call ---- */
 
 static sn_value *find_latest(reply_search *search, int64_t floor) {
@@ -222,7 +229,7 @@ static sn_value *find_latest(reply_search *search, int64_t floor) {
 
 sn_value *journal_find(journal *self, const digest *key, int64_t floor, reply_state worst_state) {
     reply_search search = {.journal = self, .key = key, .worst_state = worst_state};
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *result = make_missing_file(self);
     if (result == NULL && self->db != NULL)
         result = find_latest(&search, floor);

@@ -44,7 +44,7 @@ sn_value *journal_keep_result(journal *self, const char *kind, digest key, sn_va
     if (failed(json))
         return json;
 
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *failure = keep_locked(self, kind, &key, json);
     pthread_mutex_unlock(&self->lock);
     release(json);

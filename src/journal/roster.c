@@ -6,10 +6,11 @@
  * the row that had it last, and `inputs`, which is the name that this row would normally have. */
 #include "journal/roster.h"
 #include "base/hash.h"
-#include "journal/connection.h"
+#include "journal/saved_names.h"
 
-/* Another process waits while names are written, so they go in transactions of this many rows. */
-enum { ROWS_PER_COMMIT = 1 << 14 };
+/* Names are read and written for so many rows at a time. That bounds the memory for them, and the
+ * time for which another process waits. */
+enum { ROWS_AT_ONCE = 1 << 14 };
 
 /* ---- The facts that a roster keeps ---- */
 
@@ -162,35 +163,13 @@ typedef struct {
     sn_value *failure;
 } naming;
 
-/* A line of row_names. It is all zero if there is none. */
-typedef struct {
-    uint64_t name;
-    uint64_t inputs;
-    uint64_t place; /* From 1. */
-} saved_name;
-
 static saved_name look_up(naming *work, statement_name by, uint64_t key) {
-    saved_name found = {0};
-    if (work->journal->db == NULL || work->failure != NULL)
-        return found;
-
-    sqlite3_stmt *query = work->journal->statements[by];
-    sqlite3_bind_int64(query, NAME_KEY, (int64_t)key);
-    int status = sqlite3_step(query);
-    if (status == SQLITE_ROW) {
-        found.name = (uint64_t)sqlite3_column_int64(query, SAVED_NAME);
-        found.inputs = (uint64_t)sqlite3_column_int64(query, SAVED_INPUTS);
-        found.place = (uint64_t)sqlite3_column_int64(query, SAVED_PLACE);
-    } else if (status != SQLITE_DONE) {
-        work->failure = journal_failure(work->journal, SN_FAULT_STOPPED, "read");
-    }
-    sqlite3_reset(query);
-    return found;
+    return saved_name_find(work->journal, by, key, &work->failure);
 }
 
 bool roster_knows_cells(journal *self, uint64_t cells) {
     naming work = {.journal = self};
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     saved_name saved = look_up(&work, NAME_BY_CELLS, key_of_cells(cells, 1));
     pthread_mutex_unlock(&self->lock);
     release(work.failure); /* The next query meets it too. */
@@ -206,12 +185,14 @@ uint64_t roster_saved_place(journal *self, uint64_t name) {
 
 bool roster_is_as_saved(journal *self, row_roster *roster) {
     naming work = {.journal = self, .roster = roster};
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
+    journal_begin_reading(self);
     bool is_same =
         self->db != NULL && journal_query_number(self, "SELECT count(*) FROM row_names") ==
                                 (int64_t)roster->listed_count;
     for (uint64_t i = 0; is_same && i < roster->listed_count; i++)
         is_same = look_up(&work, NAME_BY_CELLS, fact_of(roster, i, ROW_CELLS)).name != 0;
+    journal_end_reading(self);
     pthread_mutex_unlock(&self->lock);
     release(work.failure); /* The next query meets it too. */
     return is_same;
@@ -222,10 +203,8 @@ static void give_name(row_roster *roster, uint64_t number, uint64_t name) {
     set_fact(roster, number, ROW_NAME, name);
 }
 
-/* A row in which no cell has changed keeps its name. */
-static void name_by_cells(naming *work, uint64_t number) {
-    row_roster *roster = work->roster;
-    saved_name saved = look_up(work, NAME_BY_CELLS, fact_of(roster, number, ROW_CELLS));
+/* `saved` is what row_names has for the row's cells. */
+static void keep_saved_name(row_roster *roster, uint64_t number, saved_name saved) {
     if (saved.name == 0 || is_name_taken(roster, saved.name))
         return;
 
@@ -234,6 +213,27 @@ static void name_by_cells(naming *work, uint64_t number) {
     if (saved.inputs != fact_of(roster, number, ROW_INPUTS) || saved.place != number + 1)
         standing = ROW_OUTDATED;
     set_fact(roster, number, ROW_STANDING, standing);
+}
+
+/* A row in which no cell has changed keeps its name. This does that for the next rows from `first`.
+ */
+static void name_some_by_cells(naming *work, uint64_t first) {
+    row_roster *roster = work->roster;
+    size_t count = min_size(roster->listed_count - first, ROWS_AT_ONCE);
+    saved_name *lines = mem_zeroed(count, sizeof *lines);
+    if (lines == NULL) {
+        work->failure = out_of_memory();
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        lines[i].cells = fact_of(roster, first + i, ROW_CELLS);
+        lines[i].name = fact_of(roster, first + i, ROW_INPUTS);
+    }
+    work->failure = saved_names_find(work->journal, lines, count);
+    for (size_t i = 0; i < count && work->failure == NULL; i++)
+        keep_saved_name(roster, first + i, lines[i]);
+    mem_free(lines);
 }
 
 static bool is_unknown(row_roster *roster, uint64_t number) {
@@ -273,8 +273,9 @@ static void name_waiting_rows(naming *work) {
         return;
 
     journal_begin_reading(work->journal);
-    for (uint64_t i = roster->named_count; i < roster->listed_count; i++)
-        name_by_cells(work, i);
+    for (uint64_t i = roster->named_count; i < roster->listed_count && work->failure == NULL;
+         i += ROWS_AT_ONCE)
+        name_some_by_cells(work, i);
     for (uint64_t i = roster->named_count; i < roster->listed_count; i++) {
         if (is_unknown(roster, i))
             name_by_inputs(work, i);
@@ -297,39 +298,6 @@ sn_value *roster_name_listed(journal *self, row_roster *roster, uint64_t *rows, 
 
 /* ---- Saving their names ---- */
 
-/* Takes a key from the name that has it. Few have, and an update costs far more than a query. */
-static bool forget_inputs(journal *self, uint64_t inputs_key) {
-    naming work = {.journal = self};
-    bool is_held = look_up(&work, NAME_BY_INPUTS, inputs_key).name != 0;
-    if (work.failure != NULL) {
-        release(work.failure);
-        return false;
-    }
-    if (!is_held)
-        return true;
-
-    sqlite3_stmt *forget = self->statements[FORGET_INPUTS];
-    sqlite3_bind_int64(forget, NAME_KEY, (int64_t)inputs_key);
-    return sql_run(forget);
-}
-
-static bool save_name(journal *self, row_roster *roster, uint64_t number) {
-    uint64_t name = fact_of(roster, number, ROW_NAME);
-    uint64_t cells_key = fact_of(roster, number, ROW_CELLS);
-    uint64_t inputs_key = fact_of(roster, number, ROW_INPUTS);
-    if (name == 0 || has_failed(roster))
-        return false;
-    if (!forget_inputs(self, inputs_key))
-        return false;
-
-    sqlite3_stmt *save = self->statements[SAVE_NAME];
-    sqlite3_bind_int64(save, SAVE_ROW_NAME, (int64_t)name);
-    sqlite3_bind_int64(save, SAVE_CELLS, (int64_t)cells_key);
-    sqlite3_bind_int64(save, SAVE_INPUTS, (int64_t)inputs_key);
-    sqlite3_bind_int64(save, SAVE_PLACE, (int64_t)number + 1);
-    return sql_run(save);
-}
-
 /* A new row that is not run will have no replies, and so needs no name in the journal. */
 static bool needs_saving(row_roster *roster, uint64_t number) {
     uint64_t standing = fact_of(roster, number, ROW_STANDING);
@@ -338,20 +306,36 @@ static bool needs_saving(row_roster *roster, uint64_t number) {
     return standing != ROW_KNOWN;
 }
 
+static saved_name line_for(row_roster *roster, uint64_t number) {
+    saved_name line = {.place = number + 1};
+    line.name = fact_of(roster, number, ROW_NAME);
+    line.cells = fact_of(roster, number, ROW_CELLS);
+    line.inputs = fact_of(roster, number, ROW_INPUTS);
+    return line;
+}
+
 /* Saves the next rows in one transaction, which may still be open if this returns false. */
 static bool save_some_names(journal *self, row_roster *roster) {
-    size_t written = 0;
-    for (; roster->saved_count < roster->named_count && written < ROWS_PER_COMMIT;
-         roster->saved_count++) {
-        if (!needs_saving(roster, roster->saved_count))
+    uint64_t end = min_size(roster->named_count, roster->saved_count + ROWS_AT_ONCE);
+    saved_name *lines = mem_zeroed(end - roster->saved_count, sizeof *lines);
+    if (lines == NULL)
+        return false;
+
+    size_t count = 0;
+    bool are_all_named = true;
+    for (uint64_t number = roster->saved_count; number < end; number++) {
+        if (!needs_saving(roster, number))
             continue;
-        if (written == 0 && !sql_run(self->statements[BEGIN_WRITING]))
-            return false;
-        if (!save_name(self, roster, roster->saved_count))
-            return false;
-        written++;
+        lines[count] = line_for(roster, number);
+        if (lines[count].name == 0)
+            are_all_named = false;
+        count++;
     }
-    return written == 0 || sql_run(self->statements[COMMIT]);
+    roster->saved_count = end;
+
+    bool is_saved = are_all_named && !has_failed(roster) && saved_names_write(self, lines, count);
+    mem_free(lines);
+    return is_saved;
 }
 
 void roster_save(journal *self, row_roster *roster) {

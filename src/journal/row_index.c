@@ -169,7 +169,7 @@ static sn_value *read_counts(void *data, sqlite3_stmt *result) {
 sn_value *journal_index_rows(journal *self, const char *requests_of, call_describer describe,
                              void *data, row_counts *counts) {
     index_writer writer = {.journal = self, .describe = describe, .data = data};
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *failure = write_index_locked(&writer, requests_of);
     pthread_mutex_unlock(&self->lock);
     if (failure != NULL)

@@ -87,7 +87,7 @@ sn_value *run_query_locked(journal *self, const journal_query *query) {
 }
 
 sn_value *run_query(journal *self, const journal_query *query) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *failure = run_query_locked(self, query);
     pthread_mutex_unlock(&self->lock);
     return failure;

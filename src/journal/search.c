@@ -137,7 +137,7 @@ static uint64_t queue_key(const look *into, const queue_source *source) {
     const call_owner *caller = &into->search->call.owner;
     uint64_t hash = hash_number(into->scope, source->worst_state);
     hash = hash_bytes(hash, source->key->bytes, sizeof *source->key);
-    hash = hash_bytes(hash, source->prefix, strlen(source->prefix));
+    hash = hash_bytes(hash, source->bound->bytes, source->bound->size);
     if (into->scope == OTHER_PROGRAM || into->scope == OTHER_INNER)
         hash = hash_number(hash_number(hash, caller->program), caller->row);
     return hash;
@@ -156,15 +156,26 @@ static reply_queue *keep_queue(served_replies *served, uint64_t key, reply_queue
     return &served->queues[index];
 }
 
+/* Returns the queue that was kept for a source, or NULL. */
+static reply_queue *kept_queue(const look *into, const queue_source *source) {
+    served_replies *served = into->search->served;
+    if (served->queue_count == 0)
+        return NULL;
+    uint64_t place = tally_get(&served->queue_indexes, queue_key(into, source));
+    if (place == 0)
+        return NULL;
+    return &served->queues[place - 1];
+}
+
 /* Returns a scope's queue, which is a kept one or else `passing`. It may set the search's failure.
  */
-static reply_queue *find_queue(look *into, const char *prefix, reply_queue *passing) {
+static reply_queue *find_queue(look *into, const buffer *bound, reply_queue *passing) {
     reply_search *search = into->search;
     queue_source source = {.admit = admit,
                            .arrange = queue_sort_as_drawn,
                            .data = into,
                            .key = search->key,
-                           .prefix = prefix,
+                           .bound = bound,
                            .worst_state = search->worst_state,
                            .floor = search->replay->floor,
                            .horizon = search->replay->horizon};
@@ -175,15 +186,14 @@ static reply_queue *find_queue(look *into, const char *prefix, reply_queue *pass
         source.worst_state = REPLY_GOOD; /* One row's failure is not another's. */
     }
 
-    uint64_t key = queue_key(into, &source);
-    uint64_t place = tally_get(&search->served->queue_indexes, key);
-    if (place != 0)
-        return &search->served->queues[place - 1];
+    reply_queue *kept = kept_queue(into, &source);
+    if (kept != NULL)
+        return kept;
 
     bool is_worth_keeping = false;
     search->failure = queue_read(search->journal, &source, passing, &is_worth_keeping);
     if (search->failure == NULL && is_worth_keeping)
-        return keep_queue(search->served, key, passing);
+        return keep_queue(search->served, queue_key(into, &source), passing);
     return passing;
 }
 
@@ -205,16 +215,17 @@ typedef struct {
 } finding;
 
 static finding look_into(look into) {
-    buffer prefix = {0};
-    add_prefix(&prefix, &into);
-    if (prefix.exhausted) {
-        buffer_free(&prefix);
+    buffer bound = {0};
+    add_prefix(&bound, &into);
+    buffer_string(&bound, LAST_CHARACTER);
+    if (bound.exhausted) {
+        buffer_free(&bound);
         into.search->failure = out_of_memory();
         return (finding){0};
     }
 
     reply_queue passing = {0};
-    reply_queue *queue = find_queue(&into, buffer_contents(&prefix), &passing);
+    reply_queue *queue = find_queue(&into, &bound, &passing);
     const candidate *best = NULL;
     if (into.search->failure == NULL)
         best = best_in(&into, queue);
@@ -227,7 +238,7 @@ static finding look_into(look into) {
         found.reply.address.rows = (number_list){0};
     }
     queue_clear(&passing);
-    buffer_free(&prefix);
+    buffer_free(&bound);
     return found;
 }
 

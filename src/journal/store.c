@@ -143,7 +143,7 @@ static sn_value *store_locked(journal *self, const journal_entry *entries, size_
 }
 
 sn_value *journal_store(journal *self, const journal_entry *entries, size_t count) {
-    pthread_mutex_lock(&self->lock);
+    journal_lock(self);
     sn_value *failure = store_locked(self, entries, count);
     pthread_mutex_unlock(&self->lock);
     return failure;

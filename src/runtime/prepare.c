@@ -112,7 +112,7 @@ static sn_value *look_up(const runtime_parts *runtime, const model_call *call, r
 
 /* Returns the stored result of a call, or NULL if there is none, or a failure. */
 static sn_value *recall_result(const runtime_parts *runtime, model_call *call) {
-    reply_query query = {0};
+    reply_query query = {.keeps_reading = true};
     digest older_key;
     sn_value *failure = set_keys(call, &query, &older_key);
     if (failure == NULL)

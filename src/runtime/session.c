@@ -46,6 +46,7 @@ struct sn_session {
     event_queue events;
     sn_request *held; /* It is from the executor, and waits for the events before it to be taken. */
 
+    bool has_recalled;    /* Since its last pause. */
     bool has_worked;      /* Since it last told the batches that it waits. */
     size_t seen_setbacks; /* exec_setbacks, when the session last looked for useless calls. */
     sn_value *fault;      /* See session_fault for these two. */
@@ -208,6 +209,7 @@ static sn_value *resolve_or_prepare(sn_session *session, model_call *call) {
     sn_value *failure = assign_route(session, call);
     if (failure != NULL)
         return failure;
+    session->has_recalled = session->parts.core->journal != NULL;
     sn_value *result = prepare_call(&session->parts, call);
     if (result != NULL || call->session.must_wait)
         return result;
@@ -492,7 +494,7 @@ static bool ready_for_hook(sn_session *session, sn_request *request) {
     return false;
 }
 
-sn_request *sn_session_next(sn_session *session) {
+sn_request *session_next_without_pause(sn_session *session) {
     leave_parent_if_forked(session);
     for (;;) {
         sn_request *request = next_in_order(session);
@@ -516,6 +518,19 @@ sn_request *sn_session_next(sn_session *session) {
         if (request != NULL || !has_news)
             return request;
     }
+}
+
+void session_pause(sn_session *session) {
+    leave_parent_if_forked(session);
+    if (session->has_recalled && session->parts.core != NULL)
+        journal_stop_reading(session->parts.core->journal);
+    session->has_recalled = false;
+}
+
+sn_request *sn_session_next(sn_session *session) {
+    sn_request *request = session_next_without_pause(session);
+    session_pause(session);
+    return request;
 }
 
 void sn_session_free(sn_session *session) {

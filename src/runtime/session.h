@@ -13,6 +13,12 @@ enum { MAX_AWAITED_TEXTS = 2048 };
  * and not only those of its own run. For that, ask once before the session's first request. */
 sn_value *session_fault(sn_session *session);
 
+/* sn_session_next is these two in a row. The first may leave the journal locked for reading, so a
+ * caller with many quick runs need not pay for the lock with each. It must call the second before
+ * it waits or lets the host's code run. */
+sn_request *session_next_without_pause(sn_session *session);
+void session_pause(sn_session *session);
+
 /* Whether the session's calls wait for a batch that could take more. */
 bool session_is_filling_batch(const sn_session *session);
 
