@@ -7,7 +7,6 @@ import itertools
 import os
 import signal
 import sqlite3
-import ssl
 import subprocess
 import sys
 import textwrap
@@ -15,8 +14,8 @@ from pathlib import Path
 
 import pytest
 import sennit as sn
-import trustme
 from stand_in import StandIn
+from stand_in_tls import certify
 from support import MODEL, ask, traced
 
 ASK = traced(lambda x: ask(x))
@@ -128,9 +127,7 @@ def test_children_that_only_inherit_or_close_the_runtime_leave_the_parents_alone
 
 
 def test_a_child_that_is_forked_amid_journals_and_handshakes_does_not_hang(monkeypatch):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path("ca.pem")
+    context = certify()
     monkeypatch.setenv("CURL_CA_BUNDLE", os.path.abspath("ca.pem"))
     code = """
         done = threading.Event()

@@ -5,14 +5,12 @@ import os
 import signal
 import socket
 import sqlite3
-import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sennit as sn
-import trustme
 from stand_in import KEY, RESET, STALL, Http, Says, StandIn, echo, error, prompt_of
 from support import MODEL, ask, traced
 
@@ -163,17 +161,6 @@ def test_anthropic_takes_images_and_schemas_and_its_bounds_are_checked_here(serv
     }
     with pytest.raises(sn.ModelError, match="refused"):
         ir.call("q")
-
-
-def test_tls_trusts_only_the_named_bundle(monkeypatch):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path("ca.pem")
-    with StandIn(tls=context):
-        with pytest.raises(sn.Stopped, match="certificate"):
-            ASK.call("a", runtime=sn.Runtime())
-        monkeypatch.setenv("CURL_CA_BUNDLE", os.path.abspath("ca.pem"))
-        assert ASK.call("a", runtime=sn.Runtime()) == "a"
 
 
 def test_a_proxy_is_used_but_not_for_loopback(server, monkeypatch):

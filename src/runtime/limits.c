@@ -3,6 +3,7 @@
 #include "runtime/bundle.h"
 #include "runtime/forecast.h"
 #include "runtime/mailbox.h"
+#include "runtime/multiplex.h"
 #include "runtime/probe.h"
 #include <math.h>
 
@@ -37,18 +38,45 @@ sn_value *reason_not_to_send(runtime_core *core, const model_call *call) {
 
 /* ---- Concurrency and rates ---- */
 
+typedef enum { IN_FLIGHT_ONLY, LINGERING_TOO } counted_calls;
+
+/* Returns how many more connections there are descriptors for, once these calls have theirs. */
+static double spare_connections(const runtime_core *core, counted_calls counted) {
+    double spare = core->max_connections;
+    for (const model_route *route = core->routes; route != NULL; route = route->next) {
+        size_t count = route->in_flight_count;
+        if (counted == LINGERING_TOO)
+            count += route->lingering_count;
+        spare -= (double)count * connection_share(route);
+    }
+    return spare;
+}
+
+/* Returns how many more calls the concurrency of the core and of the route allows. */
+static double free_slots(const runtime_core *core, const model_route *route) {
+    double in_core = core->concurrency - (double)core->loop.in_flight_count;
+    double in_route = floor(route->window) - (double)route->in_flight_count;
+    return fmin(in_core, in_route);
+}
+
 bool has_free_slot(const runtime_core *core, const model_route *route) {
     if (route->in_flight_count > 0 && is_in_doubt(route))
         return false;
-    return (double)core->loop.in_flight_count < core->concurrency &&
-           (double)route->in_flight_count < floor(route->window);
+    return free_slots(core, route) >= 1 && spare_connections(core, IN_FLIGHT_ONLY) >= 1;
+}
+
+bool has_too_many_open_requests(const runtime_core *core) {
+    size_t open_count = core->loop.in_flight_count + core->loop.lingering_count;
+    return (double)open_count >= core->max_open_requests ||
+           spare_connections(core, LINGERING_TOO) < 1;
 }
 
 double sending_delay(runtime_core *core, model_route *route, double now) {
     double for_pause = fmax(route->paused_until, route->endpoint->paused_until) - now;
     double for_runtime = rate_limits_delay(&core->loop.rates, now);
     double for_route = rate_limits_delay(&route->rates, now);
-    return fmax(for_pause, fmax(for_runtime, for_route));
+    double for_connection = connection_delay(route, free_slots(core, route), now);
+    return fmax(fmax(for_pause, for_connection), fmax(for_runtime, for_route));
 }
 
 static void charge_rates(runtime_core *core, model_route *route, double requests, double tokens) {

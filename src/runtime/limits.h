@@ -12,10 +12,14 @@
  * with: none if it is abandoned, and else the failure that stops it, such as that for max_calls. */
 sn_value *reason_not_to_send(runtime_core *core, const model_call *call);
 
-/* Whether the concurrency of the core and of the route allows one more call in flight. */
+/* Whether the descriptors, and the core's and the route's concurrency, allow one more call. */
 bool has_free_slot(const runtime_core *core, const model_route *route);
 
-/* Returns the seconds until the rates and the server's pause allow a call on this route, or 0. */
+/* Whether one more request would be too many, if those that linger are counted. */
+bool has_too_many_open_requests(const runtime_core *core);
+
+/* Returns the seconds for which the rates, the server's pause or a connection that is being opened
+ * hold back a route's next call, or 0. The last of those may let it go sooner. */
 double sending_delay(runtime_core *core, model_route *route, double now);
 
 /* Whether an estimated call could pass max_cost, with what is spent and what is in flight. */

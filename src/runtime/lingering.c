@@ -9,6 +9,7 @@ void start_lingering(runtime_core *core, model_call *call) {
     call->is_lingering = true;
     queue_push(&loop->lingering, call);
     loop->lingering_count++;
+    call->route->lingering_count++;
     loop->reserved_cost += call->cost;
 }
 
@@ -30,6 +31,7 @@ void stop_lingering(runtime_core *core, model_call *call) {
     call->is_lingering = false;
     remove_from_queue(&loop->lingering, call);
     loop->lingering_count--;
+    call->route->lingering_count--;
     loop->reserved_cost -= call->cost;
 }
 
@@ -41,9 +43,7 @@ static void abort_oldest(runtime_core *core) {
 }
 
 void make_room_for_request(runtime_core *core) {
-    const loop_state *loop = &core->loop;
-    size_t open_count = loop->in_flight_count + loop->lingering_count;
-    if (loop->lingering_count > 0 && (double)open_count >= core->max_open_requests)
+    while (core->loop.lingering_count > 0 && has_too_many_open_requests(core))
         abort_oldest(core);
 }
 

@@ -67,6 +67,7 @@ struct model_call {
     /* ---- Only the loop's thread uses these. Times are in seconds of the monotonic clock. ---- */
     bool is_batched;           /* Its latest attempt goes in a batch, at that price. */
     bool is_lingering;         /* See lingering.h. */
+    bool has_timed_out;        /* That is how its latest attempt ended. */
     unsigned retry_count;      /* Attempts repeated after a transient failure. */
     unsigned correction_count; /* Attempts repeated after an answer off its schema. */
     unsigned adaptation_count; /* Attempts repeated after a rejected field. */

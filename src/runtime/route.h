@@ -12,10 +12,19 @@
 
 struct runtime_core;
 
+typedef enum { SPEAKS_UNKNOWN, SPEAKS_HTTP_1, SPEAKS_HTTP_2 } http_version;
+
 /* What is known of the server at one URL. All the routes to it share this. */
 typedef struct {
     double paused_until; /* Nothing is sent to it before this time, which it gave with an error. */
     bool was_reached;    /* It has given a response of some kind. */
+    size_t trusted_source; /* See trust.h. */
+
+    /* These are for multiplex.c. */
+    http_version http_version;
+    size_t opening_count;    /* The connections that are being opened to it. */
+    double began_opening_at; /* The time when the latest of those was begun. */
+    size_t opened_count;     /* The open requests that are on a connection which they opened. */
 } endpoint_state;
 
 /* What transfer.c keeps between a route's requests. It starts zeroed. */
@@ -40,6 +49,7 @@ struct model_route {
     call_queue wave;      /* The calls to send next, in order. */
     call_queue gathering; /* The calls that have come since that wave was formed. */
     size_t in_flight_count;
+    size_t lingering_count;
     double window;           /* How many calls may be in flight. Throttling shrinks it. */
     double window_shrunk_at; /* The time when that last happened. */
     double paused_until;     /* Throttling holds its calls back until this time. */

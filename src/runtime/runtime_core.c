@@ -2,20 +2,21 @@
 #include "runtime/runtime_core.h"
 #include "os/clock.h"
 #include "runtime/batch/batches.h"
+#include "runtime/multiplex.h"
 #include "runtime/transport.h"
 #include <math.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Each request in flight takes a descriptor, and a name look-up a few more for a moment. So
- * requests get only this share of the descriptors, after some are set aside for other uses. */
+/* Each connection takes a descriptor, and a name look-up a few more for a moment. So
+ * connections get only this share of the descriptors, after some are set aside for other uses. */
 static const double descriptor_share = 0.75;
 enum { DESCRIPTORS_SET_ASIDE = 24 };
 
 /* As many calls may linger as may be in flight, but never fewer than this. */
 enum { MIN_LINGERING_CALLS = 64 };
 
-static double descriptors_for_requests(void) {
+static double descriptors_for_connections(void) {
     struct rlimit open_files;
     if (getrlimit(RLIMIT_NOFILE, &open_files) != 0)
         return INFINITY;
@@ -23,10 +24,11 @@ static double descriptors_for_requests(void) {
 }
 
 static void set_request_limits(runtime_core *core) {
-    double descriptors = floor(descriptors_for_requests());
-    core->concurrency = fmin(floor(core->config->concurrency), descriptors);
+    core->max_connections = floor(descriptors_for_connections());
+    double most_requests = core->max_connections * REQUESTS_PER_CONNECTION;
+    core->concurrency = fmin(floor(core->config->concurrency), most_requests);
     double lingering = fmax(core->concurrency, MIN_LINGERING_CALLS);
-    core->max_open_requests = fmin(core->concurrency + lingering, descriptors);
+    core->max_open_requests = core->concurrency + lingering;
 }
 
 /* Opens the journal that the settings name, if any. Returns NULL or a failure. */

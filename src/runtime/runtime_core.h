@@ -7,6 +7,7 @@
  *     dispatch.c   is the loop's round: it queues the call, sends it, and reads the response
  *     limits.c     says when it may be sent, and counts what it costs
  *     transport.c  runs the loop, on which transfer.c does the HTTP
+ *     multiplex.c  holds it back while a connection that it can share is being opened
  *     retry.c      says whether to try again, and when
  *     learning.c   keeps what a model turns out not to take, and probe.c settles doubtful refusals
  *     batch/       takes the place of the transport for a call that goes in a batch
@@ -73,6 +74,7 @@ typedef struct runtime_core {
     const runtime_config *config;
     double concurrency;       /* The setting, or less if the process may open too few files. */
     double max_open_requests; /* The most calls that are in flight or linger. */
+    double max_connections;   /* As many as the process's limit on open files has room for. */
     journal *journal;         /* NULL if there is none. It is thread-safe. */
 
     pthread_mutex_t lock;

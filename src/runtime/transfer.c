@@ -7,18 +7,20 @@
 #include "os/clock.h"
 #include "provider/http_status.h"
 #include "runtime/call_stream.h"
+#include "runtime/connection.h"
+#include "runtime/multiplex.h"
+#include "runtime/trust.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum {
     MAX_BODY_BYTES = 64 << 20,
     MAX_KEPT_BUFFER_BYTES = 1 << 16, /* A larger buffer is freed before the next request. */
     MAX_READ_HEADER_BYTES = 80,      /* The headers that are read are shorter than this. */
-    CONNECT_TIMEOUT_MS = 10000,
+    MAX_ADVICE_BYTES = 100,
     MAX_TIMEOUT_SECONDS = 2000000, /* In milliseconds this still fits an int. */
     MS_PER_SECOND = 1000
 };
@@ -28,6 +30,8 @@ struct transfer {
     CURL *handle;
     transfer *next_idle;
     const sn_value *url; /* The one that the handle has, borrowed from the route, or NULL. */
+    connection_watch connection;
+    handle_trust trust;
 
     /* These are set anew for each request. */
     model_call *call;
@@ -35,7 +39,7 @@ struct transfer {
     double retry_after;      /* In seconds, or 0. */
     bool has_retry_after_ms; /* That header is the more precise, so it wins over retry-after. */
     retry_advice retry_advice;
-    char error[CURL_ERROR_SIZE];
+    char error[CURL_ERROR_SIZE + MAX_ADVICE_BYTES];
 };
 
 /* Returns what follows `prefix` in `text`, in any case, or NULL if it does not start so. */
@@ -135,54 +139,6 @@ static size_t on_header(char *bytes, size_t item_size, size_t count, void *data)
 
 /* ---- Setting up ---- */
 
-/* Whether a URL, which has a scheme, names this machine. */
-static bool is_loopback(const char *url) {
-    const char *host = strstr(url, "//") + strlen("//");
-    size_t host_size = strcspn(host, ":/?");
-    if (after_prefix(host, "[::1]") != NULL)
-        return true;
-    if (after_prefix(host, "localhost") != NULL)
-        return host_size == strlen("localhost");
-    return after_prefix(host, "127.") != NULL && strspn(host, "0123456789.") == host_size;
-}
-
-/* Returns the value of an environment variable, or NULL if it is not set or is empty. */
-static const char *nonempty_variable(const char *name) {
-    const char *value = getenv(name);
-    if (value == NULL || *value == '\0')
-        return NULL;
-    return value;
-}
-
-/* Returns the path of the file of trusted certificates, or NULL if none is found. */
-static const char *find_certificate_bundle(void) {
-    static const char *const variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE",
-                                            "REQUESTS_CA_BUNDLE"};
-    static const char *const usual_paths[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                              "/etc/pki/tls/certs/ca-bundle.crt",
-                                              "/etc/ssl/cert.pem"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *path = nonempty_variable(variables[i]);
-        if (path != NULL)
-            return path;
-    }
-    for (size_t i = 0; i < COUNT_OF(usual_paths); i++) {
-        if (access(usual_paths[i], R_OK) == 0)
-            return usual_paths[i];
-    }
-    return NULL;
-}
-
-/* libcurl reads none of these variables, and a bundled copy looks where it was built. */
-static void trust_certificates(CURL *handle) {
-    const char *bundle = find_certificate_bundle();
-    if (bundle != NULL)
-        curl_easy_setopt(handle, CURLOPT_CAINFO, bundle);
-    const char *folder = nonempty_variable("SSL_CERT_DIR");
-    if (folder != NULL)
-        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
-}
-
 /* Returns libcurl's form of a list of texts that is not empty, or NULL when memory runs out. */
 static struct curl_slist *make_header_list(const sn_value *headers) {
     struct curl_slist *list = NULL;
@@ -197,17 +153,6 @@ static struct curl_slist *make_header_list(const sn_value *headers) {
     return list;
 }
 
-void transfer_set_connection_options(CURL *handle, const model_route *route) {
-    const char *url = route->target.url->bytes;
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    if (is_loopback(url))
-        curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
-    if (after_prefix(url, "https") != NULL)
-        trust_certificates(handle);
-}
-
 /* Sets the options that all a route's requests share. */
 static void set_route_options(transfer *self, const model_route *route) {
     CURL *handle = self->handle;
@@ -218,7 +163,8 @@ static void set_route_options(transfer *self, const model_route *route) {
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, self);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);
-    transfer_set_connection_options(handle, route);
+    set_connection_options(handle, route);
+    watch_connections(&self->connection, handle, route);
 }
 
 /* Aims a transfer at the endpoint for its call's protocol. It returns false when memory runs out.
@@ -245,6 +191,9 @@ static void set_request(transfer *self, const model_call *call) {
     curl_easy_setopt(self->handle, CURLOPT_TIMEOUT_MS, (long)ceil(seconds * MS_PER_SECOND));
     curl_easy_setopt(self->handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body->length);
     curl_easy_setopt(self->handle, CURLOPT_POSTFIELDS, body->bytes);
+
+    /* A connection of HTTP/2 outlives a time-out, and may be what is at fault. */
+    curl_easy_setopt(self->handle, CURLOPT_FRESH_CONNECT, (long)call->has_timed_out);
 }
 
 static void transfer_free(transfer *self) {
@@ -302,12 +251,19 @@ static transfer *take_transfer(model_route *route) {
     if (idle == NULL)
         return transfer_new(route);
     route->transfers.idle = idle->next_idle;
+
+    /* libcurl 7 gives up at the sixth request that it has to send again in a handle's life. */
+    if (idle->connection.has_resent) {
+        transfer_free(idle);
+        return transfer_new(route);
+    }
     clear_response(idle);
     return idle;
 }
 
 static void return_to_pool(CURLM *multi, transfer *self) {
     curl_multi_remove_handle(multi, self->handle);
+    leave_connection(&self->connection);
     transfer_pool *pool = &self->call->route->transfers;
     self->next_idle = pool->idle;
     pool->idle = self;
@@ -320,6 +276,7 @@ bool transfer_start(CURLM *multi, model_call *call) {
     self->call = call;
     call->transfer = self;
 
+    update_trust(&self->trust, self->handle, call->route);
     set_request(self, call);
     if (!set_url(self, call) || curl_multi_add_handle(multi, self->handle) != CURLM_OK) {
         return_to_pool(multi, self);
@@ -328,7 +285,19 @@ bool transfer_start(CURLM *multi, model_call *call) {
     return true;
 }
 
-void transfer_abort(CURLM *multi, model_call *call) { return_to_pool(multi, call->transfer); }
+bool transfer_seek_connection(CURLM *multi, model_call *call) {
+    return seek_connection(&call->transfer->connection, multi);
+}
+
+/* Ends a request that libcurl has not finished, and closes its connection unless others share it.
+ * libcurl 7 tells a server of HTTP/2 to stop only when it next has something else to send. */
+static void break_off(CURLM *multi, transfer *self) {
+    curl_easy_setopt(self->handle, CURLOPT_FORBID_REUSE, 1L);
+    return_to_pool(multi, self);
+    curl_easy_setopt(self->handle, CURLOPT_FORBID_REUSE, 0L);
+}
+
+void transfer_abort(CURLM *multi, model_call *call) { break_off(multi, call->transfer); }
 
 static bool has_sent_request(const transfer *self) {
     long size = 0;
@@ -372,7 +341,7 @@ static response_class class_of_curl_error(const transfer *self, CURLcode error) 
     }
 }
 
-static const char *describe_curl_error(const transfer *self, CURLcode error) {
+static const char *describe_curl_error(transfer *self, CURLcode error) {
     const char *refusal = proxy_refusal(self);
     if (refusal != NULL)
         return refusal;
@@ -380,12 +349,14 @@ static const char *describe_curl_error(const transfer *self, CURLcode error) {
         return "out of memory";
     if (error == CURLE_WRITE_ERROR)
         return "it is larger than the limit of 64 MiB";
-    if (self->error[0] != '\0')
-        return self->error;
-    return curl_easy_strerror(error);
+    if (self->error[0] == '\0')
+        return curl_easy_strerror(error);
+    size_t size = strlen(self->error);
+    snprintf(self->error + size, sizeof self->error - size, "%s", advice_on_trust(error));
+    return self->error;
 }
 
-static void end_transfer(CURLM *multi, transfer *self, CURLcode result, http_response *response) {
+static void read_response(transfer *self, CURLcode result, http_response *response) {
     *response = (http_response){
         .body = &self->body, .retry_after = self->retry_after, .retry_advice = self->retry_advice};
     if (result == CURLE_OK)
@@ -393,16 +364,22 @@ static void end_transfer(CURLM *multi, transfer *self, CURLcode result, http_res
     if (response->status == 0) {
         response->error_class = class_of_curl_error(self, result);
         response->error_message = describe_curl_error(self, result);
+    } else {
+        learn_http_version(self->handle, self->call->route);
     }
     if (may_get_stream(self))
         stream_conclude(&self->call->stream->reader, response);
-    return_to_pool(multi, self);
+    self->call->has_timed_out = result == CURLE_OPERATION_TIMEDOUT && has_sent_request(self);
 }
 
 model_call *transfer_finish(CURLM *multi, const CURLMsg *message, http_response *response) {
     transfer *self = NULL;
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &self);
-    end_transfer(multi, self, message->data.result, response);
+    CURLcode result = message->data.result;
+    if (retry_with_other_trust(&self->trust, multi, self->handle, result))
+        return NULL;
+    read_response(self, result, response);
+    return_to_pool(multi, self);
     return self->call;
 }
 
@@ -410,5 +387,6 @@ void transfer_time_out(CURLM *multi, model_call *call, http_response *response) 
     transfer *self = call->transfer;
     snprintf(self->error, sizeof self->error, "its stream timed out, after %g seconds of silence",
              call->route->config.timeout);
-    end_transfer(multi, self, CURLE_OPERATION_TIMEDOUT, response);
+    read_response(self, CURLE_OPERATION_TIMEDOUT, response);
+    break_off(multi, self);
 }

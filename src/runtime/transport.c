@@ -13,7 +13,7 @@
 #include <signal.h>
 #include <uv.h>
 
-enum { MAX_KEPT_CONNECTIONS = 1000000, MS_PER_SECOND = 1000 };
+enum { MAX_CONNECTIONS = 1000000, MS_PER_SECOND = 1000 };
 
 /* libuv's handle comes first, so that its address is the watcher's too. */
 typedef struct {
@@ -48,7 +48,10 @@ void transport_wake(transport *self) { uv_async_send(&self->wake); }
 bool transport_send(transport *self, model_call *call) {
     pthread_mutex_lock(&self->curl_lock);
     bool has_started = transfer_start(self->multi, call);
+    bool has_run_curl = has_started && transfer_seek_connection(self->multi, call);
     pthread_mutex_unlock(&self->curl_lock);
+    if (has_run_curl)
+        transport_wake(self); /* A transfer may have ended, and only a round will find that. */
     return has_started;
 }
 
@@ -101,7 +104,8 @@ static void dispatch_responses(transport *self) {
         pthread_mutex_lock(&self->curl_lock);
         model_call *call = transfer_finish(self->multi, message, &response);
         pthread_mutex_unlock(&self->curl_lock);
-        dispatch_response(self->core, call, &response, monotonic_seconds());
+        if (call != NULL)
+            dispatch_response(self->core, call, &response, monotonic_seconds());
     }
 }
 
@@ -264,12 +268,16 @@ static int connect_curl_to_loop(transport *self) {
     self->multi = curl_multi_init();
     if (self->multi == NULL)
         return UV_ENOMEM;
-    long connection_count = (long)fmin(self->core->concurrency, MAX_KEPT_CONNECTIONS);
+    double most_open = fmin(self->core->max_connections, MAX_CONNECTIONS);
+    double most_kept = fmin(self->core->concurrency, most_open);
     curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
     curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, set_curl_timer);
     curl_multi_setopt(self->multi, CURLMOPT_TIMERDATA, self);
-    curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, connection_count);
+    curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, (long)most_kept);
+
+    /* limits.c keeps to this too, but a server may allow fewer requests on each than it expects. */
+    curl_multi_setopt(self->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, (long)most_open);
     return uv_async_init(&self->loop, &self->wake, on_wake);
 }
 

@@ -187,7 +187,7 @@ static void publish_state(runtime_core *core) {
 bool batches_note_transfer(runtime_core *core, const void *handle, int result) {
     for (batch *each = core->batches.first; each != NULL; each = each->next) {
         if (each->exchange.handle == handle) {
-            exchange_end(&each->exchange, (CURLcode)result);
+            exchange_end(&each->exchange, core->transport, (CURLcode)result);
             return true;
         }
     }

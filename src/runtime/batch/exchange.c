@@ -1,8 +1,9 @@
 /* libcurl's handles for the requests about batches. These are few, so each has its own. */
 #include "runtime/batch/exchange.h"
 #include "provider/http_status.h"
+#include "provider/response.h"
 #include "provider/secrets.h"
-#include "runtime/transfer.h"
+#include "runtime/connection.h"
 #include "value/json.h"
 #include <math.h>
 #include <string.h>
@@ -63,7 +64,8 @@ static bool set_up_handle(exchange *self, const model_route *route) {
     if (handle == NULL || !add_headers(self, route->target.headers))
         return false;
 
-    transfer_set_connection_options(handle, route);
+    set_connection_options(handle, route);
+    update_trust(&self->trust, handle, route);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, self->headers);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_response);
@@ -101,7 +103,13 @@ sn_value *exchange_start(exchange *self, transport *loop, const model_route *rou
     return NULL;
 }
 
-void exchange_end(exchange *self, CURLcode result) {
+void exchange_end(exchange *self, transport *loop, CURLcode result) {
+    CURLM *multi = transport_enter_curl(loop);
+    bool goes_on = retry_with_other_trust(&self->trust, multi, self->handle, result);
+    transport_leave_curl(loop);
+    if (goes_on)
+        return;
+
     self->has_ended = true;
     if (result != CURLE_OK) {
         if (self->error[0] == '\0')

@@ -4,6 +4,7 @@
 
 #include "runtime/batch/spool.h"
 #include "runtime/transport.h"
+#include "runtime/trust.h"
 
 /* What to ask. It is a GET unless it has an `upload`. The spools must outlive the exchange. */
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     exchange_plan plan;
     CURL *handle; /* NULL unless an exchange has started and is not yet cleared. */
+    handle_trust trust;
     struct curl_slist *headers;
     uint64_t uploaded_size;
     buffer body;
@@ -33,8 +35,8 @@ typedef struct {
 sn_value *exchange_start(exchange *self, transport *loop, const model_route *route,
                          exchange_plan plan);
 
-/* Notes libcurl's word that the exchange has ended. */
-void exchange_end(exchange *self, CURLcode result);
+/* Notes libcurl's word that the exchange has ended. It may yet go on: see trust.h. */
+void exchange_end(exchange *self, transport *loop, CURLcode result);
 
 /* Whether the server may have received all that was to be posted. */
 bool exchange_has_posted(const exchange *self);
