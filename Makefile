@@ -10,8 +10,10 @@ BUILD := --parallel $(shell nproc) -- --no-print-directory --quiet
 
 .PHONY: demo test lint sanitize portable reference dist bench bench-model bench-induction bench-retrieval bench-cheapen clean
 
-demo: .venv/sennit $(if $(MODEL),,.venv/local-model)
-	$(BIN)/python examples/triage.py $(MODEL)
+# The script makes .venv/sennit and .venv/local-model side by side, with a progress bar for each.
+demo:
+	@$(PYTHON) scripts/set_up_demo.py $(if $(MODEL),--no-model)
+	@$(BIN)/python examples/triage.py $(MODEL)
 
 # The system's packages are installed while pip works, since neither keeps two cores busy.
 test: .venv/made

@@ -196,6 +196,7 @@ def test_a_program_that_is_stopped_leaves_no_server(cache, stop):
 
 def test_a_source_build_shows_its_progress_and_goes_on_after_a_failure(cache, capsys):
     (cache / "llama-build/source").mkdir(parents=True)
+    write_program("bin/c++", "#!/bin/sh\n")
     write_program(
         "bin/cmake",
         '#!/bin/sh\n[ "$1" = --build ] || exit 0\n'

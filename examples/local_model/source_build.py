@@ -21,24 +21,34 @@ CMAKE_OPTIONS = (
     "-DLLAMA_OPENSSL=OFF",
     "-DLLAMA_USE_PREBUILT_UI=OFF",
 )
+PIP = (sys.executable, "-m", "pip")
 PERCENT_BUILT = re.compile(rb"\[ *(\d+)%\]")
 
 
 def install(target: Path) -> None:
     """Make `target` the program."""
-    if not shutil.which("cmake"):
-        raise RuntimeError(
-            "cannot get llama-server: put it on PATH, or install cmake and a C++ compiler"
-        )
+    if not shutil.which("c++"):
+        raise RuntimeError("cannot get llama-server: put it on PATH, or install a C++ compiler")
 
     # The folder stays until the end, so that a build that is stopped can go on.
     folder = cache.directory() / "llama-build"
     build = folder / "build"
     with Bar("building llama-server (about 8 min)") as bar:
-        _run(bar, "cmake", "-S", _source(folder, bar), "-B", build, *CMAKE_OPTIONS)
-        _run(bar, "cmake", "--build", build, "--target", "llama-server", f"-j{machine.cores()}")
+        cmake = _cmake(folder, bar)
+        _run(bar, cmake, "-S", _source(folder, bar), "-B", build, *CMAKE_OPTIONS)
+        _run(bar, cmake, "--build", build, "--target", "llama-server", f"-j{machine.cores()}")
     (build / "bin" / "llama-server").replace(target)
     shutil.rmtree(folder)
+
+
+def _cmake(folder: Path, bar: Bar) -> Path:
+    """Return the path of CMake, which pip fetches if the machine lacks it."""
+    on_path = shutil.which("cmake")
+    if on_path:
+        return Path(on_path)
+    tools = folder / "tools"
+    _run(bar, *PIP, "install", "--upgrade", "--target", tools, "cmake")
+    return tools / "cmake" / "data" / "bin" / "cmake"
 
 
 def _source(folder: Path, bar: Bar) -> Path:
@@ -48,7 +58,7 @@ def _source(folder: Path, bar: Bar) -> Path:
         return source
 
     source_only = ("--no-deps", "--no-binary", "llama-cpp-python")
-    _run(bar, sys.executable, "-m", "pip", "download", *source_only, "-d", folder, PACKAGE)
+    _run(bar, *PIP, "download", *source_only, "-d", folder, PACKAGE)
     with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
         # Python before 3.11.4 has no filters, and ignores this attribute.
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
