@@ -118,6 +118,14 @@ typedef struct {
     sn_value *parent; /* From sn_request_scope: the request on whose behalf this runs. */
     uint64_t row;     /* Its row in a data set, counted from 1. It prefixes the addresses. */
     sn_value *about;  /* What a report shows as that row's input. */
+
+    /* Lets the caller read a large result while it is made, so that the engine never holds all of
+     * it. It may be called for lists of the result that a map of pure equations fills, such as
+     * those of a batch. `lists` is a tuple with the next rows of each, and no part of it may be
+     * kept after the call. `gathered` is what the last call for those lists returned, or NULL.
+     * Return a tuple with a value for each list, or a failure for the run. In the run's result, the
+     * values of the last call stand in place of the lists. */
+    sn_value *(*gather)(sn_value *gathered, sn_value *lists);
 } sn_run_options;
 
 /* Makes an executor. */

@@ -142,6 +142,11 @@ double sn_as_float(const sn_value *value);
  * returns an empty string. */
 const char *sn_as_text(const sn_value *value);
 
+/* Returns the content of a text, borrowed, and sets `size` to its number of bytes. It returns NULL
+ * for a text that has an attachment or is a long integer, and for any other value. So one call
+ * tells a binding all that it needs of most values. */
+const char *sn_as_plain_text(const sn_value *value, size_t *size);
+
 /* Returns whether a value is a text that holds the digits of an integer past 64 bits, which a row
  * of JSON had as a number. A job writes it to its output as that number again. */
 bool sn_is_long_integer(const sn_value *value);
@@ -187,6 +192,9 @@ sn_value *sn_with_items(sn_value *like, sn_value *const *items);
 
 /* Returns an item of a container, borrowed, or NULL if there is none at that index. */
 sn_value *sn_item(const sn_value *container, size_t index);
+
+/* Returns the sn_length items of a container, borrowed. For any other value it returns NULL. */
+sn_value *const *sn_items(const sn_value *container);
 
 /* Returns the tuple of the keys of a record or a node, borrowed, or NULL for any other value. */
 sn_value *sn_keys(const sn_value *record);

@@ -2,6 +2,7 @@
  * requests.c takes the requests. Each `run` and `request` is a reference. */
 #include "sessions.h"
 #include "binding.h"
+#include "gather.h"
 #include "handle.h"
 #include "host_object.h"
 #include "programs.h"
@@ -108,6 +109,7 @@ static sn_value *start_run(sn_value *session, sn_ir *ir, sn_value *args, sn_valu
         .flags = (unsigned)sn_as_int(flags),
         .memo = null_if_none(memo),
         .parent = null_if_none(parent),
+        .gather = gather_python_lists,
     };
     sn_run *run = sn_exec_start(exec, ir, args, &options);
     if (run == NULL)

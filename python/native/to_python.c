@@ -5,17 +5,23 @@
 #include "hooks.h"
 #include "host_object.h"
 
-/* The items of a batch's column were made row by row, so they lie scattered in memory. Converting a
- * container therefore prefetches the item that is PREFETCH_DISTANCE places ahead: its start, and
- * the place where a text's bytes begin, which may be in the next cache line. */
+/* The items of a batch's column may have been made row by row, and then lie scattered in memory.
+ * Converting a container therefore prefetches the item that is PREFETCH_DISTANCE places ahead: its
+ * start, and the place where a text's bytes begin, which may be in the next cache line. */
 enum { PREFETCH_DISTANCE = 12, PREFETCH_TEXT_OFFSET = 48 };
 
-static void prefetch_item(const sn_value *container, size_t index) {
-    const char *item = (const char *)sn_item(container, index);
-    if (item == NULL)
-        return;
+static void prefetch_item(const sn_value *item) {
     __builtin_prefetch(item);
-    __builtin_prefetch(item + PREFETCH_TEXT_OFFSET);
+    __builtin_prefetch((const char *)item + PREFETCH_TEXT_OFFSET);
+}
+
+/* Most items are plain texts, which take the shortest way. */
+static PyObject *item_to_python(sn_value *item) {
+    size_t size = 0;
+    const char *utf8 = sn_as_plain_text(item, &size);
+    if (utf8 == NULL)
+        return value_to_python(item);
+    return PyUnicode_DecodeUTF8(utf8, (Py_ssize_t)size, NULL);
 }
 
 /* PyList_SetItem or PyTuple_SetItem. Each takes the item. */
@@ -27,9 +33,11 @@ static PyObject *fill_sequence(PyObject *sequence, item_setter set_item, sn_valu
         return NULL;
 
     size_t count = sn_length(container);
+    sn_value *const *items = sn_items(container);
     for (size_t i = 0; i < count; i++) {
-        prefetch_item(container, i + PREFETCH_DISTANCE);
-        PyObject *item = value_to_python(sn_item(container, i));
+        if (i + PREFETCH_DISTANCE < count)
+            prefetch_item(items[i + PREFETCH_DISTANCE]);
+        PyObject *item = item_to_python(items[i]);
         if (item == NULL) {
             Py_DECREF(sequence);
             return NULL;

@@ -1,5 +1,6 @@
 /* The primitives on feedback that derivatives emit: join, spread, steer and same_feedback. */
 #include "derive/rule.h"
+#include "ir/column.h"
 
 sn_value *feedback_type(const sn_eqn *eqn, sn_value *const *operands) {
     (void)operands;
@@ -14,12 +15,16 @@ static sn_type *result_about(const sn_eqn *eqn) { return type_primal(eqn_result_
 
 /* ---- join ---- */
 
+/* Most joins have no param but "about", and are spared the search for another. */
+static bool joins_distinct_notes(const sn_eqn *eqn) {
+    return eqn->params->length > 1 && eqn_flag(eqn, "distinct");
+}
+
 /* Takes its operands. The result grows out of one of them where it can, so that joining along a
  * chain of equations, or in a loop, takes linear time. */
 static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
     size_t count = eqn->in_count;
-    /* Most joins have no param but "about", and are spared the search for another. */
-    bool distinct = eqn->params->length > 1 && eqn_flag(eqn, "distinct");
+    bool distinct = joins_distinct_notes(eqn);
     if (count <= 1 || distinct || !are_all_text(pieces, count))
         return join_taken_feedback(pieces, count, result_about(eqn), distinct);
 
@@ -29,10 +34,19 @@ static sn_value *join_eval(const sn_eqn *eqn, sn_value *const *pieces) {
     return joined;
 }
 
+static void join_column(const column_step *step) {
+    size_t count = step->eqn->in_count;
+    if (count <= 1 || joins_distinct_notes(step->eqn))
+        eval_each_row(step);
+    else
+        paste_columns(step, step->in, count);
+}
+
 sn_prim join_prim = {
     .name = "join",
     .type = feedback_type,
     .eval = join_eval,
+    .eval_column = join_column,
     .takes_first = true,
     .takes_others = true,
     .takes_sparse = true,
@@ -87,6 +101,7 @@ sn_prim spread_prim = {
     .shape = two_operands,
     .type = feedback_type,
     .eval = spread_eval,
+    .eval_column = eval_each_row,
     .takes_failed_rows = true,
     .passes = passes_first,
     .push = push_same,

@@ -1,6 +1,8 @@
 /* The course of each kind of control flow: which frames it starts, and how it ends. */
 #include "exec/control.h"
+#include "exec/blocks.h"
 #include "exec/gate.h"
+#include "exec/gather.h"
 #include "exec/rows.h"
 #include "exec/subframe.h"
 #include "exec/task.h"
@@ -78,8 +80,11 @@ static void seal_rows(task *self) {
 
 /* Finishes a task that has no frame left. */
 static void control_finish(task *self) {
+    blocks_end(self);
     if (task_control(self) == CONTROL_ATTEMPT)
         settle_attempt(self);
+    else if (self->gathering != NULL)
+        gather_end(self);
     else if (task_has_rows(self) && self->failure == NULL)
         seal_rows(self);
     task_finish(self);
@@ -128,14 +133,26 @@ static void finish_map_if_done(task *map) {
         control_finish(map);
 }
 
+/* Starts the next row of a map. It returns false if that row has to wait. */
+static bool start_next_row(task *map) {
+    size_t row = map->frames_started;
+    map->frames_started++;
+    if (map->gathering != NULL && row == end_of_results(map))
+        gather_piece(map);
+    if (map->failure != NULL)
+        return true;
+
+    if (map->blocks != NULL && blocks_have_row(map, row))
+        return true;
+    return subframe_run(map, 0, row);
+}
+
 void map_start_rows(task *map) {
     if (has_frames_to_start(map) && task_is_doomed(map))
         subframe_fail(map, map->frames_started, skipped());
 
     while (has_frames_to_start(map)) {
-        size_t row = map->frames_started;
-        map->frames_started++;
-        if (!subframe_run(map, 0, row))
+        if (!start_next_row(map))
             break;
     }
     set_map_open(map, has_frames_to_start(map));
@@ -165,8 +182,7 @@ static size_t clamp_branch(int64_t index, size_t branch_count) {
     return min_size((size_t)index, branch_count - 1);
 }
 
-/* Finds the branch for a key. Returns NULL after setting `branch`, or else a failure. */
-static sn_value *find_branch(const sn_value *branches, const sn_value *key, size_t *branch) {
+sn_value *find_branch(const sn_value *branches, const sn_value *key, size_t *branch) {
     /* An array of one int or bool counts as that number. */
     sn_value number = {.kind = SN_INT};
     if (key->kind == SN_ARRAY && key->length == 1 && array_cell_type(key) != TYPE_FLOAT) {
@@ -287,13 +303,18 @@ static sn_value *prepare_rows(task *self) {
     if (task_maps_batch(self))
         like = first_container;
 
-    size_t carries = move_carries(self);
-    for (size_t i = carries; i < self->request.eqn->out_count; i++) {
-        self->results[i] = container_new(like, self->frames_planned);
-        if (self->results[i] == NULL)
-            return out_of_memory();
+    move_carries(self);
+    if (task_control(self) == CONTROL_MAP) {
+        blocks_begin(self);
+        failure = gather_begin(self, like);
     }
-    return NULL;
+    if (failure != NULL)
+        return failure;
+
+    size_t row_count = self->frames_planned;
+    if (self->gathering != NULL)
+        row_count = self->gathering->piece_rows;
+    return make_room_for_rows(self, like, row_count);
 }
 
 void control_start(task *self) {

@@ -19,4 +19,8 @@ void control_resume(frame *finished);
  * executor's `open_maps`, and the executor calls this again when it wants them. */
 void map_start_rows(task *map);
 
+/* Finds the branch for a key among a switch's `branches`. Returns NULL after setting `branch`, or
+ * else a failure. */
+sn_value *find_branch(const sn_value *branches, const sn_value *key, size_t *branch);
+
 #endif

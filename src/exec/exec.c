@@ -69,11 +69,11 @@ static void resume_frame(frame *queued) {
 }
 
 /* Returns the innermost map that may start a row, or NULL. A map with no row under way always may,
- * since nothing else would move it on. */
+ * since nothing else would move it on. The rows of one that is gathered must finish in order. */
 static task *map_with_room(const sn_exec *exec) {
     for (task *map = exec->open_maps.last; map != NULL; map = map->previous) {
         size_t requests_out = map->request.run->gate.busy;
-        if (map->frames_live == 0 || requests_out < exec->window)
+        if (map->frames_live == 0 || (requests_out < exec->window && map->gathering == NULL))
             return map;
     }
     return NULL;

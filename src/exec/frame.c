@@ -54,12 +54,7 @@ void frame_set(frame *self, uint32_t variable, sn_value *value) {
         return;
     }
 
-    /* A zero that has come from afar takes the type of what it is now about. Zeros are never freed,
-     * so the one that is replaced needs no release. */
-    if (is_zero(value) && self->code->types[variable] != TYPE_ANY)
-        value = sn_zero(self->code->types[variable]);
-    self->slots[variable] = value;
-
+    self->slots[variable] = as_variable(self->code, variable, value);
     if (self->waits != NULL)
         waits_variable_set(self->waits, variable);
 }

@@ -24,6 +24,8 @@ typedef struct frame frame;
 typedef struct task task;
 typedef struct gate gate;
 typedef struct wait_table wait_table;
+typedef struct row_blocks row_blocks;
+typedef struct gathering gathering;
 
 /* A place where requests are held back until nothing else can move. It starts zeroed. */
 struct gate {
@@ -86,6 +88,12 @@ struct task {
     size_t failed_index; /* The row or step that `failure` comes from. */
     gate gate;           /* Where the rows of a map wait for a batch rule. */
     map_names *names;    /* For a map, once a request inside it has been named. Else NULL. */
+
+    /* ---- For a map of pure equations ---- */
+
+    row_blocks *blocks;   /* See blocks.h. It may be NULL. */
+    gathering *gathering; /* See gather.h. It may be NULL. */
+    size_t first_row; /* The row that its results begin with. Earlier ones have been gathered. */
 
     /* The equation's results and operands. The task owns each that is not NULL. */
     sn_value **results;

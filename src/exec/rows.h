@@ -16,6 +16,17 @@ static inline size_t own_row_count(const sn_value *rows) {
     return NO_OWN_ROWS;
 }
 
+/* Returns what a value without rows of its own gives to each row, borrowed. */
+static inline sn_value *value_for_all_rows(sn_value *whole) {
+    if (!is_zero(whole))
+        return whole;
+
+    sn_type *row_type = type_row(carried_type(whole));
+    if (row_type == NULL)
+        return sn_zero(TYPE_ANY);
+    return sn_zero(row_type);
+}
+
 /* Returns what a value gives to row `index`. It fails for memory, or because that row has failed.
  */
 static inline sn_value *value_for_row(sn_value *rows, size_t index) {
@@ -23,13 +34,7 @@ static inline sn_value *value_for_row(sn_value *rows, size_t index) {
         return retain(rows->items[index]);
     if (array_has_rows(rows))
         return array_row(rows, index);
-    if (!is_zero(rows))
-        return retain(rows);
-
-    sn_type *row_type = type_row(carried_type(rows));
-    if (row_type == NULL)
-        return sn_zero(TYPE_ANY);
-    return sn_zero(row_type);
+    return retain(value_for_all_rows(rows));
 }
 
 #endif

@@ -27,7 +27,7 @@ static bool row_keeps_failure(const task *owner, const sn_value *failure) {
 void subframe_fail(task *owner, size_t index, sn_value *failure) {
     if (row_keeps_failure(owner, failure)) {
         for (size_t i = 0; i < owner->request.eqn->out_count; i++)
-            owner->results[i]->items[index] = retain(failure);
+            *row_result(owner, i, index) = retain(failure);
     } else if (owner->failure == NULL || index < owner->failed_index) {
         replace_value(&owner->failure, retain(failure));
         owner->failed_index = index;
@@ -115,6 +115,16 @@ bool subframe_run(task *owner, size_t sub, size_t index) {
 
 /* ---- Outputs ---- */
 
+sn_value *make_room_for_rows(task *owner, const sn_value *like, size_t row_count) {
+    const sn_eqn *eqn = owner->request.eqn;
+    for (size_t i = carry_count(eqn); i < eqn->out_count; i++) {
+        owner->results[i] = container_new(like, row_count);
+        if (owner->results[i] == NULL)
+            return out_of_memory();
+    }
+    return NULL;
+}
+
 /* Ends a while loop if its test gave false, and a fixpoint if its test gave true. A zero counts as
  * false, and an array of one cell as that cell. */
 static void apply_verdict(task *loop, const sn_value *verdict) {
@@ -156,7 +166,7 @@ static void collect_outputs(frame *finished) {
         if (i < carries || !repeats_body(eqn))
             *result = output;
         else if (task_has_rows(owner))
-            (*result)->items[row] = output;
+            *row_result(owner, result_index, row) = output;
         else
             *result = list_append(*result, output);
     }

@@ -20,6 +20,30 @@ static inline bool task_maps_batch(const task *self) {
     return task_control(self) == CONTROL_MAP && eqn_flag(self->request.eqn, "rows");
 }
 
+/* Returns the code that a map runs for each row. */
+static inline const code *map_body(const task *map) { return code_of(sub_of(map->request.eqn, 0)); }
+
+/* Whether a map has results, and nobody outside the executor hears how it comes by them. */
+static inline bool map_is_pure(const task *map) {
+    const sn_eqn *eqn = map->request.eqn;
+    return eqn->out_count > 0 && eqn->effects == 0 &&
+           !run_has_flag(map->request.run, SN_RUN_EQUATIONS);
+}
+
+/* Makes the containers that a map or a scan fills, with `row_count` places each. They are of the
+ * kind of `like`, or lists if that is NULL. Returns NULL, or a failure. */
+sn_value *make_room_for_rows(task *owner, const sn_value *like, size_t row_count);
+
+/* Returns the place of a row in one of those containers. It holds NULL until the row is done. */
+static inline sn_value **row_result(const task *owner, size_t result, size_t row) {
+    return &owner->results[result]->items[row - owner->first_row];
+}
+
+/* Returns the first row for which the results of a map have no place. */
+static inline size_t end_of_results(const task *map) {
+    return map->first_row + map->results[0]->length;
+}
+
 /* Starts sub-program `sub` for row, step or branch `index`, and runs it as far as it goes. Returns
  * true if it is over, and `owner` has its outputs or its failure. Otherwise the frame comes to
  * control_resume when it is done. */

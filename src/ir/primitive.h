@@ -67,6 +67,9 @@ typedef enum {
 /* What a derivative rule reads and fills in. src/derive defines it. */
 typedef struct derivation derivation;
 
+/* What an `eval_column` rule reads and fills in. ir/column.h defines it. */
+typedef struct column_step column_step;
+
 /* Each rule borrows its arguments, and returns a value for its caller to own, or a failure. `in`
  * has `eqn->in_count` operands. A field that does not apply is left zero. */
 struct sn_prim {
@@ -103,6 +106,10 @@ struct sn_prim {
      *
      * With EFFECT_MODEL it returns the request instead, or NULL to make none. */
     sn_value *(*eval)(const sn_eqn *eqn, sn_value *const *in);
+
+    /* Optional. Does what `eval` does for a block of rows at once, which makes a batch of pure
+     * equations several times quicker. ir/column.h has a ready rule, eval_each_row. */
+    void (*eval_column)(const column_step *step);
 
     /* With EFFECT_MODEL: returns the result from the reply, which is NULL if there was no request.
      */

@@ -101,6 +101,14 @@ static inline sn_type *eqn_result_type(const sn_eqn *eqn, size_t index) {
     return eqn->code->types[eqn->out + index];
 }
 
+/* Returns a value as a variable holds it. A zero that has come from afar takes the type of what it
+ * is now about. Zeros are never freed, so the one that is replaced needs no release. */
+static inline sn_value *as_variable(const code *program, uint32_t variable, sn_value *value) {
+    if (is_zero(value) && program->types[variable] != TYPE_ANY)
+        return sn_zero(program->types[variable]);
+    return value;
+}
+
 /* Returns NULL if `value`, which may be NULL, is a program. Otherwise it returns a failure for the
  * caller to own, which is `value` itself if that is one. */
 sn_value *not_a_program(sn_value *value);

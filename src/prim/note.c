@@ -1,5 +1,6 @@
 /* note (feedback): any feedback as prose. The rules that pass feedback on as a note emit it. */
 #include "prim/note.h"
+#include "ir/column.h"
 
 enum { FEEDBACK };
 
@@ -27,6 +28,7 @@ sn_prim note_prim = {
     .shape = one_operand,
     .type = note_type,
     .eval = note_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
 

@@ -4,6 +4,7 @@
 #define SN_PRIM_PRIM_H
 
 #include "derive/rule.h"
+#include "ir/column.h"
 #include "prim/note.h"
 #include "prim/operand.h"
 

@@ -28,16 +28,25 @@ static sn_type *item_type_at(const sn_type *type, size_t index) {
     return type_members(type)->items[index];
 }
 
-/* Admits each item of a container, which is already in the order of `type`. Failed rows pass. Most
- * containers need no change, so a copy is made only when the first item does. */
+/* Whether an item needs no closer look, as most rows of a batch do not. Failed rows pass. */
+static bool plainly_fits(const sn_type *type, const sn_value *item, admission mode) {
+    if (item->kind == SN_TEXT)
+        return type == TYPE_TEXT || mode == AS_FEEDBACK;
+    if (item->kind == SN_INT)
+        return type == TYPE_INT;
+    if (item->kind == SN_FLOAT)
+        return type == TYPE_FLOAT;
+    return item->kind == SN_FAILURE;
+}
+
+/* Admits each item of a container, which is already in the order of `type`. Most containers need no
+ * change, so a copy is made only when the first item does. */
 static sn_value *admit_items(const sn_type *type, sn_value *container, admission mode) {
     sn_value *copy = NULL;
     for (size_t i = 0; i < container->length; i++) {
         sn_value *item = container->items[i];
         sn_type *item_type = item_type_at(type, i);
-        bool is_fitting_text =
-            item->kind == SN_TEXT && (item_type == TYPE_TEXT || mode == AS_FEEDBACK);
-        if (is_fitting_text || item->kind == SN_FAILURE)
+        if (plainly_fits(item_type, item, mode))
             continue;
 
         sn_value *admitted = admit_part(item_type, item, mode);

@@ -61,11 +61,12 @@ static sn_value *seal(sn_value *container, failed_item_policy policy) {
     if (container == NULL)
         return out_of_memory();
 
-    container->depth = 1;
+    uint8_t holds = container->holds;
+    size_t depth = 1;
     const sn_value *keys_and_class = container->owned;
     if (keys_and_class != NULL) {
-        container->holds |= keys_and_class->holds;
-        container->depth = keys_and_class->depth;
+        holds |= keys_and_class->holds;
+        depth = keys_and_class->depth;
     }
 
     for (size_t i = 0; i < container->length; i++) {
@@ -75,8 +76,11 @@ static sn_value *seal(sn_value *container, failed_item_policy policy) {
             release(container);
             return failure;
         }
-        account_for_item(container, item);
+        holds |= item->holds;
+        depth = max_size(depth, (size_t)item->depth + 1);
     }
+    container->holds = holds;
+    container->depth = (uint8_t)depth;
     return limit_depth(container);
 }
 
@@ -194,6 +198,12 @@ sn_value *sn_item(const sn_value *container, size_t index) {
     if (index >= item_count(container))
         return NULL;
     return container->items[index];
+}
+
+sn_value *const *sn_items(const sn_value *container) {
+    if (container == NULL || !is_container(container))
+        return NULL;
+    return container->items;
 }
 
 bool has_item(const sn_value *container, const sn_value *item) {

@@ -1,6 +1,7 @@
 /* Text, and bytes with a media type. */
 #include "base/unicode.h"
 #include "value/characters.h"
+#include "value/text_mark.h"
 #include "value/value.h"
 #include <string.h>
 
@@ -189,6 +190,15 @@ sn_value *sn_bytes(const void *data, size_t size, const char *media_type) {
 const char *sn_as_text(const sn_value *value) {
     if (value == NULL || (value->kind != SN_TEXT && value->kind != SN_BYTES))
         return "";
+    return value->bytes;
+}
+
+const char *sn_as_plain_text(const sn_value *value, size_t *size) {
+    if (value == NULL || value->kind != SN_TEXT)
+        return NULL;
+    if (has_mark(value, MARK_LONG_INTEGER) || sn_attachment(value) != NULL)
+        return NULL;
+    *size = value->length;
     return value->bytes;
 }
 

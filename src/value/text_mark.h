@@ -25,4 +25,9 @@ static inline bool has_mark(const sn_value *value, text_mark mark) {
     return value->kind == SN_TEXT && value->room_log2 == mark;
 }
 
+/* Whether a value of any kind is a text with a mark. */
+static inline bool has_any_mark(const sn_value *value) {
+    return has_mark(value, MARK_LONG_INTEGER) || has_mark(value, MARK_DOUBTFUL_POINT);
+}
+
 #endif

@@ -119,28 +119,62 @@ static sn_type *widest_plain_cell(const cell_kernel *kernel, const sn_value *x, 
     return least_cell(kernel);
 }
 
-sn_value *elementwise_eval(const sn_eqn *eqn, sn_value *const *in) {
-    const number_op *op = op_of(eqn);
-    const cell_kernel *kernel = &op->kernel;
-    const sn_value *x = in[X];
-    const sn_value *y = y_operand(op, in);
+/* Sets `call` up for two operands. It returns false unless they are plain numbers that it takes. */
+static inline bool plan_plain_call(kernel_call *call, const cell_kernel *kernel, const sn_value *x,
+                                   const sn_value *y) {
     if (!is_plain_number(x) || !is_plain_number(y))
-        return op_eval(eqn, in);
-    sn_type *cell_type = widest_plain_cell(kernel, x, y);
-    if (kernel->domain == CELLS_BITS && cell_type == TYPE_FLOAT)
-        return op_eval(eqn, in); /* It gives the failure. */
-
-    kernel_call call = {
+        return false;
+    *call = (kernel_call){
         .kernel = kernel,
-        .cell_type = cell_type,
+        .cell_type = widest_plain_cell(kernel, x, y),
         .refuses_zero_y = kernel->divides && y->kind != SN_FLOAT,
     };
-    sn_cell x_cell = plain_number_cell(x, reading_for(cell_type));
-    sn_cell y_cell = plain_number_cell(y, reading_for(cell_type));
-    sn_cell result = apply_kernel(&call, x_cell, y_cell);
+    return kernel->domain != CELLS_BITS || call->cell_type != TYPE_FLOAT;
+}
+
+static inline sn_cell apply_to_plain(kernel_call *call, const sn_value *x, const sn_value *y) {
+    cell_reading reading = reading_for(call->cell_type);
+    return apply_kernel(call, plain_number_cell(x, reading), plain_number_cell(y, reading));
+}
+
+sn_value *elementwise_eval(const sn_eqn *eqn, sn_value *const *in) {
+    const number_op *op = op_of(eqn);
+    const sn_value *x = in[X];
+    const sn_value *y = y_operand(op, in);
+    kernel_call call;
+    if (!plan_plain_call(&call, &op->kernel, x, y))
+        return op_eval(eqn, in);
+
+    sn_cell result = apply_to_plain(&call, x, y);
     if (call.fault != ARITHMETIC_OK)
         return arithmetic_failure(call.fault);
-    return number_from_cell(result_cell(kernel, cell_type), result);
+    return number_from_cell(result_cell(&op->kernel, call.cell_type), result);
+}
+
+/* Returns the result in scratch room, or NULL if the call fails. */
+static inline sn_value *apply_in_scratch(scratch_room *room, kernel_call *call, const sn_value *x,
+                                         const sn_value *y) {
+    sn_cell result = apply_to_plain(call, x, y);
+    if (call->fault != ARITHMETIC_OK)
+        return NULL;
+
+    sn_type *type = result_cell(call->kernel, call->cell_type);
+    if (type == TYPE_BOOL)
+        return sn_bool(result.integer != 0);
+    return scratch_number(room, type == TYPE_FLOAT ? SN_FLOAT : SN_INT, result);
+}
+
+void elementwise_column(const column_step *step) {
+    const number_op *op = op_of(step->eqn);
+    column xs = step->in[X];
+    column ys = step->in[op->arity - 1];
+    for (size_t row = 0; row < step->block.row_count; row++) {
+        kernel_call call;
+        if (plan_plain_call(&call, &op->kernel, xs[row], ys[row]))
+            set_row_result(step, row, apply_in_scratch(step->result_room, &call, xs[row], ys[row]));
+        else
+            eval_in_row(step, row);
+    }
 }
 
 /* ---- Steps that several slopes take ---- */

@@ -5,15 +5,20 @@
 
 #include "prim/array/slope.h"
 
-/* The `result` and `fill` of an operation with a kernel, and its `eval` rule, which has a fast path
- * for plain numbers. */
+/* The `result` and `fill` of an operation with a kernel, and its `eval` and `eval_column` rules,
+ * which have a fast path for plain numbers. */
 sn_type *elementwise_result(const sn_eqn *eqn, sn_value *const *in);
 sn_value *elementwise_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *type, sn_cell *out);
 sn_value *elementwise_eval(const sn_eqn *eqn, sn_value *const *in);
+void elementwise_column(const column_step *step);
 
 /* What all elementwise operations share, for the initialiser of a number_op. */
 #define ELEMENTWISE(op_name)                                                                       \
-    .prim = {.name = (op_name), .type = op_type, .eval = elementwise_eval, SLOPE_RULES},           \
+    .prim = {.name = (op_name),                                                                    \
+             .type = op_type,                                                                      \
+             .eval = elementwise_eval,                                                             \
+             .eval_column = elementwise_column,                                                    \
+             SLOPE_RULES},                                                                         \
     .takes_unknown_types = true, .result = elementwise_result, .fill = elementwise_fill
 
 /* The operations that slopes in other files emit. */

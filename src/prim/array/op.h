@@ -72,8 +72,8 @@ sn_value *op_eval(const sn_eqn *eqn, sn_value *const *in);
 /* Returns the result for operands that are numbers or zeros, or a failure of `result` or `fill`. */
 sn_value *op_compute(const sn_eqn *eqn, sn_value *const *in);
 
-/* Both rules, for the initialiser of an sn_prim. */
-#define OP_RULES .type = op_type, .eval = op_eval
+/* These rules, for the initialiser of an sn_prim. */
+#define OP_RULES .type = op_type, .eval = op_eval, .eval_column = eval_each_row
 
 /* Returns the number of cells of a result of this type. */
 size_t type_cell_count(const sn_type *type);

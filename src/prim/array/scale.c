@@ -80,7 +80,11 @@ static sn_value *scale_eval(const sn_eqn *eqn, sn_value *const *in) {
 }
 
 number_op scale_op = {
-    .prim = {.name = "scale", .type = feedback_op_type, .eval = scale_eval, SLOPE_RULES},
+    .prim = {.name = "scale",
+             .type = feedback_op_type,
+             .eval = scale_eval,
+             .eval_column = eval_each_row,
+             SLOPE_RULES},
     .arity = OPERAND_COUNT,
     .result = scale_result,
     .fill = scale_fill,

@@ -38,6 +38,7 @@ sn_prim contains_prim = {
     .shape = two_operands,
     .type = contains_type,
     .eval = contains_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     .pull = pull_as_note,
 };

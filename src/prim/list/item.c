@@ -34,6 +34,7 @@ sn_prim item_prim = {
     .shape = two_operands,
     .type = item_type,
     .eval = item_eval,
+    .eval_column = eval_each_row,
     SELECTION_RULES,
     .pull = item_pull,
 };

@@ -27,6 +27,7 @@ sn_prim length_prim = {
     .shape = one_operand,
     .type = length_type,
     .eval = length_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     .pull = pull_as_note,
 };

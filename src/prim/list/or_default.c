@@ -46,6 +46,7 @@ sn_prim or_default_prim = {
     .shape = two_operands,
     .type = or_default_type,
     .eval = or_default_eval,
+    .eval_column = eval_each_row,
     .push = or_default_push,
     .pull = or_default_pull,
 };

@@ -41,6 +41,7 @@ sn_prim sublist_prim = {
     .shape = three_operands,
     .type = sublist_type,
     .eval = sublist_eval,
+    .eval_column = eval_each_row,
     .takes_first = true,
     SELECTION_RULES,
     .pull = sublist_pull,

@@ -62,6 +62,7 @@ sn_prim sum_prim = {
     .shape = one_operand,
     .type = sum_type,
     .eval = sum_eval,
+    .eval_column = eval_each_row,
     .push = sum_push,
     .pull = pull_each,
 };

@@ -29,5 +29,6 @@ sn_prim check_prim = {
     .shape = two_operands,
     .type = check_type,
     .eval = check_eval,
+    .eval_column = eval_each_row,
     .passes = passes_nothing,
 };

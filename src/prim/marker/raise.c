@@ -46,5 +46,6 @@ sn_prim raise_prim = {
     .shape = raise_shape,
     .type = raise_type,
     .eval = raise_eval,
+    .eval_column = eval_each_row,
     .passes = passes_nothing,
 };

@@ -37,6 +37,7 @@ sn_prim startswith_prim = {
     .name = "startswith",
     .type = affix_type,
     .eval = startswith_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     NOTE_RULES,
 };
@@ -45,6 +46,7 @@ sn_prim endswith_prim = {
     .name = "endswith",
     .type = affix_type,
     .eval = endswith_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     NOTE_RULES,
 };

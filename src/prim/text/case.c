@@ -40,6 +40,7 @@ sn_prim lower_prim = {
     .name = "lower",
     .type = case_type,
     .eval = lower_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
 
@@ -47,6 +48,7 @@ sn_prim upper_prim = {
     .name = "upper",
     .type = case_type,
     .eval = upper_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
 
@@ -54,6 +56,7 @@ sn_prim title_prim = {
     .name = "title",
     .type = case_type,
     .eval = title_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
 
@@ -61,5 +64,6 @@ sn_prim capitalize_prim = {
     .name = "capitalize",
     .type = case_type,
     .eval = capitalize_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };

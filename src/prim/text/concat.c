@@ -42,10 +42,15 @@ static sn_value *concat_eval(const sn_eqn *eqn, sn_value *const *in) {
     return text_append(in[FIRST], in + SECOND, eqn->in_count - SECOND);
 }
 
+static void concat_column(const column_step *step) {
+    paste_columns(step, step->in, step->eqn->in_count);
+}
+
 sn_prim concat_prim = {
     .name = "concat",
     .type = concat_type,
     .eval = concat_eval,
+    .eval_column = concat_column,
     .takes_first = true,
     .push = push_same,
     .pull = pull_each,

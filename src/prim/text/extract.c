@@ -37,5 +37,6 @@ sn_prim extract_prim = {
     .prepare = extract_prepare,
     .type = extract_type,
     .eval = extract_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };

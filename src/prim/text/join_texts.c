@@ -41,6 +41,7 @@ sn_prim join_texts_prim = {
     .shape = two_operands,
     .type = join_texts_type,
     .eval = join_texts_eval,
+    .eval_column = eval_each_row,
     .passes = passes_first,
     NOTE_RULES,
 };

@@ -44,6 +44,7 @@ sn_prim match_prim = {
     .shape = two_operands,
     .type = match_type,
     .eval = match_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     .pull = pull_as_note,
 };

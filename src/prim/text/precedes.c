@@ -26,6 +26,7 @@ sn_prim precedes_prim = {
     .name = "precedes",
     .type = precedes_type,
     .eval = precedes_eval,
+    .eval_column = eval_each_row,
     .passes = passes_steering,
     NOTE_RULES,
 };

@@ -38,5 +38,6 @@ sn_prim replace_prim = {
     .name = "replace",
     .type = replace_type,
     .eval = replace_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };

@@ -51,6 +51,7 @@ sn_prim strip_prim = {
     .name = "strip",
     .type = strip_type,
     .eval = strip_eval,
+    .eval_column = eval_each_row,
     .passes = passes_first,
     NOTE_RULES,
 };

@@ -19,5 +19,6 @@ sn_prim to_json_prim = {
     .shape = one_operand,
     .type = to_json_type,
     .eval = to_json_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };

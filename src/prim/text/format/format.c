@@ -218,6 +218,13 @@ static sn_value *format_eval(const sn_eqn *eqn, sn_value *const *in) {
     return text;
 }
 
+static void format_column(const column_step *step) {
+    if (is_paste_block(step->eqn->prepared))
+        paste_operand_columns(step->eqn->prepared, step);
+    else
+        eval_each_row(step);
+}
+
 /* ---- Derivatives ---- */
 
 /* The tangent is the template filled in with the arguments' tangents. If the template is an
@@ -243,6 +250,7 @@ sn_prim format_prim = {
     .prepare = format_prepare,
     .type = format_type,
     .eval = format_eval,
+    .eval_column = format_column,
     .takes_long_text = true,
     .push = format_push,
     .pull = pull_each,

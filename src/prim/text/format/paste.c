@@ -1,7 +1,7 @@
 /* Making and filling in paste blocks. */
 #include "prim/text/format/paste.h"
+#include "base/copy.h"
 #include "prim/text/format/template.h"
-#include <string.h>
 
 /* A block is a series of steps. Each is followed by the bytes of its literal, which are padded so
  * that the next step is aligned. */
@@ -87,12 +87,6 @@ sn_value *paste_block_of(sn_value *pieces) {
 
 /* ---- Filling it in ---- */
 
-/* Copies bytes to `out`, and returns the address that follows them. */
-static char *copy_and_advance(char *out, const char *bytes, size_t size) {
-    memcpy(out, bytes, size);
-    return out + size;
-}
-
 sn_value *paste_operands(const sn_value *block, sn_value *const *in) {
     const paste_step *first = (const void *)block->bytes;
     const paste_step *step;
@@ -111,9 +105,36 @@ sn_value *paste_operands(const sn_value *block, sn_value *const *in) {
     char *out = text->bytes;
     for (step = first; step->operand != NO_OPERAND; step = next_step(step)) {
         const sn_value *operand = in[step->operand];
-        out = copy_and_advance(out, step_literal(step), step->literal_size);
-        out = copy_and_advance(out, operand->bytes, operand->length);
+        out = copy_bytes(out, step_literal(step), step->literal_size);
+        out = copy_bytes(out, operand->bytes, operand->length);
     }
-    memcpy(out, step_literal(step), step->literal_size);
+    copy_bytes(out, step_literal(step), step->literal_size);
     return text;
+}
+
+/* Returns a column for each piece of a template, or NULL when memory runs out. */
+static column *columns_of_pieces(const sn_value *pieces, const column_step *step) {
+    column *parts = columns_new(step->block, pieces->length);
+    if (parts == NULL)
+        return NULL;
+
+    for (size_t i = 0; i < pieces->length; i++) {
+        sn_value *piece = pieces->items[i];
+        if (is_literal_piece(piece))
+            parts[i] = column_of(step->block, piece);
+        else
+            parts[i] = step->in[template_field_of(piece).argument->integer];
+        if (parts[i] == NULL)
+            return NULL;
+    }
+    return parts;
+}
+
+void paste_operand_columns(const sn_value *block, const column_step *step) {
+    const sn_value *pieces = kept_parts(block);
+    column *parts = columns_of_pieces(pieces, step);
+    if (parts == NULL)
+        eval_each_row(step);
+    else
+        paste_columns(step, parts, pieces->length);
 }

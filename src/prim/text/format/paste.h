@@ -4,7 +4,7 @@
 #ifndef SN_PRIM_TEXT_FORMAT_PASTE_H
 #define SN_PRIM_TEXT_FORMAT_PASTE_H
 
-#include "value/value.h"
+#include "ir/column.h"
 
 /* Takes the pieces of a template, and returns a paste block that keeps them as its kept_parts. It
  * returns the pieces themselves if they do more than paste, or if memory runs out. */
@@ -19,5 +19,8 @@ bool starts_with_first_operand(const sn_value *pieces);
 /* Returns the template filled in with an equation's operands, or NULL if one that it pastes is not
  * text. It fails only for memory. */
 sn_value *paste_operands(const sn_value *block, sn_value *const *in);
+
+/* Does the same for each row of a step. */
+void paste_operand_columns(const sn_value *block, const column_step *step);
 
 #endif

@@ -203,6 +203,7 @@ sn_prim to_int_prim = {
     .name = "to_int",
     .type = to_int_type,
     .eval = to_int_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
 
@@ -210,5 +211,6 @@ sn_prim to_float_prim = {
     .name = "to_float",
     .type = to_float_type,
     .eval = to_float_eval,
+    .eval_column = eval_each_row,
     NOTE_RULES,
 };
