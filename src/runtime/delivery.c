@@ -131,6 +131,17 @@ static bool has_backlog(const runtime_core *core) {
     return false;
 }
 
+/* A commit costs more than a request. So replies that would not be delivered yet wait for others,
+ * as long as most of the calls are still with the server. */
+double storing_delay(const runtime_core *core, double now) {
+    const delivery_state *delivery = &core->loop.delivery;
+    if (delivery->staged_count == 0 || delivery->staged_count >= core->loop.in_flight_count)
+        return 0;
+    if (now >= delivery->next_delivery_at || !has_backlog(core))
+        return 0;
+    return delivery->next_delivery_at - now;
+}
+
 /* The caller holds the lock, so the session cannot abandon the call meanwhile. */
 static void deliver_call(const delivery_state *delivery, model_call *call, double now) {
     if (call->is_abandoned) {

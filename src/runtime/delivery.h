@@ -38,6 +38,10 @@ void stage_reply(struct runtime_core *core, const model_call *call, sn_value *re
 /* Takes NULL or a failure, which becomes the `journal_failure` if it is the first. */
 void note_journal_failure(struct runtime_core *core, sn_value *failure);
 
+/* Returns the seconds for which the staged replies may wait for others to share their commit, or 0.
+ * Nothing is to be sent or delivered meanwhile. */
+double storing_delay(const struct runtime_core *core, double now);
+
 /* Commits the staged replies together. A failure becomes the `journal_failure`. */
 void store_replies(struct runtime_core *core);
 

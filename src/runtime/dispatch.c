@@ -279,6 +279,13 @@ double dispatch_round(runtime_core *core, double now) {
     double until_silence = watch_streams(core, now);
     double until_retry = requeue_due_calls(core, now);
     double until_batches = batches_round(core, now);
+    double until_due = fmin(until_silence, fmin(until_retry, until_batches));
+
+    /* No call takes the place of one whose reply is not stored, so a kill loses no more answers
+     * than may be in flight. */
+    double until_storing = storing_delay(core, now);
+    if (until_storing > 0)
+        return fmin(until_due, until_storing);
 
     /* This comes before delivery, so that a reply is stored before it is used. It comes before
      * sending too, so that a journal that cannot be written stops the spending. */
@@ -286,6 +293,5 @@ double dispatch_round(runtime_core *core, double now) {
 
     double until_sending = send_calls(core, now);
     double until_delivery = deliver_calls(core, now);
-    double until_due = fmin(until_silence, fmin(until_retry, until_batches));
     return fmin(until_due, fmin(until_sending, until_delivery));
 }
