@@ -143,7 +143,10 @@ def test_a_door_includes_nothing_of_the_engine_but_the_public_header(door):
 
 
 def test_the_pure_layers_have_no_io_or_clock():
-    forbidden = re.compile(r"uv\.h|curl/|sqlite3\.h|time\.h|unistd\.h|fcntl\.h|sys/|poll\.h")
+    # sys/auxv.h only tells which instructions the processor has.
+    forbidden = re.compile(
+        r"uv\.h|curl/|sqlite3\.h|time\.h|unistd\.h|fcntl\.h|sys/(?!auxv)|poll\.h"
+    )
     wrong = [
         f"{folder_of(file)}/{file.name} includes {name}"
         for file in c_files("src")
