@@ -136,6 +136,63 @@ static sn_value *convert_list(PyObject *list, conversion how, int depth) {
     return result;
 }
 
+/* ---- Dicts ----
+ *
+ * A dict's keys are mostly the very strs that an earlier one had, as with messages, params and rows.
+ * So the keys of small dicts are remembered, and their records share one tuple of them. */
+
+enum { KNOWN_KEYS_COUNT = 61 };
+
+/* It owns both tuples, so no other object can have the address of one of its strs. */
+typedef struct {
+    PyObject *strs; /* NULL while the slot is unused. */
+    sn_value *keys;
+} known_keys;
+
+/* Each tuple of keys has one slot, and takes that from whatever had it. */
+static known_keys known_keys_table[KNOWN_KEYS_COUNT];
+
+/* Returns the slot for a tuple of keys, or NULL unless they are a few strs. */
+static known_keys *slot_for_keys(PyObject *objects, Py_ssize_t count) {
+    if (count > SMALL_CONTAINER)
+        return NULL;
+    size_t hash = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *key = PyTuple_GetItem(objects, i);
+        if (!PyUnicode_CheckExact(key))
+            return NULL;
+        hash = 31 * hash + (size_t)hash_of_address(key);
+    }
+    return &known_keys_table[hash % KNOWN_KEYS_COUNT];
+}
+
+static bool knows_keys(const known_keys *slot, PyObject *objects, Py_ssize_t count) {
+    if (slot->strs == NULL || PyTuple_Size(slot->strs) != count)
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (PyTuple_GetItem(slot->strs, i) != PyTuple_GetItem(objects, i))
+            return false;
+    }
+    return true;
+}
+
+/* The keys are never simplified, so that the dict comes back with the same ones. */
+static sn_value *convert_keys(PyObject *objects, int depth) {
+    Py_ssize_t count = PyTuple_Size(objects);
+    known_keys *slot = slot_for_keys(objects, count);
+    if (slot != NULL && knows_keys(slot, objects, count))
+        return sn_retain(slot->keys);
+
+    container_form tuple = {.kind = SN_TUPLE};
+    sn_value *keys = convert_items(objects, tuple, CONVERT_EXACT, depth);
+    if (slot == NULL || sn_failed(keys))
+        return keys;
+    Py_XDECREF(slot->strs);
+    sn_release(slot->keys);
+    *slot = (known_keys){.strs = Py_NewRef(objects), .keys = sn_retain(keys)};
+    return keys;
+}
+
 /* Fills two new tuples, each of the dict's size, with its keys and its items. */
 static void copy_entries(PyObject *dict, PyObject *keys, PyObject *items) {
     Py_ssize_t position = 0;
@@ -147,10 +204,8 @@ static void copy_entries(PyObject *dict, PyObject *keys, PyObject *items) {
     }
 }
 
-/* The keys are never simplified, so that the dict comes back with the same ones. */
 static sn_value *convert_entries(PyObject *keys, PyObject *items, conversion how, int depth) {
-    container_form tuple = {.kind = SN_TUPLE};
-    sn_value *record_keys = convert_items(keys, tuple, CONVERT_EXACT, depth);
+    sn_value *record_keys = convert_keys(keys, depth);
     if (sn_failed(record_keys))
         return record_keys;
 
@@ -162,6 +217,8 @@ static sn_value *convert_entries(PyObject *keys, PyObject *items, conversion how
 
 static sn_value *convert_dict(PyObject *dict, conversion how, int depth) {
     Py_ssize_t count = PyDict_Size(dict);
+    if (count == 0)
+        return sn_record(sn_tuple(NULL, 0), NULL);
     PyObject *keys = PyTuple_New(count);
     if (keys == NULL)
         return failure_from_raised();

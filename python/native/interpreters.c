@@ -10,6 +10,9 @@
 typedef struct {
     sn_value *wants; /* NULL if every equation is wanted. */
     sn_value *handle;
+    /* The builder that Python's active trace records into, or NULL. `handle` needs no new trace for
+     * the equations that go there. */
+    const sn_builder *active_builder;
 } handler_functions;
 
 /* Returns a bool that says whether Python wants to see an equation, or a failure. It is asked about
@@ -32,8 +35,9 @@ static sn_value *ask_python(const handler_functions *functions, sn_builder *buil
     if (!sn_as_int(verdict))
         return sn_none();
 
+    sn_builder *to_activate = builder == functions->active_builder ? NULL : builder;
     sn_value *args = sn_build("(vov)", context, equation_with_owner(eqn), operands);
-    sn_value *result = sn_host_call(functions->handle, builder, args, NULL);
+    sn_value *result = sn_host_call(functions->handle, to_activate, args, NULL);
     sn_release(args);
     return result;
 }
@@ -49,7 +53,6 @@ static sn_value *handle_equation(const sn_interpreter *interpreter, sn_builder *
 
 /* The result borrows from `callbacks`, and keeps some of them in `functions`. */
 static sn_interpreter read_callbacks(sn_value *callbacks, handler_functions *functions) {
-    *functions = (handler_functions){0};
     sn_interpreter interpreter = {.handle = handle_equation, .data = functions};
     if (sn_kind_of(callbacks) == SN_NONE)
         return interpreter;
@@ -82,7 +85,7 @@ static sn_value *interpret(sn_value *builder_value, sn_value *callbacks, sn_valu
     if (builder == NULL)
         return ended_trace_failure();
 
-    handler_functions functions;
+    handler_functions functions = {.active_builder = builder};
     sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     return sn_interpret(&interpreter, builder, context, ir, args);
 }
@@ -93,7 +96,7 @@ static sn_value *interpret_equation(sn_value *builder_value, sn_value *callbacks
     if (builder == NULL)
         return ended_trace_failure();
 
-    handler_functions functions;
+    handler_functions functions = {.active_builder = builder};
     sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     sn_threading options = read_threading(threading);
     return sn_interpret_equation(&interpreter, builder, context, reference_target(eqn), operands,
@@ -101,7 +104,7 @@ static sn_value *interpret_equation(sn_value *builder_value, sn_value *callbacks
 }
 
 static sn_value *reinterpret(sn_ir *ir, sn_value *callbacks, sn_value *example_context) {
-    handler_functions functions;
+    handler_functions functions = {0};
     sn_interpreter interpreter = read_callbacks(callbacks, &functions);
     return sn_reinterpret(ir, &interpreter, example_context);
 }

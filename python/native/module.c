@@ -12,6 +12,7 @@
 #include "handle.h"
 #include "hooks.h"
 #include "requests.h"
+#include "types.h"
 
 static const binding *const binding_tables[] = {
     value_bindings,   type_bindings,      primitive_bindings,   builder_bindings,
@@ -26,6 +27,7 @@ static PyMethodDef object_functions[] = {
         .ml_meth = (PyCFunction)(void (*)(void))set_python_hooks,
         .ml_flags = METH_VARARGS | METH_KEYWORDS,
     },
+    {.ml_name = "type_tag", .ml_meth = python_type_tag, .ml_flags = METH_O},
     {.ml_name = "next_request", .ml_meth = next_python_request, .ml_flags = METH_O},
     {.ml_name = "with_ended_calls", .ml_meth = with_ended_calls, .ml_flags = METH_VARARGS},
     {0},

@@ -430,7 +430,10 @@ def interpret(
     args: tuple[Any, ...],
     /,
 ) -> tuple[Any, Any]:
-    """Records a program through an interpreter, and gives its result and the new context."""
+    """Records a program through an interpreter, and gives its result and the new context.
+
+    Here and in `interpret_equation`, the active trace must be one that records into `builder`.
+    """
 
 def interpret_equation(
     builder: Builder,

@@ -1,9 +1,6 @@
 /* A builder's use of its pool: keeping values and the first failure, and making trees there. */
 #include "ir/builder_internal.h"
 
-/* The items of the tuple that sn_flatten gives. */
-enum { FLATTENED_SHAPE, FLATTENED_LEAVES };
-
 sn_value *builder_take(sn_builder *builder, sn_value *value) {
     if (failed(value) && builder->pool->failure == NULL) {
         sn_value *source = source_text(builder->location.file, builder->location.line);
@@ -43,17 +40,27 @@ sn_value *tree_of(sn_builder *builder, sn_value *shape, values leaves) {
     return builder_take(builder, shape_fill(shape, leaves.items));
 }
 
-values leaves_of(sn_builder *builder, sn_value *tree, sn_value **shape) {
-    /* Going through sn_flatten keeps out of programs any tree that is too deep for a user to
-     * flatten. */
-    sn_value *flattened = builder_take(builder, sn_flatten(tree));
-    if (failed(flattened)) {
-        if (shape != NULL)
-            *shape = flattened;
-        return (values){0};
-    }
+/* Does what tree_flatten does, but keeps out of programs any tree that is too deep for a user to
+ * flatten, since sn_flatten puts the shape in a tuple. */
+static sn_value *flatten_within_depth(sn_value *tree, flat_tree *flat) {
+    if (tree->depth >= SN_MAX_DEPTH)
+        return sn_fail(SN_FAULT_VALUE, "values may be nested at most %d deep", SN_MAX_DEPTH);
+    return tree_flatten(tree, flat);
+}
 
+values leaves_of(sn_builder *builder, sn_value *tree, sn_value **shape) {
+    flat_tree flat = {0};
+    sn_value *failure = flatten_within_depth(tree, &flat);
+    if (failure != NULL)
+        flat = (flat_tree){.shape = failure, .leaves = empty_list()};
+
+    sn_value *taken_shape = builder_take(builder, flat.shape);
+    sn_value *leaves = builder_take(builder, flat.leaves);
+    if (failed(taken_shape) || failed(leaves)) {
+        taken_shape = build_failure(builder);
+        leaves = empty_list();
+    }
     if (shape != NULL)
-        *shape = flattened->items[FLATTENED_SHAPE];
-    return items_of(flattened->items[FLATTENED_LEAVES]);
+        *shape = taken_shape;
+    return items_of(leaves);
 }

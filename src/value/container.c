@@ -107,6 +107,8 @@ sn_value *sn_list(sn_value *const *items, size_t count) {
 }
 
 sn_value *sn_tuple(sn_value *const *items, size_t count) {
+    if (count == 0)
+        return empty_tuple();
     return container_of(empty_tuple(), items, count);
 }
 

@@ -14,6 +14,8 @@ sn_value *sn_record(sn_value *keys, sn_value *const *items) {
         return retain(keys);
     if (keys->kind != SN_TUPLE)
         return keys_are_no_tuple(keys);
+    if (keys->length == 0)
+        return empty_record();
 
     sn_value like = {.kind = SN_RECORD, .keys = keys};
     return container_of(&like, items, keys->length);

@@ -24,14 +24,6 @@ class InterpreterPolicy(enum.Enum):
     IGNORE = "ignore"
 
 
-def _is_handler_result(result: object) -> bool:
-    """A plain pair will do."""
-    if not isinstance(result, tuple) or len(result) != 2:
-        return False
-    _, outvals = result
-    return isinstance(outvals, (list, tuple))
-
-
 class InterpreterBase(Generic[Context]):
     """The part of `Interpreter` that the walk over a program calls."""
 
@@ -59,12 +51,11 @@ class InterpreterBase(Generic[Context]):
         self, handler: Handler[Context], ctx: Context, eqn: Any, invals: list[Any]
     ) -> tuple[Context, list[Any]]:
         result = handler(self, ctx, eqn, invals)
-        if not _is_handler_result(result):
-            raise TypeError(
-                f"the handler of {eqn.primitive} must give HandlerResult(ctx, [values])"
-            )
-        ctx, outvals = result
-        return ctx, list(outvals)
+        if isinstance(result, tuple) and len(result) == 2:  # A plain pair will do.
+            ctx, outvals = result
+            if isinstance(outvals, (list, tuple)):
+                return ctx, list(outvals)
+        raise TypeError(f"the handler of {eqn.primitive} must give HandlerResult(ctx, [values])")
 
     # ---- What is amiss ----
 

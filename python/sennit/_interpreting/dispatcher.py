@@ -75,6 +75,8 @@ class Dispatcher(Generic[Context]):
 
     # The names in `_handlers` that were given as built-in primitives, and so are not JAX's.
     _built_ins: frozenset[str] = frozenset()
+    # It is another object whenever a handler or a rule has been added.
+    _edition: object = None
 
     def __init__(self, handlers: Mapping[Any, Handler[Context]] | None = None) -> None:
         self._handlers: dict[Hashable, Handler[Context]] = {}
@@ -88,6 +90,7 @@ class Dispatcher(Generic[Context]):
             for replaced in self._jax_keys_named(key):
                 del self._handlers[replaced]
         self._handlers[_table_key(key)] = handler
+        self._edition = object()
         if _is_built_in(key):
             self._built_ins |= {_name_of(key)}
         elif isinstance(key, str):
@@ -118,6 +121,7 @@ class Dispatcher(Generic[Context]):
         interpreter's policy decides what becomes of it.
         """
         self._rules.append((rule, handler))
+        self._edition = object()
         return self
 
     def has_custom_matching_rule(self) -> bool:

@@ -10,6 +10,7 @@ from .. import _core
 from .._primitive import Prim, prim_for
 from .._program import IR, build
 from .._program.equation import HeldEquation, IREqn
+from .._program.tracing import Tracing
 from .._state.context import context, tag
 from .._state.trees import flatten_like, map_leaves
 from .._state.types import NUMBER_TAGS, Type
@@ -68,32 +69,43 @@ def _is_known_key(key: Hashable) -> bool:
 # ---- What the engine calls ----
 
 
-def _wants(interpreter: InterpreterBase, reference: _core.Reference) -> bool:
-    """Tells whether `_handle` may have anything to do at an equation of this primitive."""
+class _Walk:
+    """Hands the equations of one walk to an interpreter's handlers."""
+
+    def __init__(self, interpreter: InterpreterBase) -> None:
+        self._interpreter = interpreter
+        self._edition = interpreter.dispatcher._edition
+        #: Tells whether `handle` may have anything to do at an equation of a primitive.
+        self.wants = functools.cache(functools.partial(_may_want, interpreter))
+
+    def handle(
+        self, ctx: Any, equation: tuple[_core.Reference, _core.Handle], invals: list[Any]
+    ) -> tuple[Any, list[Any]] | None:
+        """Returns what the equation's handler gives, or None to have the equation kept."""
+        interpreter = self._interpreter
+        eqn = HeldEquation(*equation)
+        handler = interpreter._find_handler(ctx, eqn, invals)
+        if handler is None:
+            _check_hidden(interpreter, ctx, eqn)
+            return None
+
+        tags = _core.eqn_tags(eqn._reference)
+        if tags:
+            with tag(*tags):
+                ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
+        else:  # Most equations have none, and a block takes time.
+            ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
+
+        # The handler may have registered others.
+        if interpreter.dispatcher._edition is not self._edition:
+            self._edition = interpreter.dispatcher._edition
+            self.wants.cache_clear()
+        return _box(ctx), outvals
+
+
+def _may_want(interpreter: InterpreterBase, reference: _core.Reference) -> bool:
     prim = prim_for(reference)
     return interpreter.dispatcher._may_match(prim) or _hides_equations(prim)
-
-
-def _handle(
-    interpreter: InterpreterBase,
-    ctx: Any,
-    equation: tuple[_core.Reference, _core.Handle],
-    invals: list[Any],
-) -> tuple[Any, list[Any]] | None:
-    """Returns what the equation's handler gives, or None to have the equation kept."""
-    eqn = HeldEquation(*equation)
-    handler = interpreter._find_handler(ctx, eqn, invals)
-    if handler is None:
-        _check_hidden(interpreter, ctx, eqn)
-        return None
-
-    tags = _core.eqn_tags(eqn._reference)
-    if tags:
-        with tag(*tags):
-            ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
-    else:  # Most equations have none, and a block takes time.
-        ctx, outvals = interpreter._call_handler(handler, ctx, eqn, invals)
-    return _box(ctx), outvals
 
 
 def _box(ctx: Any) -> Any:
@@ -113,9 +125,10 @@ def _unbox(ctx: Any) -> Any:
 
 
 def _callbacks(interpreter: InterpreterBase) -> _core.InterpreterCallbacks:
+    walk = _Walk(interpreter)
     return {
-        "wants": functools.partial(_wants, interpreter),
-        "handle": functools.partial(_handle, interpreter),
+        "wants": walk.wants,
+        "handle": walk.handle,
         "push": push,
         "pop": pop,
         "mismatch": interpreter._report_mismatch,
@@ -199,9 +212,10 @@ def enter(
         )
     _check_hidden(interpreter, ctx, eqn)
     options = _threading_record(threading)
-    ctx, outvals = _core.interpret_equation(
-        builder, _callbacks(interpreter), ctx, eqn._reference, list(invals), options
-    )
+    with Tracing(builder):
+        ctx, outvals = _core.interpret_equation(
+            builder, _callbacks(interpreter), ctx, eqn._reference, list(invals), options
+        )
     return HandlerResult(ctx, list(outvals))
 
 
@@ -212,7 +226,9 @@ def interpret(
     interpreter: InterpreterBase, ctx: Any, program: IR, args: tuple[Any, ...]
 ) -> tuple[Any, Any]:
     """Records a program on `args`, and returns `(result, ctx)`."""
-    return _core.interpret(_current_builder(), _callbacks(interpreter), ctx, program, args)
+    builder = _current_builder()
+    with Tracing(builder):  # No block around this call holds for the handlers.
+        return _core.interpret(builder, _callbacks(interpreter), ctx, program, args)
 
 
 def reinterpret(interpreter: InterpreterBase, program: IR, example_context: Any) -> IR:

@@ -100,18 +100,15 @@ def make_zero(aval: object) -> object:
 
 def call(function: Any, builder: _core.Builder | None, args: Any, params: dict[str, Any]) -> object:
     """Calls a rule or a callback for the engine. With a builder, it is traced into that."""
-    if builder is None:
-        return _call(function, args, params)
-    with Tracing(builder):
-        return _call(function, args, params)
-
-
-def _call(function: Any, args: Any, params: dict[str, Any]) -> object:
-    """A rule, which is held weakly, takes one tree and params. A callback takes a tuple's items."""
     if isinstance(function, ref):
+        # A rule, which is held weakly, takes one tree and params. A callback takes a tuple's items.
         rule: Any = function()
-        return rule.trace(args, params)
-    return function(*args)
+        function = rule.trace
+        args = (args, params)
+    if builder is None:
+        return function(*args)
+    with Tracing(builder):
+        return function(*args)
 
 
 def describe(error: BaseException) -> tuple[int, str]:

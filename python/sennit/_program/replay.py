@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from .._primitive import Prim, active_interpreter
-from .._state.context import Block, context
+from .._primitive import Prim
 from .._state.trees import flatten_like
 from .equation import HeldEquation
 
@@ -52,10 +51,6 @@ def replay(
     answer: Callable[[HeldEquation, Any, dict[str, Any]], Any],
 ) -> Any:
     """Goes through a program, with `answer(eqn, tree, params)` as each equation's result."""
-    # The engine calls back as if a new trace began, and these blocks must hold all the same.
-    interpreter = active_interpreter.get()
-    now = context.get()
-    blocks = Block(None, (active_interpreter, lambda _: interpreter), (context, lambda _: now))
 
     def handle(
         no_context: None, equation: tuple[_core.Reference, _core.Handle], operands: list[Any]
@@ -64,8 +59,7 @@ def replay(
         find_outer = tracing.find_original
         tracing.find_original = replayed.find_original
         try:
-            with blocks:
-                result = answer(replayed.eqn, replayed.tree, replayed.params)
+            result = answer(replayed.eqn, replayed.tree, replayed.params)
         finally:
             tracing.find_original = find_outer
         return no_context, flatten_like(_core.eqn_outputs(replayed.eqn._reference), result)

@@ -142,7 +142,7 @@ def _from_traced_rows(rows: Sequence[Any]) -> Any:
 
 
 def _to_array(value: Any) -> Any:
-    if isinstance(value, Zero):
+    if type(value) is Zero:
         value = _core.materialize(value)
 
     if isinstance(value, Operand):

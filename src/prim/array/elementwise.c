@@ -80,7 +80,16 @@ sn_type *elementwise_result(const sn_eqn *eqn, sn_value *const *in) {
     sn_value *failure = broadcast_all(&space, in, eqn->in_count);
     if (failure != NULL)
         return failure;
-    return extent_type(&space, result_cell(kernel, cell_type));
+
+    /* Finding an array's type by its shape is slow, and most results are like the first operand. */
+    sn_type *cell = result_cell(kernel, cell_type);
+    sn_type *first = sn_type_of(in[X]);
+    if (type_is(first, SN_TYPE_ARRAY) && number_cell_type(in[X]) == cell) {
+        extent first_space = extent_of(first);
+        if (same_dims(&first_space, &space))
+            return first;
+    }
+    return extent_type(&space, cell);
 }
 
 sn_value *elementwise_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *type, sn_cell *out) {
