@@ -138,8 +138,8 @@ static sn_value *convert_list(PyObject *list, conversion how, int depth) {
 
 /* ---- Dicts ----
  *
- * A dict's keys are mostly the very strs that an earlier one had, as with messages, params and rows.
- * So the keys of small dicts are remembered, and their records share one tuple of them. */
+ * A dict's keys are mostly the very strs that an earlier one had, as with messages, params and
+ * rows. So the keys of small dicts are remembered, and their records share one tuple of them. */
 
 enum { KNOWN_KEYS_COUNT = 61 };
 

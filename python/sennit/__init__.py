@@ -10,12 +10,15 @@ This traces a function on an example, and runs the program on many rows:
 # _tracer, _driver, _program, _ops, and then all the other modules, which are the API.
 #
 # A short script must start fast. So the modules that are loaded here import no costly part of the
-# standard library, such as `typing`, and define TYPE_CHECKING for themselves. An import stands
-# inside a function only for that same reason.
+# standard library, such as `typing`, and define TYPE_CHECKING for themselves. They take what they
+# need of `weakref` and `contextvars` from the C modules behind those. An import stands inside a
+# function only for that same reason.
 
 from __future__ import annotations
 
-from . import _core, _old_paths
+import sys
+
+from . import _core
 from ._program import IR, load, loads, param, trace
 from ._program.ir import Schemas as _Schemas
 from ._state.errors import ConfigError, Error, ModelError, Stopped
@@ -26,7 +29,20 @@ __version__ = _core.VERSION
 #: The namespace under which a class that is registered with optree counts as a tree.
 PYTREE_NAMESPACE = "sennit"
 
-_old_paths.register()
+
+class _OldPathFinder:
+    """Finds the modules that pickles of version 0.1.0 name. Python asks it after its own."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not name.startswith("sennit._"):
+            return None
+        from ._old_paths import spec_for
+
+        return spec_for(name)
+
+
+sys.meta_path.append(_OldPathFinder)
 
 
 def _spec_of_schema(schema: object) -> object:
@@ -71,7 +87,7 @@ _LAZY_NAMES = {
     "_program.transforms": (
         "batch", "cost", "dce", "pullback", "pushforward", "sched", "vjp", "weighted",
     ),
-    "_state.context": ("tag",),
+    "_state.blocks": ("tag",),
     "_study": ("Evaluation", "Optimization", "Report", "evaluate", "optimize", "report"),
 }  # fmt: skip
 _LAZY_MODULES = (
@@ -93,6 +109,8 @@ def _import_public_name(name: str) -> object:
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
     from . import events, extend, handlers, interpreter, lax, metrics, numpy, prob, tree, tree_util
     from ._agent import agent
     from ._analysis import provenance, usage
@@ -143,7 +161,7 @@ if TYPE_CHECKING:
     from ._ops.tool import Tool, tool
     from ._program.contexts import collect, fold, inject, lm_client, memoize
     from ._program.transforms import batch, cost, dce, pullback, pushforward, sched, vjp, weighted
-    from ._state.context import tag
+    from ._state.blocks import tag
     from ._study import Evaluation, Optimization, Report, evaluate, optimize, report
 else:
     # A type checker must not see this, or it would accept any name.

@@ -19,7 +19,7 @@ from ._ops.text import format
 from ._ops.tool import Tool
 from ._primitive import bind, built_in
 from ._signatures import passes_keywords_to
-from ._state.context import tag
+from ._state.blocks import tag
 from ._state.errors import warn_user
 from .extend import StrAVal, avalof
 

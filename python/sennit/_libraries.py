@@ -16,7 +16,7 @@ from ._interpreting import engine
 from ._interpreting.base import InterpreterBase
 from ._interpreting.names import is_jax_primitive
 from ._primitive import Interpreter, Prim, active_interpreter
-from ._state.context import Block
+from ._state.blocks import Block
 from ._tracer import Operand
 
 _OLDEST_JAX = (0, 7, 1)

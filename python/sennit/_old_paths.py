@@ -1,12 +1,14 @@
 """Keeps the pickles of version 0.1.0 loadable.
 
 A pickle names each class and function by the module that defined it. For each such module that has
-moved, `sys.modules` gets a stand-in, which finds a name in its new home when it is asked for it.
+moved, an import gives a stand-in, which finds a name in its new home when it is asked for it.
 """
 
 from __future__ import annotations
 
-import sys
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 
 from . import _core
 from ._state.errors import exception_for
@@ -15,7 +17,7 @@ from ._state.errors import exception_for
 _NEW_HOMES = {
     "_arrays": ("_tracer.arrays",),
     "_binding": ("_primitive",),
-    "_contexts": ("_program.contexts", "_ops.markers", "_state.context"),
+    "_contexts": ("_program.contexts", "_ops.markers", "_state.context", "_state.blocks"),
     "_control": ("_ops.control",),
     "_custom": ("_ops.custom",),
     "_errors": ("_state.errors", "_old_paths"),
@@ -31,13 +33,13 @@ _NEW_HOMES = {
 }
 
 
-class _MovedModule(type(sys)):  # type: ignore[misc]
-    """Stands for a module that has moved. Its base is `types.ModuleType`, without that import."""
+class _MovedModule(ModuleType):
+    """Stands for a module that has moved."""
 
     def __getattr__(self, name: str) -> object:
         # Tools that search sys.modules ask for `__file__` and the like, which must load nothing.
         if not name.startswith("_"):
-            old_name = str(self.__name__).removeprefix("sennit.")
+            old_name = self.__name__.removeprefix("sennit.")
             for home in _NEW_HOMES[old_name]:
                 module = __import__(home, globals(), fromlist=["__name__"], level=1)
                 if hasattr(module, name):
@@ -51,8 +53,16 @@ def exception(fault: int, message: str, cause: object, source: str) -> BaseExcep
     return exception_for(fault, message, cause, source, reason)
 
 
-def register() -> None:
-    """Puts the stand-ins in `sys.modules`."""
-    for old_name in _NEW_HOMES:
-        full_name = f"sennit.{old_name}"
-        sys.modules[full_name] = _MovedModule(full_name)
+class _Loader(Loader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _MovedModule(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """A stand-in has no code."""
+
+
+def spec_for(name: str) -> ModuleSpec | None:
+    """Returns what imports the stand-in for a module, or None if no module of that name moved."""
+    if name.removeprefix("sennit.") not in _NEW_HOMES:
+        return None
+    return ModuleSpec(name, _Loader())

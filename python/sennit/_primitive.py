@@ -9,8 +9,8 @@ equation holds its `Prim`, which is therefore freed with the last program that u
 
 from __future__ import annotations
 
-from _weakref import ref  # Unlike `weakref`, this module is always loaded.
-from contextvars import ContextVar
+from _contextvars import ContextVar
+from _weakref import ref
 
 from . import _core
 from ._state.context import active_tags, context, sorted_tags

@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from .._state.context import Block, RoutingBlock
+from .._state.blocks import Block, RoutingBlock
 from . import access, definitions, failures, loops, names, operators, paths, patterns, source
 from .expressions import BINARY, Evaluator
 from .failures import plainly, throw

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextvars import copy_context
+from _contextvars import copy_context
 
 from .. import _core
 from .._primitive import (

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from .. import _core
-from .._state.context import Context, Entry, RoutingBlock, context, open_runtimes
+from .._state.blocks import RoutingBlock
+from .._state.context import Context, Entry, context, open_runtimes
 from .._state.errors import warn_user
 
 if TYPE_CHECKING:

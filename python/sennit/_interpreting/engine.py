@@ -11,7 +11,8 @@ from .._primitive import Prim, prim_for
 from .._program import IR, build
 from .._program.equation import HeldEquation, IREqn
 from .._program.tracing import Tracing
-from .._state.context import context, tag
+from .._state.blocks import tag
+from .._state.context import context
 from .._state.trees import flatten_like, map_leaves
 from .._state.types import NUMBER_TAGS, Type
 from .._tracer import Operand

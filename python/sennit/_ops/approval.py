@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import _core
 from .._driver import background
-from .._state.context import Block
+from .._state.blocks import Block
 from .._state.errors import Error, Stopped, exception_for, message_of
 
 #: True approves, False denies, a text denies with that reason, and None leaves the call waiting.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from .. import _core
 from .._primitive import Evaluator, active_interpreter, evaluator
-from .._state.context import Block, RoutingBlock, Watcher, active_client, context, open_stand_ins
+from .._state.blocks import Block, RoutingBlock
+from .._state.context import Watcher, active_client, context, open_stand_ins
 from .._state.errors import ArgumentTypeError
 from .tracing import Tracing
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from .._primitive import Interpreter
-    from .._state.context import Change, Context
+    from .._state.blocks import Change
+    from .._state.context import Context
 
     T = TypeVar("T")
     AnInterpreter = TypeVar("AnInterpreter", bound=Interpreter)

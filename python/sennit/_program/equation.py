@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import _core
 from .._primitive import Prim, bind, prim_for
-from .._state.context import tag
+from .._state.blocks import tag
 from .._state.errors import ArgumentTypeError, exception_for
 from .closures import extras_of, map_extras
 from .variable import IRVar, Variables, stand_in_for
