@@ -5,6 +5,7 @@
 #include "base/plain_run.h"
 #include "model/digits.h"
 #include "model/schema.h"
+#include "value/characters.h"
 #include "value/value.h"
 #include <string.h>
 
@@ -319,9 +320,47 @@ NEVER_NULL static sn_value *answer_in_prose(const sn_value *schema, span reply) 
     return sn_fail(SN_FAULT_VALUE, "the reply holds no JSON answer");
 }
 
+/* ---- Remembering ----
+ *
+ * The runtime reads each answer to see whether it must ask again, and the primitive reads it to
+ * make its result. In between, the text's `support` is a tuple of these items. */
+
+enum { REMEMBERED_SCHEMA, REMEMBERED_ANSWER };
+
+void remember_answer(sn_value *text, sn_value *schema, sn_value *answer) {
+    sn_value *items[] = {[REMEMBERED_SCHEMA] = schema, [REMEMBERED_ANSWER] = answer};
+    sn_value *remembered = sn_tuple(items, COUNT_OF(items));
+    if (failed(remembered))
+        release(remembered);
+    else
+        text_offer_support(text, remembered);
+}
+
+/* Returns, borrowed, the answer that a text remembers for this very schema, or NULL. */
+static sn_value *remembered_answer(const sn_value *text, const sn_value *schema) {
+    if (text->kind != SN_TEXT)
+        return NULL;
+    const sn_value *remembered = text_support(text, SN_TUPLE);
+    if (remembered == NULL || remembered->items[REMEMBERED_SCHEMA] != schema)
+        return NULL;
+    return remembered->items[REMEMBERED_ANSWER];
+}
+
+sn_value *without_remembered_answer(sn_value *text) {
+    if (text->kind != SN_TEXT || text_support(text, SN_TUPLE) == NULL)
+        return retain(text);
+    return text_trusted(text->bytes, text->length);
+}
+
+/* ---- The whole reply ---- */
+
 sn_value *answer_parse(sn_value *schema, sn_value *text) {
     if (failed(text))
         return retain(text);
+    sn_value *known = remembered_answer(text, schema);
+    if (known != NULL)
+        return retain(known);
+
     span reply = {sn_as_text(text), sn_as_text(text)};
     if (text->kind == SN_TEXT)
         reply.end += text->length;

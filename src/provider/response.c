@@ -70,7 +70,9 @@ static response_outcome check_against_schema(model_reply reply, sn_value *schema
         return (response_outcome){.kind = RESPONSE_OFF_SCHEMA, .reply = reply, .failure = answer};
 
     response_outcome outcome = answered(reply);
-    if (is_wrapped && !failed(answer))
+    if (!is_wrapped)
+        remember_answer(reply.text, schema, answer);
+    else if (!failed(answer))
         outcome = answered_without_wrapper(reply, answer);
     release(answer);
     return outcome;

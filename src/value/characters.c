@@ -1,9 +1,9 @@
 /* The index of a text's characters, and the slices that it finds.
  *
  * The `support` of a view is the longer text whose end it is. That of any other text is its index,
- * the list of its parts or its attachment, which their kinds tell apart. Threads that share a text
- * may each make its index, and the first to finish sets it. After that only a sole owner changes
- * it. */
+ * the list of its parts, its attachment or the answer that model/answer.c has read in it, which
+ * their kinds tell apart. Threads that share a text may each make its index, and the first to
+ * finish sets it. After that only a sole owner changes it. */
 #include "value/characters.h"
 #include "base/unicode.h"
 #include "value/value.h"
@@ -32,6 +32,13 @@ sn_value *text_support(const sn_value *text, sn_kind kind) {
     if (support == NULL || support->kind != kind)
         return NULL;
     return support;
+}
+
+void text_offer_support(sn_value *text, sn_value *support) {
+    bool is_ever_freed = atomic_load_explicit(&text->refs, memory_order_relaxed) != 0;
+    sn_value *unset = NULL;
+    if (!is_ever_freed || !atomic_compare_exchange_strong(&text->support, &unset, support))
+        release(support);
 }
 
 /* Returns the text whose end a view is, or NULL for a text that is no view. */
@@ -91,9 +98,8 @@ static const sn_value *index_of(sn_value *text) {
     sn_value *index = value_new(INDEX_KIND, size_of_marks(0));
     if (index != NULL)
         index = extend_index(index, text, 0);
-    sn_value *unset = NULL;
-    if (index != NULL && !atomic_compare_exchange_strong(&text->support, &unset, index))
-        release(index);
+    if (index != NULL)
+        text_offer_support(text, index);
     return text_support(text, INDEX_KIND);
 }
 

@@ -17,6 +17,9 @@ NEVER_NULL sn_value *text_slice(sn_value *text, size_t start, size_t count);
 /* Returns a text's `support`, borrowed, if that is of this kind, and else NULL. */
 sn_value *text_support(const sn_value *text, sn_kind kind);
 
+/* Takes a value, and makes it the `support` of a text that has none. Any thread may call it. */
+void text_offer_support(sn_value *text, sn_value *support);
+
 /* Whether the caller, who owns a share of the text, may change its bytes. */
 bool text_is_private(const sn_value *text);
 

@@ -9,6 +9,7 @@
  *
  * Its result is the answer: text, or a value that follows `schema`. With `details` it is a record
  * that has the answer as its "value", beside the other fields of the reply. */
+#include "model/answer.h"
 #include "model/reasoning_state.h"
 #include "model/rejection.h"
 #include "model/reply.h"
@@ -245,9 +246,10 @@ static sn_value *result_with_details(const sn_eqn *eqn, const model_reply *reply
     sn_value *usage = admit_usage(reply);
     sn_value *logprobs =
         admit_reply_field(reply->logprobs, "logprobs", type_of_detail(eqn, "logprobs"));
-    sn_value *result = sn_build("{s:o, s:v, s:o, s:o, s:o, s:o}", //
+    sn_value *kept_text = without_remembered_answer(text);
+    sn_value *result = sn_build("{s:o, s:o, s:o, s:o, s:o, s:o}", //
                                 "value", value,                   //
-                                "text", text,                     //
+                                "text", kept_text,                //
                                 "tool_calls", tool_calls,         //
                                 "finish", finish,                 //
                                 "usage", usage,                   //

@@ -171,7 +171,7 @@ sn_value *value_of_json(sn_type *type, sn_value *json) {
 sn_value *typed_answer(const sn_eqn *eqn, sn_value *text) {
     sn_value *schema = eqn_param(eqn, "schema");
     if (schema == NULL)
-        return retain(text);
+        return without_remembered_answer(text);
 
     sn_value *reading = eqn_param(eqn, "reading");
     if (reading != NULL)
