@@ -32,6 +32,7 @@ struct transport {
 
     uv_loop_t loop; /* Its `data` is the transport. */
     uv_async_t wake;
+    uv_idle_t stay_awake;   /* While it is started, the loop does not wait for events. */
     uv_timer_t curl_timer;  /* For libcurl's time-outs. */
     uv_timer_t round_timer; /* For the next round that is due by time alone. */
     uv_check_t after_events;
@@ -89,8 +90,13 @@ static void let_curl_work(transport *self, curl_socket_t socket, int flags) {
 /* Waking the loop is enough, since a round follows all events. */
 static void on_wake(uv_async_t *wake) { (void)wake; }
 
-/* Timers run just before the loop waits, so a timer has to wake it to get a round. */
-static void on_round_timer(uv_timer_t *timer) { transport_wake(timer->loop->data); }
+static void on_idle(uv_idle_t *idle) { (void)idle; }
+
+/* Timers run just before the loop waits, so a timer has to keep it awake to get a round. Unlike
+ * transport_wake, this takes no system call. */
+static void ask_for_round(transport *self) { uv_idle_start(&self->stay_awake, on_idle); }
+
+static void on_round_timer(uv_timer_t *timer) { ask_for_round(timer->loop->data); }
 
 static void dispatch_responses(transport *self) {
     for (;;) {
@@ -111,6 +117,7 @@ static void dispatch_responses(transport *self) {
 
 static void after_events(uv_check_t *check) {
     transport *self = check->loop->data;
+    uv_idle_stop(&self->stay_awake);
     dispatch_responses(self);
     double wait = dispatch_round(self->core, monotonic_seconds());
 
@@ -127,7 +134,7 @@ static void after_events(uv_check_t *check) {
 static void on_curl_timer(uv_timer_t *timer) {
     transport *self = timer->loop->data;
     let_curl_work(self, CURL_SOCKET_TIMEOUT, 0);
-    transport_wake(self); /* See on_round_timer. */
+    ask_for_round(self);
 }
 
 /* libcurl's CURLMOPT_TIMERFUNCTION. A negative time cancels the timer. */
@@ -262,6 +269,7 @@ static int connect_curl_to_loop(transport *self) {
     self->loop.data = self;
     uv_timer_init(&self->loop, &self->curl_timer);
     uv_timer_init(&self->loop, &self->round_timer);
+    uv_idle_init(&self->loop, &self->stay_awake);
     uv_check_init(&self->loop, &self->after_events);
     uv_check_start(&self->after_events, after_events);
 
