@@ -2,6 +2,7 @@
  *
  * Building goes on to the end of the pattern after a failure, so that each `o` argument is still
  * released. */
+#include "value/key_text.h"
 #include "value/value.h"
 
 /* The rest of the pattern, and the arguments that it has not used yet. */
@@ -45,11 +46,18 @@ static sn_value *build_list(pattern_reader *reader, char closer) {
     return items;
 }
 
+static sn_value *build_key(pattern_reader *reader) {
+    if (peek_symbol(reader) != 's')
+        return build_item(reader);
+    read_symbol(reader);
+    return key_string(va_arg(reader->args, const char *));
+}
+
 static sn_value *build_record(pattern_reader *reader) {
     sn_value *keys = empty_list();
     sn_value *items = empty_list();
     while (!read_end(reader, '}')) {
-        keys = list_append(keys, build_item(reader));
+        keys = list_append(keys, build_key(reader));
         items = list_append(items, build_item(reader));
     }
     return record_of(keys, items);

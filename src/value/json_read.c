@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "value/json.h"
 #include "value/json_mend.h"
+#include "value/key_text.h"
 #include "value/text_mark.h"
 #include <jansson.h>
 #include <math.h>
@@ -39,8 +40,7 @@ static sn_value *convert_keys(json_t *object) {
         return out_of_memory();
     void *member = json_object_iter(object);
     for (size_t i = 0; i < keys->length; i++) {
-        const char *key = json_object_iter_key(member);
-        keys->items[i] = text_trusted(key, strlen(key));
+        keys->items[i] = key_string(json_object_iter_key(member));
         member = json_object_iter_next(object, member);
     }
     return container_seal(keys);

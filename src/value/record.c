@@ -1,4 +1,5 @@
 /* Containers with keys. */
+#include "value/key_text.h"
 #include "value/repr.h"
 #include <string.h>
 
@@ -157,7 +158,7 @@ sn_value *record_with(sn_value *record, const char *name, sn_value *item) {
     if (has_name && item == NULL)
         keys = changed_copy(empty_tuple(), record->keys, index, NULL);
     else if (!has_name && item != NULL)
-        keys = changed_copy(empty_tuple(), record->keys, index, sn_string(name));
+        keys = changed_copy(empty_tuple(), record->keys, index, key_string(name));
     else
         keys = retain(record->keys);
     if (failed(keys))

@@ -215,6 +215,20 @@ static void escapes_are_found_at_every_place(void **state) {
     }
 }
 
+/* Short keys are shared, until there are too many. Each is read twice, to be made and then found.
+ */
+static void each_of_many_keys_stays_itself(void **state) {
+    (void)state;
+    enum { KEY_COUNT = 3000, LONGEST_KEY = 40 };
+    assert_fails(sn_build("{s:n}", "\xff"), SN_FAULT_VALUE, "not valid UTF-8");
+    for (int i = 0; i < 2 * KEY_COUNT; i++) {
+        int number = i % KEY_COUNT;
+        char json[80];
+        snprintf(json, sizeof json, "{\"%0*d\":%d}", number % LONGEST_KEY, number, i);
+        assert_json(from_json(json), json);
+    }
+}
+
 static void json_writes_what_it_has_no_word_for(void **state) {
     (void)state;
     assert_json(matrix(), "[[1,2],[3,4]]");
@@ -305,6 +319,7 @@ int main(void) {
         cmocka_unit_test(nesting_in_json_is_limited),
         cmocka_unit_test(json_keeps_order_and_kinds),
         cmocka_unit_test(escapes_are_found_at_every_place),
+        cmocka_unit_test(each_of_many_keys_stays_itself),
         cmocka_unit_test(json_writes_what_it_has_no_word_for),
         cmocka_unit_test(json_loses_no_digit_and_mends_half_a_pair),
         cmocka_unit_test(bad_json_is_located),
