@@ -39,6 +39,9 @@ static struct {
     __typeof__(curl_multi_socket_action) *multi_socket_action;
     __typeof__(curl_slist_append) *slist_append;
     __typeof__(curl_slist_free_all) *slist_free_all;
+    __typeof__(curl_url) *url;
+    __typeof__(curl_url_cleanup) *url_cleanup;
+    __typeof__(curl_url_set) *url_set;
 } real;
 
 /* Opens the empty library in this module's folder. Returns NULL if it cannot. */
@@ -73,6 +76,9 @@ static void find_functions(void *library) {
     real.multi_socket_action = dlsym(library, "curl_multi_socket_action");
     real.slist_append = dlsym(library, "curl_slist_append");
     real.slist_free_all = dlsym(library, "curl_slist_free_all");
+    real.url = dlsym(library, "curl_url");
+    real.url_cleanup = dlsym(library, "curl_url_cleanup");
+    real.url_set = dlsym(library, "curl_url_set");
 }
 
 /* The engine calls this once, before the other functions, and calls none of them if it fails. */
@@ -144,3 +150,11 @@ struct curl_slist *curl_slist_append(struct curl_slist *list, const char *line) 
 }
 
 void curl_slist_free_all(struct curl_slist *list) { real.slist_free_all(list); }
+
+CURLU *curl_url(void) { return real.url(); }
+
+void curl_url_cleanup(CURLU *handle) { real.url_cleanup(handle); }
+
+CURLUcode curl_url_set(CURLU *handle, CURLUPart what, const char *part, unsigned int flags) {
+    return real.url_set(handle, what, part, flags);
+}

@@ -30,6 +30,7 @@ struct transfer {
     CURL *handle;
     transfer *next_idle;
     const sn_value *url; /* The one that the handle has, borrowed from the route, or NULL. */
+    CURLU *parsed_url;   /* The same, or NULL if libcurl is left to parse it. */
     connection_watch connection;
     handle_trust trust;
 
@@ -167,6 +168,19 @@ static void set_route_options(transfer *self, const model_route *route) {
     watch_connections(&self->connection, handle, route);
 }
 
+/* Given only a URL's text, libcurl spends a sixth of its own work on parsing that for each request.
+ * This returns NULL for a URL that is better left to it: one that is bad, so that it says why, and
+ * one that may have the zone of an IPv6 address, which older versions lose in copying. */
+static CURLU *parse_url(const char *url) {
+    if (strchr(url, '%') != NULL)
+        return NULL;
+    CURLU *parsed = curl_url();
+    if (parsed != NULL && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        return parsed;
+    curl_url_cleanup(parsed);
+    return NULL;
+}
+
 /* Aims a transfer at the endpoint for its call's protocol. It returns false when memory runs out.
  */
 static bool set_url(transfer *self, const model_call *call) {
@@ -177,6 +191,10 @@ static bool set_url(transfer *self, const model_call *call) {
     if (curl_easy_setopt(self->handle, CURLOPT_URL, url->bytes) != CURLE_OK)
         return false;
     self->url = url;
+
+    curl_url_cleanup(self->parsed_url);
+    self->parsed_url = parse_url(url->bytes);
+    curl_easy_setopt(self->handle, CURLOPT_CURLU, self->parsed_url);
     return true;
 }
 
@@ -198,6 +216,7 @@ static void set_request(transfer *self, const model_call *call) {
 
 static void transfer_free(transfer *self) {
     curl_easy_cleanup(self->handle);
+    curl_url_cleanup(self->parsed_url);
     buffer_free(&self->body);
     mem_free(self);
 }

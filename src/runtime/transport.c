@@ -46,13 +46,18 @@ struct transport {
 
 void transport_wake(transport *self) { uv_async_send(&self->wake); }
 
+static void on_idle(uv_idle_t *idle) { (void)idle; }
+
+/* Does what transport_wake does, on the loop's own thread, and without a system call. */
+static void ask_for_round(transport *self) { uv_idle_start(&self->stay_awake, on_idle); }
+
 bool transport_send(transport *self, model_call *call) {
     pthread_mutex_lock(&self->curl_lock);
     bool has_started = transfer_start(self->multi, call);
     bool has_run_curl = has_started && transfer_seek_connection(self->multi, call);
     pthread_mutex_unlock(&self->curl_lock);
     if (has_run_curl)
-        transport_wake(self); /* A transfer may have ended, and only a round will find that. */
+        ask_for_round(self); /* A transfer may have ended, and only a round will find that. */
     return has_started;
 }
 
@@ -90,12 +95,7 @@ static void let_curl_work(transport *self, curl_socket_t socket, int flags) {
 /* Waking the loop is enough, since a round follows all events. */
 static void on_wake(uv_async_t *wake) { (void)wake; }
 
-static void on_idle(uv_idle_t *idle) { (void)idle; }
-
-/* Timers run just before the loop waits, so a timer has to keep it awake to get a round. Unlike
- * transport_wake, this takes no system call. */
-static void ask_for_round(transport *self) { uv_idle_start(&self->stay_awake, on_idle); }
-
+/* Timers run just before the loop waits, so a timer has to keep it awake to get a round. */
 static void on_round_timer(uv_timer_t *timer) { ask_for_round(timer->loop->data); }
 
 static void dispatch_responses(transport *self) {
