@@ -74,8 +74,10 @@ static void serve_sockets(http_client *client) {
         int action = (events[i].events & EPOLLOUT) ? CURL_CSELECT_OUT : CURL_CSELECT_IN;
         curl_multi_socket_action(client->multi, events[i].data.fd, action, &running);
     }
-    if (ready == 0 || client->timeout == 0)
+    if (ready == 0 || client->timeout == 0) {
+        client->timeout = -1; /* The timer fires once. If it stayed at 0, the loop would spin. */
         curl_multi_socket_action(client->multi, CURL_SOCKET_TIMEOUT, 0, &running);
+    }
 }
 
 static void start_if_wanted(http_client *client, CURL *easy, request_tally *tally) {
