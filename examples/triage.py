@@ -86,14 +86,15 @@ def give_feedback(ir: sn.IR, misses: list[Row]) -> None:
     noted = []
     for miss in misses:
         intent = miss["intent"]
-        note = f"If a ticket {MEANINGS[intent]}, answer {intent}."
+        reason = f"Wrong. This customer {MEANINGS[intent]}."
+        note = f"{reason} Instruction: use {intent} whenever a customer does that."
         noted.append({"text": miss["text"], "note": note})
 
     # The answers are replayed from the journal. Each row gains a column for each parameter.
     for row in sn.run(ir, noted, feedback="note"):
         print()
         quote("the ticket:    ", row["text"])
-        quote("our note:      ", row["note"], max_lines=2)
+        quote("our note:      ", row["note"], max_lines=3)
         quote("for the prompt:", row["guide"] or row["error"] or "(nothing)", max_lines=3)
 
 
@@ -108,13 +109,14 @@ def tune(ir: sn.IR, tickets: list[Row], can_write: bool) -> sn.Optimization:
     return sn.optimize(ir, train, val=val, label="intent", max_calls=36, moves="examples")
 
 
-def describe(after: sn.Evaluation) -> str:
-    """Compares the tuned program with the one that it was scored against."""
+def compare(ir: sn.IR, tuned: sn.IR) -> str:
+    """Scores both programs on the held-out tickets, and puts the result in words."""
+    after = sn.evaluate(tuned, HELD_OUT, label="intent", against=ir)
     before = after.against
     comparison = after.comparison
     assert before and comparison
     scores = f"{before.score:.0%} right before tuning, {after.score:.0%} after"
-    changes = f"It mended {comparison['wins']} and broke {comparison['losses']}"
+    changes = f"Tuning mended {comparison['wins']} and broke {comparison['losses']}"
     if comparison["within_noise"]:
         changes += ", which on so few tickets could be chance"
     return f"On {len(after.scores)} held-out tickets: {scores}. {changes}."
@@ -129,7 +131,7 @@ def main(model: str, can_write: bool = True) -> None:
 
     # The journal keeps each reply, so a second run does not pay for it again.
     with sn.Runtime(journal=JOURNAL):
-        say(f'1. Answers. {model} is given tickets, and the prompt "{ir.params["guide"]}"')
+        say(f'1. Answers. The prompt is "{ir.params["guide"]}" The model is {model}.')
         misses = answer(ir, tickets[:TICKETS_SHOWN])
 
         if misses:
@@ -142,10 +144,9 @@ def main(model: str, can_write: bool = True) -> None:
         best.program.save(TUNED_PROGRAM)
 
         if best.changes:
-            winner = best.candidates[best.winner]["about"]
-            say(f"4. The test. Both programs get new tickets. The tuned one has {winner}.")
-            evaluation = sn.evaluate(best.program, HELD_OUT, label="intent", against=ir)
-            print(textwrap.fill(describe(evaluation), LINE_WIDTH))
+            changed = " and ".join(best.changes)
+            say(f"4. The test. Tuning has changed {changed}. Both programs now get new tickets.")
+            print(textwrap.fill(compare(ir, best.program), LINE_WIDTH))
         else:
             say("4. The test. No candidate did better, so the program stays as it was.")
             evaluation = sn.evaluate(ir, HELD_OUT, label="intent")

@@ -51,7 +51,7 @@ def test_the_example_shows_answers_feedback_and_the_scores(server, capsys, can_w
     shown = run_example(capsys, can_write)
     assert (shown.count(" ok "), shown.count(" MISS ")) == (2, 6)
     assert shown.count("for the prompt: Mind the verb.") == triage.MISSES_SHOWN
-    assert "25% right before tuning, 100% after. It mended 18 and broke 0." in shown
+    assert "25% right before tuning, 100% after. Tuning mended 18 and broke 0." in shown
     assert sn.load(triage.TUNED_PROGRAM).params["sorter_examples"]
     assert triage.REPORT.read_text().startswith("<!doctype html>")
 
@@ -63,7 +63,7 @@ def test_the_example_shows_answers_feedback_and_the_scores(server, capsys, can_w
 def test_the_example_says_when_a_gain_may_be_chance(server, capsys):
     held_out = [row["text"] for row in csv.DictReader(triage.HELD_OUT.read_text().splitlines())]
     server.reply = sorter(lambda body: has_examples(body) and prompt_of(body) not in held_out[1:])
-    assert "It mended 1 and broke 0, which on so few" in run_example(capsys, False)
+    assert "Tuning mended 1 and broke 0, which on so few" in run_example(capsys, False)
 
 
 def test_the_example_claims_no_gain_for_a_model_that_is_always_right(server, capsys):

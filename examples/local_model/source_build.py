@@ -17,6 +17,7 @@ CMAKE_OPTIONS = (
     "-GUnix Makefiles",  # Their output says how far the build is.
     "-DCMAKE_BUILD_TYPE=Release",
     "-DBUILD_SHARED_LIBS=OFF",  # The program outlives its build tree.
+    "-DGGML_CCACHE=OFF",
     "-DLLAMA_BUILD_TESTS=OFF",
     "-DLLAMA_OPENSSL=OFF",
     "-DLLAMA_USE_PREBUILT_UI=OFF",

@@ -37,6 +37,8 @@ SMALL = Model(
     pre_tokenizer="smollm",
     quantisation="Q8_0",
     port=8360,
+    # conda-forge's build uses no instruction for 16-bit floats, so these halve its work.
+    server_options=("--cache-type-k", "f32", "--cache-type-v", "f32"),
 )
 
 #: It writes sensible prose and calls tools, at a few tokens a second on two cores.
