@@ -59,10 +59,7 @@ def download(packages: list[str], folder: Path) -> None:
     for archive in (folder / "archives").iterdir():
         archive.unlink()
     apt += ["--option", f"Dir::State::Lists={folder}/lists"]
-    try:
-        run(*apt, "update")
-    except subprocess.CalledProcessError as error:
-        print(error.stderr, file=sys.stderr)  # The source that failed may be one we do not need.
+    subprocess.run([*apt, "-qq", "update"], check=False)  # A source that fails may not be needed.
     download_with(apt, packages, folder)
 
 
