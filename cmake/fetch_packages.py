@@ -63,16 +63,29 @@ def download(packages: list[str], folder: Path) -> None:
     download_with(apt, packages, folder)
 
 
-def follow_links(library: Path, fetched: dict[str, Path]) -> Path:
+def without_usr(place: Path) -> Path:
+    """Packages use /lib and /usr/lib alike, and on most systems they are one folder."""
+    return Path(os.path.normpath(place).removeprefix("/usr"))
+
+
+def follow_links(place: Path, fetched: dict[Path, Path]) -> Path:
     """Returns the real file. A link may lead into another package, or to one that is installed."""
-    while library.is_symlink():
-        name = library.readlink().name
-        if name not in fetched:
-            architecture = library.parent.name
-            older_place = Path("/lib", architecture, name)
-            return older_place if older_place.exists() else Path("/usr/lib", architecture, name)
-        library = fetched[name]
-    return library
+    while place in fetched:
+        file = fetched[place]
+        if not file.is_symlink():
+            return file
+        place = without_usr(place.parent / file.readlink())
+    return place if place.exists() else Path(f"/usr{place}")
+
+
+def link_libraries(packages: Path, destination: Path) -> None:
+    fetched = {}  # Each unpacked library, by the place where it would be installed.
+    for package in packages.iterdir():
+        for file in package.rglob("lib*.so*"):
+            fetched[without_usr("/" / file.relative_to(package))] = file
+    for place in fetched:
+        if place.match("/lib/*-linux-*/*"):
+            (destination / place.name).symlink_to(follow_links(place, fetched))
 
 
 def unpack(folder: Path, packages: list[str]) -> None:
@@ -85,9 +98,7 @@ def unpack(folder: Path, packages: list[str]) -> None:
 
     for headers in folder.glob("packages/*/usr/include"):
         shutil.copytree(headers, folder / "include", symlinks=True, dirs_exist_ok=True)
-    libraries = {path.name: path for path in folder.glob("packages/**/lib/*-linux-*/lib*.so*")}
-    for name, library in libraries.items():
-        (folder / "lib" / name).symlink_to(follow_links(library, libraries))
+    link_libraries(folder / "packages", folder / "lib")
 
 
 def copy_notice(package: Path, destination: Path) -> None:

@@ -103,12 +103,14 @@ def test_a_fetched_library_links_and_is_carried_with_its_notice(repository):
     subprocess.check_call(["cc", "-shared", "-Wl,-soname,libknot.so.1", "knot.c", "-o", library])
     publish("libknot1")
     write("libknot-dev/usr/include/knot.h", "int knot(void);")
-    Path("libknot-dev", LIBRARY_FOLDER).mkdir(parents=True)
-    Path("libknot-dev", LIBRARY_FOLDER, "libknot.so").symlink_to(f"/{LIBRARY_FOLDER}/libknot.so.1")
+    links = Path("libknot-dev", LIBRARY_FOLDER)
+    (links / "knot").mkdir(parents=True)
+    (links / "libknot.so").symlink_to("knot/libknot.so")
+    (links / "knot/libknot.so").symlink_to("/lib/test-linux-gnu/libknot.so.1")
     publish("libknot-dev", "Depends: libknot1")
 
     fetched = Path("fetched").resolve()
-    subprocess.check_call([*FETCH, "unpack", fetched, "libknot-dev"])
+    subprocess.check_call([*FETCH, "unpack", fetched, "libknot-dev"], timeout=60)
     write("main.c", "#include <knot.h>\nint main(void) { return knot(); }")
     flags = [f"-I{fetched}/include", f"-L{fetched}/lib", f"-Wl,-rpath,{fetched}/lib", "-lknot"]
     subprocess.check_call(["cc", "main.c", *flags])
