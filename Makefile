@@ -34,7 +34,7 @@ lint: .venv/lint-tools .venv/local-model
 	@echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p build/test --quiet 2>build/tidy.log
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy python/sennit examples bench scripts
+	$(BIN)/mypy python/sennit examples bench cmake scripts
 
 sanitize:
 	scripts/need --to-build $(PYTHON)
