@@ -105,7 +105,7 @@ def tune(ir: sn.IR, tickets: list[Row], can_write: bool) -> sn.Optimization:
     if can_write:
         say("3. Tuning. sennit tries new rules in the prompt, and worked examples.")
         return sn.optimize(ir, train, val=val, label="intent", max_calls=100)
-    say("3. Tuning. This model is too small to write good rules, so sennit tries worked examples.")
+    say("3. Tuning. This model is too small to invent rules, so sennit tries worked examples.")
     return sn.optimize(ir, train, val=val, label="intent", max_calls=36, moves="examples")
 
 
@@ -155,7 +155,11 @@ def main(model: str, can_write: bool = True) -> None:
     sn.report(JOURNAL, REPORT)
     print(f"\nThe tuned program, as text: {TUNED_PROGRAM}")
     print(f"The report, for a browser:  {REPORT}")
-    print("\nNext, read examples/triage.py, or write your own program with docs/tutorial.md.")
+    print("\nTo try next:")
+    print("  Read examples/triage.py, which does all that you have seen.")
+    print("  Write a program of your own, with docs/tutorial.md.")
+    if not can_write:
+        print("  Set OPENAI_API_KEY, and run: make demo MODEL=openai/gpt-5.4-mini")
 
 
 if __name__ == "__main__":
@@ -165,7 +169,6 @@ if __name__ == "__main__":
         else:
             with local_model.serve() as small_model:
                 main(small_model, can_write=False)
-            print("To see a model write rules too: make demo MODEL=openai/gpt-5.4-mini")
     except (sn.Error, RuntimeError) as error:
         sys.exit(f"triage: {error}")
     except KeyboardInterrupt:
