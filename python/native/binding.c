@@ -32,21 +32,35 @@ static sn_value *call_without_gil(const binding *bound, sn_value *const *args) {
     return result;
 }
 
+/* Returns the value that an argument already is, borrowed, or NULL if it must be converted. The
+ * caller keeps it alive. */
+static sn_value *ready_value(PyObject *object, conversion how) {
+    if (how == CONVERT_OPAQUE)
+        return NULL;
+    if (object == Py_None)
+        return sn_none();
+    return value_if_own_handle(object);
+}
+
 /* Converts the arguments and calls the function. If an argument cannot be converted, its failure is
  * the result. */
 static sn_value *call_with_objects(const binding *bound, PyObject *const *objects) {
     sn_value *args[MAX_ARITY] = {NULL};
-    int converted = 0;
+    sn_value *converted[MAX_ARITY];
+    int converted_count = 0;
     sn_value *result = NULL;
 
-    while (converted < bound->arity) {
-        sn_value *arg = value_from_python(objects[converted], bound->conversions[converted]);
-        if (sn_failed(arg)) {
-            result = arg;
+    for (int i = 0; i < bound->arity; i++) {
+        args[i] = ready_value(objects[i], bound->conversions[i]);
+        if (args[i] != NULL)
+            continue;
+        args[i] = value_from_python(objects[i], bound->conversions[i]);
+        if (sn_failed(args[i])) {
+            result = args[i];
             goto done;
         }
-        args[converted] = arg;
-        converted++;
+        converted[converted_count] = args[i];
+        converted_count++;
     }
 
     if (bound->releases_gil)
@@ -55,8 +69,8 @@ static sn_value *call_with_objects(const binding *bound, PyObject *const *object
         result = call_function(bound, args);
 
 done:
-    for (int i = 0; i < converted; i++)
-        sn_release(args[i]);
+    for (int i = 0; i < converted_count; i++)
+        sn_release(converted[i]);
     return result;
 }
 

@@ -86,6 +86,8 @@ static sn_value *make_with_failed_rows(container_form form, PyObject *objects, s
  * that runs on the way could change a list or a dict. */
 static sn_value *convert_items(PyObject *objects, container_form form, conversion how, int depth) {
     size_t count = (size_t)PyTuple_Size(objects);
+    if (count == 0)
+        return make_container(form, NULL, 0);
     sn_value *small[SMALL_CONTAINER];
     sn_value **items = small;
     if (count > SMALL_CONTAINER) {

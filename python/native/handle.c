@@ -39,6 +39,12 @@ bool is_python_handle(PyObject *object) { return PyObject_TypeCheck(object, hand
 
 sn_value *handle_value(PyObject *handle) { return ((handle_object *)handle)->value; }
 
+sn_value *value_if_own_handle(PyObject *object) {
+    if (Py_TYPE(object) != handle_class && Py_TYPE(object) != reference_class)
+        return NULL;
+    return handle_value(object);
+}
+
 sn_value *choose_handle_class(int64_t kind, PyObject *subclass) {
     if (kind < 0 || kind >= KIND_COUNT)
         return sn_fail(SN_FAULT_VALUE, "there is no such kind of value");

@@ -27,6 +27,9 @@ bool is_python_handle(PyObject *object);
 /* Returns the value in a handle, borrowed. */
 sn_value *handle_value(PyObject *handle);
 
+/* Does the same for an instance of Handle itself or of Reference. Any other object gives NULL. */
+sn_value *value_if_own_handle(PyObject *object);
+
 /* Returns a reference to `target`, or a failure. It does not need the GIL. */
 sn_value *reference_new(const void *target);
 

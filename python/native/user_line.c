@@ -10,22 +10,39 @@
 
 static PyObject *package_folder;
 
-/* What the limited API has no function for: sys._getframe, and the names of three attributes. */
+/* An attribute of frames, whose descriptor is found once and not for each reading. */
+typedef struct {
+    PyObject *descriptor;
+    descrgetfunc get;
+} frame_attribute;
+
+/* What the limited API has no function for. */
 static PyObject *get_frame;
-static PyObject *co_filename_name;
-static PyObject *f_back_name;
-static PyObject *f_lasti_name;
+static frame_attribute f_back;
+static frame_attribute f_lasti;
+
+static bool find_attribute(frame_attribute *attribute, PyObject *frame, const char *name) {
+    attribute->descriptor = PyObject_GetAttrString((PyObject *)Py_TYPE(frame), name);
+    if (attribute->descriptor == NULL)
+        return false;
+    attribute->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(attribute->descriptor), Py_tp_descr_get);
+    return attribute->get != NULL;
+}
+
+/* Returns a new reference, or NULL with an exception. */
+static PyObject *read_attribute(PyObject *frame, frame_attribute attribute) {
+    return attribute.get(attribute.descriptor, frame, (PyObject *)Py_TYPE(frame));
+}
 
 bool prepare_user_lines(PyObject *folder) {
     Py_XDECREF(package_folder);
     package_folder = Py_NewRef(folder);
 
     get_frame = Py_XNewRef(PySys_GetObject("_getframe"));
-    co_filename_name = PyUnicode_InternFromString("co_filename");
-    f_back_name = PyUnicode_InternFromString("f_back");
-    f_lasti_name = PyUnicode_InternFromString("f_lasti");
-    return get_frame != NULL && co_filename_name != NULL && f_back_name != NULL &&
-           f_lasti_name != NULL;
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+    if (get_frame == NULL || frame == NULL)
+        return false;
+    return find_attribute(&f_back, frame, "f_back") && find_attribute(&f_lasti, frame, "f_lasti");
 }
 
 /* ---- What is remembered ----
@@ -57,7 +74,7 @@ static size_t slot_for(const PyObject *code, long offset) {
 /* Returns the file of a code object, or NULL if it is the package's own or cannot be told. */
 static sn_value *read_user_file(PyObject *code) {
     enum { MATCH_PREFIX = -1 };
-    PyObject *path = PyObject_GetAttr(code, co_filename_name);
+    PyObject *path = PyObject_GetAttrString(code, "co_filename");
     if (path == NULL) {
         PyErr_Clear();
         return NULL;
@@ -87,7 +104,7 @@ static sn_value *user_file_of(PyObject *code) {
 
 /* Returns the current line of a frame, which runs `code`. */
 static int line_of(PyObject *frame, PyObject *code) {
-    PyObject *offset_object = PyObject_GetAttr(frame, f_lasti_name);
+    PyObject *offset_object = read_attribute(frame, f_lasti);
     if (offset_object == NULL) {
         PyErr_Clear();
         return PyFrame_GetLineNumber((PyFrameObject *)frame);
@@ -148,7 +165,7 @@ user_line find_user_line(int own_frames) {
         found = line_if_users(frame);
         PyObject *caller = NULL;
         if (found.file == NULL)
-            caller = frame_or_null(PyObject_GetAttr(frame, f_back_name));
+            caller = frame_or_null(read_attribute(frame, f_back));
         Py_DECREF(frame);
         frame = caller;
     }

@@ -319,7 +319,7 @@ def builder_bind(
     prim: Reference,
     tree: object,
     params: dict[str, Any],
-    tags: tuple[Any, ...],
+    tags: tuple[Any, ...] | None,
     line: _Line | None,
     /,
 ) -> Any:

@@ -276,7 +276,7 @@ def bind(prim: Prim, tree: Any, params: dict[str, Any]) -> Any:
 
     # Nearly every equation is recorded here, by the shortest way.
     if interpreter is tracing and now.memo is None and not now.watchers:
-        tags = sorted_tags() if _get_tags() else ()
+        tags = sorted_tags() if _get_tags() else None
         try:
             result = _core.builder_bind(tracing.builder, prim._reference, tree, params, tags, None)
         except Error as error:

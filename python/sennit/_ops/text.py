@@ -23,15 +23,17 @@ def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
     if type(template) is Tracer:
         return bind(format_p, (args, tuple(kwargs.values()), template), {"keys": tuple(kwargs)})
 
-    for value in (*args, *kwargs.values()) if kwargs else args:
+    values = (*args, *kwargs.values()) if kwargs else args
+    for value in values:
         if type(value) not in _PLAIN_CLASSES and isinstance(template, str):
             from .attributes import with_hidden_attributes
 
             template, kwargs = with_hidden_attributes(template, args, kwargs)
             break
-    keys = tuple(kwargs) if kwargs else ()
-    named = tuple(kwargs.values()) if kwargs else ()
-    return bind(format_p, (args, named), {"template": template, "keys": keys})
+    if not kwargs:
+        return bind(format_p, (args, ()), {"template": template, "keys": ()})
+    named = tuple(kwargs.values())
+    return bind(format_p, (args, named), {"template": template, "keys": tuple(kwargs)})
 
 
 def concat(*texts: Any) -> Any:

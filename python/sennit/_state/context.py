@@ -132,7 +132,8 @@ class Context:
     def replace(self, **changes: object) -> Context:
         """Returns a copy with some fields changed."""
         changed = object.__new__(Context)
-        changed.__dict__ = self.__dict__ | changes
+        # With `|` the copy would share its keys, and Python reads such attributes more slowly.
+        changed.__dict__ = {**self.__dict__, **changes}
         return changed
 
     def take_replacement(self, params: dict[str, Any]) -> Any:
