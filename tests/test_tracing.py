@@ -290,3 +290,23 @@ def test_each_equation_has_its_own_line_among_many_places_and_short_lived_functi
     assert sources("long.py", 0, 1000) == [f"long.py:{line}" for line in range(2, 1002)]
     for i in range(600):
         assert sources(f"{i}.py", i, 2) == [f"{i}.py:{i + 2}", f"{i}.py:{i + 3}"]
+
+
+def test_equations_of_one_primitive_keep_their_own_trees_of_operands():
+    def texts(x):
+        arguments = [(x,), ((x, "a"),), ([x, "a"],), (x, x), (None,), ((x,),), (x,)]
+        return [sn.format("{}" * len(each), *each) for each in arguments]
+
+    assert traced(texts, "").call("b") == texts("b")
+
+
+@given(st.lists(st.sampled_from(["{{", "}}", "{", "}", "{0}", "{x}", "{0!r}", "a", "é" * 9])))
+def test_a_template_reads_its_braces_as_python_does(pieces):
+    template = "".join(pieces)
+    try:
+        wanted = template.format("p", x="q")
+    except (ValueError, KeyError, IndexError):
+        with pytest.raises(sn.Error):
+            traced(lambda p: sn.format(template, p, x="q"), "")
+    else:
+        assert traced(lambda p: sn.format(template, p, x="q"), "").call("p") == wanted

@@ -181,31 +181,35 @@ static bool is_flat_shape(const sn_value *shape) {
     return true;
 }
 
-/* Whether a tree of tuples and leaves has exactly this shape. Its leaves go to their holes' places. */
-static bool fill_from_tuples(const sn_value *shape, sn_value *tree, values leaves) {
+/* Whether `shape` is what flattening a tree of tuples would give. It adds the leaves to `leaves`.
+ */
+static bool match_tuples(sn_builder *builder, const sn_value *shape, sn_value *tree,
+                         values *leaves) {
     if (shape->kind == SN_HOLE) {
-        values_set(leaves, (size_t)shape->integer, tree);
-        return is_tree_leaf(tree) && !failed(tree);
+        if (!is_tree_leaf(tree) || failed(tree) || (size_t)shape->integer != leaves->count)
+            return false;
+        values_push(builder->pool, leaves, tree);
+        return true;
     }
     if (shape->kind != SN_TUPLE || tree->kind != SN_TUPLE || shape->length != tree->length)
         return false;
     for (size_t i = 0; i < shape->length; i++) {
-        if (!fill_from_tuples(shape->items[i], tree->items[i], leaves))
+        if (!match_tuples(builder, shape->items[i], tree->items[i], leaves))
             return false;
     }
     return true;
 }
 
-/* Returns one of the last few equations that has this primitive and an `in_shape`, or NULL. */
-static const sn_eqn *recent_shaped_equation(const sn_builder *builder, const sn_prim *prim) {
+/* Returns the `in_shape` of one of the last few equations that has this primitive, or NULL. */
+static sn_value *recent_in_shape(const sn_builder *builder, const sn_prim *prim) {
     enum { FEW_EQUATIONS = 8 };
     if (!can_build(builder))
         return NULL;
     const code *draft = builder->draft;
     for (size_t back = 1; back <= min_size(draft->eqn_count, FEW_EQUATIONS); back++) {
         const sn_eqn *eqn = &draft->eqns[draft->eqn_count - back];
-        if (eqn->prim == prim && eqn->in_shape != NULL)
-            return eqn;
+        if (eqn->prim == prim)
+            return eqn->in_shape;
     }
     return NULL;
 }
@@ -213,15 +217,12 @@ static const sn_eqn *recent_shaped_equation(const sn_builder *builder, const sn_
 /* Does what leaves_of does. A primitive's operands mostly have the shape that they had last time,
  * and the two equations then share it. */
 static values flatten_operands(sn_builder *builder, sn_eqn *like, sn_value *tree) {
-    const sn_eqn *recent = recent_shaped_equation(builder, like->prim);
-    if (recent != NULL) {
-        values leaves = values_repeat(builder->pool, NULL, recent->own_count);
-        if (fill_from_tuples(recent->in_shape, tree, leaves)) {
-            like->in_shape = recent->in_shape;
-            return leaves;
-        }
-    }
-    return leaves_of(builder, tree, &like->in_shape);
+    sn_value *shape = recent_in_shape(builder, like->prim);
+    values leaves = {0};
+    if (shape == NULL || !match_tuples(builder, shape, tree, &leaves))
+        return leaves_of(builder, tree, &like->in_shape);
+    like->in_shape = shape;
+    return leaves;
 }
 
 /* Returns the operands in a tree, and sets the `in_shape` of `like`, which starts as NULL. */

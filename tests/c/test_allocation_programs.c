@@ -66,9 +66,31 @@ static sn_value *differentiate_and_batch(const void *text) {
     return printed;
 }
 
+static void release_boxed(void *boxed) { sn_release(boxed); }
+
+static const sn_host_class box_class = {.name = "box", .release = release_boxed};
+
+static sn_value *open_box(void *unused, sn_builder *builder, sn_value *args, sn_value *params) {
+    (void)unused;
+    (void)builder;
+    (void)params;
+    return sn_retain(sn_as_host(sn_item(args, 0), &box_class));
+}
+
+static const sn_host_class opener_class = {.name = "opener", .call = open_box};
+
+/* Keeps the equation, and hands the context on in a box. */
 static sn_value *keep_context(const sn_interpreter *self, sn_builder *builder, sn_value *context,
                               const sn_eqn *eqn, sn_value *operands) {
-    return sn_interpret_equation(self, builder, context, eqn, operands, NULL);
+    enum { CONTEXT, RESULTS };
+    sn_value *kept = sn_interpret_equation(self, builder, context, eqn, operands, NULL);
+    if (sn_failed(kept) || sn_kind_of(sn_item(kept, CONTEXT)) == SN_HOST)
+        return kept;
+
+    sn_value *box = sn_host(&box_class, sn_retain(sn_item(kept, CONTEXT)));
+    sn_value *handled = sn_build("(ov)", box, sn_item(kept, RESULTS));
+    sn_release(kept);
+    return handled;
 }
 
 static sn_value *print_backward_pass(sn_ir *ir) {
@@ -82,10 +104,11 @@ static sn_value *print_backward_pass(sn_ir *ir) {
 }
 
 static sn_value *transform_otherwise(const void *text) {
-    sn_interpreter interpreter = {.handle = keep_context};
+    sn_interpreter interpreter = {.handle = keep_context, .unbox = sn_host(&opener_class, NULL)};
     sn_ir *ir = parse(text);
     replace(&ir, sn_weighted(ir));
     replace(&ir, sn_reinterpret(ir, &interpreter, sn_bool(true)));
+    sn_release(interpreter.unbox);
     replace(&ir, sn_sched(ir, NULL, NULL));
     replace(&ir, sn_replace_model(ir, NULL, "openai/other"));
 

@@ -6,7 +6,8 @@
  *
  * In straight code the context simply goes from handler to handler. But a tracer cannot leave the
  * sub-program that computed it. So where control flow is entered, the leaves of the context become
- * more inputs and outputs of its sub-programs. branches.c and loop.c do that. */
+ * more inputs and outputs of its sub-programs. branches.c and loop.c do that. Only there and at the
+ * end is a context looked into, so until then a host may keep it in a form of its own. */
 #include "derive/host_rule.h"
 #include "derive/types.h"
 #include "transform/equation.h"
