@@ -78,6 +78,7 @@ if(SENNIT_TESTS)
     target_link_libraries(${name} PRIVATE sennit ${cmocka_library})
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  target_include_directories(test_sha256 PRIVATE src)
   file(GLOB linted_sources CONFIGURE_DEPENDS tests/fuzz/*.c bench/*.c)
   add_library(linted OBJECT ${linted_sources}) # scripts/fuzz and the benchmarks link them
   target_include_directories(linted PRIVATE src)

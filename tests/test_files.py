@@ -114,3 +114,22 @@ def test_an_array_that_is_cut_off_says_so():
     Path("in.json").write_text('[{"text": "a"},')
     run("in.json", status=1)
     assert written("output") == ["a", None] and "closing ]" in written("error")[1]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.json"])
+def test_a_row_reads_the_same_wherever_a_block_of_the_file_ends(name):
+    """Each row has the same odd size, so over 64 KiB of rows a block ends at each of its bytes."""
+    text = 'é"\r\n\\ '
+    count = 2**16 + 9
+    if name == "rows.csv":
+        header, row, ending = "text,n\r\n", '"é""\r\n\\ ",12\r\n', ""
+    elif name == "rows.jsonl":
+        header, row, ending = "", json.dumps({"text": text}, ensure_ascii=False) + "\r\n", ""
+    else:
+        header, row, ending = "[", json.dumps({"text": text}, ensure_ascii=False) + ",\n", "]"
+    assert len(row.encode()) % 2 == 1
+    Path(name).write_bytes((header + row * count + ending).encode())
+
+    done = command("run", "echo.sennit", name, "-o", "out.json")
+    assert done.returncode == 0, done.stderr
+    assert [row["output"] for row in json.loads(Path("out.json").read_bytes())] == [text] * count

@@ -4,6 +4,8 @@ import asyncio
 import itertools
 import json
 import sqlite3
+import subprocess
+import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -213,11 +215,45 @@ def test_more_rows_than_the_roster_holds_in_memory_keep_their_answers(server):
         return sn.cond(sn.length(text) == 1, ask, lambda brief: brief, brief)
 
     ir = traced(seldom)
-    many = [f"row {i}" for i in range(12_000)]
-    c, d, *_, a, b, a2 = by_file(ir, rows_of([*"cd", *many, *"aba"]))
-    again = by_file(ir, rows_of([*"dba", *many, *"nca"]))
-    assert again[:3] + again[-2:] == [d, b, a, c, a2]
-    assert paid(server) == 6
+    many = [f"row {i}" for i in range(60_000)]
+    c, a, d, *_, a2, b, a3 = by_file(ir, rows_of([*"cad", *many, *"aba"]))
+    assert len({a, a2, a3}) == 3
+    again = by_file(ir, rows_of([*"dba", *many, *"anca"]))
+    assert again[:3] + again[-2:] == [d, b, a, c, a3]
+    assert again[-4] == a2
+    assert paid(server) == 7
+
+
+def is_log_free():
+    """Whether another process can empty the journal's log, which it cannot while one reads."""
+    script = f"""
+import sqlite3
+db = sqlite3.connect("{JOURNAL}", timeout=0, isolation_level=None)
+db.execute("INSERT INTO optimisations VALUES (randomblob(8), '{{}}')")
+is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+raise SystemExit(is_busy)
+"""
+    return subprocess.run([sys.executable, "-I", "-S", "-c", script]).returncode == 0
+
+
+def test_a_replay_holds_no_lock_while_the_users_code_runs(server):
+    ir = traced(restyle)
+    first = by_list(ir, rows_of("abc"))
+    paid(server)
+    seen = []
+
+    def watched_rows():
+        for row in rows_of("abc"):
+            yield row
+            seen.append(is_log_free())
+
+    with sn.Runtime(journal=JOURNAL, concurrency=1):
+        assert ir.call("A style?", "a") == first[0]
+        seen.append(is_log_free())
+        sn.run(ir, write(rows_of("abc")), "out.csv", progress=False)
+        seen.append(is_log_free())
+        sn.run(ir, watched_rows(), "out.csv", progress=False)
+    assert (seen, paid(server)) == ([True] * 5, 0)
 
 
 def test_rows_that_run_in_chunks_for_a_batch_rule_keep_their_answers(server):
