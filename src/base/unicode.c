@@ -6,17 +6,26 @@
 
 enum { FINAL_SIGMA = 0x3C2, SMALL_SIGMA = 0x3C3, REPLACEMENT_CHARACTER = 0xFFFD, LONGEST_UTF8 = 4 };
 
-/* Returns how many bytes from the start are ASCII, counting in whole words of eight bytes. */
-static size_t ascii_words_prefix(const char *bytes, size_t size) {
+/* Whether `count` words of eight bytes are all ASCII. */
+static inline bool are_ascii_words(const char *bytes, size_t count) {
     const uint64_t high_bits = 0x8080808080808080;
-    size_t done = 0;
-    while (done + sizeof(uint64_t) <= size) {
+    uint64_t all_bits = 0;
+    for (size_t i = 0; i < count; i++) {
         uint64_t word;
-        memcpy(&word, bytes + done, sizeof word);
-        if ((word & high_bits) != 0)
-            break;
-        done += sizeof word;
+        memcpy(&word, bytes + (i * sizeof word), sizeof word);
+        all_bits |= word;
     }
+    return (all_bits & high_bits) == 0;
+}
+
+/* Returns how many bytes from the start are ASCII, counting in whole words. */
+static size_t ascii_words_prefix(const char *bytes, size_t size) {
+    enum { WORD_SIZE = sizeof(uint64_t), STRIDE_WORDS = 4, STRIDE = STRIDE_WORDS * WORD_SIZE };
+    size_t done = 0;
+    while (done + STRIDE <= size && are_ascii_words(bytes + done, STRIDE_WORDS))
+        done += STRIDE;
+    while (done + WORD_SIZE <= size && are_ascii_words(bytes + done, 1))
+        done += WORD_SIZE;
     return done;
 }
 
