@@ -121,9 +121,14 @@ static sn_value *check_format(journal *self) {
     return NULL;
 }
 
-/* SQLite does not wait by itself when two processes change the mode at once, so this retries. */
+/* SQLite does not wait by itself when two processes change the mode at once, so this retries.
+ *
+ * Each reply changes a page of the index, and a checkpoint copies each such page once, however
+ * often it has changed. So the log may grow to 64 MB, though store.c empties it each second anyway.
+ */
 static bool use_write_ahead_log(journal *self) {
-    static const char sql[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+    static const char sql[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                              "PRAGMA wal_autocheckpoint = 16384";
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += RETRY_MS) {
         int status = sqlite3_exec(self->db, sql, NULL, NULL, NULL);
         if (status != SQLITE_BUSY)
