@@ -19,7 +19,7 @@ MANY_ROWS = 40_000
 
 def texts(text, number):
     framed = sn.format("<{}|{t}>", text, t=text.upper())
-    return sn.concat(framed, text.strip(), "."), sn.format("{:>4}{!r}", number, text), text
+    return sn.concat(framed, text.strip().lower(), "."), sn.format("{:>4}{!r}", number, text), text
 
 
 def numbers(text, number):
@@ -169,6 +169,25 @@ def test_rows_come_back_in_the_kind_of_container_that_they_came_in(kind):
     batched = sn.batch(sn.trace(lambda text: text + "!")(""))
     rows = [str(i) for i in range(100)]
     assert batched.call(kind(rows)) == kind([row + "!" for row in rows])
+
+
+@pytest.mark.parametrize("size", [1022, 1023, 1024, 1025])
+def test_texts_on_either_side_of_what_a_column_holds_are_whole(size):
+    batched = sn.batch(sn.trace(lambda text: (text + "!", text.upper()))(""))
+    rows = ["@az[`AZ{é".ljust(size - 2, "x") if i % 9 == 0 else "" for i in range(100)]
+    assert batched.call(rows) == ([row + "!" for row in rows], [row.upper() for row in rows])
+
+
+def test_a_list_that_is_returned_twice_is_two_lists():
+    both = sn.batch(sn.trace(lambda number: (number + 1, number + 2))(0))
+
+    def first_twice(numbers):
+        first, _ = both.call(numbers)
+        return first, first
+
+    left, right = sn.trace(first_twice)(sn.List(sn.Int())).call(list(range(100)))
+    assert left == right == list(range(1, 101))
+    assert left is not right
 
 
 def test_a_signal_stops_a_long_batch():

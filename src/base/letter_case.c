@@ -11,8 +11,27 @@ enum {
     COMBINING_DOT_ABOVE = 0x307,
     CAPITAL_SIGMA = 0x3A3,
     FINAL_SIGMA = 0x3C2,
-    LONGEST_MAPPING = 3
+    LONGEST_MAPPING = 3,
+    ASCII_LETTERS = 26
 };
+
+/* ---- ASCII, which most text is ---- */
+
+/* Writes the run of ASCII at the cursor, and moves past it. The letters of the alphabet that starts
+ * with `from` become those of the one that starts with `to`. */
+static void write_ascii_run(buffer *out, const char **cursor, const char *end, char from, char to) {
+    const char *start = *cursor;
+    while (*cursor < end && (unsigned char)**cursor < FIRST_NON_ASCII)
+        (*cursor)++;
+
+    size_t old_size = out->size;
+    buffer_add(out, start, (size_t)(*cursor - start));
+    for (size_t i = old_size; i < out->size; i++) {
+        int place = out->bytes[i] - from;
+        if (place >= 0 && place < ASCII_LETTERS)
+            out->bytes[i] = (char)(to + place);
+    }
+}
 
 /* ---- Upper case ---- */
 
@@ -33,8 +52,12 @@ static void write_upper_case(buffer *out, utf8proc_int32_t character) {
 
 void buffer_upper_text(buffer *out, const char *utf8, size_t size) {
     const char *cursor = utf8;
-    while (cursor < utf8 + size)
-        write_upper_case(out, (utf8proc_int32_t)next_character(&cursor));
+    const char *end = utf8 + size;
+    while (cursor < end) {
+        write_ascii_run(out, &cursor, end, 'a', 'A');
+        if (cursor < end)
+            write_upper_case(out, (utf8proc_int32_t)next_character(&cursor));
+    }
 }
 
 /* ---- Where a word ends ---- */
@@ -124,8 +147,12 @@ static void write_lower_case(buffer *out, const char **cursor, const char *utf8,
 
 void buffer_lower_text(buffer *out, const char *utf8, size_t size) {
     const char *cursor = utf8;
-    while (cursor < utf8 + size)
-        write_lower_case(out, &cursor, utf8, utf8 + size);
+    const char *end = utf8 + size;
+    while (cursor < end) {
+        write_ascii_run(out, &cursor, end, 'A', 'a');
+        if (cursor < end)
+            write_lower_case(out, &cursor, utf8, end);
+    }
 }
 
 /* ---- Title case ---- */

@@ -10,6 +10,8 @@
 enum {
     /* Fewer rows are quicker one by one. */
     SMALLEST_BLOCK = 8,
+    /* More rows would not stay in the processor's nearest cache. */
+    LARGEST_BLOCK = 64,
     /* This bounds a block's memory, and the time for which it puts off a tick. */
     MOST_VALUES = 1 << 15,
     /* A dropped row is computed twice, so a map gives up on blocks once it drops one in so many. */
@@ -85,19 +87,40 @@ static scratch_room *room_for_outputs(const task *map) {
     return &map->blocks->room;
 }
 
+/* Stores copies or shares of an output in the places of the rows that were not dropped. */
+static void keep_output(sn_value **places, column output, row_block block) {
+    for (size_t row = 0; row < block.row_count; row++) {
+        if (block.dropped[row])
+            continue;
+        if (is_scratch(output[row]))
+            places[row] = copy_from_scratch(output[row]);
+        else
+            places[row] = retain(output[row]);
+    }
+}
+
+/* Does the same, but leaves values in scratch room where they are, and returns their number. */
+static size_t lend_output(sn_value **places, column output, row_block block) {
+    size_t lent_count = 0;
+    for (size_t row = 0; row < block.row_count; row++) {
+        if (block.dropped[row])
+            continue;
+        places[row] = output[row];
+        if (is_scratch(output[row]))
+            lent_count++;
+        else
+            retain(output[row]);
+    }
+    return lent_count;
+}
+
 static void store_outputs(task *map, const column *outputs, row_block block, size_t start) {
-    bool must_copy = map->gathering == NULL;
     for (size_t i = 0; i < map->request.eqn->out_count; i++) {
         sn_value **places = row_result(map, i, start);
-        for (size_t row = 0; row < block.row_count; row++) {
-            sn_value *output = outputs[i][row];
-            if (block.dropped[row])
-                continue;
-            if (must_copy && is_scratch(output))
-                places[row] = copy_from_scratch(output);
-            else
-                places[row] = retain(output);
-        }
+        if (map->gathering == NULL)
+            keep_output(places, outputs[i], block);
+        else
+            map->gathering->in_room[i] += lend_output(places, outputs[i], block);
     }
 }
 

@@ -9,18 +9,18 @@ enum {
     FEWEST_ROWS = 16,
     /* The function may have to wait for a lock, such as Python's, so a piece is not very small. */
     VALUES_PER_PIECE = 1 << 16,
-    /* The bytes that a number or a text of a few words takes in scratch room. */
-    USUAL_VALUE_SIZE = 64
+    /* The bytes that a number or a text of a few words takes in scratch room, with its place. */
+    USUAL_VALUE_SIZE = 80
 };
 
-/* Whether each result of an equation is a list that its code returns, and uses for nothing else. */
+/* Whether each result of an equation is a list whose one use is to be an output of its code. */
 static bool only_returns_lists(const sn_eqn *eqn) {
     const code *program = eqn->code;
-    size_t use_count = 0;
     for (uint32_t i = 0; i < eqn->out_count; i++) {
         if (!type_is(eqn_result_type(eqn, i), SN_TYPE_LIST))
             return false;
-        use_count += program->uses[eqn->out + i];
+        if (program->uses[eqn->out + i] != 1)
+            return false;
     }
 
     size_t output_count = 0;
@@ -29,7 +29,7 @@ static bool only_returns_lists(const sn_eqn *eqn) {
         if (output >= (atom)eqn->out && output < (atom)(eqn->out + eqn->out_count))
             output_count++;
     }
-    return output_count == eqn->out_count && use_count == output_count;
+    return output_count == eqn->out_count;
 }
 
 static bool is_gathered(const task *map, const sn_value *like) {
@@ -45,12 +45,12 @@ static bool is_gathered(const task *map, const sn_value *like) {
 sn_value *gather_begin(task *map, const sn_value *like) {
     if (!is_gathered(map, like))
         return NULL;
-    gathering *state = mem_zeroed(1, sizeof *state);
+    size_t list_count = map->request.eqn->out_count;
+    gathering *state = mem_zeroed(1, sizeof *state + list_count * sizeof(size_t));
     if (state == NULL)
         return out_of_memory();
     map->gathering = state;
 
-    size_t list_count = map->request.eqn->out_count;
     size_t values_per_row = map_body(map)->var_count + list_count;
     size_t piece_rows = max_size(VALUES_PER_PIECE / values_per_row, FEWEST_ROWS);
     state->piece_rows = min_size(piece_rows, map->frames_planned);
@@ -61,15 +61,29 @@ sn_value *gather_begin(task *map, const sn_value *like) {
     return NULL;
 }
 
+/* Moves one of the results into a list that is ready for use, or else returns a failure. */
+static sn_value *take_list(task *map, size_t result) {
+    gathering *state = map->gathering;
+    sn_value *rows = map->results[result];
+    bool are_all_in_room = state->in_room[result] == rows->length;
+    map->results[result] = NULL;
+    state->in_room[result] = 0;
+    if (!are_all_in_room)
+        return made_dense(container_seal_rows(rows));
+
+    sn_value *list = scratch_list(&state->room, rows);
+    if (list == NULL)
+        return out_of_memory();
+    return list;
+}
+
 /* Moves the results into a tuple of lists that are ready for use, or else returns a failure. */
 static sn_value *take_piece(task *map) {
     sn_value *piece = container_new(empty_tuple(), map->request.eqn->out_count);
     if (piece == NULL)
         return out_of_memory();
-    for (size_t i = 0; i < piece->length; i++) {
-        piece->items[i] = made_dense(container_seal_rows(map->results[i]));
-        map->results[i] = NULL;
-    }
+    for (size_t i = 0; i < piece->length; i++)
+        piece->items[i] = take_list(map, i);
     return container_seal(piece);
 }
 

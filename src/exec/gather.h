@@ -12,6 +12,7 @@ struct gathering {
     size_t piece_rows;  /* The number of rows in each piece but the last. */
     sn_value *gathered; /* What the function last returned, or NULL. */
     scratch_room room;  /* The values of this piece may lie here. */
+    size_t in_room[];   /* By result: how many rows of this piece are known to lie there. */
 };
 
 /* Sets `map->gathering` if the map's rows, which are planned, are to be gathered. `like` is the

@@ -63,48 +63,43 @@ void eval_each_row(const column_step *step) {
 
 /* ---- Pasting ---- */
 
-/* Adds a part's size to each row's. One that is no text makes its row too long to paste. */
-static void add_sizes(size_t *sizes, column part, size_t row_count) {
-    for (size_t row = 0; row < row_count; row++) {
-        if (part[row]->kind == SN_TEXT)
-            sizes[row] += part[row]->length;
-        else
-            sizes[row] = SCRATCH_TEXT_LIMIT;
-    }
-}
-
-/* Makes a row's result a text of `size` unset bytes, and returns those. If it cannot, it leaves the
- * row to `eval` and returns NULL. */
-static char *start_text(const column_step *step, size_t row, size_t size) {
-    sn_value *text = NULL;
-    if (size < SCRATCH_TEXT_LIMIT)
-        text = scratch_text(step->result_room, size);
-    if (text == NULL) {
-        eval_in_row(step, row);
+/* Returns a row's parts as one text. It returns NULL if one is no text, or there is no room. */
+static sn_value *pasted_text(scratch_room *room, const column *parts, size_t count, size_t row) {
+    char *bytes = scratch_next_text(room);
+    if (bytes == NULL)
         return NULL;
+
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sn_value *part = parts[i][row];
+        size_t offset = size;
+        size += part->length;
+        if (part->kind != SN_TEXT || size >= SCRATCH_TEXT_LIMIT)
+            return NULL;
+        copy_bytes(bytes + offset, part->bytes, part->length);
     }
-    char *bytes = text->bytes;
-    step->out[row] = text;
-    return bytes;
+    return scratch_end_text(room, size);
 }
 
-/* Copies a part to the end of each row's text, and moves that end on. */
-static void append_part(char **ends, column part, size_t row_count) {
-    for (size_t row = 0; row < row_count; row++) {
-        if (ends[row] != NULL)
-            ends[row] = copy_bytes(ends[row], part[row]->bytes, part[row]->length);
+/* A row of texts that could not be pasted is too long, and `eval` would only find that again. */
+static void settle_unpasted_row(const column_step *step, const column *parts, size_t count,
+                                size_t row) {
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i][row]->kind != SN_TEXT) {
+            eval_in_row(step, row);
+            return;
+        }
     }
+    set_row_result(step, row, NULL);
 }
 
 void paste_columns(const column_step *step, const column *parts, size_t count) {
+    scratch_room *room = step->result_room;
+    column out = step->out;
     size_t row_count = step->block.row_count;
-    size_t sizes[LARGEST_BLOCK] = {0};
-    for (size_t i = 0; i < count; i++)
-        add_sizes(sizes, parts[i], row_count);
-
-    char *ends[LARGEST_BLOCK];
-    for (size_t row = 0; row < row_count; row++)
-        ends[row] = start_text(step, row, sizes[row]);
-    for (size_t i = 0; i < count; i++)
-        append_part(ends, parts[i], row_count);
+    for (size_t row = 0; row < row_count; row++) {
+        out[row] = pasted_text(room, parts, count, row);
+        if (out[row] == NULL)
+            settle_unpasted_row(step, parts, count, row);
+    }
 }

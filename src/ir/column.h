@@ -12,9 +12,6 @@
 /* A borrowed value for each row of a block. That of a dropped row means nothing, but is a value. */
 typedef sn_value **column;
 
-/* The most rows in a block. More would not stay in the processor's nearest cache. */
-enum { LARGEST_BLOCK = 64 };
-
 /* Some rows that are computed together. */
 typedef struct {
     size_t row_count;

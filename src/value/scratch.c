@@ -15,7 +15,7 @@ typedef struct scratch_chunk {
 } scratch_chunk;
 
 static void start_chunk(scratch_room *room, scratch_chunk *chunk) {
-    *room = (scratch_room){.next = chunk->bytes, .left = chunk->size, .chunk = chunk};
+    *room = (scratch_room){.next = chunk->bytes, .end = chunk->bytes + chunk->size, .chunk = chunk};
 }
 
 static void free_chunks(scratch_chunk *chunk) {
@@ -67,10 +67,25 @@ sn_value *scratch_copy(scratch_room *room, const sn_value *value) {
     if (value->kind != SN_TEXT)
         return scratch_number(room, value->kind, (sn_cell){.integer = value->integer});
 
-    sn_value *text = scratch_text(room, value->length);
-    if (text != NULL)
-        memcpy(text->bytes, value->bytes, value->length);
-    return text;
+    char *bytes = scratch_next_text(room);
+    if (bytes == NULL)
+        return NULL;
+    memcpy(bytes, value->bytes, value->length);
+    return scratch_end_text(room, value->length);
+}
+
+sn_value *scratch_list(scratch_room *room, sn_value *list) {
+    size_t items_size = list->length * sizeof(sn_value *);
+    sn_value *moved = scratch_alloc(room, sizeof *moved + items_size);
+    if (moved != NULL) {
+        sn_value **items = (sn_value **)(moved + 1);
+        memcpy((void *)items, (void *)list->items, items_size);
+        *moved = (sn_value){.kind = SN_LIST, .depth = 1, .length = list->length, .items = items};
+    }
+
+    list->length = 0; /* Its items need no release. */
+    release(list);
+    return moved;
 }
 
 sn_value *copy_from_scratch(const sn_value *value) {

@@ -13,7 +13,7 @@ enum { SCRATCH_TEXT_LIMIT = 1024 };
 /* It starts zeroed. */
 typedef struct {
     char *next;                  /* The first free byte of the newest chunk. */
-    size_t left;                 /* The number of free bytes there. */
+    char *end;                   /* The end of that chunk. */
     struct scratch_chunk *chunk; /* The newest and largest chunk, which leads to the others. */
 } scratch_room;
 
@@ -28,24 +28,43 @@ void scratch_free(scratch_room *room);
 
 /* ---- Making. Each function returns NULL when memory runs out. ---- */
 
-/* Returns `size` unset bytes, which are aligned for a value. */
-static inline void *scratch_alloc(scratch_room *room, size_t size) {
+/* Returns the room that `size` bytes take, so that what follows them is aligned for a value. */
+static inline size_t scratch_size(size_t size) {
     const size_t alignment = _Alignof(sn_value);
-    size = (size + alignment - 1) / alignment * alignment;
-    if (size >= room->left && !scratch_grow(room, size))
-        return NULL;
+    return (size + alignment - 1) / alignment * alignment;
+}
 
+/* Returns the next `size` bytes, for which the newest chunk must have room. */
+static inline void *scratch_take(scratch_room *room, size_t size) {
     void *block = room->next;
-    room->next += size;
-    room->left -= size;
+    room->next += scratch_size(size);
     return block;
 }
 
-/* Returns a text of `size` unset bytes for the caller to fill. */
-static inline sn_value *scratch_text(scratch_room *room, size_t size) {
-    sn_value *text = scratch_alloc(room, sizeof *text + size + 1);
-    if (text == NULL)
+/* Makes sure that the newest chunk has room for `size` bytes, or else returns false. */
+static inline bool scratch_reserve(scratch_room *room, size_t size) {
+    size_t free_size = (uintptr_t)room->end - (uintptr_t)room->next;
+    return scratch_size(size) < free_size || scratch_grow(room, scratch_size(size));
+}
+
+/* Returns `size` unset bytes, which are aligned for a value. */
+static inline void *scratch_alloc(scratch_room *room, size_t size) {
+    if (!scratch_reserve(room, size))
         return NULL;
+    return scratch_take(room, size);
+}
+
+/* Returns a place to write the bytes of a text, whose size need not be known yet. Nothing else may
+ * be made in the room before scratch_end_text. A text that is never ended takes no room. */
+static inline char *scratch_next_text(scratch_room *room) {
+    if (!scratch_reserve(room, sizeof(sn_value) + SCRATCH_TEXT_LIMIT))
+        return NULL;
+    return room->next + sizeof(sn_value);
+}
+
+/* Returns the `size` bytes that were written there as a text. It cannot fail. */
+static inline sn_value *scratch_end_text(scratch_room *room, size_t size) {
+    sn_value *text = scratch_take(room, sizeof *text + size + 1);
     char *bytes = (char *)(text + 1);
     bytes[size] = '\0';
     *text = (sn_value){.kind = SN_TEXT, .length = size, .bytes = bytes};
@@ -64,18 +83,22 @@ static inline sn_value *scratch_number(scratch_room *room, sn_kind kind, sn_cell
 /* Returns a copy of a value that fits_scratch. */
 sn_value *scratch_copy(scratch_room *room, const sn_value *value);
 
+/* Takes a list that is still to be sealed, all of whose items lie in scratch room, and moves it to
+ * this room. It reads no item, so it is quicker than to seal the list and free it later. */
+sn_value *scratch_list(scratch_room *room, sn_value *list);
+
 /* ---- Coming and going ---- */
 
 /* Whether a value is an int, a float or a short text, and has no attachment, parts or mark. */
 bool fits_scratch(const sn_value *value);
 
-/* Whether a value lies in scratch room. */
+/* Whether a value is a number or a text that lies in scratch room. */
 static inline bool is_scratch(const sn_value *value) {
     bool has_owners = atomic_load_explicit(&value->refs, memory_order_relaxed) != 0;
     return !has_owners && value->kind >= SN_INT && value->kind <= SN_TEXT;
 }
 
-/* Returns an ordinary copy of a value that lies in scratch room. It fails only for memory. */
+/* Returns an ordinary copy of a value that is_scratch. It fails only for memory. */
 NEVER_NULL sn_value *copy_from_scratch(const sn_value *value);
 
 #endif

@@ -65,8 +65,15 @@ static sn_value *scale_fill(const sn_eqn *eqn, sn_value *const *in, sn_type *typ
 }
 
 static bool is_single_false(sn_value *factor) {
-    return is_single_number(factor) && number_cell_type(factor) == TYPE_BOOL &&
-           first_cell(factor, AS_STORED).integer == 0;
+    return factor->kind != SN_FLOAT && is_single_number(factor) &&
+           number_cell_type(factor) == TYPE_BOOL && first_cell(factor, AS_STORED).integer == 0;
+}
+
+/* Does what scale_fill does for one float, which needs no extents. */
+static sn_value *scale_float(sn_value *const *in) {
+    double total = 0;
+    total += sn_as_float(in[FEEDBACK]) * sn_as_float(in[FACTOR]);
+    return sn_float(total);
 }
 
 static sn_value *scale_eval(const sn_eqn *eqn, sn_value *const *in) {
@@ -76,6 +83,9 @@ static sn_value *scale_eval(const sn_eqn *eqn, sn_value *const *in) {
         return pass_feedback(eqn, in[FEEDBACK]);
     if (!is_numeric(in[FACTOR]))
         return sn_zero(about_type(eqn));
+    if (is_plain_number(in[FEEDBACK]) && is_plain_number(in[FACTOR]) &&
+        about_type(eqn) == TYPE_FLOAT)
+        return scale_float(in);
     return op_compute(eqn, in);
 }
 
