@@ -54,7 +54,8 @@ else()
     set(localize COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${engine})
   endif()
   add_custom_command(OUTPUT ${engine} DEPENDS engine_parts $<TARGET_OBJECTS:engine_parts>
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${whole_program} $<TARGET_OBJECTS:engine_parts> -o ${engine}
+    COMMAND ${with_fetched_programs} ${CMAKE_C_COMPILER} -r -nostdlib ${whole_program}
+            $<TARGET_OBJECTS:engine_parts> -o ${engine}
     ${localize} COMMAND_EXPAND_LISTS)
 endif()
 add_library(sennit STATIC ${engine})

@@ -1,6 +1,6 @@
 """Gets development packages for one build with apt, without root and without changing the system.
 
-    fetch_packages.py unpack FOLDER PACKAGE...    gives FOLDER/include and FOLDER/lib
+    fetch_packages.py unpack FOLDER PACKAGE...    gives FOLDER/bin, FOLDER/include and FOLDER/lib
     fetch_packages.py carry FOLDER PROGRAM        gives FOLDER/carried
 
 apt uses the system's own sources and keys, and checks each package as it would to install it.
@@ -91,13 +91,15 @@ def link_libraries(packages: Path, destination: Path) -> None:
 def unpack(folder: Path, packages: list[str]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     download(packages, folder)
-    for name in ("packages", "include", "lib"):
+    for name in ("packages", "lib"):
         (folder / name).mkdir()
     for archive in (folder / "archives").iterdir():
         run("dpkg-deb", "--extract", archive, folder / "packages" / archive.stem)
 
-    for headers in folder.glob("packages/*/usr/include"):
-        shutil.copytree(headers, folder / "include", symlinks=True, dirs_exist_ok=True)
+    for name in ("bin", "include"):
+        (folder / name).mkdir()
+        for files in folder.glob(f"packages/*/usr/{name}"):
+            shutil.copytree(files, folder / name, symlinks=True, dirs_exist_ok=True)
     link_libraries(folder / "packages", folder / "lib")
 
 

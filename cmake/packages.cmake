@@ -39,6 +39,10 @@ endfunction()
 # If apt cannot get them, they are simply not found.
 function(fetch_packages names)
   name_packages("${names}")
+  find_program(make_path make NO_CACHE)
+  if(NOT make_path) # Without it, GCC optimises the engine as a whole on one core.
+    list(APPEND packages make)
+  endif()
   list(JOIN packages " " listed)
   message(STATUS "Fetching ${listed} with apt, for this build alone. SENNIT_FETCH=OFF forbids it.")
   execute_process(COMMAND ${Python_EXECUTABLE} ${fetch_script} unpack ${fetched} ${packages}
@@ -49,7 +53,8 @@ function(fetch_packages names)
   list(APPEND CMAKE_PREFIX_PATH ${fetched})
   include_directories(SYSTEM ${fetched}/include) # Debian's pyconfig.h includes another from there.
   set(has_fetched TRUE)
-  return(PROPAGATE CMAKE_PREFIX_PATH has_fetched)
+  set(with_fetched_programs ${CMAKE_COMMAND} -E env --modify PATH=path_list_append:${fetched}/bin)
+  return(PROPAGATE CMAKE_PREFIX_PATH has_fetched with_fetched_programs)
 endfunction()
 
 # Stops with one line, which says what is wanted and how to install the packages of `names`.
