@@ -31,6 +31,14 @@ def reply_to(prompt: str) -> str:
     return hashlib.sha256(prompt.encode()).hexdigest()[:16]
 
 
+def completion_of(text: str) -> dict[str, Any]:
+    """Returns the body of the reply that has this text."""
+    message = {"role": "assistant", "content": text}
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+    return {"id": "1", "model": "bench", "choices": [choice], "usage": usage}
+
+
 @dataclass
 class Behaviour:
     """How the provider behaves. By default it answers every request at once."""
@@ -125,13 +133,7 @@ class Connection(asyncio.Protocol):
         if json_schema:
             fields = dict.fromkeys(json_schema["schema"]["properties"], self.field_for(prompt))
             text = json.dumps(fields)
-        choice = {
-            "index": 0,
-            "message": {"role": "assistant", "content": text},
-            "finish_reason": "stop",
-        }
-        usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
-        self.send(200, {"id": "1", "model": "bench", "choices": [choice], "usage": usage})
+        self.send(200, completion_of(text))
 
     def field_for(self, prompt: str) -> str:
         """Returns the prompt's label, or without labels the reply to the row that it names."""
