@@ -62,6 +62,7 @@ dist: .venv/made
 
 bench: build/peers/sennit
 	$(PEERS)/python bench/speed.py --chart build/speed.svg
+	$(PEERS)/python bench/far_away.py
 
 bench-model: SCRIPT := real_model
 bench-induction: SCRIPT := induction

@@ -103,6 +103,7 @@ const char *advice_on_trust(CURLcode result) {
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         return "; if you have a certificate authority of your own, name its file in SSL_CERT_FILE";
     if (result == CURLE_SSL_CACERT_BADFILE)
-        return "; check SSL_CERT_FILE, CURL_CA_BUNDLE and REQUESTS_CA_BUNDLE, or install ca-certificates";
+        return "; check SSL_CERT_FILE, CURL_CA_BUNDLE and REQUESTS_CA_BUNDLE, or install "
+               "ca-certificates";
     return "";
 }
