@@ -314,3 +314,10 @@ def test_references_that_never_end_fail():
     again = {"$ref": "#/$defs/a"}
     with pytest.raises(ValueError, match="too many steps"):
         sn.parse("1", sn.JsonSchema({"$defs": {"a": {"not": {"anyOf": [again, again]}}}, **again}))
+
+
+def test_an_answer_of_an_enum_may_be_a_template(server):
+    server.reply = lambda _: '{"value": "Dear {}"}'
+    Greeting = enum.Enum("Greeting", {"WARM": "Dear {}", "COLD": "To {}"})
+    greet = traced(lambda name: sn.format(ask(name, schema=Greeting), name))
+    assert greet.call("Ann") == "Dear Ann"

@@ -20,7 +20,7 @@ def format(template: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     Use it in place of an f-string. The template may be a param, and must then use each value.
     """
-    if type(template) is Tracer:
+    if isinstance(template, Tracer):
         return bind(format_p, (args, tuple(kwargs.values()), template), {"keys": tuple(kwargs)})
 
     values = (*args, *kwargs.values()) if kwargs else args
