@@ -528,6 +528,22 @@ def test_a_handler_may_change_a_plain_context_in_place():
     assert [start, *seen] == [{"sites": 0}, {"sites": 1}, {"sites": 2}]
 
 
+def test_a_handler_gets_its_own_copy_of_a_list_in_a_frozen_context():
+    empty = Log(seen=[])
+
+    def resetting(interpreter, ctx, eqn, invals):
+        return handlers.default_primitive_handler(interpreter, empty, eqn, invals)
+
+    def noting(interpreter, ctx, eqn, invals):
+        ctx.seen.append(1)
+        return handlers.default_primitive_handler(interpreter, ctx, eqn, invals)
+
+    interpreter = Interpreter(Dispatcher({"cos": resetting, "sin": noting}))
+    noted = reinterpret(lambda x: snp.sin(snp.cos(snp.sin(snp.cos(x)))), interpreter)
+    assert noted(Log(), snp.ones(1))[1] == Log(seen=[1])
+    assert empty == Log(seen=[])
+
+
 def test_a_handler_that_is_registered_during_the_walk_sees_the_later_equations():
     def registering(interpreter, ctx, eqn, invals):
         interpreter.dispatcher.register_handler("cos", counting)

@@ -13,9 +13,9 @@ from .._program.equation import HeldEquation, IREqn
 from .._program.tracing import Tracing
 from .._state.blocks import tag
 from .._state.context import context
-from .._state.trees import flatten_like, map_leaves
+from .._state.trees import flatten_like, map_leaves, registered_nodes
 from .._state.types import NUMBER_TAGS, Type
-from .._tracer import Operand
+from .._tracer import Array, Operand, Tracer
 from .._tracer.arrays import dtype_of, shape_of
 from .base import InterpreterBase
 from .contexts import NO_THREADING, Pairwise, Threading, Uninitialized, pop, push
@@ -23,6 +23,9 @@ from .dispatcher import HandlerResult
 
 # The name of an equation that calls a rule of a host primitive or a custom function ends so.
 _RULE_SUFFIXES = (".push", ".pull_fwd", ".pull_bwd")
+
+# Their instances never change, and come back from the engine as they went in.
+_PLAIN_LEAF_CLASSES = frozenset({Tracer, Array, str, int, float, bool, type(None)})
 
 
 def _current_builder() -> _core.Builder:
@@ -109,13 +112,22 @@ def _may_want(interpreter: InterpreterBase, reference: _core.Reference) -> bool:
     return interpreter.dispatcher._may_match(prim) or _hides_equations(prim)
 
 
-def _box(ctx: Any) -> Any:
-    """Saves a frozen context from being converted for each handler, which takes longer than most.
-
-    Any other is converted, so that a handler may change its own copy in place.
-    """
+def _is_unchanged_by_conversion(ctx: Any) -> bool:
+    """Says whether a context is a frozen dataclass whose data are all plain leaves."""
     options = getattr(type(ctx), "__dataclass_params__", None)
-    if options is not None and options.frozen:
+    rules = registered_nodes.get(type(ctx))
+    if options is None or rules is None or not options.frozen:
+        return False
+    children, _, _ = rules.flatten(ctx)
+    return _PLAIN_LEAF_CLASSES.issuperset(map(type, children))
+
+
+def _box(ctx: Any) -> Any:
+    """Saves a context from being converted for each handler, if no handler could tell.
+
+    Converting takes longer than most handlers. But it gives each its own copy to change in place.
+    """
+    if _is_unchanged_by_conversion(ctx):
         return _core.opaque(ctx)
     return ctx
 
