@@ -9,8 +9,9 @@ enum {
     FEWEST_ROWS = 16,
     /* The function may have to wait for a lock, such as Python's, so a piece is not very small. */
     VALUES_PER_PIECE = 1 << 16,
-    /* The bytes that a number or a text of a few words takes in scratch room, with its place. */
-    USUAL_VALUE_SIZE = 80
+    /* It is generous, since room that is never touched costs nothing. Having freed a large chunk,
+     * glibc also keeps the pages of the next batch, and does not ask the system for them anew. */
+    ROOM_PER_VALUE = 256
 };
 
 /* Whether each result of an equation is a list whose one use is to be an output of its code. */
@@ -57,7 +58,7 @@ sn_value *gather_begin(task *map, const sn_value *like) {
 
     /* One chunk will usually serve. If it cannot be had now, the room grows as it is needed. */
     if (map->blocks != NULL)
-        scratch_grow(&state->room, state->piece_rows * list_count * USUAL_VALUE_SIZE);
+        scratch_grow(&state->room, state->piece_rows * list_count * ROOM_PER_VALUE);
     return NULL;
 }
 
