@@ -10,7 +10,7 @@
 
 /* Names are read and written for so many rows at a time. That bounds the memory for them, and the
  * time for which another process waits. */
-enum { ROWS_AT_ONCE = 1 << 14 };
+enum { ROWS_AT_ONCE = 1 << 13 };
 
 /* ---- The facts that a roster keeps ---- */
 

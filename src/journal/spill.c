@@ -12,7 +12,7 @@
 
 enum {
     RUN_COUNT = 8,
-    FIRST_RUN_LIMIT = 1 << 17,
+    FIRST_RUN_LIMIT = 1 << 16,
     GROWTH = 8, /* A run may have so many times the slots of the one before. */
     PAGE_BITS = 13,
     FILTER_WORDS = 1 << 18

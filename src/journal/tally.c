@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 16, CAPACITY_BEFORE_SPILLING = 1 << 16 };
+enum { FIRST_CAPACITY = 16, CAPACITY_BEFORE_SPILLING = 1 << 15 };
 
 /* ---- In memory ---- */
 
