@@ -186,6 +186,9 @@ def provider(behaviour: Behaviour) -> Iterator[Any]:
     forking = multiprocessing.get_context("fork")
     child = forking.Process(target=serve, args=(listener, behaviour, answered))
     child.start()
+    # Until a connection has closed, the server's allocator maps memory anew for each request. This
+    # one lets every client meet the same server, whether or not it closes any itself.
+    socket.create_connection(listener.getsockname()).close()
     os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{port}/v1"
     os.environ["OPENAI_API_KEY"] = "none"
     try:
