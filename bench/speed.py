@@ -113,21 +113,24 @@ JAX_BY_HAND = our("jax_compiled", "by_hand_ns")
 
 ROWS = [
     *against(
-        "start, import, trace, call", "ms", START_UP, {"autoform": 100, "dspy": 10, "python": 1 / 2}
+        "start, import, trace, call",
+        "ms",
+        START_UP,
+        {"autoform": 100, "dspy": 10, "python": 1 / 1.4},
     ),
-    *against("trace, per equation", "ns", TRACE, {"autoform": 10}),
+    *against("trace, per equation", "ns", TRACE, {"autoform": 20}),
     *against("call, per equation", "ns", CALL, {"autoform": 100, "python": 1}),
     *against("batch, per equation and row", "ns", BATCH, {"autoform": 0}),
-    Row("batch, per equation and row", "ns", BATCH, CALL, target=1, label="our call"),
+    Row("batch, per equation and row", "ns", BATCH, CALL, target=2, label="our call"),
     Row("batch with pullback", "ns", PULLBACK, CALL, target=1 / 3, label="our call"),
-    Row("batch of 200,000 rows", "ns", LARGE_BATCH, BATCH, target=1 / 1.25, label="2,000 rows"),
+    Row("batch of 200,000 rows", "ns", LARGE_BATCH, BATCH, target=1 / 1.15, label="2,000 rows"),
     *against(
         "client CPU per request",
         "µs",
         CPU,
-        {"autoform": 30, "dspy": 20, "aiohttp": 0, "libcurl": 1 / 1.5},
+        {"autoform": 30, "dspy": 20, "aiohttp": 0, "libcurl": 1 / 1.3},
     ),
-    Row("the same, with the journal", "µs", JOURNAL_CPU, LIBCURL_CPU, target=1 / 2.5),
+    Row("the same, with the journal", "µs", JOURNAL_CPU, LIBCURL_CPU, target=1 / 1.8),
     Row(
         "time added to the first token", "ms", FIRST_TOKEN, BARE_FIRST_TOKEN, label="a bare socket"
     ),
@@ -135,7 +138,7 @@ ROWS = [
     *against("paid calls: 4 in a loop, and feedback", "", PAID_IN_LOOP, {"autoform": 0}),
     *against("paid calls: 4 in retrieval, and feedback", "", PAID_IN_RETRIEVAL, {"autoform": 0}),
     *against("paid calls: 4 in a batch, and feedback", "", PAID_IN_BATCH, {"autoform": 0}),
-    *against("reinterpret 1,000 equations", "ms", REINTERPRET, {"slub": 20, "slub+jit": 20}),
+    *against("reinterpret 1,000 equations", "ms", REINTERPRET, {"slub": 10, "slub+jit": 20}),
     *against("JAX: trace 1,000 equations", "ms", JAX_FLAT, {"slub": 1}),
     *against("JAX: trace 4 nested loops", "ms", JAX_NESTED, {"slub": 1}),
     Row("JAX: 16 nested loops, per loop", "ms", JAX_DEEP, JAX_SHALLOW, 1 / 1.5, label="4 loops"),
