@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(sennit VERSION 0.1.0 LANGUAGES NONE)
+project(sennit VERSION 0.2.0 LANGUAGES NONE)
 include(cmake/packages.cmake)
 require_compiler()
 enable_language(C)
