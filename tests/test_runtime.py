@@ -173,6 +173,12 @@ def test_a_proxy_is_used_but_not_for_loopback(server, monkeypatch):
     assert (proxy.paths, server.prompts) == (["http://model.invalid/v1/chat/completions"], ["near"])
 
 
+def test_a_base_url_may_have_an_escaped_character(server):
+    runtime = sn.Runtime(base_url=f"{server.origin}/my%20models", retries=0)
+    assert ASK.call("a", runtime=runtime) == "a"
+    assert server.paths == ["/my%20models/chat/completions"]
+
+
 def test_each_model_may_have_its_own_server_and_price(server):
     with StandIn(lambda _: "strong") as other:
         settings = {

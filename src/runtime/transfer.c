@@ -188,13 +188,14 @@ static bool set_url(transfer *self, const model_call *call) {
     if (url == self->url)
         return true;
     self->url = NULL;
+    curl_url_cleanup(self->parsed_url);
+    self->parsed_url = parse_url(url->bytes);
+
+    /* The text comes second, as a recent libcurl forgets it when given a parsed URL, even NULL. */
+    curl_easy_setopt(self->handle, CURLOPT_CURLU, self->parsed_url);
     if (curl_easy_setopt(self->handle, CURLOPT_URL, url->bytes) != CURLE_OK)
         return false;
     self->url = url;
-
-    curl_url_cleanup(self->parsed_url);
-    self->parsed_url = parse_url(url->bytes);
-    curl_easy_setopt(self->handle, CURLOPT_CURLU, self->parsed_url);
     return true;
 }
 
