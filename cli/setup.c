@@ -81,23 +81,27 @@ sn_ir *load_program(const arguments *args, const char *path) {
 
 /* ---- Columns ---- */
 
+void set_pair(sn_value **columns, const char *pair) {
+    const char *equals = strchr(pair, '=');
+    sn_value *name = text_before(pair, equals);
+    if (sn_failed(name)) {
+        sn_release(*columns);
+        *columns = name;
+        return;
+    }
+    set_field(columns, sn_as_text(name), sn_string(equals + 1));
+    sn_release(name);
+}
+
 sn_value *column_record(const sn_value *pairs, const char *flag_name) {
     sn_value *columns = sn_build("{}");
     for (size_t i = 0; i < sn_length(pairs); i++) {
         const char *pair = sn_as_text(sn_item(pairs, i));
-        const char *equals = strchr(pair, '=');
-        if (equals == NULL) {
+        if (strchr(pair, '=') == NULL) {
             sn_release(columns);
             return sn_fail(SN_FAULT_VALUE, "--%s takes NAME=COLUMN, not \"%s\"", flag_name, pair);
         }
-
-        sn_value *name = text_before(pair, equals);
-        if (sn_failed(name)) {
-            sn_release(columns);
-            return name;
-        }
-        set_field(&columns, sn_as_text(name), sn_string(equals + 1));
-        sn_release(name);
+        set_pair(&columns, pair);
     }
     return columns;
 }

@@ -15,6 +15,9 @@ sn_ir *load_program(const arguments *args, const char *path);
  * `flag_name` is for messages. */
 sn_value *column_record(const sn_value *pairs, const char *flag_name);
 
+/* Adds NAME=COLUMN, which must have its "=", to a record, or leaves a failure in its place. */
+void set_pair(sn_value **columns, const char *pair);
+
 /* Returns the path of the journal, or none if there is to be no journal. Unless a flag says
  * otherwise, it is the path `beside` with ".journal" added, or none if that is NULL. */
 sn_value *choose_journal(const arguments *args, const char *beside);

@@ -12,14 +12,24 @@
 
 /* ---- Settings ---- */
 
-/* Returns none, the name of one column, or a record with a column for each field. */
+/* Returns none, the name of one column, or a record with a column for each field. Among several
+ * labels, a column that is named alone is for the field of its name. */
 static sn_value *label_setting(const sn_value *labels) {
     if (labels == NULL)
         return sn_none();
     sn_value *first = sn_item(labels, 0);
     if (sn_length(labels) == 1 && strchr(sn_as_text(first), '=') == NULL)
         return sn_retain(first);
-    return column_record(labels, "label");
+
+    sn_value *columns = sn_build("{}");
+    for (size_t i = 0; i < sn_length(labels); i++) {
+        sn_value *label = sn_item(labels, i);
+        if (strchr(sn_as_text(label), '=') == NULL)
+            set_field(&columns, sn_as_text(label), sn_retain(label));
+        else
+            set_pair(&columns, sn_as_text(label));
+    }
+    return columns;
 }
 
 /* Returns the rest of `text` if it starts with `prefix`, and else NULL. */

@@ -9,7 +9,7 @@
 #define LABEL_FLAG                                                                                 \
     {                                                                                              \
         FLAG_LABEL, FORM_TEXTS, "label", "[FIELD=]COLUMN",                                         \
-            "the right answers; with several outputs, name each field"                             \
+            "the right answers; repeat it for each output to score"                                \
     }
 #define METRIC_FLAG                                                                                \
     {                                                                                              \

@@ -251,7 +251,9 @@ def test_when_every_proposal_fails_the_result_says_why():
     result = Tuning(lambda _: "Shall I? Reverse it.", max_calls=40).result
     count = len(result.candidates) - 1
     assert (result.changes, result.rules) == ({}, [])
-    assert f"{count} of {count} proposals: it has no rule between tags" in str(result)
+    assert f"{count} of {count} proposals: the model's reply has no rule between tags" in str(
+        result
+    )
 
 
 def test_a_writer_that_never_keeps_the_form_is_given_up():

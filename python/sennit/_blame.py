@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -53,7 +53,7 @@ def blame(
     rows: Rows,
     metric: Scorer | None = None,
     *,
-    label: str | Mapping[str, str] | None = None,
+    label: str | Sequence[str] | Mapping[str, str] | None = None,
     teacher: str | None = None,
     step_labels: Mapping[str, str] | None = None,
     max_calls: int | None = None,

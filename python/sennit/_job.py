@@ -41,6 +41,8 @@ def program_from(program: Program) -> IR:
         return with_a_column_for_each_key(program)
     if isinstance(program, IR):
         return program
+    if isinstance(getattr(program, "program", None), IR):
+        raise TypeError(f"give the .program of this {type(program).__name__}")
     if not isinstance(program, (str, os.PathLike)):
         raise TypeError(f"give a program from sennit.trace(f)(...), or its path, not {program!r}")
     return load(program)
@@ -60,6 +62,18 @@ def runtime_for(
     if settings:
         raise TypeError(f"give {', '.join(settings)} to the Runtime that is in use")
     return contextlib.nullcontext(given)
+
+
+@contextlib.contextmanager
+def telling_how_to_resume(runtime: Runtime | None, show_progress: bool) -> Iterator[None]:
+    """Says after Ctrl-C that the answers are kept, which a traceback alone leaves in doubt."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if show_progress and runtime is not None and runtime.journal:
+            kept = f"the answers so far are in {runtime.journal}"
+            say_notice(f"{kept}; run this again to ask only for the rest")
+        raise
 
 
 def drive(
@@ -262,7 +276,7 @@ def run(
             contexts.context = contexts.context.replace(runtime=_core.job_runtime(job))
             hooks = study_hooks(ir, runtime, progress)
             prepare = functools.partial(_core.job_cheapen, job, stand_in_settings, hooks)
-            with _naming_the_table(table):
+            with _naming_the_table(table), telling_how_to_resume(runtime, progress):
                 counts = drive(job, contexts, progress, prepare=prepare)
 
         finished.name_added_columns(counts["columns"])

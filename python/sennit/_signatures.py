@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast
 
 if TYPE_CHECKING:
     from ._driver.hook import Call
@@ -59,13 +60,26 @@ class _Chosen:
         return "..."
 
 
+def _unknown_keyword(function_name: str, keyword: str, known: Iterable[str]) -> TypeError:
+    import difflib
+
+    message = f"{function_name}() got an unexpected keyword argument {keyword!r}"
+    if keyword == "model":  # The nearest name is `models`, which does something else.
+        return TypeError(f"{message}; to ask another model, use the program's with_model")
+    nearest = difflib.get_close_matches(keyword, known, n=1)
+    if nearest:
+        return TypeError(f"{message}; did you mean {nearest[0]!r}?")
+    return TypeError(message)
+
+
 def passes_keywords_to(
     target: Callable[..., Any], *, without: tuple[str, ...] = (), chosen: tuple[str, ...] = ()
 ) -> Callable[[Function], Function]:
     """Returns a decorator that shows the keywords of `target` in place of a function's `**`.
 
-    The function itself is unchanged, so it can still tell which keywords were given. It does not
-    take those in `without`, and it has defaults of its own for those in `chosen`.
+    The function gets only the keywords that were given, so it can still tell which those are. It
+    does not take those in `without`, and it has defaults of its own for those in `chosen`. An
+    unknown keyword raises `TypeError` in the function's name, since its caller never saw `target`.
     """
 
     def decorate(function: Function) -> Function:
@@ -76,7 +90,16 @@ def passes_keywords_to(
             for name, each in inspect.signature(target).parameters.items()
             if each.kind == each.KEYWORD_ONLY and name not in (*signature.parameters, *without)
         ]
-        vars(function)["__signature__"] = signature.replace(parameters=[*own, *passed])
-        return function
+        shown = signature.replace(parameters=[*own, *passed])
+
+        @functools.wraps(function)
+        def checked(*args: Any, **keywords: Any) -> Any:
+            for keyword in keywords:
+                if keyword not in shown.parameters and keyword not in without:
+                    raise _unknown_keyword(function.__name__, keyword, shown.parameters)
+            return function(*args, **keywords)
+
+        vars(checked)["__signature__"] = shown
+        return cast(Function, checked)
 
     return decorate

@@ -6,13 +6,13 @@ import contextlib
 import html
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from . import _core
 from ._driver.runtime import Runtime
-from ._job import Path, Program, program_from, runtime_for, study_hooks
+from ._job import Path, Program, program_from, runtime_for, study_hooks, telling_how_to_resume
 from ._primitive import Prim
 from ._program import IR, build
 from ._program.transforms import list_of_names
@@ -127,6 +127,8 @@ def _scoring_settings(metric: Scorer | None, label: Any) -> dict[str, Any]:
     """Returns the engine's settings "metric" and "label"."""
     if isinstance(label, Mapping):
         label = dict(label)
+    if isinstance(label, (list, tuple)) and label and all(isinstance(each, str) for each in label):
+        label = label[0] if len(label) == 1 else {column: column for column in label}
     if isinstance(metric, Metric):
         return {"metric": metric._settings["metric"], "label": metric._settings["label"] or label}
 
@@ -185,7 +187,8 @@ def _run_study(
     hooks = study_hooks(ir, runtime, progress)
     with runtime_for(runtime, runtime_settings, "sennit.journal") as runtime:
         handle = context.get().runtime if runtime is None else runtime._handle
-        result = study(handle, ir, study_settings, hooks)
+        with telling_how_to_resume(runtime, progress):
+            result = study(handle, ir, study_settings, hooks)
     if progress and runtime is not None and runtime.journal:
         say(f"The calls are in the journal {runtime.journal}")
     return result
@@ -197,7 +200,7 @@ def evaluate(
     rows: Rows,
     metric: Scorer | None = None,
     *,
-    label: str | Mapping[str, str] | None = None,
+    label: str | Sequence[str] | Mapping[str, str] | None = None,
     against: Program | None = None,
     inputs: Mapping[str, str] | None = None,
     limit: int | None = None,
@@ -209,10 +212,11 @@ def evaluate(
 ) -> Evaluation:
     """Scores a program on a file, an iterable of mappings or a data frame.
 
-    `label` is the column of right answers, or maps fields of the output to their columns. `metric`
-    is one of `sennit.metrics`, by default `exact`. It may also be any function or traced program of
-    a row and an output that gives a score, or a score and a note. `against` is another program, to
-    compare with row by row. The other arguments are those of `sennit.run`.
+    `label` is the column of right answers. It may also list columns that are named after fields of
+    the output, or map fields to their columns. `metric` is one of `sennit.metrics`, by default
+    `exact`. It may also be any function or traced program of a row and an output that gives a
+    score, or a score and a note. `against` is another program, to compare with row by row. The
+    other arguments are those of `sennit.run`.
 
     It returns an `Evaluation`. A setting, a program or data that will not do raises `ConfigError`,
     before any call is made.
@@ -239,7 +243,7 @@ def optimize(
     train: Rows,
     metric: Scorer | None = None,
     *,
-    label: str | Mapping[str, str] | None = None,
+    label: str | Sequence[str] | Mapping[str, str] | None = None,
     max_calls: int | None = None,
     val: Rows | None = None,
     teacher: str | None = None,

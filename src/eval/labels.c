@@ -32,9 +32,11 @@ static sn_value *read_lone_column(sn_value *column, const sn_value *fields) {
     if (item_count(fields) != 1)
         field = find_field(fields, column);
     if (field == NULL)
-        return sn_fail(SN_FAULT_CONFIG,
-                       "the program's outputs are %s; say which one %s labels, as FIELD=%s",
-                       SHOW(fields), SHOW(column), sn_as_text(column));
+        return sn_fail(
+            SN_FAULT_CONFIG,
+            "the program has no output %s; it has %s. If that column is for one of them, "
+            "write label={FIELD: COLUMN} in Python, or --label FIELD=COLUMN",
+            SHOW(column), SHOW(fields));
     return sn_build("{v:v}", field, column);
 }
 

@@ -11,14 +11,17 @@ static bool is_below_limit(const row_source *from, uint64_t count) {
 
 /* ---- Columns ---- */
 
-static sn_value *no_such_column(const row_source *from, const sn_value *name) {
+static const char input_advice[] =
+    ". To use one of those, write inputs={NAME: COLUMN} in Python, or --input NAME=COLUMN";
+
+static sn_value *no_such_column(const row_source *from, const sn_value *name, const char *advice) {
     const char *place = "the first row";
     if (from->kind == SOURCE_FILE)
         place = from->reader.input.name;
 
     sn_value *known = names_for_message(from->columns);
-    sn_value *failure = sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s", place,
-                                SHOW(name), sn_as_text(known));
+    sn_value *failure = sn_fail(SN_FAULT_KEY, "%s has no column %s; its columns are %s%s", place,
+                                SHOW(name), sn_as_text(known), advice);
     release(known);
     return failure;
 }
@@ -26,7 +29,7 @@ static sn_value *no_such_column(const row_source *from, const sn_value *name) {
 sn_value *source_column(const row_source *from, const sn_value *name) {
     size_t index = column_index(from->columns, name);
     if (index == from->columns->length)
-        return no_such_column(from, name);
+        return no_such_column(from, name, "");
     return retain(from->columns->items[index]);
 }
 
@@ -34,9 +37,9 @@ sn_value *source_column(const row_source *from, const sn_value *name) {
 static sn_value *check_columns(const row_source *from) {
     const sn_value *missing = binding_missing_column(&from->binding, from->columns);
     if (missing != NULL)
-        return no_such_column(from, missing);
+        return no_such_column(from, missing, input_advice);
     if (from->feedback_column != NULL && !has_column(from->columns, from->feedback_column))
-        return no_such_column(from, from->feedback_column);
+        return no_such_column(from, from->feedback_column, "");
     return NULL;
 }
 

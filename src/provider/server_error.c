@@ -5,6 +5,7 @@
 #include "provider/server_error.h"
 #include "provider/complaint.h"
 #include "provider/http_status.h"
+#include <string.h>
 
 enum {
     MAX_QUOTED_BYTES = 400,
@@ -176,7 +177,9 @@ static void heed_retry_advice(response_outcome *outcome, retry_advice advice) {
 }
 
 /* Returns what to add to the message, which may be nothing. */
-static const char *advice_for(long status) {
+static const char *advice_for(long status, const model_target *target) {
+    if (status == HTTP_UNAUTHORIZED && target->key->length == 0)
+        return "; check the key, since none is set";
     if (status == HTTP_UNAUTHORIZED)
         return "; check the key";
     if (status == HTTP_FORBIDDEN)
@@ -188,6 +191,14 @@ static const char *advice_for(long status) {
     if (is_redirect(status))
         return "; redirects are not followed, so check the base URL";
     return "";
+}
+
+/* Returns how many bytes of a server's message to quote. Advice goes on with its last sentence. */
+static int quoted_size(const char *message, const char *advice) {
+    size_t size = strnlen(message, MAX_QUOTED_BYTES);
+    if (advice[0] != '\0' && size > 0 && message[size - 1] == '.')
+        size--;
+    return (int)size;
 }
 
 /* Reads what the server says. The rest of a 2xx body is left out, since a garbled answer may have
@@ -234,10 +245,11 @@ response_outcome classify_server_error(const model_target *target, const model_r
     sn_fault fault = SN_FAULT_MODEL;
     if (outcome.kind == RESPONSE_RUN_FAULT)
         fault = SN_FAULT_STOPPED;
-    outcome.failure =
-        sn_fail(fault, "%s at %.*s answered %ld: %.*s%s", target->name->bytes,
-                target_shown_url_size(target), target->url->bytes, status, MAX_QUOTED_BYTES,
-                error_message(error, response->body), advice_for(status));
+    const char *message = error_message(error, response->body);
+    const char *advice = advice_for(status, target);
+    outcome.failure = sn_fail(fault, "%s at %.*s answered %ld: %.*s%s", target->name->bytes,
+                              target_shown_url_size(target), target->url->bytes, status,
+                              quoted_size(message, advice), message, advice);
     heed_retry_advice(&outcome, response->retry_advice);
     return outcome;
 }

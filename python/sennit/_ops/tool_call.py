@@ -16,7 +16,7 @@ from .. import _core
 from .._driver.calls import Call
 from .._driver.run import Run
 from .._state.context import active_tags
-from .._state.errors import Error, exception_for, fault_of, message_of
+from .._state.errors import Error, exception_for, fault_of, message_of, name_tool_in
 from .._tracer import unpack_p
 from .approval import arequire_approval, require_approval
 from .call_record import RESUMABLE, CallRecord
@@ -268,6 +268,8 @@ class _ToolCall:
                 self._flags & _core.RUN_ATTEMPTED and fault_of(error) not in _UNCAUGHT_FAULTS
             )
             if not is_caught:
+                # A caught failure may go into a prompt, so its message stays as it is.
+                name_tool_in(error, tool.name)
                 raise
             for key, is_certain in self._keys_to_store():
                 store = _core.tool_store_failure if is_certain else _core.tool_replace_by_failure

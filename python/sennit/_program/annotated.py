@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
-from .._state.errors import ArgumentTypeError
+from .._state.errors import ArgumentTypeError, warn_user
 from .ir import IR, trace
 
 _GATHERING = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_REPLY_KEYS = {"value", "tool_calls", "finish"}
 
 
 def _refusal(function: Callable[..., Any], reason: str) -> ArgumentTypeError:
@@ -42,7 +43,33 @@ def traced_on_annotations(function: Callable[..., Any]) -> IR:
             types.append(_resolved(parameter.annotation, names))
         except NameError as error:
             raise _refusal(function, f"in the type of {parameter.name}, {error}") from None
-    return trace(function)(*types)
+    ir = trace(function)(*types)
+    _warn_of_unrun_tools(function, ir, names)
+    return ir
+
+
+def _warn_of_unrun_tools(function: Callable[..., Any], ir: IR, names: dict[str, Any]) -> None:
+    """Warns if a function promises an answer, but returns a model's whole reply.
+
+    That is what comes of `lm_call(tools=...)` in place of `agent`, and no row of it fails.
+    """
+    annotation = inspect.signature(function).return_annotation
+    if annotation is inspect.Signature.empty:
+        return
+    result = ir.out_ir_tree
+    if not isinstance(result, dict) or not result.keys() >= _REPLY_KEYS:
+        return
+    try:
+        promised = _resolved(annotation, names)
+    except NameError:
+        return
+    promised = get_origin(promised) or promised
+    if promised in (Any, object) or (isinstance(promised, type) and issubclass(promised, Mapping)):
+        return
+    warn_user(
+        "this function returns a dict of the model's whole reply, and not what its annotation "
+        "says. lm_call(tools=...) only offers the tools; use sennit.agent to have them run"
+    )
 
 
 def _resolved(annotation: Any, names: dict[str, Any]) -> Any:

@@ -245,12 +245,22 @@ def fault_of(error: BaseException) -> int:
     return _core.FAULT_CANCELLED
 
 
+_TOOL_AT_FAULT = "_sennit_tool"
+
+
+def name_tool_in(error: BaseException, tool_name: str) -> None:
+    """Has `message_of` say which tool raised an exception. The innermost tool is the one named."""
+    vars(error).setdefault(_TOOL_AT_FAULT, tool_name)
+
+
 def message_of(error: BaseException) -> str:
     """Returns the message for an exception, without the characters that C could not take."""
     if isinstance(error, Error):
         message = str(error.args[0])
     else:
         message = f"{type(error).__name__}: {error}"
+        if _TOOL_AT_FAULT in vars(error):
+            message += f", in the tool {vars(error)[_TOOL_AT_FAULT]}"
     return message.replace("\0", " ").encode(errors="replace").decode()
 
 

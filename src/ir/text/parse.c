@@ -280,7 +280,8 @@ static sn_ir *read_program(program_parser *parser) {
 
 static void read_version(text_scanner *scanner) {
     if (!scan_accept(scanner, "sennit"))
-        scan_expected(scanner, "\"sennit 1\", which starts a saved program");
+        scan_expected(scanner, "\"sennit 1\", which starts a saved program (in Python, "
+                               "sennit.trace(f)(example).save(path) writes one)");
 
     const char *place = scanner->at;
     sn_value *version = scan_number(scanner);

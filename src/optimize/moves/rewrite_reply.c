@@ -92,7 +92,8 @@ static prompt_guess read_whole_prompt(study_state *study, const sn_value *reply)
     const char *bytes = sn_as_text(reply);
     if (strstr(bytes, rule_tags.opener) != NULL || strstr(bytes, prompt_tags.opener) != NULL)
         return (prompt_guess){.objection = study_text(study, "it is cut off before its last tag")};
-    return (prompt_guess){.objection = study_text(study, "it has no rule between tags")};
+    return (prompt_guess){.objection =
+                              study_text(study, "the model's reply has no rule between tags")};
 }
 
 guess_list read_guesses(study_state *study, const sn_value *reply, const sn_value *prompt) {

@@ -33,13 +33,27 @@ static void write_guarded(buffer *out, const char *tag, const char *string, size
     }
 }
 
+static bool write_null_for_none(repr *writer, const sn_value *value) {
+    if (value->kind != SN_NONE)
+        return false;
+    buffer_string(&writer->out, "null");
+    return true;
+}
+
+/* Returns a value as a model is to read it. It answers in JSON, so a rule that it learned from the
+ * word "none" would have it write that as a text. The caller frees the buffer. */
+static buffer spelled_for_model(const sn_value *value) {
+    repr writer = {.intercept = write_null_for_none};
+    if (value->kind == SN_TEXT)
+        buffer_add(&writer.out, value->bytes, value->length);
+    else
+        repr_value(&writer, value);
+    return writer.out;
+}
+
 /* Appends a value that is to stand inside `tag`, cut to `max_size` bytes. */
 static void write_quoted(buffer *out, const char *tag, const sn_value *value, size_t max_size) {
-    buffer whole = {0};
-    if (value->kind == SN_TEXT)
-        buffer_add(&whole, value->bytes, value->length);
-    else
-        buffer_repr(&whole, value);
+    buffer whole = spelled_for_model(value);
     const char *string = buffer_contents(&whole);
 
     if (whole.size <= max_size) {

@@ -45,8 +45,10 @@ function totalsSection() {
     costFigure(),
     figure("time at work", formatDuration(overview.timeline.span)),
   ]);
+  const scope = html("p", "soft",
+    "These count the calls in the journal. A row may also have failed in a tool, or for want of a reply.");
   if (overview.models.length > 1) {
-    return [figures, modelTable()];
+    return [figures, modelTable(), scope];
   }
-  return figures;
+  return [figures, scope];
 }
