@@ -15,7 +15,10 @@ enum {
     /* This bounds a block's memory, and the time for which it puts off a tick. */
     MOST_VALUES = 1 << 15,
     /* A dropped row is computed twice, so a map gives up on blocks once it drops one in so many. */
-    ROWS_PER_DROP = 4
+    ROWS_PER_DROP = 4,
+    /* A block keeps each step's values, where a frame frees them or appends to them in place. So a
+     * map of many steps on longer texts, which needs more room than this, is quicker in frames. */
+    LARGEST_ROOM = 4 << 20
 };
 
 struct row_blocks {
@@ -126,14 +129,24 @@ static void store_outputs(task *map, const column *outputs, row_block block, siz
 
 /* ---- Blocks ---- */
 
+/* The first blocks are small, so that little is wasted if they do not pay. */
+static size_t rows_in_block(const task *map, size_t start) {
+    size_t usual_count = min_size(MOST_VALUES / map->blocks->cost, LARGEST_BLOCK);
+    size_t count = min_size(usual_count, start + SMALLEST_BLOCK);
+    return min_size(count, end_of_results(map) - start);
+}
+
+static bool blocks_pay(const row_blocks *blocks) {
+    bool drops_many = blocks->drop_count > blocks->end / ROWS_PER_DROP;
+    return !drops_many && scratch_capacity(&blocks->room) <= LARGEST_ROOM;
+}
+
 /* Computes the block that begins at row `start`. It returns false if it cannot. */
 static bool compute_block(task *map, size_t start) {
     row_blocks *blocks = map->blocks;
-    size_t usual_count = min_size(MOST_VALUES / blocks->cost, LARGEST_BLOCK);
     bool dropped[LARGEST_BLOCK] = {0};
-    row_block block = {.row_count = min_size(usual_count, end_of_results(map) - start),
-                       .dropped = dropped,
-                       .room = &blocks->room};
+    row_block block = {
+        .row_count = rows_in_block(map, start), .dropped = dropped, .room = &blocks->room};
     scratch_clear(block.room);
 
     column *inputs = input_columns(map, block, start);
@@ -155,8 +168,7 @@ bool blocks_have_row(task *map, size_t row) {
     const row_blocks *blocks = map->blocks;
     /* When a tick is due the row gets a frame, which pauses for it. */
     if (row >= blocks->end && task_exec(map)->fuel >= 0) {
-        bool drops_many = blocks->drop_count > blocks->end / ROWS_PER_DROP;
-        if (drops_many || !compute_block(map, row))
+        if (!blocks_pay(blocks) || !compute_block(map, row))
             blocks_end(map);
     }
     return *row_result(map, 0, row) != NULL;

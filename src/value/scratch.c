@@ -41,6 +41,12 @@ bool scratch_grow(scratch_room *room, size_t size) {
     return true;
 }
 
+size_t scratch_capacity(const scratch_room *room) {
+    if (room->chunk == NULL)
+        return 0;
+    return room->chunk->size;
+}
+
 void scratch_clear(scratch_room *room) {
     scratch_chunk *largest = room->chunk;
     if (largest == NULL)

@@ -20,6 +20,9 @@ typedef struct {
 /* Adds a chunk with at least `size` free bytes. It returns false when memory runs out. */
 bool scratch_grow(scratch_room *room, size_t size);
 
+/* Returns the size of the largest chunk, which is most of the room's memory. */
+size_t scratch_capacity(const scratch_room *room);
+
 /* Ends all that was made in the room, and keeps its largest chunk for more. */
 void scratch_clear(scratch_room *room);
 
