@@ -27,6 +27,7 @@ from stand_in_streams import frames_for
 
 PATH = "/v1/chat/completions"
 WINDOW_BYTES = 1 << 24
+LINGER_SECONDS = 5
 
 
 def certify(host: str = "127.0.0.1", **dates) -> ssl.SSLContext:
@@ -124,7 +125,8 @@ class _Connection(asyncio.Protocol):
         self.flush()
         self.bodies.pop(stream, None)
         if self.is_going_away and not self.bodies:
-            self.transport.close()
+            # Like a real server it lingers, since to close during an upload resets the connection.
+            asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.close)
 
     async def send(self, stream: int, data: bytes) -> None:
         size = self.h2.max_outbound_frame_size
