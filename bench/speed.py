@@ -23,6 +23,7 @@ import request_work
 PEERS = ("autoform", "dspy", "slub", "aiohttp")
 SMALL_SCALE = 0.05
 ROUNDS = 3
+EXTRA_ROUNDS = 6
 # A workload that takes longer than this runs in no further round.
 QUICK_SECONDS = 25
 NAMES = {
@@ -145,6 +146,14 @@ ROWS = [
     Row("JAX: compiled, per step", "ns", JAX_COMPILED, JAX_BY_HAND, 1 / 1.1, label="by hand"),
     *against("replay from disk, per row", "µs", REPLAY, {"dspy": 30}),
     Row("replay of a job, CPU per row", "µs", JOB_REPLAY, BARE_REPLAY, 1 / 2, label="a bare loop"),
+]
+# Their targets are nearer than a shared machine's drift, so both sides get the extra rounds.
+CLOSE_FIGURES = [
+    *(START_UP, START_UP._replace(library="python")),
+    *(TRACE, TRACE._replace(library="autoform")),
+    *(CALL, BATCH, LARGE_BATCH),
+    *(CPU, JOURNAL_CPU, LIBCURL_CPU),
+    *(REINTERPRET, REINTERPRET._replace(library="slub")),
 ]
 # These figures have a target of their own, whatever the peer does.
 CEILINGS = {
@@ -287,6 +296,9 @@ def main(small: bool, drawing: Path | None) -> None:
     if small:
         wanted = [figure for figure in wanted if not figure.library.startswith(PEERS)]
     figures = best_of(rounds, wanted, scale)
+    if not small:
+        for figure, value in best_of(EXTRA_ROUNDS, CLOSE_FIGURES, scale).items():
+            figures[figure] = min(value, figures[figure])
     growth = measured("sennit", "growth", scale)
     speed_up = measured("sennit", "threads", scale)["speed_up"]
 
