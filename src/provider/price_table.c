@@ -1,8 +1,8 @@
 /* List prices, in dollars for a million tokens. scripts/make_prices.py writes this file, from the
- * figures in genai-prices 0.4.1 (see NOTICE), so do not edit it. */
+ * figures in genai-prices 0.4.2 (see NOTICE), so do not edit it. */
 #include "provider/price_table.h"
 
-const char price_table_date[] = "2026-12-29";
+const char price_table_date[] = "2026-12-31";
 
 // clang-format off
 static const listed_price openai[] = {
@@ -72,9 +72,11 @@ static const listed_price openai[] = {
     {"gpt-6-astra-law", 0, {0, 10, 50, 1, 10}},
     {"gpt-6-astra-law", 0, {272000, 20, 75, 2, 20}},
     {"gpt-6-cyber", 0, {0, 20, 100, 2, 25}},
-    {"gpt-6-cyber", 0, {272000, 40, 150, 4, 25}},
+    {"gpt-6-cyber", 0, {272000, 40, 150, 4, 50}},
     {"gpt-6-luna", 0, {0, 0.1, 0.5, 0.01, 0.125}},
     {"gpt-6-luna", 0, {272000, 0.2, 0.75, 0.02, 0.25}},
+    {"gpt-6-luna-healthcare", 0, {0, 0.1, 0.5, 0.01, 0.125}},
+    {"gpt-6-luna-healthcare", 0, {272000, 0.2, 0.75, 0.02, 0.25}},
     {"gpt-6-rosalind", 0, {0, 10, 50, 1, 12.5}},
     {"gpt-6-rosalind", 0, {272000, 20, 75, 2, 25}},
     {"gpt-6-sol", 0, {0, 2, 10, 0.2, 2.5}},
@@ -85,18 +87,26 @@ static const listed_price openai[] = {
     {"gpt-6.1-sol-healthcare", 0, {272000, 4, 15, 0.2, 4}},
     {"gpt-6.1-terra", 0, {0, 1, 5, 0.05, 1.25}},
     {"gpt-6.1-terra", 0, {272000, 2, 7.5, 0.1, 2.5}},
+    {"gpt-6.1-terra-healthcare", 0, {0, 1, 5, 0.05, 1.25}},
+    {"gpt-6.1-terra-healthcare", 0, {272000, 2, 7.5, 0.1, 2.5}},
     {"gpt-6.2-astra", 0, {0, 8, 40, 0.4, 10}},
     {"gpt-6.2-astra", 0, {272000, 16, 60, 0.8, 20}},
     {"gpt-6.2-astra-healthcare", 0, {0, 8, 40, 0.4, 10}},
     {"gpt-6.2-astra-healthcare", 0, {272000, 16, 60, 0.8, 20}},
     {"gpt-6.2-astra-law", 0, {0, 8, 40, 0.4, 10}},
     {"gpt-6.2-astra-law", 0, {272000, 16, 60, 0.8, 20}},
+    {"gpt-6.2-cyber", 0, {0, 40, 200, 2, 50}},
+    {"gpt-6.2-cyber", 0, {272000, 80, 300, 4, 100}},
     {"gpt-6.2-sol", 0, {0, 2, 10, 0.1, 2.5}},
     {"gpt-6.2-sol", 0, {272000, 4, 15, 0.2, 5}},
     {"gpt-6.2-sol-healthcare", 0, {0, 2, 10, 0.1, 2.5}},
     {"gpt-6.2-sol-healthcare", 0, {272000, 4, 15, 0.2, 5}},
     {"gpt-6.3-astra", 0, {0, 8, 40, 0.4, 10}},
     {"gpt-6.3-astra", 0, {272000, 16, 60, 0.8, 20}},
+    {"gpt-6.3-astra-healthcare", 0, {0, 8, 40, 0.4, 10}},
+    {"gpt-6.3-astra-healthcare", 0, {272000, 16, 60, 0.8, 20}},
+    {"gpt-6.3-astra-law", 0, {0, 8, 40, 0.4, 10}},
+    {"gpt-6.3-astra-law", 0, {272000, 16, 60, 0.8, 20}},
     {"chat-latest gpt-chat-latest", 0, {0, 5, 30, 0.5, 5}},
     {"gpt-oss-120b", 0, {0, 0.039, 0.18, 0.039, 0.039}},
     {"gpt-oss-20b", 0, {0, 0.029, 0.14, 0.029, 0.029}},
@@ -231,9 +241,11 @@ static const listed_price xai[] = {
     {0}};
 
 static const listed_price deepseek[] = {
-    {"deepseek-chat deepseek-chat-v3-0324", 0, {0, 0.27, 1.1, 0.07, 0.27}},
+    {"deepseek-chat", 0, {0, 0.14, 0.28, 0.0028, 0.14}},
+    {"deepseek-chat-v3 deepseek-chat-v3-0324", 0, {0, 0.27, 1.1, 0.07, 0.27}},
     {"deepseek-flash", 0, {0, 0.3, 1.2, 0.006, 0.3}},
-    {"deepseek-r1 deepseek-r1-0528 deepseek-reasoner", 0, {0, 0.55, 2.19, 0.14, 0.55}},
+    {"deepseek-r1", 0, {0, 0.55, 2.19, 0.14, 0.55}},
+    {"deepseek-reasoner", 0, {0, 0.14, 0.28, 0.0028, 0.14}},
     {"deepseek-v3.1-terminus", 0, {0, 0.27, 0.95, 0.13, 0.27}},
     {"deepseek-v3.2", 0, {0, 0.2288, 0.3432, 0.2288, 0.2288}},
     {"deepseek-v3.2-exp", 0, {0, 0.27, 0.41, 0.27, 0.27}},
@@ -357,6 +369,10 @@ static const listed_price together_ai[] = {
     {"deepseek-ai/deepseek-v4-pro-0813", 0, {0, 1.32, 3.96, 0.13, 1.32}},
     {"deepseek-ai/deepseek-v4.1-flash deepseek-ai/deepseek-v4.1-flash-1017", 0, {0, 0.3, 1.2, 0.006, 0.3}},
     {"deepseek-ai/deepseek-v4.1-flash-1017-fast", 0, {0, 0.6, 2.4, 0.012, 0.6}},
+    {"deepseek-ai/deepseek-v4.1-flash-1017-spot", 0, {0, 0.2, 0.8, 0.004, 0.2}},
+    {"deepseek-ai/deepseek-v4.1-flash-1214", 0, {0, 0.24, 0.96, 0.0048, 0.24}},
+    {"deepseek-ai/deepseek-v4.1-flash-1214-fast", 0, {0, 0.48, 1.92, 0.0096, 0.48}},
+    {"deepseek-ai/deepseek-v4.1-flash-1214-spot", 0, {0, 0.06, 0.24, 0.06, 0.06}},
     {"deepseek-ai/deepseek-coder-33b-instruct", 0, {0, 0.8, 0.8, 0.8, 0.8}},
     {"elorian-labs/glimpse-1.0", 0, {0, 0.6, 3, 0.06, 0.6}},
     {"garage-baind/platypus2-70b-instruct", 0, {0, 0.9, 0.9, 0.9, 0.9}},
@@ -417,7 +433,7 @@ static const listed_price together_ai[] = {
     {"togethercomputer/alpaca-7b", 0, {0, 0.2, 0.2, 0.2, 0.2}},
     {"upstage/solar-10.7b-instruct-v1.0", 0, {0, 0.3, 0.3, 0.3, 0.3}},
     {"zai-org/glm-5.2", 0, {0, 1.4, 4.4, 0.26, 1.4}},
-    {"zai-org/glm-5.3", 0, {0, 1.4, 4.4, 0.26, 1.4}},
+    {"zai-org/glm-5.3", 0, {0, 1.26, 3.96, 0.234, 1.26}},
     {"zai-org/glm-5.3-flash", 0, {0, 0.15, 0.5, 0.03, 0.15}},
     {"zero-one-ai/yi-34b", 0, {0, 0.8, 0.8, 0.8, 0.8}},
     {"zero-one-ai/yi-6b", 0, {0, 0.2, 0.2, 0.2, 0.2}},
