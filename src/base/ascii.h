@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 /* The first character beyond ASCII. In UTF-8, no byte of such a character is below this either. */
 enum { FIRST_NON_ASCII = 0x80 };
@@ -20,6 +21,11 @@ static inline bool is_ascii_letter(int character) {
 /* Whether the C string `text` starts with `prefix`. */
 static inline bool has_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Does what has_prefix does, but takes upper and lower case for the same. */
+static inline bool has_prefix_in_any_case(const char *text, const char *prefix) {
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Does what has_prefix does for `size` bytes, which need not end in a NUL. */

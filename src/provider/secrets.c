@@ -3,7 +3,6 @@
 #include "base/ascii.h"
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum { SHORTEST_MASKED_IN_ANSWERS = 16, SHORTEST_MASKED_IN_ERRORS = 4 };
 
@@ -42,7 +41,7 @@ static size_t size_of_spelling(const char *text, char character) {
 
     char escape[sizeof "\\u0000"];
     snprintf(escape, sizeof escape, "\\u%04x", (unsigned char)character);
-    return strncasecmp(text, escape, strlen(escape)) == 0 ? strlen(escape) : 0;
+    return has_prefix_in_any_case(text, escape) ? strlen(escape) : 0;
 }
 
 /* Does the same for a whole secret. */

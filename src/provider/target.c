@@ -8,7 +8,6 @@
 #include "value/repr.h"
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const char white_space[] = " \t\r\n";
 
@@ -50,7 +49,7 @@ static sn_value *header_safe_text(const char *text) {
 static const char *after_scheme(const char *url) {
     static const char *const schemes[] = {"http://", "https://"};
     for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-        if (strncasecmp(url, schemes[i], strlen(schemes[i])) == 0)
+        if (has_prefix_in_any_case(url, schemes[i]))
             return url + strlen(schemes[i]);
     }
     return NULL;

@@ -1,30 +1,26 @@
 /* libcurl's options for a connection. */
 #include "runtime/connection.h"
+#include "base/ascii.h"
 #include <string.h>
-#include <strings.h>
 
 enum {
     CONNECT_TIMEOUT_MS = 10000,
     UPLOAD_BUFFER_BYTES = 16384 /* Each request of HTTP/2 has one, and a frame is no larger. */
 };
 
-static bool starts_in_any_case(const char *text, const char *prefix) {
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool uses_tls(const model_route *route) {
-    return starts_in_any_case(route->target.url->bytes, "https");
+    return has_prefix_in_any_case(route->target.url->bytes, "https");
 }
 
 /* Whether a URL, which has a scheme, names this machine. */
 static bool is_loopback(const char *url) {
     const char *host = strstr(url, "//") + strlen("//");
     size_t host_size = strcspn(host, ":/?");
-    if (starts_in_any_case(host, "[::1]"))
+    if (has_prefix_in_any_case(host, "[::1]"))
         return true;
-    if (starts_in_any_case(host, "localhost"))
+    if (has_prefix_in_any_case(host, "localhost"))
         return host_size == strlen("localhost");
-    return starts_in_any_case(host, "127.") && strspn(host, "0123456789.") == host_size;
+    return has_prefix_in_any_case(host, "127.") && strspn(host, "0123456789.") == host_size;
 }
 
 void set_connection_options(CURL *handle, const model_route *route) {

@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MAX_BODY_BYTES = 64 << 20,
@@ -45,10 +44,9 @@ struct transfer {
 
 /* Returns what follows `prefix` in `text`, in any case, or NULL if it does not start so. */
 static const char *after_prefix(const char *text, const char *prefix) {
-    size_t size = strlen(prefix);
-    if (strncasecmp(text, prefix, size) != 0)
+    if (!has_prefix_in_any_case(text, prefix))
         return NULL;
-    return text + size;
+    return text + strlen(prefix);
 }
 
 /* ---- Receiving ---- */

@@ -1,5 +1,6 @@
 /* libcurl's handles for the requests about batches. These are few, so each has its own. */
 #include "runtime/batch/exchange.h"
+#include "base/ascii.h"
 #include "provider/http_status.h"
 #include "provider/response.h"
 #include "provider/secrets.h"
@@ -7,7 +8,6 @@
 #include "value/json.h"
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_BODY_BYTES = 16 << 20, MAX_QUOTED_BYTES = 400, MAX_STALL_SECONDS = 1000000 };
 
@@ -51,7 +51,7 @@ static bool add_header(exchange *self, const char *header) {
 static bool add_headers(exchange *self, const sn_value *headers) {
     for (size_t i = 0; i < headers->length; i++) {
         const char *header = headers->items[i]->bytes;
-        bool is_content_type = strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0;
+        bool is_content_type = has_prefix_in_any_case(header, "Content-Type:");
         if (!is_content_type && !add_header(self, header))
             return false;
     }
