@@ -1,5 +1,6 @@
 """A batch of pure equations runs by columns and is converted in pieces. Nobody may see that."""
 
+import gc
 import random
 import signal
 import time
@@ -202,6 +203,8 @@ def test_a_signal_stops_a_long_batch():
     batched = sn.batch(sn.trace(chain)(1.0))
     rows = [0.5] * 500_000  # They would take some tens of seconds.
     began = time.process_time()
+    # Python drops an exception that is raised in a callback of its collector. Hypothesis has one.
+    gc.disable()
     previous = signal.signal(signal.SIGVTALRM, interrupt)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
     try:
@@ -211,3 +214,4 @@ def test_a_signal_stops_a_long_batch():
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+        gc.enable()
